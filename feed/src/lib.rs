@@ -1,0 +1,1 @@
+//! Subjects, the bus and the replica.

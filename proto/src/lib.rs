@@ -1,0 +1,27 @@
+//! Wire formats: the client protocol, the feed and calls to shards.
+//!
+//! The types are generated from `proto/pampa/`. This crate depends on no other crate of Pampa.
+
+pub mod rpc;
+
+/// The version of the client protocol, sent in the handshake.
+pub const CLIENT_VERSION: u32 = 1;
+
+/// The version of the feed and of calls to shards. Processes that differ in it refuse each other.
+pub const CLUSTER_VERSION: u32 = 1;
+
+/// Between a player's client and a gateway.
+pub mod client {
+    tonic::include_proto!("pampa.client");
+}
+
+/// On NATS.
+pub mod feed {
+    tonic::include_proto!("pampa.feed");
+}
+
+/// Calls to a shard.
+#[allow(clippy::large_enum_variant)]
+pub mod shard {
+    tonic::include_proto!("pampa.shard");
+}

@@ -1,0 +1,1 @@
+//! The shard and the rules API.

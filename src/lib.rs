@@ -1,0 +1,1 @@
+//! The `pampa` command as a library.

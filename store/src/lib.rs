@@ -1,0 +1,16 @@
+//! Everything that lasts, on SQLite or PostgreSQL through one code path.
+//!
+//! The database is the only arbiter of who owns what. Of Pampa's crates this one depends on
+//! `pampa-world` and `pampa-proto`.
+
+mod directory;
+mod error;
+mod names;
+mod population;
+mod store;
+
+pub use directory::{Directory, GatewayEntry, Ownership, Report, ShardEntry};
+pub use error::StoreError;
+pub use names::name_key;
+pub use population::Login;
+pub use store::Store;

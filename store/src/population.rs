@@ -1,0 +1,124 @@
+//! The rows of regions and entities that are made outside any shard: by an import or an account.
+
+use pampa_world::{EntityId, Kind, Layout, Placement, RegionId, Tile};
+use sqlx::{AnyConnection, AssertSqlSafe};
+
+use crate::{Store, StoreError, store::take_numbers};
+
+const ROWS_PER_STATEMENT: usize = 200;
+
+/// The right to drive a character, until its next login.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Login {
+    pub session: u64,
+    /// Where the character's row is. The owner of this region is the shard to attach to.
+    pub region: RegionId,
+}
+
+impl Store {
+    /// Makes the rows that shards need in an empty database, without storing a static world.
+    pub async fn populate(&self, layout: &Layout, all: &[Placement]) -> Result<(), StoreError> {
+        let mut tx = self.begin().await?;
+        insert_regions(&mut tx, layout).await?;
+        insert_placements(&mut tx, layout, all).await?;
+        Ok(tx.commit().await?)
+    }
+
+    /// Makes a character whose account nobody can log in to.
+    pub async fn create_character(
+        &self,
+        layout: &Layout,
+        name: &str,
+        tile: Tile,
+    ) -> Result<EntityId, StoreError> {
+        let mut tx = self.begin().await?;
+        let id = insert_character(&mut tx, layout, name, tile).await?;
+        sqlx::query("INSERT INTO accounts (id, name, name_key, password) VALUES ($1, $2, $3, '')")
+            .bind(id.0 as i64)
+            .bind(name)
+            .bind(crate::name_key(name))
+            .execute(&mut *tx)
+            .await?;
+        tx.commit().await?;
+        Ok(id)
+    }
+
+    /// Raises the character's login number, which displaces any earlier connection.
+    pub async fn log_in(&self, character: EntityId) -> Result<Login, StoreError> {
+        let raise =
+            "UPDATE entities SET session = session + 1 WHERE id = $1 RETURNING session, region";
+        // Outside a transaction SQLite would hand over the row before it has committed.
+        let mut tx = self.begin().await?;
+        let (session, region): (i64, i64) =
+            sqlx::query_as(raise).bind(character.0 as i64).fetch_one(&mut *tx).await?;
+        tx.commit().await?;
+        Ok(Login { session: session as u64, region: RegionId(region as u32) })
+    }
+}
+
+pub(crate) async fn insert_regions(
+    db: &mut AnyConnection,
+    layout: &Layout,
+) -> Result<(), StoreError> {
+    let rows: Vec<[i64; 1]> = layout.regions().map(|region| [region.0.into()]).collect();
+    insert_numbers(db, "ownership (region)", &rows).await
+}
+
+pub(crate) async fn insert_placements(
+    db: &mut AnyConnection,
+    layout: &Layout,
+    placements: &[Placement],
+) -> Result<(), StoreError> {
+    let first = take_numbers(db, "entity", placements.len()).await?;
+    let (mut entities, mut items) = (Vec::new(), Vec::new());
+    for (id, placement) in (first..).zip(placements) {
+        let [region, plane, x, y] = place(layout, placement.tile)?;
+        let definition = placement.definition.into();
+        match placement.kind {
+            Kind::Item => {
+                items.push([id, placement.amount.into(), definition, region, plane, x, y])
+            }
+            kind => entities.push([id, kind as i64, definition, region, plane, x, y]),
+        }
+    }
+    insert_numbers(db, "entities (id, kind, definition, region, plane, x, y)", &entities).await?;
+    insert_numbers(db, "items (id, amount, definition, region, plane, x, y)", &items).await
+}
+
+pub(crate) async fn insert_character(
+    db: &mut AnyConnection,
+    layout: &Layout,
+    name: &str,
+    tile: Tile,
+) -> Result<EntityId, StoreError> {
+    let id = take_numbers(db, "entity", 1).await?;
+    let insert = "INSERT INTO entities (name, id, kind, region, plane, x, y)
+                  VALUES ($1, $2, $3, $4, $5, $6, $7)";
+    let mut query = sqlx::query(insert).bind(name).bind(id).bind(Kind::Character as i64);
+    for number in place(layout, tile)? {
+        query = query.bind(number);
+    }
+    query.execute(db).await?;
+    Ok(EntityId(id as u64))
+}
+
+/// The columns region, plane, x and y.
+pub(crate) fn place(layout: &Layout, tile: Tile) -> Result<[i64; 4], StoreError> {
+    let outside = || StoreError::Damaged(format!("place, {tile}, which is in no region"));
+    let region = layout.region_at(tile).ok_or_else(outside)?;
+    Ok([region.0.into(), tile.plane.into(), tile.x.into(), tile.y.into()])
+}
+
+async fn insert_numbers<const N: usize>(
+    db: &mut AnyConnection,
+    into: &'static str,
+    rows: &[[i64; N]],
+) -> Result<(), StoreError> {
+    for chunk in rows.chunks(ROWS_PER_STATEMENT) {
+        let values: Vec<String> =
+            chunk.iter().map(|row| row.map(|number| number.to_string()).join(",")).collect();
+        let insert = format!("INSERT INTO {into} VALUES ({})", values.join("),("));
+        sqlx::query(AssertSqlSafe(insert)).persistent(false).execute(&mut *db).await?;
+    }
+    Ok(())
+}

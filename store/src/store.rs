@@ -1,0 +1,107 @@
+//! The connection pool, the schema, and the few places where the two databases differ.
+
+use std::time::Duration;
+
+use sqlx::{
+    Any, AnyConnection, AnyPool, Executor, Transaction, any::AnyPoolOptions, migrate::Migrator,
+};
+
+use crate::StoreError;
+
+static MIGRATOR: Migrator = sqlx::migrate!();
+
+// A frozen process must not keep its locks, or nobody could take over from it.
+const POSTGRES_SETUP: &str =
+    "SET idle_in_transaction_session_timeout = '2s'; SET client_min_messages = warning";
+const SQLITE_SETUP: &str = "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL";
+
+/// A handle on the database. Clones share one pool.
+#[derive(Clone, Debug)]
+pub struct Store {
+    pub(crate) pool: AnyPool,
+    pub(crate) postgres: bool,
+}
+
+impl Store {
+    /// Opens `sqlite://FILE`, which is created if missing, or `postgres://...`.
+    ///
+    /// It connects at first use, so it succeeds while the database is away.
+    pub fn open(url: &str) -> Result<Self, StoreError> {
+        let pool = AnyPoolOptions::new().acquire_timeout(Duration::from_secs(5));
+        match url.split_once(':') {
+            Some(("postgres" | "postgresql", _)) => Self::with(pool.max_connections(5), url, true),
+            Some(("sqlite", _)) if url.contains('?') => Self::with(pool, url, false),
+            Some(("sqlite", _)) => Self::with(pool, &format!("{url}?mode=rwc"), false),
+            _ => Err(StoreError::UnknownScheme),
+        }
+    }
+
+    /// A migrated SQLite database that lasts as long as the handle, for tests.
+    pub async fn in_memory() -> Result<Self, StoreError> {
+        let pool = AnyPoolOptions::new().max_connections(1).idle_timeout(None).max_lifetime(None);
+        let store = Self::with(pool, "sqlite::memory:", false)?;
+        store.migrate().await?;
+        Ok(store)
+    }
+
+    fn with(pool: AnyPoolOptions, url: &str, postgres: bool) -> Result<Self, StoreError> {
+        sqlx::any::install_default_drivers();
+        let setup = if postgres { POSTGRES_SETUP } else { SQLITE_SETUP };
+        let pool = pool
+            .test_before_acquire(false)
+            .after_connect(move |db, _| Box::pin(async move { db.execute(setup).await.map(drop) }))
+            .connect_lazy(url)?;
+        Ok(Self { pool, postgres })
+    }
+
+    /// Brings the schema up to date.
+    pub async fn migrate(&self) -> Result<(), StoreError> {
+        match self.check_schema().await {
+            Err(StoreError::OlderSchema { .. }) => {
+                MIGRATOR.run(&self.pool).await.map_err(StoreError::Migration)
+            }
+            checked => checked,
+        }
+    }
+
+    /// Fails unless the schema is the one that this build was made for.
+    pub async fn check_schema(&self) -> Result<(), StoreError> {
+        let known = MIGRATOR.iter().map(|migration| migration.version).max().unwrap_or(0);
+        let exists = if self.postgres {
+            "SELECT COUNT(to_regclass('_sqlx_migrations'))"
+        } else {
+            "SELECT COUNT(*) FROM sqlite_master WHERE name = '_sqlx_migrations'"
+        };
+        let mut found: i64 = sqlx::query_scalar(exists).fetch_one(&self.pool).await?;
+        if found > 0 {
+            let newest = "SELECT COALESCE(MAX(version), 0) FROM _sqlx_migrations";
+            found = sqlx::query_scalar(newest).fetch_one(&self.pool).await?;
+        }
+        match found.cmp(&known) {
+            std::cmp::Ordering::Less => Err(StoreError::OlderSchema { found, known }),
+            std::cmp::Ordering::Equal => Ok(()),
+            std::cmp::Ordering::Greater => Err(StoreError::NewerSchema { found, known }),
+        }
+    }
+
+    /// Waits for every connection to close.
+    pub async fn close(&self) {
+        self.pool.close().await;
+    }
+
+    /// Begins a transaction that will write. On PostgreSQL it must not idle for two seconds.
+    pub(crate) async fn begin(&self) -> Result<Transaction<'static, Any>, StoreError> {
+        // SQLite fails a reader that turns writer at once, instead of letting it wait.
+        Ok(self.pool.begin_with(if self.postgres { "BEGIN" } else { "BEGIN IMMEDIATE" }).await?)
+    }
+}
+
+/// Takes `count` numbers from a counter and returns the first.
+pub(crate) async fn take_numbers(
+    db: &mut AnyConnection,
+    counter: &str,
+    count: usize,
+) -> Result<i64, StoreError> {
+    let take = "UPDATE counters SET value = value + $2 WHERE name = $1 RETURNING value - $2 + 1";
+    Ok(sqlx::query_scalar(take).bind(counter).bind(count as i64).fetch_one(db).await?)
+}

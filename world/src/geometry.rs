@@ -1,0 +1,99 @@
+//! The sizes of regions, subregions and the window, and what follows from them.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Cell, Tile};
+
+/// Tiles by which a subregion must exceed half the window, for lag and for large sprites.
+const MARGIN: u32 = 4;
+const LARGEST_SIDE: u32 = 1024;
+
+/// How a world is cut. All sizes are in tiles.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Geometry {
+    region: [u32; 2],
+    window: [u32; 2],
+}
+
+/// Why sizes do not make a [`Geometry`].
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+pub enum GeometryError {
+    /// A player could see past the edge of the view.
+    #[error(
+        "a region side of {region} tiles gives subregions of {}, but a window side of {window} \
+         needs at least {}", region / 4, window / 2 + MARGIN
+    )]
+    SubregionTooSmall { region: u32, window: u32 },
+    /// A region would not fit in one file or one snapshot of sensible size.
+    #[error("a region side of {0} tiles is over the limit of {LARGEST_SIDE}")]
+    RegionTooLarge(u32),
+}
+
+impl Default for Geometry {
+    fn default() -> Self {
+        Self { region: [82, 86], window: [17, 13] }
+    }
+}
+
+impl Geometry {
+    /// Both sizes are width, then height.
+    pub fn new(region: [u32; 2], window: [u32; 2]) -> Result<Self, GeometryError> {
+        for (region, window) in region.into_iter().zip(window) {
+            if region > LARGEST_SIDE {
+                return Err(GeometryError::RegionTooLarge(region));
+            }
+            if region / 4 < window / 2 + MARGIN {
+                return Err(GeometryError::SubregionTooSmall { region, window });
+            }
+        }
+        Ok(Self { region, window })
+    }
+
+    pub fn region_size(self) -> [u32; 2] {
+        self.region
+    }
+
+    pub fn window_size(self) -> [u32; 2] {
+        self.window
+    }
+
+    pub fn tiles_in_region(self) -> usize {
+        (self.region[0] * self.region[1]) as usize
+    }
+
+    /// The cell of the plane's grid of regions that holds `tile`.
+    pub fn region_cell(self, tile: Tile) -> Cell {
+        let [width, height] = self.sides();
+        Cell { plane: tile.plane, column: tile.x.div_euclid(width), row: tile.y.div_euclid(height) }
+    }
+
+    /// The cell of the plane's grid of subregions that holds `tile`.
+    pub fn subregion_cell(self, tile: Tile) -> Cell {
+        let [width, height] = self.sides();
+        let cut = |at: i32, side: i32| at.div_euclid(side) * 4 + 4 * at.rem_euclid(side) / side;
+        Cell { plane: tile.plane, column: cut(tile.x, width), row: cut(tile.y, height) }
+    }
+
+    /// The top left tile of a cell of the grid of regions.
+    pub fn origin(self, region: Cell) -> Tile {
+        let [width, height] = self.sides();
+        Tile::new(region.plane, region.column * width, region.row * height)
+    }
+
+    /// Where `tile` comes among its region's tiles, counted row by row.
+    pub fn index_in_region(self, tile: Tile) -> usize {
+        let [width, height] = self.sides();
+        (tile.y.rem_euclid(height) * width + tile.x.rem_euclid(width)) as usize
+    }
+
+    /// The tiles of a cell of the grid of regions, row by row.
+    pub fn tiles(self, region: Cell) -> impl Iterator<Item = Tile> {
+        let [width, height] = self.sides();
+        let origin = self.origin(region);
+        (0..height).flat_map(move |y| (0..width).map(move |x| origin.offset(x, y)))
+    }
+
+    fn sides(self) -> [i32; 2] {
+        self.region.map(|side| side as i32)
+    }
+}

@@ -1,0 +1,72 @@
+//! Numbers that must not be mistaken for one another.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+macro_rules! number {
+    ($(#[$doc:meta])* $name:ident($inner:ty)) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[derive(Serialize, Deserialize)]
+        pub struct $name(pub $inner);
+
+        impl fmt::Display for $name {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                self.0.fmt(f)
+            }
+        }
+    };
+}
+
+number! {
+    /// A region's place along the space-filling curve, from 0.
+    RegionId(u32)
+}
+number! {
+    /// Region * 16 + row * 4 + column.
+    SubregionId(u32)
+}
+number! {
+    /// A character, creature, fixture or item. An id never passes to another entity.
+    EntityId(u64)
+}
+number! {
+    /// One life of a shard process. A shard that was taken for dead rejoins under a new id.
+    ShardId(u64)
+}
+number! {
+    /// One life of a gateway process.
+    GatewayId(u64)
+}
+number! {
+    /// Rises each time a shard loads a region.
+    Epoch(u64)
+}
+number! {
+    /// Counts a subregion's batches within an epoch.
+    Sequence(u64)
+}
+
+impl RegionId {
+    /// Its sixteen subregions.
+    pub fn subregions(self) -> impl Iterator<Item = SubregionId> {
+        (self.0 * 16..(self.0 + 1) * 16).map(SubregionId)
+    }
+}
+
+impl SubregionId {
+    /// The region that it is part of.
+    pub fn region(self) -> RegionId {
+        RegionId(self.0 / 16)
+    }
+}
+
+/// Orders the records of one entity, whichever shards made them.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Version {
+    /// Raised in the database whenever the entity gets a new owner or is restored.
+    pub incarnation: u64,
+    /// Raised by the owner at each change.
+    pub counter: u64,
+}
