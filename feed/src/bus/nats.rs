@@ -1,0 +1,119 @@
+//! The bus over a real NATS server or cluster.
+
+use std::{sync::Arc, time::Duration};
+
+use async_nats::{Client, ConnectOptions, Event, ServerAddr, Subscriber};
+use futures::StreamExt;
+use rustc_hash::FxHashMap;
+use tokio::sync::mpsc;
+use tokio_util::task::AbortOnDropHandle;
+
+use super::{Bus, BusError, BusEvent, Outbox};
+use crate::Subject;
+
+const RECONNECT_DELAY: Duration = Duration::from_millis(200);
+/// The client gives a server up after two unanswered pings.
+const PING_INTERVAL: Duration = Duration::from_millis(750);
+const SUBSCRIPTION_LIMIT: usize = 4096;
+
+impl Bus {
+    /// Connects to one of `urls`, which are separated by commas, for the subjects of `world`.
+    ///
+    /// It returns at once, and keeps trying for as long as no server answers.
+    pub async fn nats(urls: &str, world: &str) -> Result<Self, BusError> {
+        let servers: Result<Vec<ServerAddr>, _> =
+            urls.split(',').map(|u| u.trim().parse()).collect();
+        let (changes, connection) = mpsc::channel(16);
+        let client = ConnectOptions::new()
+            .name("pampa")
+            .retry_on_initial_connect()
+            .connection_timeout(Duration::from_secs(2))
+            .ping_interval(PING_INTERVAL)
+            .subscription_capacity(SUBSCRIPTION_LIMIT)
+            .reconnect_delay_callback(|tries| RECONNECT_DELAY * u32::from(tries > 1))
+            .event_callback(move |event| {
+                let changes = changes.clone();
+                async move { _ = changes.send(event).await }
+            })
+            .connect(servers.map_err(BusError::Url)?)
+            .await
+            .map_err(BusError::Connect)?;
+        let world = world.to_owned();
+        Ok(Self::spawn(|outbox, events| async move {
+            tokio::join!(
+                watch(&client, connection, &outbox, &events),
+                carry(&client, &world, &outbox, &events)
+            );
+        }))
+    }
+}
+
+async fn watch(
+    client: &Client,
+    mut connection: mpsc::Receiver<Event>,
+    outbox: &Arc<Outbox>,
+    events: &mpsc::Sender<BusEvent>,
+) {
+    // The client reports each failed attempt, several times a second.
+    let mut last_complaint = String::new();
+    while let Some(event) = connection.recv().await {
+        match event {
+            Event::Connected => {
+                tracing::info!("connected to NATS");
+                last_complaint.clear();
+                {
+                    let mut state = outbox.lock();
+                    state.connected = true;
+                    state.server_limit = Some(client.server_info().max_payload);
+                }
+                _ = events.send(BusEvent::Connected).await;
+            }
+            Event::SlowConsumer(_) => {}
+            event => {
+                if matches!(event, Event::Disconnected) {
+                    outbox.lock().connected = false;
+                }
+                let cause = event.to_string();
+                if cause != last_complaint {
+                    tracing::warn!(cause, "waiting for NATS");
+                    last_complaint = cause;
+                }
+            }
+        }
+    }
+}
+
+async fn carry(client: &Client, world: &str, outbox: &Outbox, events: &mpsc::Sender<BusEvent>) {
+    let mut readers = FxHashMap::default();
+    let mut names: FxHashMap<Subject, async_nats::Subject> = FxHashMap::default();
+    loop {
+        let work = outbox.take().await;
+        for (subject, wanted) in work.interest {
+            if !wanted {
+                readers.remove(&subject);
+            } else if !readers.contains_key(&subject)
+                && let Ok(subscriber) = client.subscribe(subject.name(world)).await
+            {
+                let reader = tokio::spawn(read(subject, subscriber, events.clone()));
+                readers.insert(subject, AbortOnDropHandle::new(reader));
+            }
+        }
+        // Kept for later they would be stale, and would block subscriptions behind them.
+        if !outbox.lock().connected {
+            outbox.lock().dropped += work.messages.len() as u64;
+            continue;
+        }
+        for (subject, payload) in work.messages {
+            let name = names.entry(subject).or_insert_with(|| subject.name(world).into());
+            if client.publish(name.clone(), payload).await.is_err() {
+                outbox.lock().dropped += 1;
+            }
+        }
+    }
+}
+
+async fn read(subject: Subject, mut subscriber: Subscriber, events: mpsc::Sender<BusEvent>) {
+    while let Some(message) = subscriber.next().await {
+        _ = events.send(BusEvent::Message(subject, message.payload)).await;
+    }
+}
