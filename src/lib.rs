@@ -1,1 +1,24 @@
-//! The `pampa` command as a library.
+//! The `pampa` command as a library: arguments, and the wiring of the other crates.
+//!
+//! A studio depends on this crate alone. It implements the rules and calls [`run`] from its `main`.
+
+mod cli;
+mod database;
+mod process;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+/// Runs the subcommand that the process's arguments name, under the rules of `game`.
+///
+/// A failure is printed on standard error with its cause.
+pub fn run<G>(game: G) -> ExitCode {
+    match cli::Cli::parse().run(game) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}

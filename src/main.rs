@@ -1,1 +1,5 @@
-fn main() {}
+//! Pampa with the rules that ship.
+
+fn main() -> std::process::ExitCode {
+    pampa::run(())
+}

@@ -1,0 +1,56 @@
+//! The subcommands, and the runtime that each runs on.
+
+use anyhow::{Context, Result};
+use clap::{Parser, Subcommand};
+use tokio::runtime::Builder;
+
+use crate::{database::Database, process};
+
+/// A server for one seamless 2D online world, spread over many processes.
+#[derive(Parser)]
+#[command(name = "pampa", version, args_conflicts_with_subcommands = true)]
+pub struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    telemetry: pampa_telemetry::Settings,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Bring the database's schema up to date
+    Migrate(Database),
+}
+
+impl Cli {
+    pub fn run<G>(self, game: G) -> Result<()> {
+        // One thread does the most work for each core. A cluster grows by processes.
+        let runtime = Builder::new_current_thread().enable_all().build();
+        let runtime = runtime.context("starting the runtime")?;
+        let outcome = runtime.block_on(async {
+            let telemetry = pampa_telemetry::init(&self.telemetry, self.command.role())?;
+            process::raise_open_file_limit();
+            let outcome = self.command.run(game).await;
+            telemetry.shutdown().await;
+            outcome
+        });
+        // A name lookup that hangs must not keep a stopped process alive.
+        runtime.shutdown_background();
+        outcome
+    }
+}
+
+impl Command {
+    /// What the process calls itself in logs and traces.
+    fn role(&self) -> &'static str {
+        match self {
+            Self::Migrate(_) => "tool",
+        }
+    }
+
+    async fn run<G>(self, _game: G) -> Result<()> {
+        match self {
+            Self::Migrate(database) => Ok(database.open()?.migrate().await?),
+        }
+    }
+}
