@@ -25,3 +25,8 @@ pub mod feed {
 pub mod shard {
     tonic::include_proto!("pampa.shard");
 }
+
+/// The files that clients draw regions from.
+pub mod region {
+    tonic::include_proto!("pampa.region");
+}
