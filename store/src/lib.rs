@@ -8,6 +8,7 @@ mod error;
 mod names;
 mod population;
 mod store;
+mod world;
 
 pub use directory::{Directory, GatewayEntry, Ownership, Report, ShardEntry};
 pub use error::StoreError;

@@ -109,7 +109,7 @@ pub(crate) fn place(layout: &Layout, tile: Tile) -> Result<[i64; 4], StoreError>
     Ok([region.0.into(), tile.plane.into(), tile.x.into(), tile.y.into()])
 }
 
-async fn insert_numbers<const N: usize>(
+pub(crate) async fn insert_numbers<const N: usize>(
     db: &mut AnyConnection,
     into: &'static str,
     rows: &[[i64; N]],

@@ -1,10 +1,16 @@
 //! The static world as a shard needs it.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Cell, Definition, Definitions, Direction, Geometry, Kind, Layout, Terrain, Tile};
+use crate::{
+    Area, Cell, Definition, Definitions, Direction, Geometry, Kind, Layout, OldName, SourceMap,
+    Terrain, Tile, Zone,
+};
 
 /// Terrain, teleports and definitions. Nothing in it changes while a cluster runs.
 #[derive(Clone, Debug, PartialEq)]
@@ -22,6 +28,10 @@ pub struct World {
     /// Where each teleport leads.
     pub teleports: BTreeMap<Teleport, Tile>,
     pub definitions: Definitions,
+    /// The maps that it was made from. No two overlap.
+    pub maps: Vec<SourceMap>,
+    /// Where they overlap, the later one wins.
+    pub zones: Vec<Zone>,
 }
 
 /// One region's tiles, row by row.
@@ -32,6 +42,8 @@ pub struct Region {
     pub triggers: Vec<u16>,
     /// Every key of the source map, such as `name`.
     pub properties: Definition,
+    /// Which of [`World::maps`] reach into it.
+    pub maps: Vec<usize>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -47,6 +59,21 @@ pub enum Teleport {
     Onto(Tile),
     /// A step from this tile in this direction, whatever lies there.
     Leaving(Tile, Direction),
+}
+
+impl Teleport {
+    /// Its tile, and the number of its direction or -1.
+    pub fn parts(self) -> (Tile, i32) {
+        match self {
+            Self::Onto(tile) => (tile, -1),
+            Self::Leaving(tile, direction) => (tile, direction as i32),
+        }
+    }
+
+    /// The reverse of [`Teleport::parts`].
+    pub fn from_parts(tile: Tile, direction: i32) -> Self {
+        Direction::try_from(direction).map_or(Self::Onto(tile), |way| Self::Leaving(tile, way))
+    }
 }
 
 /// An entity that the world begins with.
@@ -71,23 +98,47 @@ pub enum Step {
 impl World {
     /// One plane of open land, `columns` by `rows` regions, for tests to build on.
     pub fn flat(geometry: Geometry, columns: i32, rows: i32) -> Self {
-        let cells =
-            (0..columns * rows).map(|i| Cell { plane: 0, column: i % columns, row: i / columns });
+        let [width, height] = geometry.region_size();
+        let area = Area::new(Tile::default(), columns * width as i32, rows * height as i32);
+        let map =
+            SourceMap { key: "1".into(), area, first: [0, 0], properties: Definition::default() };
+        let mut world = Self::walled("flat", geometry, vec![map]);
+        world.regions.iter_mut().for_each(|region| region.terrain.fill(Terrain::OPEN));
+        world
+    }
+
+    /// The regions that `maps` reach into, all wall, for an importer to fill.
+    pub fn walled(name: &str, geometry: Geometry, maps: Vec<SourceMap>) -> Self {
+        let cells: BTreeSet<Cell> = maps.iter().flat_map(|map| map.area.cells(geometry)).collect();
         let layout = Layout::new(geometry, cells);
         let region = Region {
-            terrain: vec![Terrain::OPEN; geometry.tiles_in_region()],
+            terrain: vec![Terrain::WALL; geometry.tiles_in_region()],
             triggers: vec![0; geometry.tiles_in_region()],
             properties: Definition::default(),
+            maps: Vec::new(),
         };
+        let mut regions = vec![region; layout.regions().len()];
+        for (index, map) in maps.iter().enumerate() {
+            let ids = map.area.cells(geometry).filter_map(|c| layout.region_at(geometry.origin(c)));
+            for id in ids {
+                let region = &mut regions[id.0 as usize];
+                if region.maps.is_empty() {
+                    region.properties = map.properties.clone();
+                }
+                region.maps.push(index);
+            }
+        }
         Self {
-            name: "flat".into(),
+            name: name.into(),
             version: "0".into(),
-            regions: vec![region; layout.regions().len()],
             layout: Arc::new(layout),
+            regions,
             start: Tile::new(0, 1, 1),
             cities: Vec::new(),
             teleports: BTreeMap::new(),
             definitions: Definitions::default(),
+            maps,
+            zones: Vec::new(),
         }
     }
 
@@ -116,6 +167,38 @@ impl World {
     pub fn trigger(&self, tile: Tile) -> u16 {
         let index = self.geometry().index_in_region(tile);
         self.region(tile).map_or(0, |region| region.triggers[index])
+    }
+
+    /// The zones that hold `tile`, the one that wins first.
+    pub fn zones_at(&self, tile: Tile) -> impl Iterator<Item = &Zone> {
+        self.zones.iter().rev().filter(move |zone| zone.area.contains(tile))
+    }
+
+    /// The value of `key`, such as `name` or `music`, in the zones at `tile` or else in its map.
+    pub fn property(&self, tile: Tile, key: &str) -> &str {
+        let zones = self.zones_at(tile).map(|zone| &zone.properties);
+        let mut all = zones.chain(self.map_at(tile).map(|map| &map.properties));
+        all.find_map(|properties| properties.0.get(key)).map_or("", String::as_str)
+    }
+
+    /// The source map with this number or file name, in any letter case.
+    pub fn map(&self, key: &str) -> Option<&SourceMap> {
+        self.maps.iter().find(|map| map.key.eq_ignore_ascii_case(key))
+    }
+
+    pub fn map_at(&self, tile: Tile) -> Option<&SourceMap> {
+        let mut near = self.region(tile)?.maps.iter().map(|&index| &self.maps[index]);
+        near.find(|map| map.area.contains(tile))
+    }
+
+    /// The tile that a source map knows as (`x`, `y`), unless that was cut away with its margin.
+    pub fn place(&self, map: &str, x: i32, y: i32) -> Option<Tile> {
+        self.map(map).and_then(|map| Some(map.tile(x, y)).filter(|&tile| map.area.contains(tile)))
+    }
+
+    /// The reverse of [`World::place`].
+    pub fn old_name(&self, tile: Tile) -> Option<OldName<'_>> {
+        self.map_at(tile).map(|map| map.name_of(tile))
     }
 
     /// Where a step leads, before bodies and the game's rules on water have their say.

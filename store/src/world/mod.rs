@@ -1,0 +1,14 @@
+//! The static world's rows and files.
+
+mod load;
+mod save;
+
+use pampa_world::Tile;
+
+fn tile(plane: i64, x: i64, y: i64) -> Tile {
+    Tile::new(plane as u32, x as i32, y as i32)
+}
+
+fn columns(tile: Tile) -> [i64; 3] {
+    [tile.plane.into(), tile.x.into(), tile.y.into()]
+}

@@ -1,0 +1,77 @@
+//! Writing a world.
+
+use pampa_world::{Packed, Source};
+use sqlx::{Any, AnyConnection, Executor, Transaction};
+
+use super::columns;
+use crate::{
+    Store, StoreError,
+    population::{insert_numbers, insert_placements, insert_regions},
+};
+
+impl Store {
+    /// Stores the database's first world, all or nothing. False if it has one, which it keeps.
+    pub async fn save_world(&self, source: &Source) -> Result<bool, StoreError> {
+        let packed = source.pack();
+        let mut tx = self.begin_import().await?;
+        if !insert_world(&mut tx, source, &packed).await? {
+            return Ok(false);
+        }
+        insert_regions(&mut tx, &source.world.layout).await?;
+        insert_placements(&mut tx, &source.world.layout, &source.placements).await?;
+        tx.commit().await?;
+        Ok(true)
+    }
+
+    /// A transaction that may stop to think, since no shard waits for its locks.
+    pub(super) async fn begin_import(&self) -> Result<Transaction<'static, Any>, StoreError> {
+        let mut tx = self.begin().await?;
+        if self.postgres {
+            tx.execute("SET LOCAL idle_in_transaction_session_timeout = '60s'").await?;
+        }
+        Ok(tx)
+    }
+}
+
+/// Fills the static tables. False if they hold a world.
+pub(super) async fn insert_world(
+    db: &mut AnyConnection,
+    source: &Source,
+    packed: &Packed,
+) -> Result<bool, StoreError> {
+    let insert = "INSERT INTO world (id, version, outline, atlas) VALUES (1, $1, $2, $3)
+                  ON CONFLICT DO NOTHING";
+    let atlas = packed.atlas.as_deref().unwrap_or_default();
+    let query = sqlx::query(insert).bind(&packed.version).bind(&packed.outline).bind(atlas);
+    if query.execute(&mut *db).await?.rows_affected() == 0 {
+        return Ok(false);
+    }
+    for (id, region) in (0_i64..).zip(&packed.regions) {
+        let insert = sqlx::query("INSERT INTO regions (id, tiles, file) VALUES ($1, $2, $3)");
+        insert.bind(id).bind(&region.tiles).bind(&region.file).execute(&mut *db).await?;
+    }
+    for file in packed.files.values() {
+        let insert = "INSERT INTO world_files (path, content_type, encoding, immutable, body)
+                      VALUES ($1, $2, $3, $4, $5)";
+        sqlx::query(insert)
+            .bind(&file.path)
+            .bind(&file.content_type)
+            .bind(file.encoding.as_deref().unwrap_or_default())
+            .bind(i64::from(file.immutable))
+            .bind(&file.body[..])
+            .execute(&mut *db)
+            .await?;
+    }
+    let teleports = source.world.teleports.iter().map(|(from, &to)| {
+        let (from, direction) = from.parts();
+        let ([plane, x, y], [to_plane, to_x, to_y]) = (columns(from), columns(to));
+        [plane, x, y, direction.into(), to_plane, to_x, to_y]
+    });
+    insert_numbers(db, "teleports", &teleports.collect::<Vec<_>>()).await?;
+    let placements = (0..).zip(&source.placements).map(|(id, placed)| {
+        let [plane, x, y] = columns(placed.tile);
+        [id, placed.kind as i64, placed.definition.into(), placed.amount.into(), plane, x, y]
+    });
+    insert_numbers(db, "placements", &placements.collect::<Vec<_>>()).await?;
+    Ok(true)
+}

@@ -1,0 +1,80 @@
+//! What only clients need of a world: how its tiles look.
+
+use std::collections::BTreeMap;
+
+use bytes::Bytes;
+use pampa_proto::region::{Feature, Ground, Layer, Scenery};
+use serde::{Deserialize, Serialize};
+
+/// The bits of a layer's entry that flip its graphic.
+pub const FLIPS: u32 = 0xe000_0000;
+
+/// How one region looks. `ground` and `features` have a byte for each tile, row by row.
+#[derive(Clone, Debug, PartialEq)]
+pub struct RegionArt {
+    pub ground: Vec<u8>,
+    pub features: Vec<u8>,
+    /// In the order of drawing. None is empty.
+    pub layers: Vec<Layer>,
+    pub scenery: Vec<Scenery>,
+}
+
+/// What tells one of a region's layers from the others, in the order of drawing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct LayerKey {
+    /// A [`crate::Level`].
+    pub level: i32,
+    pub number: u32,
+    pub transparency: u32,
+}
+
+/// A world's own pictures.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Atlas {
+    /// In pixels.
+    pub tile_size: [u32; 2],
+    pub graphics: BTreeMap<u32, Graphic>,
+    /// Image files, by the names that the graphics give.
+    #[serde(skip)]
+    pub images: BTreeMap<String, Bytes>,
+}
+
+/// A rectangle of an image, drawn `left` and `top` pixels from its tile's top left corner.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Graphic {
+    pub image: String,
+    pub x: u32,
+    pub y: u32,
+    pub width: u32,
+    pub height: u32,
+    pub left: i32,
+    pub top: i32,
+}
+
+impl RegionArt {
+    pub(crate) fn void(tiles: usize) -> Self {
+        let (ground, features) = (vec![0; tiles], vec![0; tiles]);
+        Self { ground, features, layers: Vec::new(), scenery: Vec::new() }
+    }
+
+    pub fn look(&self, index: usize) -> (Ground, Feature) {
+        let ground = Ground::try_from(i32::from(self.ground[index])).unwrap_or_default();
+        (ground, Feature::try_from(i32::from(self.features[index])).unwrap_or_default())
+    }
+
+    pub(crate) fn set_graphic(&mut self, key: LayerKey, index: usize, graphic: u32) {
+        let at = self.layers.binary_search_by_key(&key, LayerKey::of).unwrap_or_else(|at| {
+            let LayerKey { level, number, transparency } = key;
+            let graphics = vec![0; self.ground.len()];
+            self.layers.insert(at, Layer { level, number, transparency, graphics });
+            at
+        });
+        self.layers[at].graphics[index] = graphic;
+    }
+}
+
+impl LayerKey {
+    pub fn of(layer: &Layer) -> Self {
+        Self { level: layer.level, number: layer.number, transparency: layer.transparency }
+    }
+}

@@ -1,0 +1,109 @@
+//! A whole world as an importer or the generator makes it.
+
+use pampa_proto::region::{Feature, Ground, Scenery};
+
+use crate::{Atlas, Kind, LayerKey, Placement, RegionArt, Terrain, Tile, World};
+
+/// `objtype` of a door.
+pub(crate) const DOOR: i64 = 6;
+
+/// The one source of what the server and its clients know of the static world.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Source {
+    pub world: World,
+    /// No two bodies share a tile, and none is in a wall.
+    pub placements: Vec<Placement>,
+    /// In the order of the regions' ids.
+    pub art: Vec<RegionArt>,
+    pub atlas: Option<Atlas>,
+}
+
+impl Source {
+    /// `world` with nothing in it and no art.
+    pub fn new(world: World) -> Self {
+        let art = vec![RegionArt::void(world.geometry().tiles_in_region()); world.regions.len()];
+        Self { world, placements: Vec::new(), art, atlas: None }
+    }
+
+    pub fn look(&self, tile: Tile) -> (Ground, Feature) {
+        self.locate(tile).map(|(region, index)| self.art[region].look(index)).unwrap_or_default()
+    }
+
+    /// The region that holds `tile`, and the tile's place in it.
+    pub(crate) fn locate(&self, tile: Tile) -> Option<(usize, usize)> {
+        let region = self.world.layout.region_at(tile)?;
+        Some((region.0 as usize, self.world.geometry().index_in_region(tile)))
+    }
+
+    pub(crate) fn paint(&mut self, tile: Tile, terrain: Terrain, ground: Ground, feature: Feature) {
+        if let Some((region, index)) = self.locate(tile) {
+            self.world.regions[region].terrain[index] = terrain;
+            self.art[region].ground[index] = ground as u8;
+            self.art[region].features[index] = feature as u8;
+        }
+    }
+
+    pub(crate) fn set_feature(&mut self, tile: Tile, feature: Feature) {
+        if let Some((region, index)) = self.locate(tile) {
+            self.art[region].features[index] = feature as u8;
+        }
+    }
+
+    pub(crate) fn add_flags(&mut self, tile: Tile, flags: Terrain) {
+        self.world.set_terrain(tile, self.world.terrain(tile).with(flags));
+    }
+
+    pub fn set_trigger(&mut self, tile: Tile, trigger: u16) {
+        if let Some((region, index)) = self.locate(tile) {
+            self.world.regions[region].triggers[index] = trigger;
+        }
+    }
+
+    pub fn set_graphic(&mut self, tile: Tile, layer: LayerKey, graphic: u32) {
+        if let Some((region, index)) = self.locate(tile).filter(|_| graphic != 0) {
+            self.art[region].set_graphic(layer, index, graphic);
+        }
+    }
+
+    pub fn add_scenery(&mut self, tile: Tile, definition: u32, amount: u32) {
+        if let Some((region, index)) = self.locate(tile) {
+            self.art[region].scenery.push(Scenery { index: index as u32, definition, amount });
+        }
+    }
+
+    /// Puts down an object as what its definition makes it: a door, an item or scenery.
+    pub(crate) fn add_object(&mut self, tile: Tile, definition: u32, amount: u32) {
+        let object = &self.world.definitions.objects[&definition];
+        if object.number("objtype") == DOOR {
+            self.add_fixture(tile, definition);
+            self.add_fixture(tile.offset(-1, 0), definition);
+        } else if object.number("agarrable") == 1 {
+            self.add_scenery(tile, definition, amount);
+        } else {
+            let amount = amount.max(1);
+            self.placements.push(Placement { kind: Kind::Item, definition, amount, tile });
+        }
+    }
+
+    /// Opens the tile, as the fixture does the blocking.
+    pub(crate) fn add_fixture(&mut self, tile: Tile, definition: u32) {
+        if self.world.map_at(tile).is_some() {
+            self.world.set_terrain(tile, self.world.terrain(tile).without(Terrain::WALL));
+            self.set_feature(tile, Feature::None);
+            self.placements.push(Placement { kind: Kind::Fixture, definition, amount: 0, tile });
+        }
+    }
+
+    pub(crate) fn add_creature(&mut self, tile: Tile, definition: u32) {
+        self.placements.push(Placement { kind: Kind::Creature, definition, amount: 0, tile });
+    }
+
+    /// Puts lists whose order means nothing in one order, so that equal worlds are equal values.
+    pub(crate) fn sort(&mut self) {
+        self.placements.sort_by_key(|p| (p.tile, p.kind, p.definition, p.amount));
+        self.world.cities.sort_by(|a, b| (&a.name, a.tile).cmp(&(&b.name, b.tile)));
+        for art in &mut self.art {
+            art.scenery.sort_by_key(|scenery| (scenery.index, scenery.definition, scenery.amount));
+        }
+    }
+}
