@@ -1,0 +1,312 @@
+//! What one connection knows of the world.
+
+use std::collections::hash_map::Entry;
+
+use bytes::Bytes;
+use pampa_proto::client::{
+    self as wire, ClientMessage, Details, ServerMessage, Welcome, client_message, command::Action,
+    server_message::Message,
+};
+use pampa_world::{Cell, DIRECTIONS, Direction, EntityId, Geometry, Kind, Tile};
+use prost::Message as _;
+use rustc_hash::FxHashMap;
+
+use crate::{Departure, Event, Violation};
+
+const MESSAGE_LIMIT: usize = 16 << 20;
+
+/// The client's side of one connection, without I/O.
+///
+/// Give it all that the gateway sends, in order, and make commands with [`View::command`]. It
+/// holds the entities of the nine subregions round the one that the server last named, and never
+/// works the subregion out from a position. A break of the protocol is an error, never skipped.
+#[derive(Clone, Debug, Default)]
+pub struct View {
+    /// The start of a message whose end has not come.
+    partial: Vec<u8>,
+    welcome: Option<Welcome>,
+    geometry: Geometry,
+    player: Option<Player>,
+    subregion: Option<Cell>,
+    entities: FxHashMap<EntityId, Entity>,
+}
+
+/// The player's own character, as the server last told of it.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Player {
+    pub id: EntityId,
+    pub name: String,
+    /// Resumes the character on another connection.
+    pub token: String,
+    /// Absent until the character is in the world.
+    pub tile: Option<Tile>,
+    pub heading: Direction,
+    pub details: Details,
+    /// The number of the last command made.
+    pub sent: u32,
+    pub answered: u32,
+}
+
+/// Another entity in view.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Entity {
+    pub kind: Kind,
+    pub tile: Tile,
+    pub heading: Direction,
+    /// Characters only.
+    pub name: Box<str>,
+    pub definition: u32,
+    /// Items only.
+    pub amount: u32,
+    /// No other body can enter its tile.
+    pub solid: bool,
+    /// The game's public state.
+    pub state: Bytes,
+}
+
+impl View {
+    /// Takes bytes as they come from the socket, cut anywhere, and tells `on` what they said.
+    pub fn handle_bytes(
+        &mut self,
+        bytes: &[u8],
+        mut on: impl FnMut(Event),
+    ) -> Result<(), Violation> {
+        let mut joined = std::mem::take(&mut self.partial);
+        if joined.is_empty() {
+            let used = self.handle_whole_messages(bytes, &mut on)?;
+            self.partial = bytes[used..].to_vec();
+        } else {
+            joined.extend_from_slice(bytes);
+            let used = self.handle_whole_messages(&joined, &mut on)?;
+            joined.drain(..used);
+            self.partial = joined;
+        }
+        Ok(())
+    }
+
+    /// Takes one message, and tells `on` what it said.
+    pub fn handle(
+        &mut self,
+        message: ServerMessage,
+        mut on: impl FnMut(Event),
+    ) -> Result<(), Violation> {
+        // A later server may have messages that this build does not know.
+        let Some(message) = message.message else { return Ok(()) };
+        match message {
+            Message::Update(update) => self.update(update, &mut on)?,
+            Message::Position(position) => self.place(position, &mut on)?,
+            Message::View(view) => self.look(view, &mut on)?,
+            Message::Details(details) => {
+                self.player.as_mut().ok_or(Violation::OutOfTurn("details"))?.details = details;
+                on(Event::Details);
+            }
+            Message::Welcome(welcome) => {
+                if self.welcome.is_some() {
+                    return Err(Violation::OutOfTurn("a welcome"));
+                }
+                self.geometry = Geometry::new(
+                    [welcome.region_width, welcome.region_height],
+                    [welcome.window_width, welcome.window_height],
+                )?;
+                self.welcome = Some(welcome);
+                on(Event::Welcomed);
+            }
+            Message::LoggedIn(wire::LoggedIn { entity, name, token }) => {
+                if self.welcome.is_none() || self.player.is_some() {
+                    return Err(Violation::OutOfTurn("a login"));
+                }
+                self.player = Some(Player { id: EntityId(entity), name, token, ..<_>::default() });
+                on(Event::LoggedIn);
+            }
+            Message::LoggedOut(_) => {
+                (self.player, self.subregion) = (None, None);
+                self.drop_unless(|_| false, &mut on);
+                on(Event::LoggedOut);
+            }
+            Message::Event(payload) => on(Event::Game(payload)),
+            Message::LoginFailed(failure) => on(Event::LoginFailed(failure)),
+            Message::Closed(failure) => on(Event::Closed(failure)),
+            Message::Waiting(waiting) => on(Event::Waiting(waiting)),
+            Message::Pong(ping) => on(Event::Pong(ping.value)),
+        }
+        Ok(())
+    }
+
+    /// Numbers a command. `None` unless [`View::can_command`].
+    pub fn command(&mut self, action: Action) -> Option<ClientMessage> {
+        if !self.can_command() {
+            return None;
+        }
+        let player = self.player.as_mut()?;
+        player.sent += 1;
+        let command = wire::Command { number: player.sent, action: Some(action) };
+        Some(ClientMessage { message: Some(client_message::Message::Command(command)) })
+    }
+
+    /// Whether the player is in the world, with room for one more unanswered command.
+    pub fn can_command(&self) -> bool {
+        self.is_in_world() && self.welcome.as_ref().is_some_and(|w| self.pending() < w.max_pending)
+    }
+
+    /// How many commands are unanswered.
+    pub fn pending(&self) -> u32 {
+        self.player.as_ref().map_or(0, |player| player.sent - player.answered)
+    }
+
+    /// Whether the server has given the character's position and subregion.
+    pub fn is_in_world(&self) -> bool {
+        self.subregion.is_some() && self.tile().is_some()
+    }
+
+    pub fn welcome(&self) -> Option<&Welcome> {
+        self.welcome.as_ref()
+    }
+
+    pub fn player(&self) -> Option<&Player> {
+        self.player.as_ref()
+    }
+
+    /// Where the player's own character stands.
+    pub fn tile(&self) -> Option<Tile> {
+        self.player.as_ref()?.tile
+    }
+
+    /// The cell of the grid of subregions that the server last named.
+    pub fn subregion(&self) -> Option<Cell> {
+        self.subregion
+    }
+
+    /// Every entity in view but the player's own.
+    pub fn entities(&self) -> &FxHashMap<EntityId, Entity> {
+        &self.entities
+    }
+
+    /// Returns how many bytes it used.
+    fn handle_whole_messages(
+        &mut self,
+        bytes: &[u8],
+        on: &mut impl FnMut(Event),
+    ) -> Result<usize, Violation> {
+        let mut rest = bytes;
+        // The last byte of a varint has its top bit clear, and a varint has at most ten.
+        while rest.len() >= 10 || rest.iter().any(|byte| byte & 0x80 == 0) {
+            let mut body = rest;
+            let length = prost::decode_length_delimiter(&mut body).map_err(Violation::Malformed)?;
+            if length > MESSAGE_LIMIT {
+                return Err(Violation::TooLarge(length));
+            }
+            let Some((message, after)) = body.split_at_checked(length) else { break };
+            self.handle(ServerMessage::decode(message).map_err(Violation::Malformed)?, &mut *on)?;
+            rest = after;
+        }
+        Ok(bytes.len() - rest.len())
+    }
+
+    fn place(
+        &mut self,
+        position: wire::Position,
+        on: &mut impl FnMut(Event),
+    ) -> Result<(), Violation> {
+        let player = self.player.as_mut().ok_or(Violation::OutOfTurn("a position"))?;
+        let (answered, sent) = (player.answered, player.sent);
+        if !(answered..=sent).contains(&position.answered) {
+            return Err(Violation::Answer { number: position.answered, answered, sent });
+        }
+        let newly = answered + 1..=position.answered;
+        if let Some(stray) = position.refused.iter().find(|r| !newly.contains(&r.number)) {
+            return Err(Violation::Answer { number: stray.number, answered, sent });
+        }
+        let tile = position.tile.unwrap_or_default().into();
+        (player.tile, player.heading) = (Some(tile), position.heading());
+        player.answered = position.answered;
+        for number in newly {
+            let refusal = position.refused.iter().find(|refusal| refusal.number == number);
+            on(Event::Answered { number, refusal: refusal.map(|r| r.reason.clone()) });
+        }
+        on(Event::Position(tile));
+        Ok(())
+    }
+
+    fn look(&mut self, view: wire::View, on: &mut impl FnMut(Event)) -> Result<(), Violation> {
+        if self.player.is_none() {
+            return Err(Violation::OutOfTurn("a view"));
+        }
+        let centre = Cell { plane: view.plane, column: view.column, row: view.row };
+        let geometry = self.geometry;
+        self.subregion = Some(centre);
+        self.drop_unless(|tile| !view.reset && centre.touches(geometry.subregion_cell(tile)), on);
+        on(Event::Subregion(centre));
+        Ok(())
+    }
+
+    fn drop_unless(&mut self, keep: impl Fn(Tile) -> bool, on: &mut impl FnMut(Event)) {
+        for (id, entity) in self.entities.extract_if(|_, entity| !keep(entity.tile)) {
+            on(Event::Left { id, tile: entity.tile, how: Departure::Dropped });
+        }
+    }
+
+    fn update(
+        &mut self,
+        update: wire::Update,
+        on: &mut impl FnMut(Event),
+    ) -> Result<(), Violation> {
+        let (Some(centre), Some(player)) = (self.subregion, &self.player) else {
+            return Err(Violation::OutOfTurn("an update"));
+        };
+        let (own, geometry, entities) = (player.id, self.geometry, &mut self.entities);
+        let in_view = |tile| centre.touches(geometry.subregion_cell(tile));
+        let inside = |id, x, y| match Tile::new(centre.plane, x, y) {
+            tile if in_view(tile) => Ok(tile),
+            tile => Err(Violation::OutsideView { id, tile }),
+        };
+        let unknown = |what, id| move || Violation::Unknown { what, id };
+
+        for entered in update.entered {
+            let (id, kind, heading) = (EntityId(entered.id), entered.kind(), entered.heading());
+            let tile = inside(id, entered.x, entered.y)?;
+            let (Entry::Vacant(place), false) = (entities.entry(id), id == own) else {
+                return Err(Violation::AlreadyKnown(id));
+            };
+            let wire::Entity { name, definition, amount, solid, state, .. } = entered;
+            let name = name.into();
+            place.insert(Entity { kind, tile, heading, name, definition, amount, solid, state });
+            on(Event::Entered { id, kind, tile });
+        }
+        for wire::Changed { id, amount, solid, state } in update.changed {
+            let id = EntityId(id);
+            let entity = entities.get_mut(&id).ok_or_else(unknown("a change", id))?;
+            (entity.amount, entity.solid, entity.state) = (amount, solid, state);
+            on(Event::Changed(id));
+        }
+        for wire::Event { entity, payload } in update.events {
+            let entity = EntityId(entity);
+            if entity != own {
+                entities.get(&entity).ok_or_else(unknown("an event", entity))?;
+            }
+            on(Event::Passing { entity, payload });
+        }
+        for step in update.steps {
+            let (id, heading) = (EntityId(step / 4), DIRECTIONS[(step % 4) as usize]);
+            let entity = entities.get_mut(&id).ok_or_else(unknown("a step", id))?;
+            let (from, to) = (entity.tile, entity.tile.toward(heading));
+            (entity.tile, entity.heading) = (to, heading);
+            on(Event::Moved { id, from, to });
+            if !in_view(to) {
+                entities.remove(&id);
+                on(Event::Left { id, tile: to, how: Departure::Stepped });
+            }
+        }
+        for moved in update.moved {
+            let id = EntityId(moved.id);
+            let entity = entities.get_mut(&id).ok_or_else(unknown("a move", id))?;
+            let (from, to) = (entity.tile, inside(id, moved.x, moved.y)?);
+            (entity.tile, entity.heading) = (to, moved.heading());
+            on(Event::Moved { id, from, to });
+        }
+        for id in update.exited.into_iter().map(EntityId) {
+            let entity = entities.remove(&id).ok_or_else(unknown("an exit", id))?;
+            on(Event::Left { id, tile: entity.tile, how: Departure::Exited });
+        }
+        Ok(())
+    }
+}
