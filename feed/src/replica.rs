@@ -179,6 +179,11 @@ impl Replica {
         })
     }
 
+    /// Whether a subregion is followed, and waits for no snapshot.
+    pub fn is_in_step(&self, subregion: SubregionId) -> bool {
+        self.followed.get(&subregion).is_some_and(|followed| followed.feed.is_in_step())
+    }
+
     pub fn has_deltas(&self) -> bool {
         self.picture.has_deltas()
     }

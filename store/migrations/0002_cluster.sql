@@ -30,7 +30,8 @@ CREATE TABLE gateways (
     id BIGINT PRIMARY KEY,
     address TEXT NOT NULL,
     beat BIGINT NOT NULL DEFAULT 0,
-    players BIGINT NOT NULL DEFAULT 0
+    players BIGINT NOT NULL DEFAULT 0,
+    resyncs BIGINT NOT NULL DEFAULT 0
 );
 
 -- One row for each region. It is unowned while `owner` names no row of `shards`.

@@ -57,6 +57,8 @@ pub struct GatewayEntry {
     /// Rises for as long as the gateway is alive.
     pub beat: u64,
     pub players: u32,
+    /// Times that its replica found a feed to have missed something.
+    pub resyncs: u64,
 }
 
 impl Directory {
@@ -117,7 +119,7 @@ impl Store {
         let mut tx = self.begin().await?;
         let id = GatewayId(take_numbers(&mut tx, "gateway", 1).await? as u64);
         tx.commit().await?;
-        self.beat_gateway(id, address, 0).await?;
+        self.beat_gateway(id, address, 0, 0).await?;
         Ok(id)
     }
 
@@ -127,11 +129,13 @@ impl Store {
         id: GatewayId,
         address: &str,
         players: u32,
+        resyncs: u64,
     ) -> Result<(), StoreError> {
-        let beat = "INSERT INTO gateways (id, address, players) VALUES ($1, $2, $3)
-                    ON CONFLICT (id) DO UPDATE SET beat = gateways.beat + 1, players = $3";
+        let beat = "INSERT INTO gateways (id, address, players, resyncs) VALUES ($1, $2, $3, $4)
+                    ON CONFLICT (id) DO UPDATE
+                    SET beat = gateways.beat + 1, players = $3, resyncs = $4";
         let query = sqlx::query(beat).bind(id.0 as i64).bind(address).bind(i64::from(players));
-        query.execute(&self.pool).await?;
+        query.bind(resyncs as i64).execute(&self.pool).await?;
         Ok(())
     }
 
@@ -143,13 +147,15 @@ impl Store {
     }
 
     pub async fn gateways(&self) -> Result<Vec<GatewayEntry>, StoreError> {
-        let read = "SELECT id, address, beat, players FROM gateways ORDER BY id";
-        let rows: Vec<(i64, String, i64, i64)> = sqlx::query_as(read).fetch_all(&self.pool).await?;
-        let entry = |(id, address, beat, players)| GatewayEntry {
+        let read = "SELECT id, address, beat, players, resyncs FROM gateways ORDER BY id";
+        let rows: Vec<(i64, String, i64, i64, i64)> =
+            sqlx::query_as(read).fetch_all(&self.pool).await?;
+        let entry = |(id, address, beat, players, resyncs)| GatewayEntry {
             id: GatewayId(id as u64),
             address,
             beat: beat as u64,
             players: players as u32,
+            resyncs: resyncs as u64,
         };
         Ok(rows.into_iter().map(entry).collect())
     }

@@ -3,6 +3,7 @@
 //! The database is the only arbiter of who owns what. Of Pampa's crates this one depends on
 //! `pampa-world` and `pampa-proto`.
 
+mod accounts;
 mod directory;
 mod error;
 mod names;
@@ -10,8 +11,9 @@ mod population;
 mod store;
 mod world;
 
+pub use accounts::{Account, AccountError, Bot, Eviction, Key, unix_time};
 pub use directory::{Directory, GatewayEntry, Ownership, Report, ShardEntry};
 pub use error::StoreError;
-pub use names::name_key;
+pub use names::{Name, NameError, name_key};
 pub use population::Login;
 pub use store::Store;
