@@ -1,0 +1,79 @@
+//! Which shards there are, which of them can be reached, and what waits to go to each.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    mem,
+};
+
+use pampa_proto::shard::ToShard;
+use pampa_store::Directory;
+use pampa_world::{RegionId, ShardId};
+
+#[derive(Default)]
+pub(super) struct Routes {
+    directory: Directory,
+    links: BTreeSet<ShardId>,
+    outgoing: BTreeMap<ShardId, Vec<ToShard>>,
+    directory_wish: bool,
+    /// Takes turns among the shards that are asked about an unowned region.
+    turn: usize,
+}
+
+impl Routes {
+    pub fn is_linked(&self, shard: ShardId) -> bool {
+        self.links.contains(&shard)
+    }
+
+    pub fn link(&mut self, shard: ShardId) {
+        self.links.insert(shard);
+    }
+
+    /// False if it was not linked.
+    pub fn unlink(&mut self, shard: ShardId) -> bool {
+        self.outgoing.remove(&shard);
+        let was_linked = self.links.remove(&shard);
+        self.directory_wish |= was_linked;
+        was_linked
+    }
+
+    /// Returns the shards that have left, or `None` if shards and owners are as they were.
+    pub fn set_directory(&mut self, directory: Directory) -> Option<Vec<ShardId>> {
+        let old = mem::replace(&mut self.directory, directory);
+        let new = &self.directory;
+        if old.shards.keys().eq(new.shards.keys()) && old.regions == new.regions {
+            return None;
+        }
+        Some(old.shards.into_keys().filter(|shard| !new.shards.contains_key(shard)).collect())
+    }
+
+    pub fn owner(&self, region: RegionId) -> Option<ShardId> {
+        self.directory.owner(region)
+    }
+
+    /// The shard to ask for a character that was last in `region`.
+    ///
+    /// Any shard can look the character up, and it may have been handed on from an owner that is away.
+    pub fn choose(&mut self, region: RegionId) -> Option<ShardId> {
+        self.owner(region).filter(|&owner| self.is_linked(owner)).or_else(|| {
+            self.turn = (self.turn + 1).checked_rem(self.links.len())?;
+            self.links.iter().nth(self.turn).copied()
+        })
+    }
+
+    /// Drops the message if there is no link.
+    pub fn send(&mut self, shard: ShardId, message: ToShard) {
+        if self.is_linked(shard) {
+            self.outgoing.entry(shard).or_default().push(message);
+        } else {
+            self.directory_wish |= !self.directory.shards.contains_key(&shard);
+        }
+    }
+
+    pub fn poll(&mut self) -> Option<(ShardId, Vec<ToShard>)> {
+        self.outgoing.pop_first()
+    }
+
+    pub fn take_directory_wish(&mut self) -> bool {
+        mem::take(&mut self.directory_wish)
+    }
+}

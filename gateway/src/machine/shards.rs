@@ -1,0 +1,95 @@
+//! The gateway's side of its talk with shards.
+
+use std::time::Duration;
+
+use pampa_proto::{
+    client::server_message::Message,
+    shard::{Own, ToGateway, ToShard, to_gateway},
+};
+use pampa_store::Directory;
+use pampa_world::{EntityId, ShardId};
+
+use super::{Attachment, End, Gateway, Routes};
+use crate::Closing;
+
+impl Gateway {
+    /// Takes one message from a shard's link.
+    pub fn handle_shard(&mut self, now: Duration, from: ShardId, message: ToGateway) {
+        let entity = EntityId(message.entity);
+        let session = self.attachments.get(&entity).map(Attachment::session);
+        if session != Some(message.session) || !self.routes.is_linked(from) {
+            return;
+        }
+        match message.message {
+            Some(to_gateway::Message::Own(own)) => self.handle_own(now, entity, from, own),
+            Some(to_gateway::Message::Event(payload)) => {
+                self.screens.post(entity, Message::Event(payload));
+            }
+            Some(to_gateway::Message::Elsewhere(elsewhere)) => {
+                let to = Some(ShardId(elsewhere.shard)).filter(|to| to.0 != 0);
+                self.drive(now, entity, |player, routes| player.redirect(now, from, to, routes));
+            }
+            Some(to_gateway::Message::Displaced(_)) => {
+                self.forget(now, entity, End::Closed(Closing::Displaced));
+            }
+            Some(to_gateway::Message::Left(left)) => {
+                let end = left.kicked.map(Closing::Kicked).map_or(End::LoggedOut, End::Closed);
+                self.forget(now, entity, end);
+            }
+            None => {}
+        }
+    }
+
+    fn handle_own(&mut self, now: Duration, entity: EntityId, from: ShardId, mut own: Own) {
+        let tile = own.tile.unwrap_or_default().into();
+        let Some(subregion) = self.layout.subregion_at(tile) else { return };
+        let details = own.details.take();
+        let accepted = self.drive(now, entity, |attachment, routes| {
+            attachment.accept(now, from, own, subregion.region(), routes)
+        });
+        if let Some(position) = accepted
+            && let Some(screen) = self.screens.touch(entity)
+        {
+            screen.set_own(position, details);
+            screen.watch(now, Some(subregion), &self.layout, &mut self.replica);
+        }
+    }
+
+    /// A shard has accepted this gateway's stream. Until then nothing is sent to it or taken from it.
+    pub fn handle_link_up(&mut self, now: Duration, shard: ShardId) {
+        self.routes.link(shard);
+        self.drive_all(now, |attachment, routes| attachment.find_route(now, routes));
+    }
+
+    /// Whatever was on its way to or from the shard may be lost.
+    pub fn handle_link_down(&mut self, now: Duration, shard: ShardId) {
+        if self.routes.unlink(shard) {
+            self.drive_all(now, |attachment, _| attachment.lose(now, shard));
+        }
+    }
+
+    /// The link to a shard that is no longer listed counts as down.
+    pub fn handle_directory(&mut self, now: Duration, directory: Directory) {
+        let Some(gone) = self.routes.set_directory(directory) else { return };
+        for shard in gone {
+            self.handle_link_down(now, shard);
+        }
+        self.drive_all(now, |attachment, routes| attachment.find_route(now, routes));
+    }
+
+    /// All that waits for one shard, in order.
+    pub fn poll_shard(&mut self) -> Option<(ShardId, Vec<ToShard>)> {
+        self.routes.poll()
+    }
+
+    /// Whether the directory has proved out of date since the last call.
+    pub fn take_directory_wish(&mut self) -> bool {
+        self.routes.take_directory_wish()
+    }
+
+    fn drive_all(&mut self, now: Duration, change: impl Fn(&mut Attachment, &mut Routes)) {
+        for entity in self.attachments.keys().copied().collect::<Vec<_>>() {
+            self.drive(now, entity, &change);
+        }
+    }
+}
