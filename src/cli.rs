@@ -4,7 +4,7 @@ use anyhow::{Context, Result};
 use clap::{Parser, Subcommand};
 use tokio::runtime::Builder;
 
-use crate::{database::Database, process};
+use crate::{database::Database, drain, process, status};
 
 /// A server for one seamless 2D online world, spread over many processes.
 #[derive(Parser)]
@@ -18,6 +18,10 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Show the live shards and gateways, with their blocks, load and players
+    Status(status::StatusArgs),
+    /// Move all of one shard's regions to the others
+    Drain(drain::DrainArgs),
     /// Bring the database's schema up to date
     Migrate(Database),
 }
@@ -43,13 +47,13 @@ impl Cli {
 impl Command {
     /// What the process calls itself in logs and traces.
     fn role(&self) -> &'static str {
-        match self {
-            Self::Migrate(_) => "tool",
-        }
+        "tool"
     }
 
     async fn run<G>(self, _game: G) -> Result<()> {
         match self {
+            Self::Status(args) => status::run(args).await,
+            Self::Drain(args) => drain::run(args).await,
             Self::Migrate(database) => Ok(database.open()?.migrate().await?),
         }
     }

@@ -4,7 +4,9 @@
 
 mod cli;
 mod database;
+mod drain;
 mod process;
+mod status;
 
 use std::process::ExitCode;
 
