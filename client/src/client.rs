@@ -169,7 +169,7 @@ impl Client {
 
     /// Waits until the character is saved and out of the world. The connection stays open.
     pub async fn logout(&mut self) -> Result<(), ClientError> {
-        self.send(Message::Logout(Logout {})).await?;
+        self.send(Message::Logout(Logout::default())).await?;
         self.wait_until(|view| view.player().is_none()).await
     }
 

@@ -1,1 +1,23 @@
-//! The simulator, and tests against real processes.
+//! A harness for tests against real processes: `pampa`, nats-server and PostgreSQL.
+//!
+//! Each test gets servers of its own on free loopback ports, and [`Cluster`] is where to start.
+//! Dropping a thing ends its process, and prints the end of its log if the test is failing.
+
+mod cluster;
+mod machine;
+mod nats;
+mod players;
+mod postgres;
+mod process;
+mod wait;
+mod worlds;
+
+pub use cluster::{Cluster, Gateway, Plan, Shard};
+pub use machine::{Turn, free_address, pampa, pampa_binary, program, repository, skip};
+pub use nats::Nats;
+pub use nix::sys::signal::Signal;
+pub use players::{Border, assert_clean};
+pub use postgres::Postgres;
+pub use process::{Process, run};
+pub use wait::{PATIENCE, eventually, within};
+pub use worlds::real_world;

@@ -1,0 +1,120 @@
+//! Putting players and bots in a cluster's world, and looking at what its shards hold.
+
+use pampa_client::{Client, Gateways};
+use pampa_feed::Record;
+use pampa_proto::{
+    rpc::{Rpc, ShardClient},
+    shard::{Empty, HoldRequest},
+};
+use pampa_world::{DIRECTIONS, Direction, Kind, Step, Tile};
+use serde_json::Value;
+
+use crate::{Cluster, Process, Shard, within};
+
+/// A step from one shard's block into another's.
+#[derive(Clone, Copy, Debug)]
+pub struct Border {
+    pub from: Tile,
+    pub direction: Direction,
+    pub to: Tile,
+}
+
+impl Cluster {
+    /// Every gateway that was started, without TLS.
+    pub fn gateway_list(&self) -> Gateways {
+        Gateways::plain(self.gateways.iter().map(|gateway| gateway.tcp))
+    }
+
+    /// Makes a character at `tile`, or moves it there if it is out of the world. Returns its token.
+    pub async fn enlist(&self, name: &str, tile: Tile) -> String {
+        let bots = self.store.enlist_bots(&self.world.layout, &[(name.into(), tile)]).await;
+        bots.expect("making a character").remove(0).token
+    }
+
+    /// A player in the world at `tile`, or the free tile nearest to it, through the first gateway.
+    pub async fn player(&self, name: &str, tile: Tile) -> Client {
+        self.player_through(0, name, tile).await
+    }
+
+    pub async fn player_through(&self, gateway: usize, name: &str, tile: Tile) -> Client {
+        let token = self.enlist(name, tile).await;
+        let mut client = self.connect(gateway).await;
+        within("a player to enter", client.resume(&token)).await.expect("entering the world");
+        client
+    }
+
+    /// Starts `pampa bots --json` with every gateway and `flags`, which are split at spaces.
+    pub fn bots(&self, flags: &str) -> Process {
+        let mut command = self.pampa(&["bots", "--json"]);
+        for gateway in &self.gateways {
+            command.args(["--gateway", &gateway.tcp.to_string()]);
+        }
+        Process::spawn("bots", command.args(flags.split_whitespace()))
+    }
+
+    /// The shard that owns `tile`.
+    pub async fn shard_at(&mut self, tile: Tile) -> &mut Shard {
+        let directory = self.directory().await;
+        let owner = self.world.layout.region_at(tile).and_then(|region| directory.owner(region));
+        let address = &directory.shards[&owner.expect("an owner for the tile")].address;
+        let shard = self.shards.iter_mut().find(|shard| shard.address.to_string() == *address);
+        shard.expect("the owner is one of the cluster's")
+    }
+
+    /// A shard border with open land for two steps all round, as far from any creature as can be.
+    pub async fn border(&self) -> Border {
+        let (world, directory) = (&self.world, self.directory().await);
+        let owner = |tile| world.layout.region_at(tile).and_then(|region| directory.owner(region));
+        let is_open = |tile: Tile| {
+            let walks = |&way| world.step(tile, way) == Step::Walk(tile.toward(way));
+            world.terrain(tile).is_land() && DIRECTIONS.iter().all(walks)
+        };
+        let mut bodies = self.inspect().await;
+        bodies.retain(|record| record.solid || record.kind == Kind::Creature);
+        let regions = world.layout.regions().map(|region| world.layout.cell(region));
+        regions
+            .flat_map(|cell| world.geometry().tiles(cell))
+            .flat_map(|from| [Direction::East, Direction::South].map(|way| (from, way)))
+            .map(|(from, direction)| Border { from, direction, to: from.toward(direction) })
+            .filter(|b| owner(b.from) != owner(b.to) && b.from.plane == world.start.plane)
+            .filter(|b| b.from.around(2).chain(b.to.around(2)).all(is_open))
+            .max_by_key(|b| bodies.iter().map(|body| body.tile.distance(b.from)).min())
+            .expect("open land on a shard border")
+    }
+
+    /// Every entity that the shards in the directory have in the world.
+    pub async fn inspect(&self) -> Vec<Record> {
+        let mut records = Vec::new();
+        for mut shard in self.shard_clients().await {
+            let mut parts = shard.inspect(Empty {}).await.expect("inspecting").into_inner();
+            while let Some(part) = parts.message().await.expect("a part of an inspection") {
+                records.extend(part.entities.into_iter().flat_map(|e| e.record).map(Record::from));
+            }
+        }
+        records
+    }
+
+    /// Stops creatures and timers on every shard for up to 30,000 ms. 0 lets them go on.
+    pub async fn hold(&self, millis: u32) {
+        for mut shard in self.shard_clients().await {
+            shard.hold(HoldRequest { millis }).await.expect("holding a shard");
+        }
+    }
+
+    async fn shard_clients(&self) -> Vec<ShardClient> {
+        let mut clients = Vec::new();
+        for shard in self.directory().await.shards.values() {
+            clients.push(Rpc::default().connect(&shard.address).await.expect("reaching a shard"));
+        }
+        clients
+    }
+}
+
+/// Panics unless a report of `pampa bots --check` shows `count` true views, none of them lost.
+#[track_caller]
+pub fn assert_clean(report: &Value, count: u64) {
+    assert_eq!(report["violations"], 0, "{report:#}");
+    assert_eq!(report["connected"], count, "{report:#}");
+    assert_eq!(report["views_checked"], count, "{report:#}");
+    assert!(report["entities_checked"].as_u64() > Some(0), "{report:#}");
+}

@@ -1,0 +1,4 @@
+//! Tests against real processes, one module for each behaviour. They are one program because each
+//! test program costs a link of the whole product.
+
+mod schema;
