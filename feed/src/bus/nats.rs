@@ -4,6 +4,8 @@ use std::{sync::Arc, time::Duration};
 
 use async_nats::{Client, ConnectOptions, Event, ServerAddr, Subscriber};
 use futures::StreamExt;
+use pampa_proto::rpc::Credentials;
+use percent_encoding::percent_decode_str;
 use rustc_hash::FxHashMap;
 use tokio::sync::mpsc;
 use tokio_util::task::AbortOnDropHandle;
@@ -20,11 +22,16 @@ impl Bus {
     /// Connects to one of `urls`, which are separated by commas, for the subjects of `world`.
     ///
     /// It returns at once, and keeps trying for as long as no server answers.
-    pub async fn nats(urls: &str, world: &str) -> Result<Self, BusError> {
+    pub async fn nats(
+        urls: &str,
+        world: &str,
+        credentials: &Credentials,
+    ) -> Result<Self, BusError> {
         let servers: Result<Vec<ServerAddr>, _> =
             urls.split(',').map(|u| u.trim().parse()).collect();
+        let servers = servers.map_err(BusError::Url)?;
         let (changes, connection) = mpsc::channel(16);
-        let client = ConnectOptions::new()
+        let client = authenticated(&servers, credentials)
             .name("pampa")
             .retry_on_initial_connect()
             .connection_timeout(Duration::from_secs(2))
@@ -35,7 +42,7 @@ impl Bus {
                 let changes = changes.clone();
                 async move { _ = changes.send(event).await }
             })
-            .connect(servers.map_err(BusError::Url)?)
+            .connect(servers)
             .await
             .map_err(BusError::Connect)?;
         let world = world.to_owned();
@@ -45,6 +52,24 @@ impl Bus {
                 carry(&client, &world, &outbox, &events)
             );
         }))
+    }
+}
+
+/// The client ignores a user or token in a URL, so it is taken out here. It goes before the secret.
+fn authenticated(servers: &[ServerAddr], credentials: &Credentials) -> ConnectOptions {
+    let text = |part: &str| percent_decode_str(part).decode_utf8_lossy().into_owned();
+    let in_url = servers.iter().find_map(|server| Some((server.username()?, server.password())));
+    let options = match (in_url, credentials.secret.clone()) {
+        (Some((user, Some(password))), _) => {
+            ConnectOptions::with_user_and_password(text(user), text(password))
+        }
+        (Some((token, None)), _) => ConnectOptions::with_token(text(token)),
+        (None, Some(secret)) => ConnectOptions::with_token(secret),
+        (None, None) => ConnectOptions::new(),
+    };
+    match credentials.authority.clone() {
+        Some(authority) => options.add_root_certificates(authority).require_tls(true),
+        None => options,
     }
 }
 
