@@ -20,7 +20,8 @@ const RETRY_PAUSE: Duration = Duration::from_millis(100);
 /// Events that may wait to be taken. Beyond it the oldest are dropped, and the view stays true.
 const EVENT_LIMIT: usize = 16_384;
 /// The codes of failures that say nothing against the player or the token.
-const PASSING: [&str; 6] = ["restarting", "unavailable", "busy", "full", "slow", "timeout"];
+const PASSING: [&str; 6] =
+    ["restarting", "unavailable", "too_many_connections", "full", "slow", "timeout"];
 
 /// Where a world is served.
 #[derive(Clone, Debug, Default)]
