@@ -4,7 +4,7 @@ use anyhow::{Context, Result};
 use clap::{Parser, Subcommand};
 use tokio::runtime::Builder;
 
-use crate::{database::Database, drain, process, status};
+use crate::{bots, database::Database, drain, process, status};
 
 /// A server for one seamless 2D online world, spread over many processes.
 #[derive(Parser)]
@@ -18,6 +18,8 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Walk bots over the world, measure what they see, and check their views
+    Bots(bots::BotsArgs),
     /// Show the live shards and gateways, with their blocks, load and players
     Status(status::StatusArgs),
     /// Move all of one shard's regions to the others
@@ -52,6 +54,7 @@ impl Command {
 
     async fn run<G>(self, _game: G) -> Result<()> {
         match self {
+            Self::Bots(args) => bots::run(args).await,
             Self::Status(args) => status::run(args).await,
             Self::Drain(args) => drain::run(args).await,
             Self::Migrate(database) => Ok(database.open()?.migrate().await?),

@@ -2,8 +2,8 @@
 //!
 //! A studio depends on this crate alone. It implements the rules and calls [`run`] from its `main`.
 
+mod bots;
 mod cli;
-#[allow(dead_code)]
 mod credentials;
 mod database;
 mod drain;

@@ -13,7 +13,6 @@ pub fn raise_open_file_limit() {
 /// A token that SIGTERM or Ctrl-C cancels. A further Ctrl-C ends the process at once.
 ///
 /// From this call on those signals no longer end the process, so the caller must watch the token.
-#[allow(dead_code)]
 pub fn stop_on_signal() -> Result<CancellationToken> {
     #[cfg(unix)]
     let (mut interrupt, mut terminate) = {

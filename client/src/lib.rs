@@ -3,6 +3,7 @@
 //! [`View`] is the protocol without I/O, and [`Client`] runs one over TCP. Of Pampa's crates they
 //! need `pampa-proto` and `pampa-world` alone. The bots also read `pampa-store`.
 
+pub mod bots;
 mod client;
 mod connection;
 mod event;

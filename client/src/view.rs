@@ -310,3 +310,6 @@ impl View {
         Ok(())
     }
 }
+
+#[cfg(test)]
+pub(crate) mod tests;

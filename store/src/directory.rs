@@ -39,6 +39,8 @@ pub struct Report {
     pub load: BTreeMap<RegionId, u32>,
     /// For each region that has any.
     pub players_in: BTreeMap<RegionId, u32>,
+    /// How often its replica has missed something, ever.
+    pub resyncs: u64,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -1,0 +1,247 @@
+//! One bot's task: it steps on schedule, reads what comes, and resumes if its gateway goes.
+
+use std::{sync::Arc, time::Duration};
+
+use pampa_proto::client::command::Action;
+use pampa_world::Tile;
+use rand::{RngExt, SeedableRng, rngs::SmallRng};
+use tokio::{
+    sync::{mpsc, oneshot},
+    time::{Instant, sleep_until, timeout},
+};
+
+use super::{
+    BotsError,
+    cast::Part,
+    gait::{Gait, Walker},
+    swarm::{Presence, Swarm},
+    trail::Trail,
+    truth::Truth,
+    witness::Witness,
+};
+use crate::{Client, ClientError, Gateways};
+
+/// 4.5 steps a second.
+const STEP_INTERVAL: Duration = Duration::from_nanos(1_000_000_000 * 2 / 9);
+/// How long no gateway may answer, at the start and after a lost connection.
+const FIRST_PATIENCE: Duration = Duration::from_secs(10);
+const LATER_PATIENCE: Duration = Duration::from_secs(60);
+const ENTER_LIMIT: Duration = Duration::from_secs(60);
+/// A bot that enters farther than this from its home was left in the world by an earlier run.
+const NEAR_HOME: u32 = 40;
+/// In a fuller view a bot steers by the other bots' claims alone, as looking would cost too much.
+const BUSY_VIEW: usize = 150;
+
+pub enum Order {
+    Walk(Instant),
+    Recast(Part),
+    Compare(Arc<Truth>, oneshot::Sender<Result<usize, String>>),
+}
+
+pub struct Bot {
+    swarm: Arc<Swarm>,
+    index: usize,
+    gateways: Gateways,
+    token: String,
+    client: Client,
+    /// How many of the client's bytes are in the report.
+    bytes_counted: u64,
+    home: Tile,
+    walker: Walker,
+    trail: Trail,
+    witness: Witness,
+    /// Where in each interval its step falls.
+    phase: Duration,
+    /// When its next step is, while it walks.
+    due: Option<Instant>,
+}
+
+impl Bot {
+    pub async fn enter(
+        swarm: Arc<Swarm>,
+        index: usize,
+        token: String,
+        part: Part,
+    ) -> Result<Self, BotsError> {
+        let mut gateways = swarm.settings.gateways.clone();
+        let first = index.checked_rem(gateways.addresses.len()).unwrap_or(0);
+        gateways.addresses.rotate_left(first);
+        let entering = timeout(ENTER_LIMIT, Client::resume_any(&gateways, &token, FIRST_PATIENCE));
+        let client = entering.await.map_err(|_| BotsError::NoShard)?.map_err(BotsError::Enter)?;
+
+        let mut rng = SmallRng::seed_from_u64(swarm.settings.seed.rotate_left(32) ^ index as u64);
+        let mut trail = Trail::new(index);
+        trail.displaced = client.view().tile().is_some_and(|at| at.distance(part.home) > NEAR_HOME);
+        Ok(Self {
+            phase: STEP_INTERVAL.mul_f64(rng.random()),
+            walker: Walker::new(part.gait, rng),
+            witness: Witness::new(&swarm, index),
+            home: part.home,
+            bytes_counted: 0,
+            due: None,
+            swarm,
+            index,
+            gateways,
+            token,
+            client,
+            trail,
+        })
+    }
+
+    /// Plays until `orders` closes, and then logs out.
+    pub async fn run(mut self, mut orders: mpsc::Receiver<Order>) {
+        while let Err(error) = self.play(&mut orders).await {
+            let resumed = if error.is_passing() { self.resume(&error).await } else { Err(error) };
+            if let Err(error) = resumed {
+                return self.give_up(&error);
+            }
+        }
+        _ = self.client.logout().await;
+    }
+
+    async fn play(&mut self, orders: &mut mpsc::Receiver<Order>) -> Result<(), ClientError> {
+        let timer = sleep_until(Instant::now());
+        tokio::pin!(timer);
+        loop {
+            if self.trail.displaced && self.due.is_some() && self.swarm.lock().walking {
+                Box::pin(self.go_home()).await?;
+            }
+            if let Some(due) = self.due.filter(|&due| due != timer.deadline()) {
+                timer.as_mut().reset(due);
+            }
+            let Self { swarm, client, trail, witness, .. } = self;
+            let receive = client.receive(|event| {
+                witness.notice(swarm, &event);
+                trail.notice(swarm, &event);
+            });
+            tokio::select! {
+                biased;
+                received = receive => {
+                    received?;
+                    self.count_traffic();
+                }
+                () = &mut timer, if self.due.is_some() => self.take_turn().await?,
+                order = orders.recv() => match order {
+                    Some(order) => self.obey(order),
+                    None => return Ok(()),
+                },
+            }
+        }
+    }
+
+    fn obey(&mut self, order: Order) {
+        match order {
+            Order::Walk(start) => self.due = Some(start + self.phase),
+            Order::Recast(part) => {
+                (self.home, self.walker.gait, self.trail.displaced) = (part.home, part.gait, true);
+            }
+            Order::Compare(truth, reply) => _ = reply.send(truth.compare(self.client.view())),
+        }
+    }
+
+    fn count_traffic(&mut self) {
+        let report = &mut self.swarm.lock().report;
+        report.moves_received += std::mem::take(&mut self.witness.moves);
+        report.bytes_received += self.client.bytes_received() - self.bytes_counted;
+        self.bytes_counted = self.client.bytes_received();
+    }
+
+    async fn take_turn(&mut self) -> Result<(), ClientError> {
+        match self.decide() {
+            Some(action) => self.client.act(action).await.map(drop),
+            None => Ok(()),
+        }
+    }
+
+    fn decide(&mut self) -> Option<Action> {
+        let (swarm, view) = (&*self.swarm, self.client.view());
+        let shared = &mut *swarm.lock();
+        let due = self.due.take().filter(|_| shared.walking)?;
+        // One that stands has no schedule to keep, but it is still to be put back if it dies.
+        let stands = self.walker.gait == Gait::Stand;
+        self.due = Some(due + if stands { Duration::from_secs(3600) } else { STEP_INTERVAL });
+        shared.schedule_lag.saturating_record(due.elapsed().as_micros() as u64);
+        if !view.can_command() {
+            shared.report.steps_shed += 1;
+            return None;
+        }
+        let entities = view.entities();
+        let is_free = |tile| {
+            !self.trail.is_claimed_by_another(shared, tile)
+                && (entities.len() > BUSY_VIEW
+                    || !entities.values().any(|e| e.solid && e.tile == tile))
+        };
+        let direction = self.walker.choose(&swarm.world, self.trail.tip()?, is_free)?;
+        self.trail.send(swarm, shared, Some((direction, due)));
+        Some(Action::Step(direction.into()))
+    }
+
+    /// Logs out, is placed anew and logs in. Otherwise the dead would gather in town, and every
+    /// scenario would end as a crowd.
+    async fn go_home(&mut self) -> Result<(), ClientError> {
+        self.swarm.lock().members[self.index].presence = Presence::Away;
+        while self.client.view().player().is_some() {
+            if self.client.view().pending() == 0 {
+                self.client.logout().await?;
+            } else {
+                self.client.receive(|event| self.trail.notice(&self.swarm, &event)).await?;
+            }
+        }
+        self.client.forget_events();
+        self.trail.forget(&mut self.swarm.lock());
+        let Swarm { settings, store, world, .. } = &*self.swarm;
+        let roll = [(settings.scenario.name(settings.seed, self.index), self.home)];
+        if let Ok(mut placed) = store.enlist_bots(&world.layout, &roll).await {
+            self.token = placed.remove(0).token;
+            self.trail.displaced = false;
+            self.swarm.lock().report.relocations += 1;
+        }
+        self.client.resume(&self.token).await?;
+        self.come_back();
+        Ok(())
+    }
+
+    async fn resume(&mut self, error: &ClientError) -> Result<(), ClientError> {
+        tracing::debug!(bot = self.index, %error, "resuming");
+        let waiting_since = {
+            let shared = &mut *self.swarm.lock();
+            shared.report.disconnects += u64::from(!matches!(error, ClientError::LoginFailed(_)));
+            shared.members[self.index].presence = Presence::Away;
+            self.trail.forget(shared).unwrap_or_else(Instant::now)
+        };
+        let addresses = &mut self.gateways.addresses;
+        let lost = addresses.iter().position(|address| address == self.client.gateway());
+        addresses.rotate_left(lost.map_or(0, |lost| lost + 1));
+        self.client = Client::resume_any(&self.gateways, &self.token, LATER_PATIENCE).await?;
+        self.bytes_counted = 0;
+        self.swarm.lock().report.pause(waiting_since.elapsed());
+        self.come_back();
+        Ok(())
+    }
+
+    /// Takes up the schedule again, without the steps that fell due while it was away.
+    fn come_back(&mut self) {
+        self.witness = Witness::new(&self.swarm, self.index);
+        let shared = &mut *self.swarm.lock();
+        shared.members[self.index].presence = Presence::InWorld;
+        while let Some(due) = self.due.as_mut().filter(|due| **due < Instant::now()) {
+            *due += STEP_INTERVAL;
+            shared.report.steps_skipped += u64::from(shared.walking);
+        }
+    }
+
+    fn give_up(&mut self, error: &ClientError) {
+        let shared = &mut *self.swarm.lock();
+        self.trail.forget(shared);
+        let presence = std::mem::replace(&mut shared.members[self.index].presence, Presence::Gone);
+        match error {
+            ClientError::Violation(what) => {
+                shared.report.violation(format!("bot {}: {what}", self.index));
+            }
+            error => {
+                shared.report.disconnects += u64::from(presence == Presence::InWorld);
+                shared.report.fault(format!("bot {}: {error}", self.index));
+            }
+        }
+    }
+}

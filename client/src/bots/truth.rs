@@ -1,0 +1,194 @@
+//! What the shards themselves hold, and how a view differs from it.
+//!
+//! It shares no code with the replica or the geometry, so that a fault there cannot hide here.
+
+use std::time::Duration;
+
+use pampa_proto::{
+    client::Welcome,
+    feed::Record,
+    rpc::Rpc,
+    shard::{Empty, HoldRequest, Inspected},
+};
+use pampa_store::{Directory, Store};
+use pampa_world::{EntityId, Kind, Tile};
+use rustc_hash::{FxHashMap, FxHashSet};
+use tokio::time::{Instant, sleep, timeout};
+
+use super::{BotsError, swarm::Swarm};
+use crate::{Entity, View};
+
+const CALL_LIMIT: Duration = Duration::from_secs(10);
+const READ_LIMIT: Duration = Duration::from_secs(20);
+
+type Failure = Box<dyn std::error::Error + Send + Sync>;
+
+/// Plane, column and row in the grid of subregions.
+type Square = [i64; 3];
+
+/// Every entity in the world.
+#[derive(Debug, Default)]
+pub struct Truth {
+    entities: FxHashMap<EntityId, Inspected>,
+    /// The same entities, in a form that is quick to go through once for each view.
+    places: Vec<(EntityId, Tile)>,
+    /// Those that more than one shard had.
+    doubled: Vec<EntityId>,
+    /// Other people's characters that have not stood still, and that no view is judged on.
+    restless: FxHashSet<EntityId>,
+}
+
+impl Truth {
+    pub fn new(all: impl IntoIterator<Item = Inspected>) -> Self {
+        let mut truth = Self::default();
+        for inspected in all {
+            let Some(record) = &inspected.record else { continue };
+            let id = EntityId(record.id);
+            truth.places.push((id, tile_of(record)));
+            truth.doubled.extend(truth.entities.insert(id, inspected).map(|_| id));
+        }
+        truth
+    }
+
+    /// Asks every shard in the directory. With `hold`, each first stops its creatures for so long.
+    pub async fn read(store: &Store, rpc: &Rpc, hold: Option<Duration>) -> Result<Self, String> {
+        let directory = store.directory(&Directory::default()).await.map_err(|e| e.to_string())?;
+        let mut all = Vec::new();
+        for (id, shard) in &directory.shards {
+            let read = timeout(CALL_LIMIT, inspect(rpc, &shard.address, hold, &mut all)).await;
+            read.unwrap_or_else(|late| Err(late.into()))
+                .map_err(|cause| format!("shard {id} at {}: {cause}", shard.address))?;
+        }
+        Ok(Self::new(all))
+    }
+
+    /// Tries for long enough that a dead shard has left the directory.
+    pub async fn read_patiently(store: &Store, rpc: &Rpc) -> Result<Self, BotsError> {
+        let give_up = Instant::now() + READ_LIMIT;
+        loop {
+            match Self::read(store, rpc, None).await {
+                Err(_) if Instant::now() < give_up => sleep(Duration::from_millis(200)).await,
+                read => return read.map_err(BotsError::Inspect),
+            }
+        }
+    }
+
+    /// Excuses the characters of others that came, went or changed since `earlier`.
+    pub fn excuse_restless(&mut self, earlier: &Self, is_ours: impl Fn(EntityId) -> bool) {
+        for (&id, inspected) in self.entities.iter().chain(&earlier.entities) {
+            let character = inspected.record.as_ref().is_some_and(|r| r.kind() == Kind::Character);
+            if character && !is_ours(id) && self.entities.get(&id) != earlier.entities.get(&id) {
+                self.restless.insert(id);
+            }
+        }
+    }
+
+    /// How often the bots were handed from shard to shard.
+    pub fn handoffs_since(&self, before: &Self, swarm: &Swarm) -> u64 {
+        let count = |truth: &Self, id| truth.entities.get(id).map(|entity| entity.handoffs);
+        let rise = |id| count(self, id)?.checked_sub(count(before, id)?);
+        swarm.indices.keys().filter_map(rise).map(u64::from).sum()
+    }
+
+    /// Breaks of "an entity has one live copy, and a tile one body".
+    pub fn faults(&self) -> Vec<String> {
+        let doubled = self.doubled.iter().map(|id| format!("P4: entity {id} has two live copies"));
+        let mut faults: Vec<String> = doubled.collect();
+        let mut bodies = FxHashMap::default();
+        for record in self.entities.values().filter_map(|entity| entity.record.as_ref()) {
+            let (id, tile) = (record.id, tile_of(record));
+            let is_body = record.solid && matches!(record.kind(), Kind::Character | Kind::Creature);
+            if is_body
+                && !self.restless.contains(&EntityId(id))
+                && let Some(other) = bodies.insert(tile, id)
+            {
+                faults.push(format!("P4: entities {id} and {other} both stand at {tile}"));
+            }
+        }
+        faults
+    }
+
+    /// The number of entities in a view that is true, or the first thing that is wrong with it.
+    pub fn compare(&self, view: &View) -> Result<usize, String> {
+        let (Some(welcome), Some(player), Some(named)) =
+            (view.welcome(), view.player(), view.subregion())
+        else {
+            return Err("is not in the world".into());
+        };
+        let own = self.record(player.id).ok_or("is on no shard")?;
+        let (tile, heading) = (tile_of(own), own.heading());
+        if (player.tile, player.heading, &player.details.state) != (Some(tile), heading, &own.state)
+        {
+            let (tile, heading, state) = (player.tile, player.heading, &player.details.state);
+            return Err(format!("takes itself for {tile:?} {heading:?} {state:?}, but is {own:?}"));
+        }
+        let centre = square(welcome, tile);
+        if centre != [i64::from(named.plane), named.column.into(), named.row.into()] {
+            return Err(format!("is in subregion {centre:?}, but was told {named:?}"));
+        }
+
+        let far = welcome.region_width.max(welcome.region_height);
+        let is_near = |other: Tile| {
+            other.plane == tile.plane
+                && other.x.abs_diff(tile.x).max(other.y.abs_diff(tile.y)) <= far
+        };
+        let in_view = |other: Tile| {
+            is_near(other)
+                && square(welcome, other).iter().zip(centre).all(|(a, b)| (a - b).abs() <= 1)
+        };
+        let judged = |id: &EntityId| !self.restless.contains(id);
+        for (id, place) in self.places.iter().filter(|(_, place)| in_view(*place)) {
+            if *id != player.id && judged(id) && !view.entities().contains_key(id) {
+                return Err(format!("lacks entity {id} at {place}"));
+            }
+        }
+        let mut compared = 0;
+        for (&id, seen) in view.entities().iter().filter(|(id, _)| judged(id)) {
+            match self.record(id) {
+                Some(real) if in_view(tile_of(real)) && is_same(seen, real) => compared += 1,
+                real => return Err(format!("holds entity {id} as {seen:?}, but it is {real:?}")),
+            }
+        }
+        Ok(compared)
+    }
+
+    fn record(&self, id: EntityId) -> Option<&Record> {
+        self.entities.get(&id)?.record.as_ref()
+    }
+}
+
+async fn inspect(
+    rpc: &Rpc,
+    address: &str,
+    hold: Option<Duration>,
+    all: &mut Vec<Inspected>,
+) -> Result<(), Failure> {
+    let mut shard = rpc.connect(address).await?;
+    if let Some(hold) = hold {
+        shard.hold(HoldRequest { millis: hold.as_millis() as u32 }).await?;
+    }
+    let mut parts = shard.inspect(Empty {}).await?.into_inner();
+    while let Some(part) = parts.message().await? {
+        all.extend(part.entities);
+    }
+    Ok(())
+}
+
+fn square(welcome: &Welcome, tile: Tile) -> Square {
+    let cut = |at: i32, side: u32| (4 * i64::from(at)).div_euclid(side.into());
+    [tile.plane.into(), cut(tile.x, welcome.region_width), cut(tile.y, welcome.region_height)]
+}
+
+fn tile_of(record: &Record) -> Tile {
+    record.tile.unwrap_or_default().into()
+}
+
+fn is_same(seen: &Entity, real: &Record) -> bool {
+    let Entity { kind, tile, heading, name, definition, amount, solid, state } = seen;
+    (*kind, *tile, *heading, &**name) == (real.kind(), tile_of(real), real.heading(), &*real.name)
+        && (*definition, *amount, *solid) == (real.definition, real.amount, real.solid)
+        && *state == real.state
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,122 @@
+//! What one bot makes of the others' comings and goings: latency and flicker.
+
+use std::time::Duration;
+
+use pampa_world::{Cell, EntityId, Kind, Tile};
+use rustc_hash::FxHashMap;
+use tokio::time::Instant;
+
+use super::{
+    Scenario,
+    swarm::{Presence, Stride, Swarm},
+};
+use crate::{Departure, Event};
+
+/// How many of a crowd each bot times. Timing every pair would cost more than the servers do.
+const TIMED_IN_A_CROWD: usize = 32;
+/// An exit and an entry this close in time and place are a flicker.
+const FLICKER_TIME: Duration = Duration::from_secs(2);
+const FLICKER_STEPS: u32 = 10;
+
+#[derive(Debug)]
+pub struct Witness {
+    index: usize,
+    /// It times one bot in this many.
+    sampling: usize,
+    timed: FxHashMap<EntityId, Timed>,
+    subregion: Cell,
+    /// Those that vanished lately from well inside the view.
+    vanished: Vec<(EntityId, Tile, Instant)>,
+    /// Since the caller last took it.
+    pub moves: u64,
+}
+
+#[derive(Debug)]
+struct Timed {
+    index: usize,
+    /// The serial of its last stride that this bot saw. 0 before the first.
+    seen: u64,
+}
+
+impl Witness {
+    pub fn new(swarm: &Swarm, index: usize) -> Self {
+        let crowded = swarm.settings.scenario == Scenario::Crowd;
+        let sampling = if crowded { swarm.settings.count.div_ceil(TIMED_IN_A_CROWD) } else { 1 };
+        let (timed, subregion) = Default::default();
+        Self { index, sampling, timed, subregion, vanished: Vec::new(), moves: 0 }
+    }
+
+    pub fn notice(&mut self, swarm: &Swarm, event: &Event) {
+        match *event {
+            Event::Moved { id, from, to } if from != to => {
+                self.moves += 1;
+                if let Some(timed) = self.timed.get_mut(&id) {
+                    timed.time(swarm, from, to);
+                }
+            }
+            Event::Entered { id, kind, tile } => {
+                let index = swarm.indices.get(&id).copied();
+                if let Some(index) =
+                    index.filter(|i| (i + self.index).is_multiple_of(self.sampling))
+                {
+                    self.timed.insert(id, Timed { index, seen: 0 });
+                }
+                self.vanished.retain(|(.., at)| at.elapsed() < FLICKER_TIME);
+                let was_here = |&(other, place, _): &(EntityId, Tile, Instant)| {
+                    other == id && place.distance(tile) <= FLICKER_STEPS
+                };
+                // An item can be picked up and dropped again.
+                if kind != Kind::Item && self.vanished.iter().any(was_here) {
+                    swarm.lock().report.flickers += 1;
+                }
+            }
+            Event::Left { id, tile, how } => {
+                self.timed.remove(&id);
+                if how == Departure::Exited && self.is_unexplained(swarm, id, tile) {
+                    self.vanished.retain(|(.., at)| at.elapsed() < FLICKER_TIME);
+                    self.vanished.push((id, tile, Instant::now()));
+                }
+            }
+            Event::Subregion(cell) => self.subregion = cell,
+            _ => {}
+        }
+    }
+
+    /// Several steps at once over the view's edge are an exit too, and so is a bot's logout.
+    fn is_unexplained(&self, swarm: &Swarm, id: EntityId, tile: Tile) -> bool {
+        let reach = FLICKER_STEPS as i32;
+        let corners = [tile.offset(-reach, -reach), tile.offset(reach, reach)];
+        let in_view = |tile| self.subregion.touches(swarm.world.geometry().subregion_cell(tile));
+        // One that has only just come back has no strides yet.
+        let is_away = |&index: &usize| {
+            let member = &swarm.lock().members[index];
+            member.presence != Presence::InWorld || member.strides.is_empty()
+        };
+        corners.into_iter().all(in_view) && !swarm.indices.get(&id).is_some_and(is_away)
+    }
+}
+
+impl Timed {
+    fn time(&mut self, swarm: &Swarm, from: Tile, to: Tile) {
+        let shared = &mut *swarm.lock();
+        let strides = &shared.members[self.index].strides;
+        let unseen = || strides.iter().filter(|stride| stride.serial > self.seen);
+        let direction = from.direction_to(to);
+        let fits = |s: &&Stride| s.to == to && direction.is_none_or(|way| way == s.direction);
+        // A move can arrive before or after the mover's own answer, and a pacer repeats its steps.
+        let newest_answered = unseen().filter(fits).rfind(|stride| stride.answered);
+        let Some(last) = newest_answered.or_else(|| unseen().find(fits)) else { return };
+
+        // Steps that were merged into this move have been waiting to be seen as well.
+        let first = if self.seen == 0 { last.serial } else { self.seen + 1 };
+        let now = Instant::now();
+        for stride in strides.iter().filter(|s| (first..=last.serial).contains(&s.serial)) {
+            let micros = (now - stride.due).as_micros() as u64;
+            shared.latency.saturating_record(micros);
+            if stride.crosses_border {
+                shared.border_latency.saturating_record(micros);
+            }
+        }
+        self.seen = last.serial;
+    }
+}
