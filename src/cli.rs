@@ -1,7 +1,7 @@
 //! The subcommands, and the runtime that each runs on.
 
 use anyhow::{Context, Result};
-use clap::{Parser, Subcommand};
+use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 use tokio::runtime::Builder;
 
 use crate::{bots, database::Database, drain, process, status};
@@ -29,6 +29,21 @@ enum Command {
 }
 
 impl Cli {
+    /// Reads the process's arguments, with the game's own flags wherever its rules run.
+    ///
+    /// It exits if they are wrong, or ask for help.
+    pub fn parse_with<S: Args>() -> (Self, S) {
+        let rules = S::augment_args(clap::Command::new("rules").next_help_heading("Rules"));
+        let with_rules = |command: clap::Command| command.args(rules.get_arguments());
+        let command = with_rules(Self::command()).mut_subcommands(|command| {
+            if command.get_name() == "shard" { with_rules(command) } else { command }
+        });
+        let matches = command.get_matches();
+        let settings = S::from_arg_matches(matches.subcommand_matches("shard").unwrap_or(&matches));
+        let both = settings.and_then(|settings| Ok((Self::from_arg_matches(&matches)?, settings)));
+        both.unwrap_or_else(|error| error.exit())
+    }
+
     pub fn run<G>(self, game: G) -> Result<()> {
         // One thread does the most work for each core. A cluster grows by processes.
         let runtime = Builder::new_current_thread().enable_all().build();

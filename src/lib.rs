@@ -12,13 +12,21 @@ mod status;
 
 use std::process::ExitCode;
 
-use clap::Parser;
+pub use clap;
 
 /// Runs the subcommand that the process's arguments name, under the rules of `game`.
 ///
 /// A failure is printed on standard error with its cause.
 pub fn run<G>(game: G) -> ExitCode {
-    match cli::Cli::parse().run(game) {
+    run_with(|(): ()| game)
+}
+
+/// Like [`run`], for a game with flags of its own. Each needs a default.
+///
+/// `pampa` and `pampa shard` take the flags. Give every shard the same.
+pub fn run_with<S: clap::Args, G>(game: impl FnOnce(S) -> G) -> ExitCode {
+    let (cli, settings) = cli::Cli::parse_with();
+    match cli.run(game(settings)) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             eprintln!("error: {error:#}");

@@ -4,8 +4,10 @@ mod bot;
 mod cast;
 mod check;
 mod gait;
+mod ledger;
 mod report;
 mod swarm;
+mod trader;
 mod trail;
 mod truth;
 mod witness;
@@ -24,7 +26,7 @@ use tokio::{
 };
 use tokio_util::sync::CancellationToken;
 
-pub use self::report::{Percentiles, Report};
+pub use self::report::{Items, Percentiles, Report};
 use self::{
     bot::{Bot, Order},
     cast::Part,
@@ -49,6 +51,8 @@ pub enum Scenario {
     Border,
     /// Stand still, all over the main plane's land
     Idle,
+    /// Drop, grab and hand over items on shard borders, in the game that ships
+    Items,
     /// Amble about where new players appear
     Stroll,
 }
@@ -155,7 +159,7 @@ impl<'a> Run<'a> {
     async fn play(&mut self, stop: &CancellationToken) -> Result<Report, BotsError> {
         let (swarm, settings) = (self.swarm.clone(), self.settings);
         let before = match &settings.check {
-            Some(rpc) => Some(Truth::read_patiently(&swarm.store, rpc).await?),
+            Some(rpc) => Some(Truth::read_patiently(&swarm, rpc).await?),
             None => None,
         };
         let resyncs_before = report::resyncs(&swarm.store).await;
@@ -185,6 +189,9 @@ impl<'a> Run<'a> {
         if let (Some(rpc), Some(before)) = (&settings.check, before) {
             let after = check::check(&swarm, &self.orders, rpc, &mut report).await?;
             report.shard_crossings = after.handoffs_since(&before, &swarm);
+            if let Some((before, after)) = before.stock.as_ref().zip(after.stock.as_ref()) {
+                swarm.lock().ledger.audit(before, after, &swarm.indices, &mut report);
+            }
         }
         let resyncs = resyncs_before.zip(report::resyncs(&swarm.store).await);
         report.resyncs = resyncs.map(|(before, after)| report::rise(&before, &after));
@@ -212,7 +219,7 @@ impl<'a> Run<'a> {
 
 impl Scenario {
     fn is_on_borders(self) -> bool {
-        self == Self::Border
+        matches!(self, Self::Border | Self::Items)
     }
 
     /// Runs that differ in scenario or seed have different characters, and can share a world.

@@ -247,11 +247,6 @@ impl Client {
         self.read(|_, event| on(event)).await
     }
 
-    /// Drops the events that wait to be taken.
-    pub fn forget_events(&mut self) {
-        self.events.clear();
-    }
-
     pub fn view(&self) -> &View {
         &self.view
     }

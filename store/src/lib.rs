@@ -4,6 +4,7 @@
 //! `pampa-world` and `pampa-proto`.
 
 mod accounts;
+mod census;
 mod directory;
 mod error;
 mod names;
@@ -12,6 +13,7 @@ mod store;
 mod world;
 
 pub use accounts::{Account, AccountError, Bot, Eviction, Key, unix_time};
+pub use census::CountedItem;
 pub use directory::{Directory, GatewayEntry, Ownership, Report, ShardEntry};
 pub use error::StoreError;
 pub use names::{Name, NameError, name_key};

@@ -3,7 +3,7 @@
 use std::{sync::Arc, time::Duration};
 
 use pampa_proto::client::command::Action;
-use pampa_world::Tile;
+use pampa_world::{Direction, Tile};
 use rand::{RngExt, SeedableRng, rngs::SmallRng};
 use tokio::{
     sync::{mpsc, oneshot},
@@ -11,10 +11,11 @@ use tokio::{
 };
 
 use super::{
-    BotsError,
+    BotsError, Scenario,
     cast::Part,
     gait::{Gait, Walker},
     swarm::{Presence, Swarm},
+    trader::Trader,
     trail::Trail,
     truth::Truth,
     witness::Witness,
@@ -50,6 +51,7 @@ pub struct Bot {
     walker: Walker,
     trail: Trail,
     witness: Witness,
+    trader: Option<Trader>,
     /// Where in each interval its step falls.
     phase: Duration,
     /// When its next step is, while it walks.
@@ -67,9 +69,17 @@ impl Bot {
         let first = index.checked_rem(gateways.addresses.len()).unwrap_or(0);
         gateways.addresses.rotate_left(first);
         let entering = timeout(ENTER_LIMIT, Client::resume_any(&gateways, &token, FIRST_PATIENCE));
-        let client = entering.await.map_err(|_| BotsError::NoShard)?.map_err(BotsError::Enter)?;
+        let mut client =
+            entering.await.map_err(|_| BotsError::NoShard)?.map_err(BotsError::Enter)?;
 
         let mut rng = SmallRng::seed_from_u64(swarm.settings.seed.rotate_left(32) ^ index as u64);
+        let mut trader = None;
+        if swarm.settings.scenario == Scenario::Items {
+            // A new character has been given its kit by the time that a command is answered.
+            let turn = client.turn(Direction::South).await.map_err(BotsError::Enter)?;
+            _ = client.answer(turn).await.map_err(BotsError::Enter)?;
+            trader = Some(Trader::new(index, SmallRng::from_rng(&mut rng)));
+        }
         let mut trail = Trail::new(index);
         trail.displaced = client.view().tile().is_some_and(|at| at.distance(part.home) > NEAR_HOME);
         Ok(Self {
@@ -85,6 +95,7 @@ impl Bot {
             token,
             client,
             trail,
+            trader,
         })
     }
 
@@ -109,18 +120,11 @@ impl Bot {
             if let Some(due) = self.due.filter(|&due| due != timer.deadline()) {
                 timer.as_mut().reset(due);
             }
-            let Self { swarm, client, trail, witness, .. } = self;
-            let receive = client.receive(|event| {
-                witness.notice(swarm, &event);
-                trail.notice(swarm, &event);
-            });
+            let walking = self.due.is_some();
             tokio::select! {
                 biased;
-                received = receive => {
-                    received?;
-                    self.count_traffic();
-                }
-                () = &mut timer, if self.due.is_some() => self.take_turn().await?,
+                heard = self.listen() => heard?,
+                () = &mut timer, if walking => self.take_turn().await?,
                 order = orders.recv() => match order {
                     Some(order) => self.obey(order),
                     None => return Ok(()),
@@ -139,11 +143,20 @@ impl Bot {
         }
     }
 
-    fn count_traffic(&mut self) {
+    /// Takes in what comes next. Safe to cancel.
+    async fn listen(&mut self) -> Result<(), ClientError> {
+        let Self { swarm, client, trail, witness, trader, .. } = self;
+        let notice = |event| {
+            witness.notice(swarm, &event);
+            trail.notice(swarm, &event);
+            trader.iter_mut().for_each(|trader| trader.notice(swarm, &event));
+        };
+        client.receive(notice).await?;
         let report = &mut self.swarm.lock().report;
         report.moves_received += std::mem::take(&mut self.witness.moves);
         report.bytes_received += self.client.bytes_received() - self.bytes_counted;
         self.bytes_counted = self.client.bytes_received();
+        Ok(())
     }
 
     async fn take_turn(&mut self) -> Result<(), ClientError> {
@@ -165,6 +178,10 @@ impl Bot {
             shared.report.steps_shed += 1;
             return None;
         }
+        if let Some(action) = self.trader.as_mut().and_then(|t| t.choose(swarm, shared, view)) {
+            self.trail.send(swarm, shared, None);
+            return Some(action);
+        }
         let entities = view.entities();
         let is_free = |tile| {
             !self.trail.is_claimed_by_another(shared, tile)
@@ -180,14 +197,8 @@ impl Bot {
     /// scenario would end as a crowd.
     async fn go_home(&mut self) -> Result<(), ClientError> {
         self.swarm.lock().members[self.index].presence = Presence::Away;
-        while self.client.view().player().is_some() {
-            if self.client.view().pending() == 0 {
-                self.client.logout().await?;
-            } else {
-                self.client.receive(|event| self.trail.notice(&self.swarm, &event)).await?;
-            }
-        }
-        self.client.forget_events();
+        self.client.logout().await?;
+        self.listen().await?;
         self.trail.forget(&mut self.swarm.lock());
         let Swarm { settings, store, world, .. } = &*self.swarm;
         let roll = [(settings.scenario.name(settings.seed, self.index), self.home)];
@@ -222,6 +233,7 @@ impl Bot {
     /// Takes up the schedule again, without the steps that fell due while it was away.
     fn come_back(&mut self) {
         self.witness = Witness::new(&self.swarm, self.index);
+        self.trader.iter_mut().for_each(Trader::forget);
         let shared = &mut *self.swarm.lock();
         shared.members[self.index].presence = Presence::InWorld;
         while let Some(due) = self.due.as_mut().filter(|due| **due < Instant::now()) {

@@ -49,8 +49,12 @@ pub fn cast(
             let land = flood(world, world.start, near, &mut FxHashSet::default());
             (land, Gait::Amble { centre: world.start, steps: STROLL })
         }
-        Scenario::Border => {
-            let lanes = lanes(world, directory, rng);
+        Scenario::Border | Scenario::Items => {
+            let mut lanes = lanes(world, directory, rng);
+            if scenario == Scenario::Items {
+                // Two to a lane, so that each has somebody to hand things to.
+                lanes.truncate(count.div_ceil(2));
+            }
             let parts: Vec<Part> = lanes.iter().cycle().take(count).map(pacer).collect();
             return if lanes.is_empty() { Err(BotsError::NoBorder) } else { Ok(parts) };
         }
@@ -85,6 +89,9 @@ pub fn recast(
         return Vec::new();
     }
     lanes.sort_by_key(|lane| users.get(lane).copied());
+    // As many as were lost, so that those who shared a lane still have company.
+    let lost: FxHashSet<Tile> = stranded.iter().map(|&index| parts[index].home).collect();
+    lanes.truncate(lost.len());
     for (&index, lane) in stranded.iter().zip(lanes.iter().cycle()) {
         parts[index] = pacer(lane);
     }

@@ -29,7 +29,7 @@ pub async fn check(
     report: &mut Report,
 ) -> Result<Arc<Truth>, BotsError> {
     let outcome = settle(swarm, orders, rpc, report).await;
-    if let Err(cause) = Truth::read(&swarm.store, rpc, Some(Duration::ZERO)).await {
+    if let Err(cause) = Truth::read(swarm, rpc, Some(Duration::ZERO)).await {
         tracing::warn!(cause, "a shard's creatures stay still until the hold runs out");
     }
     outcome
@@ -47,7 +47,7 @@ async fn settle(
     let mut earlier: Option<Arc<Truth>> = None;
     loop {
         let last_round = start.elapsed() > swarm.settings.settle;
-        let mut truth = match Truth::read(&swarm.store, rpc, Some(HOLD)).await {
+        let mut truth = match Truth::read(swarm, rpc, Some(HOLD)).await {
             Ok(truth) => truth,
             Err(cause) if last_round => return Err(BotsError::Inspect(cause)),
             Err(_) => {

@@ -36,6 +36,20 @@ pub struct Report {
     pub border_latency_ms: Percentiles,
     pub schedule_lag_ms: Percentiles,
     pub settle_ms: u64,
+    pub items: Items,
+}
+
+/// What the bots were told that they did with items, and what the check made of it.
+#[derive(Clone, Copy, Debug, Default, Serialize)]
+pub struct Items {
+    pub dropped: u64,
+    pub picked_up: u64,
+    pub given: u64,
+    /// Pick-ups and gifts whose two ends were on different shards.
+    pub across_borders: u64,
+    /// Commands whose outcome a failure kept from the bot.
+    pub in_doubt: u64,
+    pub stacks_checked: u64,
 }
 
 /// In milliseconds. All are 0 where there was no sample.

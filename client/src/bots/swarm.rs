@@ -12,7 +12,7 @@ use pampa_world::{Direction, EntityId, Tile, World};
 use rustc_hash::{FxHashMap, FxHashSet};
 use tokio::time::Instant;
 
-use super::{Percentiles, Report, Settings};
+use super::{Percentiles, Report, Settings, ledger::Ledger};
 
 pub struct Swarm {
     pub settings: Settings,
@@ -30,6 +30,7 @@ pub struct Shared {
     pub members: Vec<Member>,
     /// The counts so far.
     pub report: Report,
+    pub ledger: Ledger,
     pub latency: Histogram<u32>,
     pub border_latency: Histogram<u32>,
     pub schedule_lag: Histogram<u32>,
@@ -80,6 +81,7 @@ impl Swarm {
             claims: FxHashSet::default(),
             members: vec![Member::default(); ids.len()],
             report: Report::default(),
+            ledger: Ledger::default(),
             latency: an_hour(),
             border_latency: an_hour(),
             schedule_lag: an_hour(),

@@ -10,12 +10,12 @@ use pampa_proto::{
     rpc::Rpc,
     shard::{Empty, HoldRequest, Inspected},
 };
-use pampa_store::{Directory, Store};
+use pampa_store::Directory;
 use pampa_world::{EntityId, Kind, Tile};
 use rustc_hash::{FxHashMap, FxHashSet};
 use tokio::time::{Instant, sleep, timeout};
 
-use super::{BotsError, swarm::Swarm};
+use super::{BotsError, Scenario, ledger::Stock, swarm::Swarm};
 use crate::{Entity, View};
 
 const CALL_LIMIT: Duration = Duration::from_secs(10);
@@ -36,6 +36,8 @@ pub struct Truth {
     doubled: Vec<EntityId>,
     /// Other people's characters that have not stood still, and that no view is judged on.
     restless: FxHashSet<EntityId>,
+    /// The database's items, in the scenario that moves them.
+    pub stock: Option<Stock>,
 }
 
 impl Truth {
@@ -51,7 +53,8 @@ impl Truth {
     }
 
     /// Asks every shard in the directory. With `hold`, each first stops its creatures for so long.
-    pub async fn read(store: &Store, rpc: &Rpc, hold: Option<Duration>) -> Result<Self, String> {
+    pub async fn read(swarm: &Swarm, rpc: &Rpc, hold: Option<Duration>) -> Result<Self, String> {
+        let store = &swarm.store;
         let directory = store.directory(&Directory::default()).await.map_err(|e| e.to_string())?;
         let mut all = Vec::new();
         for (id, shard) in &directory.shards {
@@ -59,14 +62,18 @@ impl Truth {
             read.unwrap_or_else(|late| Err(late.into()))
                 .map_err(|cause| format!("shard {id} at {}: {cause}", shard.address))?;
         }
-        Ok(Self::new(all))
+        let mut truth = Self::new(all);
+        if swarm.settings.scenario == Scenario::Items {
+            truth.stock = Some(Stock::new(store.census().await.map_err(|e| e.to_string())?));
+        }
+        Ok(truth)
     }
 
     /// Tries for long enough that a dead shard has left the directory.
-    pub async fn read_patiently(store: &Store, rpc: &Rpc) -> Result<Self, BotsError> {
+    pub async fn read_patiently(swarm: &Swarm, rpc: &Rpc) -> Result<Self, BotsError> {
         let give_up = Instant::now() + READ_LIMIT;
         loop {
-            match Self::read(store, rpc, None).await {
+            match Self::read(swarm, rpc, None).await {
                 Err(_) if Instant::now() < give_up => sleep(Duration::from_millis(200)).await,
                 read => return read.map_err(BotsError::Inspect),
             }
@@ -90,7 +97,7 @@ impl Truth {
         swarm.indices.keys().filter_map(rise).map(u64::from).sum()
     }
 
-    /// Breaks of "an entity has one live copy, and a tile one body".
+    /// Breaks of "an entity has one live copy, and a tile one body", and misplaced items.
     pub fn faults(&self) -> Vec<String> {
         let doubled = self.doubled.iter().map(|id| format!("P4: entity {id} has two live copies"));
         let mut faults: Vec<String> = doubled.collect();
@@ -104,6 +111,10 @@ impl Truth {
             {
                 faults.push(format!("P4: entities {id} and {other} both stand at {tile}"));
             }
+        }
+        if let Some(stock) = &self.stock {
+            let records = self.entities.values().filter_map(|entity| entity.record.as_ref());
+            faults.extend(stock.compare_ground(records.filter(|r| r.kind() == Kind::Item)));
         }
         faults
     }
@@ -122,6 +133,7 @@ impl Truth {
             let (tile, heading, state) = (player.tile, player.heading, &player.details.state);
             return Err(format!("takes itself for {tile:?} {heading:?} {state:?}, but is {own:?}"));
         }
+        self.stock.as_ref().map_or(Ok(()), |stock| stock.compare_inventory(player))?;
         let centre = square(welcome, tile);
         if centre != [i64::from(named.plane), named.column.into(), named.row.into()] {
             return Err(format!("is in subregion {centre:?}, but was told {named:?}"));
