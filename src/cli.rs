@@ -4,7 +4,7 @@ use anyhow::{Context, Result};
 use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 use tokio::runtime::Builder;
 
-use crate::{bots, database::Database, drain, process, status};
+use crate::{account, bots, database::Database, drain, gateway, process, status};
 
 /// A server for one seamless 2D online world, spread over many processes.
 #[derive(Parser)]
@@ -18,12 +18,16 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Hold players' connections, and serve the browser client
+    Gateway(Box<gateway::GatewayCommand>),
     /// Walk bots over the world, measure what they see, and check their views
     Bots(bots::BotsArgs),
     /// Show the live shards and gateways, with their blocks, load and players
     Status(status::StatusArgs),
     /// Move all of one shard's regions to the others
     Drain(drain::DrainArgs),
+    /// Give a role, reset a password, ban, or revoke tokens
+    Account(account::AccountArgs),
     /// Bring the database's schema up to date
     Migrate(Database),
 }
@@ -64,11 +68,16 @@ impl Cli {
 impl Command {
     /// What the process calls itself in logs and traces.
     fn role(&self) -> &'static str {
-        "tool"
+        match self {
+            Self::Gateway(_) => "gateway",
+            _ => "tool",
+        }
     }
 
     async fn run<G>(self, _game: G) -> Result<()> {
         match self {
+            Self::Gateway(args) => gateway::run(*args).await,
+            Self::Account(args) => account::run(args).await,
             Self::Bots(args) => bots::run(args).await,
             Self::Status(args) => status::run(args).await,
             Self::Drain(args) => drain::run(args).await,

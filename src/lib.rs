@@ -2,11 +2,13 @@
 //!
 //! A studio depends on this crate alone. It implements the rules and calls [`run`] from its `main`.
 
+mod account;
 mod bots;
 mod cli;
 mod credentials;
 mod database;
 mod drain;
+mod gateway;
 mod process;
 mod status;
 

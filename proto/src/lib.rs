@@ -10,6 +10,9 @@ pub const CLIENT_VERSION: u32 = 1;
 /// The version of the feed and of calls to shards. Processes that differ in it refuse each other.
 pub const CLUSTER_VERSION: u32 = 1;
 
+/// The time that a step takes, which shards enforce and gateways tell their clients.
+pub const STEP_MS: u32 = 200;
+
 /// Between a player's client and a gateway.
 pub mod client {
     tonic::include_proto!("pampa.client");

@@ -1,0 +1,48 @@
+//! A line of logins that can tell each its place.
+
+use std::sync::{
+    Arc,
+    atomic::{AtomicU64, Ordering::Relaxed},
+};
+
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+
+/// It is as long as there are connections, at most, as each has one login at a time.
+pub(super) struct Queue {
+    workers: Arc<Semaphore>,
+    joined: AtomicU64,
+    /// The number of the last login that reached a worker.
+    served: AtomicU64,
+}
+
+pub(crate) struct Ticket {
+    queue: Arc<Queue>,
+    number: u64,
+}
+
+impl Queue {
+    pub fn new(workers: usize) -> Arc<Self> {
+        let workers = Arc::new(Semaphore::new(workers));
+        Arc::new(Self { workers, joined: AtomicU64::new(0), served: AtomicU64::new(0) })
+    }
+
+    /// The future gives a worker. Dropping it gives up the place.
+    pub fn join(self: &Arc<Self>) -> (Ticket, impl Future<Output = OwnedSemaphorePermit> + use<>) {
+        let number = self.joined.fetch_add(1, Relaxed) + 1;
+        let queue = self.clone();
+        let turn = async move {
+            let permit = queue.workers.clone().acquire_owned().await;
+            queue.served.fetch_max(number, Relaxed);
+            permit.expect("the semaphore is never closed")
+        };
+        (Ticket { queue: self.clone(), number }, turn)
+    }
+}
+
+impl Ticket {
+    /// From 1, or `None` once it has a worker. Those ahead who gave up are still counted.
+    pub fn place(&self) -> Option<u32> {
+        let place = self.number.saturating_sub(self.queue.served.load(Relaxed));
+        (place > 0).then_some(place as u32)
+    }
+}

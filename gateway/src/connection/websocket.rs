@@ -1,0 +1,30 @@
+//! A WebSocket as a stream of bytes.
+
+use std::io;
+
+use axum::extract::ws::{Message, WebSocket};
+use bytes::Bytes;
+use futures::{SinkExt, StreamExt, future};
+use tokio::time::Instant;
+use tokio_util::io::{CopyToBytes, SinkWriter, StreamReader};
+
+use super::Stream;
+use crate::{
+    Closing, Limits,
+    rate::{Bucket, Rate},
+};
+
+pub(crate) fn websocket_stream(socket: WebSocket, limits: &Limits) -> Box<dyn Stream> {
+    // Pings and empty messages carry no bytes, so the connection's own limits would not see them.
+    let mut empty = Bucket::new(Rate::per_second(limits.messages_per_second.get()), Instant::now());
+    let bytes = socket
+        .map(move |message| match message.map_err(io::Error::other)? {
+            Message::Binary(bytes) if !bytes.is_empty() => Ok(bytes),
+            Message::Text(_) => Err(io::Error::other(Closing::Malformed("text, not binary"))),
+            _ if empty.take(Instant::now(), 1) => Ok(Bytes::new()),
+            _ => Err(io::Error::other(Closing::Flood("messages"))),
+        })
+        .sink_map_err(io::Error::other)
+        .with(|bytes| future::ok::<_, io::Error>(Message::Binary(bytes)));
+    Box::new(SinkWriter::new(StreamReader::new(CopyToBytes::new(bytes))))
+}

@@ -1,0 +1,80 @@
+//! What a running gateway reads from the database and writes to it.
+
+use std::{sync::Arc, time::Duration};
+
+use pampa_store::{Directory, Store, StoreError};
+use tokio::{
+    sync::watch,
+    time::{sleep, timeout},
+};
+
+use super::{Complaint, Input, Realm};
+use crate::GatewayStats;
+
+const DIRECTORY_INTERVAL: Duration = Duration::from_millis(250);
+/// However often the directory proves out of date, it is not read more often than this.
+const DIRECTORY_PAUSE: Duration = Duration::from_millis(25);
+const BEAT_INTERVAL: Duration = Duration::from_millis(500);
+const OPERATORS_INTERVAL: Duration = Duration::from_secs(1);
+/// A connection to a database that is cut off would otherwise be waited on for many minutes.
+const QUERY_LIMIT: Duration = Duration::from_secs(6);
+
+pub(super) async fn follow_directory(store: Store, realm: Arc<Realm>) {
+    let (mut last, mut complaint) = (Directory::default(), Complaint::default());
+    loop {
+        match limited(store.directory(&last)).await {
+            Ok(directory) => {
+                if complaint.clear() {
+                    tracing::info!("the database is back");
+                }
+                last = directory;
+                realm.directory.send_replace(last.clone());
+                _ = realm.hub.send(Input::Directory(Box::new(last.clone()))).await;
+            }
+            Err(cause) if complaint.is_new(&cause) => {
+                tracing::warn!(cause, "waiting for the database");
+            }
+            Err(_) => {}
+        }
+        if timeout(DIRECTORY_INTERVAL, realm.directory_wanted.notified()).await.is_ok() {
+            sleep(DIRECTORY_PAUSE).await;
+        }
+    }
+}
+
+pub(super) async fn beat(
+    store: Store,
+    realm: Arc<Realm>,
+    address: String,
+    stats: watch::Receiver<GatewayStats>,
+) {
+    loop {
+        sleep(BEAT_INTERVAL).await;
+        let GatewayStats { players, replica, .. } = *stats.borrow();
+        _ = limited(store.beat_gateway(realm.id, &address, players as u32, replica.resyncs)).await;
+    }
+}
+
+/// Passes on evictions, and returns when the stored world is no longer the realm's.
+pub(super) async fn follow_operators(store: &Store, realm: &Realm) {
+    // Each is read twice, for a login that had committed but not yet joined at the first reading.
+    let mut read_up_to = [0; 2];
+    loop {
+        sleep(OPERATORS_INTERVAL).await;
+        if let Ok(version) = limited(store.world_version()).await
+            && version.as_ref() != Some(&realm.welcome.world_version)
+        {
+            return;
+        }
+        let Ok(evictions) = limited(store.evictions(read_up_to[0])).await else { continue };
+        read_up_to = [read_up_to[1], evictions.last().map_or(read_up_to[1], |last| last.number)];
+        for eviction in evictions {
+            _ = realm.hub.send(Input::Evict(Box::new(eviction))).await;
+        }
+    }
+}
+
+async fn limited<T>(query: impl Future<Output = Result<T, StoreError>>) -> Result<T, String> {
+    let answer = timeout(QUERY_LIMIT, query).await.map_err(|_| "it does not answer".to_owned())?;
+    answer.map_err(|error| error.to_string())
+}
