@@ -2,9 +2,10 @@
 
 use anyhow::{Context, Result};
 use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
+use pampa_shard::Rules;
 use tokio::runtime::Builder;
 
-use crate::{account, bots, database::Database, drain, gateway, process, status};
+use crate::{account, bots, database::Database, drain, gateway, process, shard, status};
 
 /// A server for one seamless 2D online world, spread over many processes.
 #[derive(Parser)]
@@ -18,6 +19,8 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Own a block of regions, and run the rules there
+    Shard(Box<shard::ShardCommand>),
     /// Hold players' connections, and serve the browser client
     Gateway(Box<gateway::GatewayCommand>),
     /// Walk bots over the world, measure what they see, and check their views
@@ -48,14 +51,14 @@ impl Cli {
         both.unwrap_or_else(|error| error.exit())
     }
 
-    pub fn run<G>(self, game: G) -> Result<()> {
+    pub fn run(self, rules: Rules) -> Result<()> {
         // One thread does the most work for each core. A cluster grows by processes.
         let runtime = Builder::new_current_thread().enable_all().build();
         let runtime = runtime.context("starting the runtime")?;
         let outcome = runtime.block_on(async {
             let telemetry = pampa_telemetry::init(&self.telemetry, self.command.role())?;
             process::raise_open_file_limit();
-            let outcome = self.command.run(game).await;
+            let outcome = self.command.run(rules).await;
             telemetry.shutdown().await;
             outcome
         });
@@ -69,13 +72,15 @@ impl Command {
     /// What the process calls itself in logs and traces.
     fn role(&self) -> &'static str {
         match self {
+            Self::Shard(_) => "shard",
             Self::Gateway(_) => "gateway",
             _ => "tool",
         }
     }
 
-    async fn run<G>(self, _game: G) -> Result<()> {
+    async fn run(self, rules: Rules) -> Result<()> {
         match self {
+            Self::Shard(args) => shard::run(*args, rules).await,
             Self::Gateway(args) => gateway::run(*args).await,
             Self::Account(args) => account::run(args).await,
             Self::Bots(args) => bots::run(args).await,

@@ -146,7 +146,7 @@ fn switch() -> clap::builder::BoolishValueParser {
     clap::builder::BoolishValueParser::new()
 }
 
-fn address(text: &str) -> Result<SocketAddr> {
+pub fn address(text: &str) -> Result<SocketAddr> {
     let mut found = std::net::ToSocketAddrs::to_socket_addrs(text.trim())?;
     found.next().context("the name has no address")
 }

@@ -10,25 +10,27 @@ mod database;
 mod drain;
 mod gateway;
 mod process;
+mod shard;
 mod status;
 
 use std::process::ExitCode;
 
 pub use clap;
+pub use pampa_shard::rules::*;
 
 /// Runs the subcommand that the process's arguments name, under the rules of `game`.
 ///
 /// A failure is printed on standard error with its cause.
-pub fn run<G>(game: G) -> ExitCode {
+pub fn run<G: Game>(game: G) -> ExitCode {
     run_with(|(): ()| game)
 }
 
 /// Like [`run`], for a game with flags of its own. Each needs a default.
 ///
 /// `pampa` and `pampa shard` take the flags. Give every shard the same.
-pub fn run_with<S: clap::Args, G>(game: impl FnOnce(S) -> G) -> ExitCode {
+pub fn run_with<S: clap::Args, G: Game>(game: impl FnOnce(S) -> G) -> ExitCode {
     let (cli, settings) = cli::Cli::parse_with();
-    match cli.run(game(settings)) {
+    match cli.run(pampa_shard::Rules::new(game(settings))) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             eprintln!("error: {error:#}");

@@ -1,1 +1,21 @@
-//! The shard and the rules API.
+//! The shard, which owns a block of regions, and the [`rules`] API through which a game runs on it.
+//!
+//! [`Shard`] is a state machine with no socket or clock, and [`Server`] is its tokio driver. Of
+//! Pampa's crates this one depends on `pampa-feed`, `pampa-store`, `pampa-world` and `pampa-proto`.
+
+mod cluster;
+mod driver;
+mod entity;
+mod io;
+mod plan;
+mod publisher;
+pub mod rules;
+mod scene;
+mod settings;
+mod shard;
+
+pub use driver::{Server, ServerError};
+pub use io::{Input, Output, ShardStats, Status};
+pub use rules::erased::Rules;
+pub use settings::Settings;
+pub use shard::Shard;

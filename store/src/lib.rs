@@ -5,9 +5,12 @@
 
 mod accounts;
 mod census;
+mod commit;
 mod directory;
 mod error;
+mod lease;
 mod names;
+mod operation;
 mod population;
 mod store;
 mod world;
@@ -16,6 +19,8 @@ pub use accounts::{Account, AccountError, Bot, Eviction, Key, unix_time};
 pub use census::CountedItem;
 pub use directory::{Directory, GatewayEntry, Ownership, Report, ShardEntry};
 pub use error::StoreError;
+pub use lease::{Beat, Pulse};
 pub use names::{Name, NameError, name_key};
+pub use operation::*;
 pub use population::Login;
 pub use store::Store;

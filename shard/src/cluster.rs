@@ -1,0 +1,248 @@
+//! What one shard knows of the others: who lives, who owns what, and what should move.
+
+use std::{collections::BTreeMap, time::Duration};
+
+use pampa_store::{Directory, Ownership};
+use pampa_world::{Epoch, RegionId, ShardId};
+
+use crate::plan::{Census, Move};
+
+/// A longer wait between two pulses may have been an outage that others suffered too.
+const PULSE_GAP: Duration = Duration::from_secs(1);
+/// The time that the others get to find the database again after an outage.
+const OUTAGE_PATIENCE: Duration = Duration::from_secs(2);
+/// A shard whose heartbeat has stood this long is given nothing.
+const SUSPECT_AFTER: Duration = Duration::from_millis(900);
+/// After this long without an owner a region is anybody's, lest two shards each leave it to the other.
+const FREE_FOR_ALL: Duration = Duration::from_millis(700);
+/// How long loads must be uneven after a shard has come or gone, and at other times.
+const QUICK_BALANCE: Duration = Duration::from_millis(250);
+const SLOW_BALANCE: Duration = Duration::from_secs(5);
+/// Under a steady load a region stays this long where it has moved to.
+const REST: Duration = Duration::from_secs(60);
+/// How long a region keeps its old load while its new owner has not reported it.
+const REPORT_LAG: Duration = Duration::from_secs(2);
+
+#[derive(Debug)]
+pub(crate) struct Cluster {
+    me: ShardId,
+    shards: BTreeMap<ShardId, Member>,
+    /// By region id.
+    regions: Vec<Known>,
+    last_pulse: Option<Duration>,
+    reachable: bool,
+    members_changed: Duration,
+    orphans_since: Option<Duration>,
+    uneven_since: Option<Duration>,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Member {
+    beat: u64,
+    /// When the beat was last seen to move. After an outage it is in the future.
+    since: Duration,
+    draining: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+struct Known {
+    ownership: Ownership,
+    load: u32,
+    moved: Option<Moved>,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Moved {
+    at: Duration,
+    weight: f64,
+    world_weight: f64,
+}
+
+impl Cluster {
+    pub fn new(me: ShardId, regions: usize) -> Self {
+        Self {
+            me,
+            shards: BTreeMap::new(),
+            regions: vec![Known::default(); regions],
+            last_pulse: None,
+            reachable: true,
+            members_changed: Duration::ZERO,
+            orphans_since: None,
+            uneven_since: None,
+        }
+    }
+
+    pub fn handle_outage(&mut self) {
+        self.reachable = false;
+    }
+
+    /// Returns whether a shard has come, gone or begun to drain.
+    pub fn handle_directory(&mut self, now: Duration, directory: &Directory) -> bool {
+        let outage = !self.reachable || self.last_pulse.is_some_and(|last| now > last + PULSE_GAP);
+        (self.reachable, self.last_pulse) = (true, Some(now));
+
+        let mut changed = self.shards.len() != directory.shards.len();
+        self.shards.retain(|id, _| directory.shards.contains_key(id));
+        for (&id, entry) in &directory.shards {
+            let seen = Member { beat: entry.beat, since: now, draining: entry.draining };
+            let known = self.shards.get(&id);
+            changed |= known.is_none_or(|known| known.draining != seen.draining);
+            let since = match known {
+                Some(known) if known.beat != seen.beat => now,
+                Some(_) if outage => now + OUTAGE_PATIENCE,
+                known => known.map_or(now, |known| known.since),
+            };
+            self.shards.insert(id, Member { since, ..seen });
+        }
+        if changed {
+            self.members_changed = now;
+        }
+
+        for (region, &ownership) in (0..).map(RegionId).zip(directory.regions.iter()) {
+            self.learn(now, region, ownership);
+        }
+        for (region, known) in (0..).map(RegionId).zip(&mut self.regions) {
+            let Some(owner) = directory.shards.get(&known.ownership.holder) else { continue };
+            let just_moved = known.moved.is_some_and(|moved| now < moved.at + REPORT_LAG);
+            let unreported = if just_moved { known.load } else { 0 };
+            known.load = owner.report.load.get(&region).copied().unwrap_or(unreported);
+        }
+        changed
+    }
+
+    /// A directory can be older than this shard's own last commit, so only later epochs count.
+    pub fn learn(&mut self, now: Duration, region: RegionId, ownership: Ownership) {
+        let known = self.regions[region.0 as usize];
+        if ownership.epoch <= known.ownership.epoch {
+            return;
+        }
+        let has_moved = known.ownership.epoch > Epoch(0) || !ownership.loaded;
+        let moved = has_moved.then(|| Moved {
+            at: now,
+            weight: known.weight(),
+            world_weight: self.regions.iter().map(Known::weight).sum(),
+        });
+        self.regions[region.0 as usize] = Known { ownership, moved, ..known };
+    }
+
+    /// Whether the last heartbeat got an answer.
+    pub fn is_database_reachable(&self) -> bool {
+        self.reachable
+    }
+
+    pub fn owner(&self, region: RegionId) -> Option<ShardId> {
+        let holder = self.regions[region.0 as usize].ownership.holder;
+        self.is_member(holder).then_some(holder)
+    }
+
+    pub fn epoch(&self, region: RegionId) -> Epoch {
+        self.regions[region.0 as usize].ownership.epoch
+    }
+
+    pub fn load(&self, region: RegionId) -> u32 {
+        self.regions[region.0 as usize].load
+    }
+
+    pub fn is_member(&self, shard: ShardId) -> bool {
+        self.shards.contains_key(&shard)
+    }
+
+    pub fn others(&self) -> impl Iterator<Item = ShardId> + '_ {
+        self.shards.keys().copied().filter(|&id| id != self.me)
+    }
+
+    pub fn is_draining(&self) -> bool {
+        self.shards.get(&self.me).is_some_and(|me| me.draining)
+    }
+
+    /// The other shards whose heartbeats have stood for `limit`, with where they stand.
+    pub fn silent(&self, limit: Duration) -> impl Iterator<Item = (ShardId, u64)> + '_ {
+        // Time since the last pulse does not count, as nothing could have been seen in it.
+        let now = self.last_pulse.unwrap_or_default();
+        let silent =
+            self.shards.iter().filter(move |(id, it)| **id != self.me && now >= it.since + limit);
+        silent.map(|(&id, member)| (id, member.beat))
+    }
+
+    pub fn takers(&self) -> Vec<ShardId> {
+        let suspects: Vec<ShardId> = self.silent(SUSPECT_AFTER).map(|(id, _)| id).collect();
+        let takers = self.shards.iter().filter(|(id, it)| !it.draining && !suspects.contains(id));
+        takers.map(|(&id, _)| id).collect()
+    }
+
+    /// The regions that have been given to this shard, and that it has yet to load.
+    pub fn inheritance(&self) -> Vec<RegionId> {
+        let is_given = |it: &Known| it.ownership.holder == self.me && !it.ownership.loaded;
+        self.ids().filter(|region| is_given(&self.regions[region.0 as usize])).collect()
+    }
+
+    /// The unowned regions that are this shard's to take.
+    pub fn orphans(&mut self, now: Duration) -> Vec<RegionId> {
+        let orphans: Vec<RegionId> = self.ids().filter(|&it| self.owner(it).is_none()).collect();
+        if orphans.is_empty() || self.is_draining() {
+            self.orphans_since = None;
+            return Vec::new();
+        }
+        if now >= *self.orphans_since.get_or_insert(now) + FREE_FOR_ALL {
+            return orphans;
+        }
+        let mine = |&(region, heir): &Move| heir == self.me && self.owner(region).is_none();
+        self.census().share_out().into_iter().filter(mine).map(|(region, _)| region).collect()
+    }
+
+    /// The regions that this shard should give away, and to whom.
+    pub fn gifts(&mut self, now: Duration) -> Vec<Move> {
+        let census = self.census();
+        let moves = if self.is_draining() { census.share_out() } else { self.balance(now, census) };
+        moves.into_iter().filter(|&(region, _)| self.owner(region) == Some(self.me)).collect()
+    }
+
+    fn balance(&mut self, now: Duration, census: Census) -> Vec<Move> {
+        let is_calm = self.regions.iter().all(|known| known.ownership.loaded)
+            && census
+                .owners
+                .iter()
+                .all(|it| it.is_some_and(|owner| census.takers.contains(&owner)));
+        if !is_calm {
+            return Vec::new();
+        }
+        let world_weight: f64 = census.weights.iter().sum();
+        let share = world_weight / census.takers.len() as f64;
+        let moves = census.balance(|region| {
+            let known = &self.regions[region.0 as usize];
+            known.moved.is_none_or(|moved| {
+                now >= moved.at + REST
+                    || moved.at <= self.members_changed
+                    || (known.weight() - moved.weight).abs() > share / 4.0
+                    || (world_weight / moved.world_weight).log2().abs() > 1.0
+            })
+        });
+        if moves.is_empty() {
+            self.uneven_since = None;
+            return moves;
+        }
+        let is_rescaling = now < self.members_changed + SLOW_BALANCE;
+        let since = (*self.uneven_since.get_or_insert(now)).max(self.members_changed);
+        let wait = if is_rescaling { QUICK_BALANCE } else { SLOW_BALANCE };
+        if now < since + wait { Vec::new() } else { moves }
+    }
+
+    fn census(&self) -> Census {
+        let keeper = |region| self.owner(region).filter(|owner| !self.shards[owner].draining);
+        Census {
+            owners: self.ids().map(keeper).collect(),
+            weights: self.regions.iter().map(Known::weight).collect(),
+            takers: self.takers(),
+        }
+    }
+
+    fn ids(&self) -> impl Iterator<Item = RegionId> + use<> {
+        (0..self.regions.len() as u32).map(RegionId)
+    }
+}
+
+impl Known {
+    fn weight(&self) -> f64 {
+        1.0 + f64::from(self.load)
+    }
+}

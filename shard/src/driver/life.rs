@@ -1,0 +1,289 @@
+//! The loop that joins one [`Shard`] to its sockets, database and clock.
+
+use std::{collections::BTreeMap, time::Duration};
+
+use pampa_feed::{Bus, BusEvent, BusRequest, Subject};
+use pampa_proto::{
+    CLUSTER_VERSION,
+    rpc::Rpc,
+    shard::{Open, PeerMessage, ShardBatch, ToGateway},
+};
+use pampa_store::{Beat, Directory, Pulse, Receipt, Store};
+use pampa_world::{GatewayId, ShardId};
+use prost::Message;
+use tokio::{
+    sync::mpsc,
+    task::JoinSet,
+    time::{Instant, sleep_until},
+};
+use tokio_util::sync::CancellationToken;
+
+use super::{
+    database,
+    peers::Peers,
+    service::{Call, Link},
+};
+use crate::{Input, Output, Shard, Status};
+
+/// Within the ten seconds that Docker gives a container to stop.
+const STOP_TIME: Duration = Duration::from_secs(8);
+/// Inputs of each kind that one tick takes, so that a flood cannot put the tick off.
+const INPUTS_PER_TICK: usize = 1024;
+/// Well under the 4 MiB that gRPC takes in one message.
+const BATCH_BYTES: usize = 1 << 20;
+/// Batches that may wait for a shard that is not in the directory yet.
+const STRANGER_LIMIT: usize = 256;
+
+pub(super) struct Life<'a> {
+    shard: Shard,
+    store: &'a Store,
+    bus: &'a mut Bus,
+    calls: &'a mut mpsc::Receiver<Call>,
+    world_version: &'a str,
+    began: Instant,
+    gateways: BTreeMap<GatewayId, Link>,
+    peers: Peers,
+    to_strangers: Vec<(ShardId, Vec<PeerMessage>)>,
+    directory: Directory,
+    tasks: JoinSet<Done>,
+    evicting: bool,
+    database_away: bool,
+    /// The time spent in ticks since the last report, and their number.
+    ticks: (Duration, u32),
+}
+
+enum Done {
+    Commit(Option<Receipt>),
+    Beat(Result<Pulse, String>),
+    Evict,
+}
+
+impl<'a> Life<'a> {
+    pub fn new(
+        shard: Shard,
+        store: &'a Store,
+        rpc: &Rpc,
+        world_version: &'a str,
+        bus: &'a mut Bus,
+        calls: &'a mut mpsc::Receiver<Call>,
+    ) -> Self {
+        let (version, caller) = (CLUSTER_VERSION, shard.id().0);
+        let open = Open { version, world_version: world_version.into(), caller, shard: 0 };
+        Self {
+            shard,
+            store,
+            bus,
+            calls,
+            world_version,
+            began: Instant::now(),
+            gateways: BTreeMap::new(),
+            peers: Peers::new(rpc.clone(), open),
+            to_strangers: Vec::new(),
+            directory: Directory::default(),
+            tasks: JoinSet::new(),
+            evicting: false,
+            database_away: false,
+            ticks: (Duration::ZERO, 0),
+        }
+    }
+
+    /// Returns `Running` if it was told to stop and could not finish in time.
+    pub async fn run(mut self, stop: &CancellationToken) -> Status {
+        let mut deadline = None;
+        let mut subjects = Vec::new();
+        let timer = sleep_until(self.began);
+        tokio::pin!(timer);
+        self.input(Input::PayloadLimit(self.bus.payload_limit()));
+        while self.shard.status() == Status::Running
+            && deadline.is_none_or(|it| Instant::now() < it)
+        {
+            let due = self.shard.next_timeout().map(|due| self.began + due);
+            let wake = due.into_iter().chain(deadline).min();
+            if let Some(wake) = wake.filter(|&wake| wake != timer.deadline()) {
+                timer.as_mut().reset(wake);
+            }
+            tokio::select! {
+                () = stop.cancelled(), if deadline.is_none() => {
+                    deadline = Some(Instant::now() + STOP_TIME);
+                    self.input(Input::Stop);
+                }
+                Some(done) = self.tasks.join_next() => self.handle_done(done.expect("no task panics")),
+                Some(call) = self.calls.recv() => self.handle_call(call),
+                event = self.bus.recv() => self.handle_bus(event),
+                () = &mut timer, if wake.is_some() => {}
+            }
+            self.tick(&mut subjects);
+        }
+        self.bus.send(subjects.into_iter().map(BusRequest::Unsubscribe));
+        self.shard.status()
+    }
+
+    /// `subjects` are those that the shard has subscribed to, which the next life must not inherit.
+    fn tick(&mut self, subjects: &mut Vec<Subject>) {
+        let began = Instant::now();
+        for _ in 0..INPUTS_PER_TICK {
+            let (call, event) = (self.calls.try_recv().ok(), self.bus.try_recv());
+            if call.is_none() && event.is_none() {
+                break;
+            }
+            call.into_iter().for_each(|call| self.handle_call(call));
+            event.into_iter().for_each(|event| self.handle_bus(event));
+        }
+        let mut requests = Vec::new();
+        for output in self.shard.tick(self.began.elapsed()) {
+            match output {
+                Output::Bus(request) => {
+                    match request {
+                        BusRequest::Subscribe(subject) => subjects.push(subject),
+                        BusRequest::Unsubscribe(subject) => subjects.retain(|&it| it != subject),
+                        BusRequest::Publish(..) => {}
+                    }
+                    requests.push(request);
+                }
+                Output::Gateway(gateway, messages) => self.send_to_gateway(gateway, messages),
+                Output::Peer(peer, messages) => self.send_to_peer(peer, messages),
+                Output::Commit(commit) => {
+                    let commit = database::commit(self.store.clone(), commit);
+                    self.tasks.spawn(async { Done::Commit(commit.await) });
+                }
+                Output::Beat(beat) => self.beat(beat),
+                Output::Evict { shard, stuck_at } => self.evict(shard, stuck_at),
+            }
+        }
+        self.bus.send(requests);
+        self.ticks = (self.ticks.0 + began.elapsed(), self.ticks.1.saturating_add(1));
+    }
+
+    fn input(&mut self, input: Input) {
+        self.shard.handle(self.began.elapsed(), input);
+    }
+
+    fn handle_bus(&mut self, event: BusEvent) {
+        if event == BusEvent::Connected {
+            self.input(Input::PayloadLimit(self.bus.payload_limit()));
+        }
+        self.input(Input::Bus(event));
+    }
+
+    fn handle_call(&mut self, call: Call) {
+        let now = self.began.elapsed();
+        let is_current =
+            |gateway, stream| self.gateways.get(&gateway).is_some_and(|it| it.stream == stream);
+        match call {
+            Call::Open { open, link, verdict } => {
+                let checked = self.check(&open);
+                if let (Ok(()), Some(link)) = (&checked, link) {
+                    self.input(Input::GatewayLost(GatewayId(open.caller)));
+                    self.gateways.insert(GatewayId(open.caller), link);
+                }
+                _ = verdict.send(checked);
+            }
+            Call::Gateway { gateway, stream, messages } if is_current(gateway, stream) => {
+                messages
+                    .into_iter()
+                    .for_each(|it| self.shard.handle(now, Input::Gateway(gateway, it)));
+            }
+            Call::GatewayGone { gateway, stream } if is_current(gateway, stream) => {
+                self.cut(gateway)
+            }
+            Call::Peer { from, to, messages } if to == self.shard.id() => {
+                messages.into_iter().for_each(|it| self.shard.handle(now, Input::Peer(from, it)));
+            }
+            Call::Inspect(answer) => _ = answer.send(self.shard.inspect().collect()),
+            Call::Hold(time, done) => {
+                self.input(Input::Hold(time));
+                _ = done.send(());
+            }
+            Call::Gateway { .. } | Call::GatewayGone { .. } | Call::Peer { .. } => {}
+        }
+    }
+
+    fn check(&self, open: &Open) -> Result<(), tonic::Status> {
+        let cause = if open.version != CLUSTER_VERSION {
+            let theirs = open.version;
+            format!("the shard speaks cluster protocol {CLUSTER_VERSION}, and the caller {theirs}")
+        } else if open.world_version != self.world_version {
+            "the shard has another version of the world".to_owned()
+        } else if open.shard != self.shard.id().0 {
+            format!("shard {} is no longer at this address", open.shard)
+        } else {
+            return Ok(());
+        };
+        Err(tonic::Status::failed_precondition(cause))
+    }
+
+    fn handle_done(&mut self, done: Done) {
+        match done {
+            Done::Commit(receipt) => self.input(Input::Receipt(receipt)),
+            Done::Beat(Ok(pulse)) => {
+                if std::mem::take(&mut self.database_away) {
+                    tracing::info!("the database is back");
+                }
+                self.directory = pulse.directory.clone();
+                self.peers.follow(&self.directory);
+                for (peer, messages) in std::mem::take(&mut self.to_strangers) {
+                    _ = self.peers.send(peer, messages);
+                }
+                self.input(Input::Pulse(Some(pulse)));
+            }
+            Done::Beat(Err(cause)) => {
+                if !std::mem::replace(&mut self.database_away, true) {
+                    tracing::warn!(cause, "waiting for the database");
+                }
+                self.input(Input::Pulse(None));
+            }
+            Done::Evict => {
+                self.evicting = false;
+                self.input(Input::Poke);
+            }
+        }
+    }
+
+    fn send_to_gateway(&mut self, gateway: GatewayId, messages: Vec<ToGateway>) {
+        let Some(link) = self.gateways.get(&gateway) else { return };
+        if !in_batches(messages)
+            .all(|messages| link.replies.try_send(ShardBatch { messages }).is_ok())
+        {
+            self.cut(gateway);
+        }
+    }
+
+    fn cut(&mut self, gateway: GatewayId) {
+        self.gateways.remove(&gateway);
+        self.input(Input::GatewayLost(gateway));
+    }
+
+    fn send_to_peer(&mut self, peer: ShardId, messages: Vec<PeerMessage>) {
+        if let Err(messages) = self.peers.send(peer, messages)
+            && self.to_strangers.len() < STRANGER_LIMIT
+        {
+            self.to_strangers.push((peer, messages));
+            self.input(Input::Poke);
+        }
+    }
+
+    fn beat(&mut self, mut beat: Beat) {
+        if let Some(report) = &mut beat.report {
+            let (time, ticks) = std::mem::take(&mut self.ticks);
+            report.tick_micros = (time / ticks.max(1)).as_micros() as u32;
+        }
+        let beat = database::beat(self.store.clone(), beat, self.directory.clone());
+        self.tasks.spawn(async { Done::Beat(beat.await) });
+    }
+
+    /// One at a time, so that waiting for locks cannot use up the pool.
+    fn evict(&mut self, shard: ShardId, stuck_at: u64) {
+        if !std::mem::replace(&mut self.evicting, true) {
+            let evict = database::evict(self.store.clone(), shard, stuck_at);
+            self.tasks.spawn(async {
+                evict.await;
+                Done::Evict
+            });
+        }
+    }
+}
+
+/// Cuts messages into batches that gRPC will take.
+pub(super) fn in_batches<M: Message>(messages: Vec<M>) -> impl Iterator<Item = Vec<M>> {
+    crate::publisher::split(messages, BATCH_BYTES).into_iter()
+}

@@ -1,0 +1,82 @@
+//! One outgoing stream to each other shard.
+
+use std::{collections::BTreeMap, time::Duration};
+
+use futures::StreamExt;
+use pampa_proto::{
+    rpc::Rpc,
+    shard::{Open, PeerBatch, PeerMessage},
+};
+use pampa_store::Directory;
+use pampa_world::ShardId;
+use tokio::sync::mpsc;
+use tokio_stream::wrappers::ReceiverStream;
+use tokio_util::task::AbortOnDropHandle;
+
+/// Batches that may wait for one peer. Beyond it they are dropped, as any peer message may be.
+const QUEUE_LIMIT: usize = 1024;
+const RETRY: Duration = Duration::from_millis(200);
+
+pub(super) struct Peers {
+    rpc: Rpc,
+    /// How each stream begins, but for the shard that it is to.
+    open: Open,
+    links: BTreeMap<ShardId, Link>,
+}
+
+struct Link {
+    queue: mpsc::Sender<PeerBatch>,
+    task: AbortOnDropHandle<()>,
+}
+
+impl Peers {
+    pub fn new(rpc: Rpc, open: Open) -> Self {
+        Self { rpc, open, links: BTreeMap::new() }
+    }
+
+    /// Opens streams ahead of need, so that no handoff waits for a connection.
+    pub fn follow(&mut self, directory: &Directory) {
+        self.links.retain(|id, _| directory.shards.contains_key(id));
+        for (&id, entry) in directory.shards.iter().filter(|(id, _)| id.0 != self.open.caller) {
+            if self.links.get(&id).is_none_or(|link| link.task.is_finished()) {
+                let (queue, batches) = mpsc::channel(QUEUE_LIMIT);
+                let open = Open { shard: id.0, ..self.open.clone() };
+                let is_first = !self.links.contains_key(&id);
+                let carry = carry(self.rpc.clone(), entry.address.clone(), open, batches, is_first);
+                let task = AbortOnDropHandle::new(tokio::spawn(carry));
+                self.links.insert(id, Link { queue, task });
+            }
+        }
+    }
+
+    /// Gives the messages back if the shard is not in the directory yet.
+    pub fn send(&self, to: ShardId, messages: Vec<PeerMessage>) -> Result<(), Vec<PeerMessage>> {
+        let Some(link) = self.links.get(&to) else { return Err(messages) };
+        for messages in super::life::in_batches(messages) {
+            _ = link.queue.try_send(PeerBatch { open: None, messages });
+        }
+        Ok(())
+    }
+}
+
+async fn carry(
+    rpc: Rpc,
+    address: String,
+    open: Open,
+    batches: mpsc::Receiver<PeerBatch>,
+    complain: bool,
+) {
+    let shard = open.shard;
+    let first = futures::stream::iter([PeerBatch { open: Some(open), messages: Vec::new() }]);
+    let cause = match rpc.connect(&address).await {
+        Ok(mut client) => match client.peer(first.chain(ReceiverStream::new(batches))).await {
+            Ok(_) => return,
+            Err(status) => status.message().to_owned(),
+        },
+        Err(error) => error.to_string(),
+    };
+    if complain {
+        tracing::warn!(shard, address, cause, "no stream to another shard");
+    }
+    tokio::time::sleep(RETRY).await;
+}

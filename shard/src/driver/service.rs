@@ -1,0 +1,130 @@
+//! The shard's gRPC service, which only passes calls on to the task that owns the shard.
+
+use std::{
+    sync::atomic::{AtomicU64, Ordering},
+    time::Duration,
+};
+
+use futures::{StreamExt, stream::BoxStream};
+use pampa_proto::shard::{
+    Empty, GatewayBatch, HoldRequest, Inspected, Inspection, Open, PeerBatch, PeerMessage,
+    ShardBatch, ToShard, shard_server,
+};
+use pampa_world::{GatewayId, ShardId};
+use tokio::sync::{mpsc, oneshot};
+use tokio_stream::wrappers::ReceiverStream;
+use tonic::{Request, Response, Status, Streaming};
+
+/// Batches that may wait for one gateway. Beyond it the stream is ended, and the gateway attaches anew.
+const REPLY_LIMIT: usize = 4096;
+const ENTITIES_PER_PART: usize = 512;
+
+pub(super) enum Call {
+    /// Whether a stream may begin. For a gateway's, with where to send replies.
+    Open {
+        open: Open,
+        link: Option<Link>,
+        verdict: oneshot::Sender<Result<(), Status>>,
+    },
+    Gateway {
+        gateway: GatewayId,
+        stream: u64,
+        messages: Vec<ToShard>,
+    },
+    GatewayGone {
+        gateway: GatewayId,
+        stream: u64,
+    },
+    /// `to` is the life of this process that the stream was opened to.
+    Peer {
+        from: ShardId,
+        to: ShardId,
+        messages: Vec<PeerMessage>,
+    },
+    Inspect(oneshot::Sender<Vec<Inspected>>),
+    Hold(Duration, oneshot::Sender<()>),
+}
+
+pub(super) struct Link {
+    /// Tells a gateway's stream from its earlier ones.
+    pub stream: u64,
+    pub replies: mpsc::Sender<ShardBatch>,
+}
+
+pub(super) struct Service {
+    calls: mpsc::Sender<Call>,
+    streams: AtomicU64,
+}
+
+impl Service {
+    pub fn new(calls: mpsc::Sender<Call>) -> Self {
+        Self { calls, streams: AtomicU64::new(0) }
+    }
+
+    async fn ask<T>(&self, call: impl FnOnce(oneshot::Sender<T>) -> Call) -> Result<T, Status> {
+        let (sender, answer) = oneshot::channel();
+        _ = self.calls.send(call(sender)).await;
+        answer.await.map_err(|_| Status::unavailable("the shard is stopping"))
+    }
+
+    async fn open(&self, open: Option<Open>, link: Option<Link>) -> Result<Open, Status> {
+        let open = open.ok_or_else(|| Status::invalid_argument("a stream begins with `open`"))?;
+        self.ask(|verdict| Call::Open { open: open.clone(), link, verdict }).await??;
+        Ok(open)
+    }
+}
+
+#[tonic::async_trait]
+impl shard_server::Shard for Service {
+    type PlayStream = BoxStream<'static, Result<ShardBatch, Status>>;
+    type InspectStream = BoxStream<'static, Result<Inspection, Status>>;
+
+    async fn play(
+        &self,
+        request: Request<Streaming<GatewayBatch>>,
+    ) -> Result<Response<Self::PlayStream>, Status> {
+        let mut batches = request.into_inner();
+        let GatewayBatch { open, mut messages } = batches.message().await?.unwrap_or_default();
+        let stream = self.streams.fetch_add(1, Ordering::Relaxed);
+        let (replies, outgoing) = mpsc::channel(REPLY_LIMIT);
+        let gateway = GatewayId(self.open(open, Some(Link { stream, replies })).await?.caller);
+        let calls = self.calls.clone();
+        tokio::spawn(async move {
+            while calls.send(Call::Gateway { gateway, stream, messages }).await.is_ok()
+                && let Ok(Some(batch)) = batches.message().await
+            {
+                messages = batch.messages;
+            }
+            _ = calls.send(Call::GatewayGone { gateway, stream }).await;
+        });
+        Ok(Response::new(ReceiverStream::new(outgoing).map(Ok).boxed()))
+    }
+
+    async fn peer(
+        &self,
+        request: Request<Streaming<PeerBatch>>,
+    ) -> Result<Response<Empty>, Status> {
+        let mut batches = request.into_inner();
+        let PeerBatch { open, mut messages } = batches.message().await?.unwrap_or_default();
+        let open = self.open(open, None).await?;
+        let (from, to) = (ShardId(open.caller), ShardId(open.shard));
+        while self.calls.send(Call::Peer { from, to, messages }).await.is_ok()
+            && let Some(batch) = batches.message().await?
+        {
+            messages = batch.messages;
+        }
+        Ok(Response::new(Empty {}))
+    }
+
+    async fn inspect(&self, _: Request<Empty>) -> Result<Response<Self::InspectStream>, Status> {
+        let all = futures::stream::iter(self.ask(Call::Inspect).await?);
+        let parts = all.chunks(ENTITIES_PER_PART).map(|entities| Ok(Inspection { entities }));
+        Ok(Response::new(parts.boxed()))
+    }
+
+    async fn hold(&self, request: Request<HoldRequest>) -> Result<Response<Empty>, Status> {
+        let time = Duration::from_millis(request.into_inner().millis.into());
+        self.ask(|done| Call::Hold(time, done)).await?;
+        Ok(Response::new(Empty {}))
+    }
+}

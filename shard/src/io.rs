@@ -1,0 +1,81 @@
+//! What goes into a shard and what comes out.
+
+use std::time::Duration;
+
+use pampa_feed::{BusEvent, BusRequest, ReplicaStats};
+use pampa_proto::shard::{PeerMessage, ToGateway, ToShard};
+use pampa_store::{Beat, Commit, Pulse, Receipt};
+use pampa_world::{GatewayId, ShardId};
+
+#[derive(Debug)]
+#[allow(clippy::large_enum_variant)]
+pub enum Input {
+    Gateway(GatewayId, ToShard),
+    /// The gateway's stream has ended, or a new one replaces it.
+    GatewayLost(GatewayId),
+    Peer(ShardId, PeerMessage),
+    Bus(BusEvent),
+    /// The largest message that the bus takes.
+    PayloadLimit(usize),
+    /// The answer to [`Output::Commit`]. `None` if the lease is lost.
+    Receipt(Option<Receipt>),
+    /// The answer to [`Output::Beat`]. `None` if the database did not answer.
+    Pulse(Option<Pulse>),
+    /// The directory has changed, so the next heartbeat should not wait.
+    Poke,
+    /// Stops creatures' turns and all timers for this long.
+    Hold(Duration),
+    /// Give all regions away, or save them if nobody can take them, and then stop.
+    Stop,
+}
+
+#[derive(Debug)]
+pub enum Output {
+    /// To be sent in order, or dropped if the gateway has no stream.
+    Gateway(GatewayId, Vec<ToGateway>),
+    /// May be lost, but must not be repeated.
+    Peer(ShardId, Vec<PeerMessage>),
+    Bus(BusRequest),
+    /// For `Store::commit`, again and again until it answers. There is one at a time.
+    Commit(Commit),
+    /// For `Store::beat`, once. There is one at a time.
+    Beat(Beat),
+    /// For `Store::end_lease`. It needs no answer, and comes again while it is needed.
+    Evict {
+        shard: ShardId,
+        stuck_at: u64,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Status {
+    Running,
+    /// It was taken for dead. Drop it with its streams, and join again as a new shard.
+    Fenced,
+    /// All is given away or saved. End its lease.
+    Stopped,
+}
+
+/// Sizes now, and counts since the shard joined.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct ShardStats {
+    pub regions: usize,
+    pub players: usize,
+    /// Characters, creatures and fixtures, in the world or waiting to respawn.
+    pub entities: usize,
+    pub ground_items: usize,
+    pub awake_subregions: usize,
+    /// Operations, handoffs, attaches and effects that wait for something.
+    pub pending: usize,
+    pub replica: ReplicaStats,
+    pub commands: u64,
+    pub refusals: u64,
+    pub handoffs_out: u64,
+    pub handoffs_in: u64,
+    /// Handoffs that got no answer in time, and were settled in the database.
+    pub handoffs_in_doubt: u64,
+    pub regions_given: u64,
+    pub regions_loaded: u64,
+    pub transactions: u64,
+    pub panics: u64,
+}

@@ -1,0 +1,231 @@
+//! Which regions should move where. Every shard works this out alike, and does its own part.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use pampa_world::{RegionId, ShardId};
+
+/// How far from its share a shard's load may be, as a part of the mean, before anything moves.
+const TOLERANCE: f64 = 0.2;
+
+pub(crate) type Move = (RegionId, ShardId);
+
+/// The cluster as the plan sees it.
+#[derive(Clone, Debug)]
+pub(crate) struct Census {
+    /// By region id. `None` for a region that needs a new owner.
+    pub owners: Vec<Option<ShardId>>,
+    /// By region id. Never 0, so that a world with no load is shared by area.
+    pub weights: Vec<f64>,
+    /// The shards that can be given regions.
+    pub takers: Vec<ShardId>,
+}
+
+impl Census {
+    /// Shares out the regions that need an owner, in runs along the curve.
+    pub fn share_out(&self) -> Vec<Move> {
+        let mut loads = self.loads();
+        let needy = || self.regions().filter(|&region| self.owner(region).is_none());
+        let total = loads.values().sum::<f64>() + needy().map(|it| self.weight(it)).sum::<f64>();
+        let mean = total / loads.len() as f64;
+        let mut moves: Vec<Move> = Vec::new();
+        for region in needy() {
+            let weight = self.weight(region);
+            let current = moves.last().map(|&(_, shard)| shard);
+            let current = current.filter(|shard| loads[shard] + weight / 2.0 <= mean);
+            let Some(heir) = current.or_else(|| least(&loads, loads.keys())) else { break };
+            *loads.entry(heir).or_default() += weight;
+            moves.push((region, heir));
+        }
+        moves
+    }
+
+    /// The fewest moves that even out the loads, or none while they are even enough.
+    /// Every region must belong to a taker.
+    pub fn balance(mut self, movable: impl Fn(RegionId) -> bool) -> Vec<Move> {
+        let tolerance = TOLERANCE * self.weights.iter().sum::<f64>() / self.takers.len() as f64;
+        let mut moves = Vec::new();
+        let (mut excess, mut fixed) = self.excess(&movable, &mut moves);
+        if moves.is_empty() && excess.values().all(|excess| excess.abs() <= tolerance) {
+            return moves;
+        }
+        let mut order = self.takers.clone();
+        order.sort_by(|a, b| excess[a].total_cmp(&excess[b]));
+        for &heir in &order {
+            for &donor in order.iter().rev() {
+                let (mut over, mut under) = (excess[&donor], -excess[&heir]);
+                if over <= 0.0 || under <= 0.0 {
+                    continue;
+                }
+                // Where every donor has less than half a region to spare, one must still give.
+                let mut must = over.max(under) > tolerance;
+                for region in self.nearest_first(donor, heir) {
+                    let weight = self.weight(region);
+                    let helps = weight < 0.9 * (over + under);
+                    let fits = weight < 2.0 * over.min(under);
+                    if helps && (fits || must) && movable(region) && fixed.insert(region) {
+                        (over, under, must) = (over - weight, under - weight, false);
+                        self.owners[region.0 as usize] = Some(heir);
+                        moves.push((region, heir));
+                    }
+                }
+                excess.extend([(donor, over), (heir, -under)]);
+            }
+        }
+        moves
+    }
+
+    /// Each taker's load above its share, and the regions that must stay where they then are.
+    ///
+    /// A region heavier than a share gets a shard to itself, and the others share the rest.
+    fn excess(
+        &mut self,
+        movable: impl Fn(RegionId) -> bool,
+        moves: &mut Vec<Move>,
+    ) -> (BTreeMap<ShardId, f64>, BTreeSet<RegionId>) {
+        let mut heaviest: Vec<RegionId> = self.regions().collect();
+        heaviest.sort_by(|&a, &b| self.weight(b).total_cmp(&self.weight(a)));
+        let mut sharing: BTreeSet<ShardId> = self.takers.iter().copied().collect();
+        let mut rest: f64 = self.weights.iter().sum();
+        let (mut shares, mut fixed) = (BTreeMap::new(), BTreeSet::new());
+        for region in heaviest {
+            if sharing.len() < 2 || self.weight(region) * sharing.len() as f64 <= rest {
+                break;
+            }
+            let keeper = match self.owner(region).filter(|owner| sharing.contains(owner)) {
+                Some(owner) => owner,
+                None if movable(region) => {
+                    let heir = least(&self.loads(), &sharing).expect("two or more are sharing");
+                    self.owners[region.0 as usize] = Some(heir);
+                    moves.push((region, heir));
+                    heir
+                }
+                None => break,
+            };
+            sharing.remove(&keeper);
+            shares.insert(keeper, self.weight(region));
+            fixed.insert(region);
+            rest -= self.weight(region);
+        }
+        let share = |shard| shares.get(&shard).copied().unwrap_or(rest / sharing.len() as f64);
+        let excess = self.loads().into_iter().map(|(shard, load)| (shard, load - share(shard)));
+        (excess.collect(), fixed)
+    }
+
+    /// The donor's regions, beginning where they are next to the heir's along the curve.
+    fn nearest_first(&self, donor: ShardId, heir: ShardId) -> Vec<RegionId> {
+        let block = |shard| self.regions().filter(move |&it| self.owner(it) == Some(shard));
+        let heirs: Vec<RegionId> = block(heir).collect();
+        let mut regions: Vec<RegionId> = block(donor).collect();
+        regions.sort_by_cached_key(|region| {
+            let after = heirs.partition_point(|it| it < region);
+            let around = heirs[after.saturating_sub(1)..].iter().take(2);
+            around.map(|it| it.0.abs_diff(region.0)).min().unwrap_or(u32::MAX - region.0)
+        });
+        regions
+    }
+
+    fn loads(&self) -> BTreeMap<ShardId, f64> {
+        let mut loads: BTreeMap<_, _> = self.takers.iter().map(|&shard| (shard, 0.0)).collect();
+        for (owner, weight) in self.owners.iter().zip(&self.weights) {
+            if let Some(load) = owner.and_then(|owner| loads.get_mut(&owner)) {
+                *load += weight;
+            }
+        }
+        loads
+    }
+
+    fn regions(&self) -> impl Iterator<Item = RegionId> + use<> {
+        (0..self.owners.len() as u32).map(RegionId)
+    }
+
+    fn owner(&self, region: RegionId) -> Option<ShardId> {
+        self.owners[region.0 as usize]
+    }
+
+    fn weight(&self, region: RegionId) -> f64 {
+        self.weights[region.0 as usize]
+    }
+}
+
+fn least<'a>(
+    loads: &BTreeMap<ShardId, f64>,
+    among: impl IntoIterator<Item = &'a ShardId>,
+) -> Option<ShardId> {
+    among.into_iter().min_by(|a, b| loads[a].total_cmp(&loads[b])).copied()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn census(weights: Vec<f64>) -> Census {
+        Census { owners: vec![Some(ShardId(1)); weights.len()], weights, takers: vec![ShardId(1)] }
+    }
+
+    /// Balances until nothing moves, and returns how many regions did.
+    fn settle(census: &mut Census, shards: u64) -> usize {
+        census.takers = (1..=shards).map(ShardId).collect();
+        let mut moved = 0;
+        for _ in 0..10 {
+            let moves = census.clone().balance(|_| true);
+            if moves.is_empty() {
+                return moved;
+            }
+            moved += moves.len();
+            moves.iter().for_each(|&(region, heir)| census.owners[region.0 as usize] = Some(heir));
+        }
+        panic!("regions keep moving");
+    }
+
+    fn assert_even(census: &Census) {
+        let mean = census.weights.iter().sum::<f64>() / census.takers.len() as f64;
+        let loads = census.loads();
+        assert!(loads.values().all(|load| (load - mean).abs() <= 0.25 * mean), "{loads:?}");
+    }
+
+    #[test]
+    fn a_new_shard_takes_its_share_and_nothing_else_moves() {
+        let mut census = census(vec![1.0; 290]);
+        for shards in 2..=12 {
+            let moved = settle(&mut census, shards);
+            assert_even(&census);
+            assert_eq!(moved as f64, census.loads()[&ShardId(shards)]);
+        }
+    }
+
+    #[test]
+    fn a_shard_gets_regions_though_each_other_has_under_half_of_one_to_spare() {
+        let mut census = census(vec![1.0; 40]);
+        census.owners = (0..40).map(|i| Some(ShardId(1 + i / 5))).collect();
+        assert_eq!(settle(&mut census, 9), 4);
+    }
+
+    #[test]
+    fn uneven_loads_are_evened() {
+        let mut census =
+            census((0..290).map(|i| 1.0 + f64::from(i * 37 % 11 * (i / 60))).collect());
+        settle(&mut census, 6);
+        assert_even(&census);
+    }
+
+    #[test]
+    fn crowded_regions_get_shards_to_themselves() {
+        let mut census = census(vec![1.0; 100]);
+        settle(&mut census, 4);
+        (census.weights[0], census.weights[1]) = (3000.0, 2800.0);
+        settle(&mut census, 4);
+        assert_ne!(census.owners[0], census.owners[1]);
+        let mut loads: Vec<f64> = census.loads().into_values().collect();
+        loads.sort_by(f64::total_cmp);
+        assert_eq!(loads, [49.0, 49.0, 2800.0, 3000.0]);
+    }
+
+    #[test]
+    fn a_dead_shards_regions_are_shared_in_runs() {
+        let mut census = census(vec![1.0; 90]);
+        census.owners = (0..90).map(|i| (i < 60).then_some(ShardId(1 + i / 30))).collect();
+        census.takers = vec![ShardId(1), ShardId(2)];
+        let heirs: Vec<u64> = census.share_out().iter().map(|(_, heir)| heir.0).collect();
+        assert_eq!(heirs, [[1; 15], [2; 15]].concat());
+    }
+}

@@ -1,0 +1,134 @@
+//! The trait that a studio implements.
+
+use std::{borrow::Cow, time::Duration};
+
+use pampa_world::{Definition, EntityId, Kind, Tile, World};
+use serde::{Serialize, de::DeserializeOwned};
+use serde_json::Value;
+
+use super::Ctx;
+
+/// A game's rules.
+///
+/// **A hook is a transaction.** It changes its own entity and asks for other things to be done, and
+/// all of that happens after it returns, or none of it does. None does if the hook panics, refuses,
+/// or moves an item that is no longer there. If it does anything durable (items, records, spawning,
+/// despawning, banning), that is committed with the entity's state before anyone is told. A hook can
+/// be run again when a record that it writes has changed meanwhile, so it must act only through its [`Ctx`].
+///
+/// A hook cannot change another entity. It [sends](Ctx::send) it an effect.
+///
+/// Commands, events, effects and state all travel as JSON.
+#[allow(unused_variables)]
+pub trait Game: Sized + Send + Sync + 'static {
+    /// What a player's client can ask for, besides steps and turns.
+    type Command: DeserializeOwned;
+    /// What clients are told of, besides state.
+    type Event: Serialize;
+    /// What one entity does to another, or to itself by a timer.
+    type Effect: Serialize + DeserializeOwned;
+    /// An entity's state that everyone in view gets. Saved. At most 4 KiB of JSON.
+    type Public: State;
+    /// An entity's state that only its own hooks read. Saved. At most 64 KiB of JSON.
+    type Private: State;
+
+    /// Raise it when the form of the state changes, and handle the old one in [`migrate`](Self::migrate).
+    const STATE_VERSION: u32 = 1;
+    /// How many stacks an entity can hold.
+    const INVENTORY_STACKS: u32 = 30;
+    /// Whether creatures take no turns while no player has them in view.
+    const CREATURES_SLEEP: bool = true;
+
+    /// The state of a character, creature or fixture that has never been in the world.
+    fn create(&self, world: &World, newcomer: &Newcomer) -> (Self::Public, Self::Private) {
+        Default::default()
+    }
+
+    /// Brings saved state from version `from` to `from + 1`.
+    ///
+    /// State that fails here, or cannot be read afterwards, is left as it is in the database, and
+    /// its entity stays out of the world.
+    fn migrate(&self, from: u32, public: &mut Value, private: &mut Value) -> Result<(), String> {
+        Err(format!("the game has no migration from version {from}"))
+    }
+
+    /// A character has logged in, or a creature or fixture has appeared or respawned.
+    fn enter(&self, ctx: &mut Ctx<Self>) {}
+
+    /// A character is about to leave the world. A crash can skip this.
+    fn leave(&self, ctx: &mut Ctx<Self>) {}
+
+    /// A player's command. One that cannot be read never gets here.
+    fn command(&self, ctx: &mut Ctx<Self>, command: Self::Command) -> Result<(), Refusal>;
+
+    /// Whether the entity may step onto `tile`, which is no wall. By default, unless it is water.
+    fn can_enter(&self, ctx: &Ctx<Self>, tile: Tile) -> bool {
+        !ctx.world().terrain(tile).is_water()
+    }
+
+    /// The entity has taken a step or been teleported.
+    fn stepped(&self, ctx: &mut Ctx<Self>) {}
+
+    /// A [teleport](Ctx::teleport) found no room, or that part of the world is out of service.
+    fn teleport_failed(&self, ctx: &mut Ctx<Self>, to: Tile) {}
+
+    /// A creature's turn. Returns the time until its next, or `None` to rest until an effect
+    /// reaches it or it is woken again.
+    fn turn(&self, ctx: &mut Ctx<Self>) -> Option<Duration> {
+        None
+    }
+
+    /// An effect from the entity `from`.
+    fn effect(&self, ctx: &mut Ctx<Self>, from: EntityId, effect: Self::Effect) {}
+
+    /// An effect that this entity sent has found its target out of the world.
+    fn undelivered(&self, ctx: &mut Ctx<Self>, effect: Self::Effect) {}
+
+    /// A timer set by [`Ctx::after`] is due. If what it does cannot be committed for want of the
+    /// database, it fires again later.
+    fn timer(&self, ctx: &mut Ctx<Self>, effect: Self::Effect) {}
+
+    /// The inventory may have changed, by this entity's hook or another's.
+    fn inventory_changed(&self, ctx: &mut Ctx<Self>) {}
+
+    /// What a player's own client is shown of its character's private state. By default nothing.
+    fn sheet(&self, private: &Self::Private) -> Value {
+        Value::Null
+    }
+
+    /// Whether items of this kind join into one stack in an inventory.
+    fn stacks(&self, object: &Definition) -> bool {
+        true
+    }
+}
+
+/// What a game's state must be able to do. Derive the three traits.
+pub trait State: Serialize + DeserializeOwned + Default {}
+
+impl<T: Serialize + DeserializeOwned + Default> State for T {}
+
+/// An entity that has no state yet.
+#[derive(Clone, Copy, Debug)]
+pub struct Newcomer<'a> {
+    pub id: EntityId,
+    pub kind: Kind,
+    /// Empty for a character.
+    pub definition: &'a Definition,
+    pub tile: Tile,
+}
+
+/// Why a command was not done: a short word for the client. Write `Err("too_far".into())`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Refusal(pub Cow<'static, str>);
+
+impl From<&'static str> for Refusal {
+    fn from(reason: &'static str) -> Self {
+        Self(reason.into())
+    }
+}
+
+impl From<String> for Refusal {
+    fn from(reason: String) -> Self {
+        Self(reason.into())
+    }
+}

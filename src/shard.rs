@@ -1,0 +1,79 @@
+//! `pampa shard`.
+
+use std::{net::SocketAddr, sync::Arc, time::Duration};
+
+use anyhow::Result;
+use pampa_feed::Bus;
+use pampa_shard::{Rules, Server, Settings};
+use pampa_store::{Store, StoreError};
+use pampa_world::World;
+
+use crate::{credentials::CredentialArgs, database::Database, gateway::address, process};
+
+const RETRY: Duration = Duration::from_millis(250);
+
+#[derive(clap::Args)]
+pub struct ShardCommand {
+    #[command(flatten)]
+    database: Database,
+    /// nats://HOST:PORT, or several with commas between
+    #[arg(long, env = "PAMPA_NATS", value_name = "URL", hide_env_values = true)]
+    nats: String,
+    /// Where gateways and other shards call it. Port 0 is any free one
+    #[arg(long, env = "PAMPA_SHARD_LISTEN", value_name = "ADDR", default_value = "127.0.0.1:0")]
+    #[arg(value_parser = address)]
+    listen: SocketAddr,
+    /// The address that they are told to call [default: --listen, or for 0.0.0.0 the host's own]
+    #[arg(long, env = "PAMPA_ADVERTISE", value_name = "HOST[:PORT]")]
+    advertise: Option<String>,
+    /// Take another shard for dead when its heartbeat has stood still this long
+    #[arg(long, env = "PAMPA_FAILOVER_MS", value_name = "MS", default_value_t = 1500)]
+    #[arg(value_parser = clap::value_parser!(u32).range(1000..))]
+    failover_ms: u32,
+    /// Keep a character in the world this long after its gateway has gone
+    #[arg(long, env = "PAMPA_RESUME_SECONDS", value_name = "S", default_value_t = 10)]
+    #[arg(value_parser = clap::value_parser!(u32).range(2..))]
+    resume_seconds: u32,
+    #[command(flatten)]
+    credentials: CredentialArgs,
+}
+
+pub async fn run(command: ShardCommand, rules: Rules) -> Result<()> {
+    let (store, rpc) = (command.database.open()?, command.credentials.load()?);
+    let stop = process::stop_on_signal()?;
+    let server = Server::bind(rpc.clone(), command.listen, command.advertise.as_deref()).await?;
+    let Some(world) = stop.run_until_cancelled(wait_for_world(&store)).await else { return Ok(()) };
+    let world = Arc::new(world?);
+    let bus = Bus::nats(&command.nats, &world.name, rpc.credentials()).await?;
+    let settings = Settings {
+        failover_after: Duration::from_millis(command.failover_ms.into()),
+        resume_time: Duration::from_secs(command.resume_seconds.into()),
+        ..Settings::default()
+    };
+    Ok(server.run(store, world, bus, rules, settings, stop).await?)
+}
+
+async fn wait_for_world(store: &Store) -> Result<World> {
+    let mut said = String::new();
+    loop {
+        let loaded = async {
+            store.check_schema().await?;
+            store.load_world().await
+        };
+        let waiting = match loaded.await {
+            Ok(Some(world)) => return Ok(world),
+            Ok(None) | Err(StoreError::OlderSchema { found: 0, .. }) => {
+                "waiting for a world: run `pampa world import` or `pampa world generate`".into()
+            }
+            Err(error @ (StoreError::Database(_) | StoreError::OlderSchema { .. })) => {
+                format!("waiting for the database: {error}")
+            }
+            Err(error) => return Err(error.into()),
+        };
+        if waiting != said {
+            tracing::warn!("{waiting}");
+            said = waiting;
+        }
+        tokio::time::sleep(RETRY).await;
+    }
+}

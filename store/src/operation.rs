@@ -1,0 +1,204 @@
+//! What a shard asks of the database, and what it gets back.
+
+use std::collections::BTreeMap;
+
+use bytes::Bytes;
+use pampa_world::{Direction, EntityId, Epoch, Kind, RegionId, ShardId, Tile, Version};
+use serde::{Deserialize, Serialize};
+
+/// A group of operations that commit together, under one shard's lease.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Commit {
+    pub shard: ShardId,
+    /// From 1, without gaps. A commit may be sent any number of times until the next one is.
+    pub number: u64,
+    pub operations: Vec<Operation>,
+    /// Asks for the world-wide records that are newer than this version.
+    pub records_since: Option<u64>,
+}
+
+/// One step of a [`Commit`]. Each succeeds or fails by itself.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Operation {
+    /// Takes those of the regions that are still at the given epoch and are this shard's or nobody's.
+    /// It must be alone in its commit.
+    Load(Vec<(RegionId, Epoch)>),
+    /// Saves `rows` and passes the regions on. It must be alone in its commit.
+    Give { regions: Vec<RegionId>, heir: ShardId, rows: Vec<Row> },
+    /// Saves those of the rows that are still at their incarnation.
+    Save(Vec<Row>),
+    /// Brings a character that is out of the world into it, if its row is in a region of this shard.
+    Enter { entity: EntityId, session: u64, last_seen: Option<Spot> },
+    /// Saves a character and takes it out of the world. No later `Enter` may use `ended_session`.
+    Leave { row: Row, ended_session: Option<u64> },
+    /// Saves the row at the next incarnation, if it is still at this one. It ends a handoff, either way.
+    Take(Row),
+    /// Makes all of `changes` and saves the row, or does nothing.
+    Transact { row: Row, changes: Vec<Durable> },
+    /// Clears a notice and reads what it is about.
+    Reread(Notice),
+    /// Finds an entity's row.
+    Locate(Target),
+}
+
+/// Where an entity was at some version.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Spot {
+    pub version: Version,
+    pub region: RegionId,
+    pub tile: Tile,
+    pub heading: Direction,
+}
+
+/// The part of an entity's row that its owner writes.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Row {
+    pub id: EntityId,
+    pub spot: Spot,
+    /// A `pampa.shard.Carried` message. Empty for an entity that has never been saved.
+    pub carried: Bytes,
+}
+
+/// An entity's row as read. The version in it is the entity's new incarnation.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Stored {
+    pub row: Row,
+    pub kind: Kind,
+    pub name: String,
+    pub definition: u32,
+    pub session: u64,
+    /// False for a character that is out of the world.
+    pub present: bool,
+    /// The last shard to have the row's region.
+    pub owner: ShardId,
+}
+
+/// A stack of one kind of thing.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Item {
+    pub id: EntityId,
+    /// The number of its object definition.
+    pub definition: u32,
+    pub amount: u32,
+    /// The game's own data about it, as JSON, or empty.
+    pub state: String,
+}
+
+/// An item that lies on a tile.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Lying {
+    pub item: Item,
+    pub tile: Tile,
+    /// Rises with each change to its row.
+    pub version: u64,
+}
+
+/// Where an item is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Site {
+    Held(EntityId),
+    Ground(RegionId, Tile),
+}
+
+/// Where an item goes, and how it is to fit in there.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Destination {
+    pub site: Site,
+    /// It joins a holder's stack of the same kind, if there is one.
+    pub stacks: bool,
+    /// The most stacks that a holder may end up with.
+    pub capacity: u32,
+}
+
+/// A change that must survive a crash once anyone has been told of it.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Durable {
+    Create {
+        item: Item,
+        to: Destination,
+    },
+    /// `part` says which item, what it must be, and how much of it. A part that is split off gets `split`.
+    Move {
+        part: Item,
+        from: Site,
+        to: Destination,
+        split: EntityId,
+    },
+    Destroy {
+        part: Item,
+        from: Site,
+    },
+    /// Fails unless the record is at `version`, which is 0 for one that never was. Empty deletes it.
+    SetRecord {
+        name: String,
+        value: String,
+        version: u64,
+    },
+    Spawn {
+        row: Row,
+        kind: Kind,
+        definition: u32,
+    },
+    /// Deletes the acting entity's row, and what it holds.
+    Vanish,
+    Ban {
+        name: String,
+        until: u64,
+        reason: String,
+    },
+}
+
+/// Says that items have changed behind their owner's back.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Notice {
+    Inventory(EntityId),
+    Ground(EntityId, RegionId),
+}
+
+/// An entity, by id or by a character's name.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Target {
+    Id(EntityId),
+    Name(String),
+}
+
+/// What came of one [`Operation`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Verdict {
+    Done,
+    /// [`Operation::Locate`] found this entity, which is in [`Receipt::entities`].
+    Found(EntityId),
+    /// The row is not as the operation needs it, or there is none.
+    Stale,
+    /// An item is not where it was said to be, or a holder or name does not exist.
+    Conflict,
+    /// A holder would have too many stacks.
+    Full,
+    /// A record has changed.
+    RecordChanged,
+}
+
+/// The verdicts of a commit, and all that it touched as it stood at the end.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Receipt {
+    /// One for each operation.
+    pub verdicts: Vec<Verdict>,
+    /// The regions that a `Load` got, with their new epochs.
+    pub regions: Vec<(RegionId, Epoch)>,
+    pub entities: BTreeMap<EntityId, Stored>,
+    pub inventories: BTreeMap<EntityId, Vec<Item>>,
+    /// `None` for an item that is not on the ground.
+    pub ground: BTreeMap<EntityId, Option<Lying>>,
+    pub records: Vec<WorldRecord>,
+    /// Shards for which it left notices.
+    pub notified: Vec<ShardId>,
+}
+
+/// One of the game's world-wide records.
+#[derive(Clone, Debug, PartialEq)]
+pub struct WorldRecord {
+    pub name: String,
+    /// JSON, or empty once deleted.
+    pub value: String,
+    pub version: u64,
+}
