@@ -8,6 +8,7 @@ use pampa_client::{
     Gateways, Tls,
     bots::{self, Scenario, Settings},
 };
+use pampa_store::Store;
 
 use crate::{
     credentials::{CredentialArgs, read_text},
@@ -50,13 +51,18 @@ pub struct BotsArgs {
     /// Speak TLS to the gateways, trusting the certificate that has this SHA-256 hash
     #[arg(long, env = "PAMPA_TLS_FINGERPRINT", value_name = "HEX", conflicts_with = "tls_ca")]
     tls_fingerprint: Option<String>,
+    /// Speak TLS to the gateways, trusting the self-signed certificate in the database
+    #[arg(long, env = "PAMPA_TLS_SELF_SIGNED", value_parser = BoolishValueParser::new())]
+    tls_self_signed: bool,
     #[command(flatten)]
     credentials: CredentialArgs,
 }
 
 pub async fn run(args: BotsArgs) -> Result<()> {
+    let store = args.database.open()?;
+    store.check_schema().await?;
     let settings = Settings {
-        gateways: Gateways { tls: args.tls()?, addresses: args.gateway },
+        gateways: Gateways { tls: args.tls(&store).await?, addresses: args.gateway },
         scenario: args.scenario,
         count: args.count as usize,
         duration: Some(Duration::from_secs(args.seconds.into())),
@@ -64,8 +70,6 @@ pub async fn run(args: BotsArgs) -> Result<()> {
         check: args.check.then(|| args.credentials.load()).transpose()?,
         settle: Duration::from_secs(args.settle_seconds.into()),
     };
-    let store = args.database.open()?;
-    store.check_schema().await?;
     let world = store.load_world().await?.context("the database holds no world")?;
     let report = bots::run(&settings, &store, Arc::new(world), &process::stop_on_signal()?).await?;
 
@@ -82,11 +86,20 @@ pub async fn run(args: BotsArgs) -> Result<()> {
 }
 
 impl BotsArgs {
-    fn tls(&self) -> Result<Option<Tls>> {
-        if let Some(path) = &self.tls_ca {
-            let pem = read_text(path)?;
-            return Ok(Some(Tls::authority(pem.as_bytes()).context(path.display().to_string())?));
-        }
-        Ok(self.tls_fingerprint.as_deref().map(Tls::fingerprint).transpose()?)
+    async fn tls(&self, store: &Store) -> Result<Option<Tls>> {
+        Ok(Some(match (&self.tls_ca, &self.tls_fingerprint) {
+            (Some(path), _) => {
+                Tls::authority(read_text(path)?.as_bytes()).context(path.display().to_string())?
+            }
+            (_, Some(fingerprint)) => Tls::fingerprint(fingerprint)?,
+            _ if self.tls_self_signed => stored_certificate(store).await?,
+            _ => return Ok(None),
+        }))
     }
+}
+
+/// Trust in the self-signed certificate that gateways keep in the database.
+pub async fn stored_certificate(store: &Store) -> Result<Tls> {
+    let pem = store.stored_secret("certificate").await?;
+    Ok(Tls::certificate(pem.context("no gateway has made a certificate")?.as_bytes())?)
 }

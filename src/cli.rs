@@ -5,7 +5,7 @@ use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 use pampa_shard::Rules;
 use tokio::runtime::Builder;
 
-use crate::{account, bots, database::Database, drain, gateway, process, shard, status};
+use crate::{account, bots, database::Database, drain, gateway, health, process, shard, status};
 
 /// A server for one seamless 2D online world, spread over many processes.
 #[derive(Parser)]
@@ -31,6 +31,8 @@ enum Command {
     Drain(drain::DrainArgs),
     /// Give a role, reset a password, ban, or revoke tokens
     Account(account::AccountArgs),
+    /// Succeed if a shard or gateway is serving
+    Health(health::HealthArgs),
     /// Bring the database's schema up to date
     Migrate(Database),
 }
@@ -86,6 +88,7 @@ impl Command {
             Self::Bots(args) => bots::run(args).await,
             Self::Status(args) => status::run(args).await,
             Self::Drain(args) => drain::run(args).await,
+            Self::Health(args) => health::run(args).await,
             Self::Migrate(database) => Ok(database.open()?.migrate().await?),
         }
     }

@@ -9,6 +9,7 @@ mod credentials;
 mod database;
 mod drain;
 mod gateway;
+mod health;
 mod process;
 mod shard;
 mod status;

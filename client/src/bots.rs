@@ -168,6 +168,7 @@ impl<'a> Run<'a> {
         for bot in &self.orders {
             _ = bot.try_send(Order::Walk(start));
         }
+        tracing::info!("the bots are walking");
         let time_up = async {
             match settings.duration {
                 Some(duration) => sleep(duration).await,
@@ -206,7 +207,7 @@ impl<'a> Run<'a> {
             sleep(DIRECTORY_INTERVAL).await;
             let Ok(directory) = self.swarm.store.directory(&last).await else { continue };
             self.swarm.lock().directory = directory.clone();
-            let steady = directory.regions == last.regions && cast::is_served(&directory);
+            let steady = directory.regions == last.regions && directory.is_served();
             if steady && self.settings.scenario.is_on_borders() {
                 for index in cast::recast(&mut self.parts, world, &directory, &mut self.rng) {
                     _ = self.orders[index].try_send(Order::Recast(self.parts[index]));

@@ -45,10 +45,20 @@ impl Tls {
         let mut hash = [0; 32];
         hex::decode_to_slice(digits.trim().replace(':', ""), &mut hash)
             .map_err(|_| TlsError::Fingerprint)?;
+        Ok(Self::pinned(hash))
+    }
+
+    /// Trusts just the first certificate in `pem`, whatever host it names.
+    pub fn certificate(pem: &[u8]) -> Result<Self, TlsError> {
+        let certificate = CertificateDer::from_pem_slice(pem).or(Err(TlsError::NoCertificate))?;
+        Ok(Self::pinned(Sha256::digest(certificate).into()))
+    }
+
+    fn pinned(hash: [u8; 32]) -> Self {
         let algorithms = provider().signature_verification_algorithms;
         let verifier = Arc::new(Pinned { hash, algorithms });
         let config = builder().dangerous().with_custom_certificate_verifier(verifier);
-        Ok(Self(Arc::new(config.with_no_client_auth()).into()))
+        Self(Arc::new(config.with_no_client_auth()).into())
     }
 
     pub(crate) async fn connect(

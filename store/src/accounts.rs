@@ -99,8 +99,13 @@ impl Store {
     pub async fn shared_secret(&self, name: &str, proposal: &str) -> Result<String, StoreError> {
         let insert = "INSERT INTO secrets (name, value) VALUES ($1, $2) ON CONFLICT DO NOTHING";
         sqlx::query(insert).bind(name).bind(proposal).execute(&self.pool).await?;
+        Ok(self.stored_secret(name).await?.ok_or(sqlx::Error::RowNotFound)?)
+    }
+
+    /// A [shared secret](Self::shared_secret), if anybody has set it.
+    pub async fn stored_secret(&self, name: &str) -> Result<Option<String>, StoreError> {
         let read = sqlx::query_scalar("SELECT value FROM secrets WHERE name = $1");
-        Ok(read.bind(name).fetch_one(&self.pool).await?)
+        Ok(read.bind(name).fetch_optional(&self.pool).await?)
     }
 }
 

@@ -70,6 +70,11 @@ impl Directory {
         self.shards.contains_key(&holder).then_some(holder)
     }
 
+    /// Whether every region has an owner that has loaded it.
+    pub fn is_served(&self) -> bool {
+        self.block(None).next().is_none() && self.regions.iter().all(|region| region.loaded)
+    }
+
     /// The regions that have `owner`. With `None`, the unowned ones.
     pub fn block(&self, owner: Option<ShardId>) -> impl Iterator<Item = RegionId> + '_ {
         (0..self.regions.len() as u32).map(RegionId).filter(move |&id| self.owner(id) == owner)

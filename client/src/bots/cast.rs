@@ -105,16 +105,11 @@ pub async fn steady_directory(store: &Store) -> Result<Directory, StoreError> {
     loop {
         sleep(STEADY).await;
         let now = store.directory(&last).await?;
-        if now.regions == last.regions && is_served(&now) || Instant::now() > give_up {
+        if now.regions == last.regions && now.is_served() || Instant::now() > give_up {
             return Ok(now);
         }
         last = now;
     }
-}
-
-/// Whether every region has an owner that has loaded it.
-pub fn is_served(directory: &Directory) -> bool {
-    directory.block(None).next().is_none() && directory.regions.iter().all(|region| region.loaded)
 }
 
 /// Whether two tiles have different owners.
