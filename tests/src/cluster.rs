@@ -149,7 +149,11 @@ impl Cluster {
 
     /// Starts a shard with further flags, and does not wait for it.
     pub fn add_shard(&mut self, flags: &[&str]) -> &mut Shard {
-        let address = free_address();
+        self.add_shard_at(free_address(), flags)
+    }
+
+    /// Like [`Cluster::add_shard`], on a port of the caller's choosing.
+    pub fn add_shard_at(&mut self, address: SocketAddr, flags: &[&str]) -> &mut Shard {
         let mut command = self.pampa(&["shard", "--listen", &address.to_string()]);
         let process = Process::spawn(&format!("shard{}", self.shards.len()), command.args(flags));
         self.shards.push(Shard { process, address });
@@ -158,7 +162,16 @@ impl Cluster {
 
     /// Starts a gateway with further flags, and does not wait for it.
     pub fn add_gateway(&mut self, flags: &[&str]) -> &mut Gateway {
-        let (tcp, http) = (free_address(), free_address());
+        self.add_gateway_at(free_address(), free_address(), flags)
+    }
+
+    /// Like [`Cluster::add_gateway`], on the ports of one that has ended.
+    pub fn add_gateway_at(
+        &mut self,
+        tcp: SocketAddr,
+        http: SocketAddr,
+        flags: &[&str],
+    ) -> &mut Gateway {
         let mut command =
             self.pampa(&["gateway", "--listen", &tcp.to_string(), "--http", &http.to_string()]);
         let name = format!("gateway{}", self.gateways.len());
@@ -235,6 +248,5 @@ fn is_shared_by(directory: &Directory, addresses: &BTreeSet<String>) -> bool {
     listed.len() == addresses.len()
         && listed.iter().all(|&address| addresses.contains(address))
         && busy.count() == working.count().min(directory.regions.len())
-        && directory.block(None).next().is_none()
-        && directory.regions.iter().all(|region| region.loaded)
+        && directory.is_served()
 }

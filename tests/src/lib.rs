@@ -4,20 +4,24 @@
 //! Dropping a thing ends its process, and prints the end of its log if the test is failing.
 
 mod cluster;
+mod compose;
 mod machine;
 mod nats;
 mod players;
 mod postgres;
 mod process;
+mod relay;
 mod wait;
 mod worlds;
 
 pub use cluster::{Cluster, Gateway, Plan, Shard};
+pub use compose::Compose;
 pub use machine::{Turn, free_address, pampa, pampa_binary, program, repository, skip};
 pub use nats::Nats;
 pub use nix::sys::signal::Signal;
-pub use players::{Border, assert_clean};
+pub use players::{Border, assert_clean, walk};
 pub use postgres::Postgres;
 pub use process::{Process, run};
+pub use relay::Relay;
 pub use wait::{PATIENCE, eventually, within};
 pub use worlds::real_world;

@@ -9,7 +9,7 @@ use pampa_proto::{
 use pampa_world::{DIRECTIONS, Direction, Kind, Step, Tile};
 use serde_json::Value;
 
-use crate::{Cluster, Process, Shard, within};
+use crate::{Cluster, Process, Shard, eventually, within};
 
 /// A step from one shard's block into another's.
 #[derive(Clone, Copy, Debug)]
@@ -63,23 +63,26 @@ impl Cluster {
 
     /// A shard border with open land for two steps all round, as far from any creature as can be.
     pub async fn border(&self) -> Border {
-        let (world, directory) = (&self.world, self.directory().await);
-        let owner = |tile| world.layout.region_at(tile).and_then(|region| directory.owner(region));
-        let is_open = |tile: Tile| {
-            let walks = |&way| world.step(tile, way) == Step::Walk(tile.toward(way));
-            world.terrain(tile).is_land() && DIRECTIONS.iter().all(walks)
-        };
-        let mut bodies = self.inspect().await;
-        bodies.retain(|record| record.solid || record.kind == Kind::Creature);
-        let regions = world.layout.regions().map(|region| world.layout.cell(region));
-        regions
-            .flat_map(|cell| world.geometry().tiles(cell))
+        let directory = self.directory().await;
+        let owner = |tile| self.world.layout.region_at(tile).and_then(|r| directory.owner(r));
+        let creatures = self.creatures().await;
+        self.main_plane()
             .flat_map(|from| [Direction::East, Direction::South].map(|way| (from, way)))
             .map(|(from, direction)| Border { from, direction, to: from.toward(direction) })
-            .filter(|b| owner(b.from) != owner(b.to) && b.from.plane == world.start.plane)
-            .filter(|b| b.from.around(2).chain(b.to.around(2)).all(is_open))
-            .max_by_key(|b| bodies.iter().map(|body| body.tile.distance(b.from)).min())
+            .filter(|b| owner(b.from) != owner(b.to))
+            .filter(|b| b.from.around(2).chain(b.to.around(2)).all(|tile| self.is_open(tile)))
+            .max_by_key(|b| creatures.iter().map(|creature| creature.distance(b.from)).min())
             .expect("open land on a shard border")
+    }
+
+    /// A `wanted` tile with open land for four steps all round, far from any creature.
+    pub async fn clearing(&self, wanted: impl Fn(Tile) -> bool) -> Tile {
+        let creatures = self.creatures().await;
+        self.main_plane()
+            .filter(|tile| tile.x % 5 == 0 && tile.y % 5 == 0)
+            .filter(|&centre| wanted(centre) && centre.around(4).all(|tile| self.is_open(tile)))
+            .max_by_key(|&centre| creatures.iter().map(|creature| creature.distance(centre)).min())
+            .expect("a clearing")
     }
 
     /// Every entity that the shards in the directory have in the world.
@@ -101,6 +104,23 @@ impl Cluster {
         }
     }
 
+    /// Where the bodies and doors are that are not players.
+    async fn creatures(&self) -> Vec<Tile> {
+        let all = self.inspect().await.into_iter();
+        all.filter(|r| matches!(r.kind, Kind::Creature | Kind::Fixture)).map(|r| r.tile).collect()
+    }
+
+    fn main_plane(&self) -> impl Iterator<Item = Tile> {
+        let cells = self.world.layout.regions().map(|region| self.world.layout.cell(region));
+        let cells = cells.filter(|cell| cell.plane == self.world.start.plane);
+        cells.flat_map(|cell| self.world.geometry().tiles(cell))
+    }
+
+    fn is_open(&self, tile: Tile) -> bool {
+        let walks = |&way| self.world.step(tile, way) == Step::Walk(tile.toward(way));
+        self.world.terrain(tile).is_land() && DIRECTIONS.iter().all(walks)
+    }
+
     async fn shard_clients(&self) -> Vec<ShardClient> {
         let mut clients = Vec::new();
         for shard in self.directory().await.shards.values() {
@@ -108,6 +128,15 @@ impl Cluster {
         }
         clients
     }
+}
+
+/// Takes one step, trying again for as long as a passer-by is in the way.
+pub async fn walk(client: &mut Client, direction: Direction) {
+    eventually("a step to be accepted", async || {
+        let step = client.step(direction).await.expect("sending a step");
+        client.answer(step).await.expect("an answer to a step").ok()
+    })
+    .await;
 }
 
 /// Panics unless a report of `pampa bots --check` shows `count` true views, none of them lost.

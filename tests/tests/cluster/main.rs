@@ -1,4 +1,8 @@
 //! Tests against real processes, one module for each behaviour. They are one program because each
 //! test program costs a link of the whole product.
 
+mod bots;
+mod compose;
+mod failures;
 mod schema;
+mod tampering;

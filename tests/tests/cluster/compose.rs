@@ -1,0 +1,187 @@
+//! The deployment, through real `docker compose`. It is one test, as the image is slow to build.
+
+use std::process::Command;
+
+use pampa_client::{Client, Gateways, Tls};
+use pampa_tests::{Compose, PATIENCE, Process, assert_clean, eventually, real_world, run, within};
+use pampa_world::{DIRECTIONS, Tile};
+use serde_json::Value;
+
+const PASSWORD: &str = "a long password";
+const BOTS: u64 = 60;
+
+#[tokio::test]
+async fn a_live_world_is_scaled_killed_cut_off_restored_and_opened() {
+    let Some(mut compose) = Compose::prepare().await else { return };
+    compose.env.push(("PAMPA_SHARDS".into(), "2".into()));
+    up(&compose, 2).await;
+    only_the_players_ports_are_open(&compose, "127.0.0.1").await;
+    let page = http(&compose, "/").await;
+    assert!(page.contains("<html"), "{page}");
+    let mut ana = connect(&compose, None).await;
+    ana.register("Ana", PASSWORD).await.unwrap();
+
+    scale(&compose).await;
+    kill_and_cut_off(&compose, &mut ana).await;
+
+    let stood = move_on(&mut ana).await;
+    let world = ana.view().welcome().unwrap().world_version.clone();
+    compose.run("down").await;
+    if let Some(other) = real_world("ao-013").await {
+        compose.env.push(("PAMPA_WORLD".into(), other.display().to_string()));
+    }
+    up(&compose, 2).await;
+    let mut ana = log_in(&compose, None).await;
+    assert_eq!(
+        ana.view().welcome().unwrap().world_version,
+        world,
+        "a second up replaced the world"
+    );
+    assert_eq!(ana.view().tile(), Some(stood), "stopping saves everything");
+    ana.logout().await.unwrap();
+
+    back_up_and_restore(&compose).await;
+    assert_eq!(log_in(&compose, None).await.view().tile(), Some(stood));
+
+    open_to_the_network(&mut compose).await;
+    import_a_mounted_world(&compose).await;
+}
+
+async fn scale(compose: &Compose) {
+    let bots = start_bots(compose, "border").await;
+    for count in [6, 3] {
+        compose.run(&format!("up --detach --scale shard={count}")).await;
+        compose.wait_for_shards(count).await;
+    }
+    let report = finish(compose, bots).await;
+    for field in ["disconnects", "flickers", "step_backs"] {
+        assert_eq!(report[field], 0, "{report:#}");
+    }
+}
+
+async fn kill_and_cut_off(compose: &Compose, ana: &mut Client) {
+    let bots = start_bots(compose, "items").await;
+    let shards = compose.containers("shard").await;
+    docker(&["kill", &shards[0]]).await;
+    compose.wait_for_shards(2).await;
+
+    let network = compose.network("cluster");
+    docker(&["network", "disconnect", &network, &shards[1]]).await;
+    compose.wait_for_shards(1).await;
+    move_on(ana).await;
+    docker(&["network", "connect", &network, &shards[1]]).await;
+    compose.wait_for_shards(2).await;
+    assert_eq!(finish(compose, bots).await["disconnects"], 0);
+
+    let bots = start_bots(compose, "spread").await;
+    docker(&["kill", &compose.containers("gateway").await[0]]).await;
+    let resumed = finish(compose, bots).await["disconnects"].as_u64().unwrap();
+    assert!((1..BOTS).contains(&resumed), "the proxy shares players out: {resumed}");
+    ana.reconnect(PATIENCE).await.unwrap();
+}
+
+/// The very words of docs/operations.md.
+async fn back_up_and_restore(compose: &Compose) {
+    let dump = tempfile::NamedTempFile::new().unwrap();
+    let mut back_up = compose.command("exec -T postgres pg_dump --username pampa --format custom");
+    assert!(back_up.stdout(dump.reopen().unwrap()).status().unwrap().success());
+
+    compose.run("down --volumes").await;
+    compose.run("up --detach --wait postgres").await;
+    let mut restore = compose.command(
+        "exec -T postgres pg_restore --username pampa --dbname pampa --single-transaction",
+    );
+    assert!(restore.stdin(dump.reopen().unwrap()).status().unwrap().success());
+    up(compose, 2).await;
+}
+
+/// To another loopback address, which stands in for the network's.
+async fn open_to_the_network(compose: &mut Compose) {
+    compose.env.push(("PAMPA_PUBLIC".into(), "127.0.0.2".into()));
+    compose.tcp.set_ip([127, 0, 0, 2].into());
+    up(compose, 2).await;
+    only_the_players_ports_are_open(compose, "127.0.0.2").await;
+
+    let log = compose.run("logs --no-color gateway").await;
+    let mut words = log.split(|c: char| !c.is_ascii_hexdigit());
+    let tls = Tls::fingerprint(words.find(|word| word.len() == 64).unwrap()).unwrap();
+    log_in(compose, Some(tls)).await;
+    assert!(Client::connect(Gateways::plain([compose.tcp])).await.is_err());
+    finish(compose, start_bots(compose, "spread").await).await;
+}
+
+async fn import_a_mounted_world(compose: &Compose) {
+    if compose.env.iter().any(|(name, _)| name == "PAMPA_WORLD") {
+        compose.run("down --volumes").await;
+        compose.run("run --rm world").await;
+        let status = compose.run("run --rm --no-deps shard status --json").await;
+        assert_eq!(serde_json::from_str::<Value>(&status).unwrap()["regions"], 290);
+    }
+}
+
+async fn up(compose: &Compose, shards: usize) {
+    // It waits for the health checks.
+    compose.run("up --detach --wait shard gateway proxy").await;
+    compose.wait_for_shards(shards).await;
+}
+
+async fn only_the_players_ports_are_open(compose: &Compose, host: &str) {
+    let mut open = Vec::new();
+    for container in compose.containers("").await {
+        let ports = docker(&["port", &container]).await;
+        open.extend(ports.lines().map(|line| line.split_once(" -> ").unwrap().1.to_owned()));
+    }
+    let players = [compose.tcp, compose.http].map(|address| format!("{host}:{}", address.port()));
+    assert!(players.iter().all(|port| open.contains(port)), "{open:?}");
+    assert!(open.iter().all(|at| players.contains(at) || at.starts_with("127.0.0.1:")), "{open:?}");
+}
+
+async fn start_bots(compose: &Compose, scenario: &str) -> Process {
+    let flags = format!("--scenario {scenario} --count {BOTS} --seconds 600 --check --json");
+    let mut bots =
+        Process::spawn("bots", &mut compose.command(&format!("run --rm -T bots {flags}")));
+    bots.wait_for("the bots are walking").await;
+    bots
+}
+
+async fn finish(compose: &Compose, mut bots: Process) -> Value {
+    let container = compose.run("ps --all --quiet bots").await;
+    docker(&["kill", "--signal", "INT", container.trim()]).await;
+    let report = bots.json().await;
+    assert_clean(&report, BOTS);
+    report
+}
+
+async fn connect(compose: &Compose, tls: Option<Tls>) -> Client {
+    let gateways = Gateways { addresses: vec![compose.tcp.to_string()], tls };
+    eventually("the proxy", async || Client::connect(gateways.clone()).await.ok()).await
+}
+
+async fn log_in(compose: &Compose, tls: Option<Tls>) -> Client {
+    let mut ana = connect(compose, tls).await;
+    within("a login", ana.login("Ana", PASSWORD)).await.unwrap();
+    ana
+}
+
+/// Takes a step whichever way is open, and returns the new place.
+async fn move_on(client: &mut Client) -> Tile {
+    let mut ways = DIRECTIONS.into_iter().cycle();
+    eventually("a step", async || {
+        let step = client.step(ways.next()?).await.unwrap();
+        client.answer(step).await.unwrap().ok().and(client.view().tile())
+    })
+    .await
+}
+
+async fn http(compose: &Compose, path: &str) -> String {
+    let http = reqwest::Client::builder().no_proxy().build().unwrap();
+    eventually("the page", async || {
+        let response = http.get(format!("http://{}{path}", compose.http)).send().await.ok()?;
+        response.error_for_status().ok()?.text().await.ok()
+    })
+    .await
+}
+
+async fn docker(args: &[&str]) -> String {
+    run(Command::new("docker").args(args)).await
+}
