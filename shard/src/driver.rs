@@ -47,6 +47,9 @@ pub enum ServerError {
     /// The database is not one that this build can use.
     #[error(transparent)]
     Store(#[from] StoreError),
+    /// The game cannot run on this world.
+    #[error("{0}")]
+    Game(String),
     /// A world was imported while the shard was not a member.
     #[error("the stored world has changed: start the shard again")]
     WorldChanged,
@@ -90,6 +93,7 @@ impl Server {
         settings: Settings,
         stop: CancellationToken,
     ) -> Result<(), ServerError> {
+        rules.load(&world).map_err(ServerError::Game)?;
         let (sender, mut calls) = mpsc::channel(CALL_LIMIT);
         let incoming = TcpIncoming::from(self.listener).with_nodelay(Some(true));
         let router = self.rpc.server(Service::new(sender))?;

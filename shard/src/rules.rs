@@ -7,6 +7,7 @@ mod ctx;
 mod durable;
 pub(crate) mod erased;
 mod game;
+mod scripted;
 pub(crate) mod seen;
 
 pub use ctx::Ctx;

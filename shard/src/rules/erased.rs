@@ -24,6 +24,11 @@ impl Rules {
     pub fn new(game: impl Game) -> Self {
         Self(Arc::new(game))
     }
+
+    /// Runs [`Game::load`].
+    pub fn load(&self, world: &World) -> Result<(), String> {
+        self.0.load(world)
+    }
 }
 
 impl fmt::Debug for Rules {
@@ -33,6 +38,7 @@ impl fmt::Debug for Rules {
 }
 
 pub(crate) trait Erased: Send + Sync {
+    fn load(&self, world: &World) -> Result<(), String>;
     fn run(&self, call: Call, cause: &Cause) -> Result<Outcome, Refusal>;
     fn can_enter(&self, call: Call, tile: Tile) -> bool;
     /// Makes the state of a newcomer, or migrates and checks saved state.
@@ -42,6 +48,10 @@ pub(crate) trait Erased: Send + Sync {
 }
 
 impl<G: Game> Erased for G {
+    fn load(&self, world: &World) -> Result<(), String> {
+        Game::load(self, world)
+    }
+
     fn run(&self, call: Call, cause: &Cause) -> Result<Outcome, Refusal> {
         let mut ctx = Ctx::new(self, call);
         match cause {

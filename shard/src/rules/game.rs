@@ -39,6 +39,12 @@ pub trait Game: Sized + Send + Sync + 'static {
     /// Whether creatures take no turns while no player has them in view.
     const CREATURES_SLEEP: bool = true;
 
+    /// Runs before a shard joins the cluster: the place to read definitions and check settings
+    /// against them. An error stops the process, with this text.
+    fn load(&self, world: &World) -> Result<(), String> {
+        Ok(())
+    }
+
     /// The state of a character, creature or fixture that has never been in the world.
     fn create(&self, world: &World, newcomer: &Newcomer) -> (Self::Public, Self::Private) {
         Default::default()
