@@ -17,6 +17,7 @@ mod status;
 use std::process::ExitCode;
 
 pub use clap;
+pub use pampa_harness as harness;
 pub use pampa_shard::rules::*;
 
 /// Runs the subcommand that the process's arguments name, under the rules of `game`.

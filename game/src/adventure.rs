@@ -1,0 +1,145 @@
+//! The hooks, each of which passes on to the part of the game that it concerns.
+
+use std::{sync::OnceLock, time::Duration};
+
+use pampa_shard::rules::{EntityId, Game, Kind, Newcomer, Tile, World};
+use serde_json::{Value, json};
+
+use crate::{
+    Command, Ctx, Done, Effect, Event, Kit, Private, Public,
+    catalogue::{Catalogue, Species},
+    character, combat, creature, doors, items, require, speech, staff, ways,
+};
+
+/// The game's own flags.
+#[derive(Clone, Debug, Default, clap::Args)]
+pub struct Settings {
+    /// What a new character holds: objects by number, name or sort (boat, weapon, armour, shield,
+    /// helmet, potion, food, gold), each with an amount after a colon
+    #[arg(long, env = "PAMPA_STARTING_KIT", value_name = "LIST", default_value = Kit::DEFAULT)]
+    pub starting_kit: Kit,
+}
+
+/// The game. One value serves one world, whose definitions it reads once.
+#[derive(Debug, Default)]
+pub struct Adventure {
+    settings: Settings,
+    catalogue: OnceLock<Catalogue>,
+}
+
+impl Adventure {
+    pub fn new(settings: Settings) -> Self {
+        Self { settings, catalogue: OnceLock::new() }
+    }
+
+    fn catalogue(&self, world: &World) -> &Catalogue {
+        self.catalogue.get_or_init(|| Catalogue::new(&world.definitions))
+    }
+
+    fn species(&self, ctx: &Ctx) -> &Species {
+        self.catalogue(ctx.world()).species(ctx.definition_number())
+    }
+}
+
+impl Game for Adventure {
+    type Command = Command;
+    type Event = Event;
+    type Effect = Effect;
+    type Public = Public;
+    type Private = Private;
+
+    fn load(&self, world: &World) -> Result<(), String> {
+        self.settings.starting_kit.check(world, self.catalogue(world))
+    }
+
+    fn create(&self, _: &World, newcomer: &Newcomer) -> (Public, Private) {
+        let life = if newcomer.kind == Kind::Character { character::life_at(1) } else { 0 };
+        (Public::whole(life), Private::default())
+    }
+
+    fn enter(&self, ctx: &mut Ctx) {
+        match ctx.kind() {
+            Kind::Character => {
+                ctx.private_mut().staff = staff::is_staff(ctx);
+                self.settings.starting_kit.grant(ctx, self.catalogue(ctx.world()));
+            }
+            Kind::Creature => creature::appear(ctx, self.species(ctx)),
+            Kind::Fixture | Kind::Item => doors::appear(ctx),
+        }
+    }
+
+    fn command(&self, ctx: &mut Ctx, command: Command) -> Done {
+        let catalogue = self.catalogue(ctx.world());
+        let speaks = matches!(command, Command::Say { .. } | Command::Whisper { .. });
+        require(speaks || ctx.public().is_alive(), "dead")?;
+        match command {
+            Command::Attack => combat::attack(ctx, catalogue),
+            Command::PickUp { item } => items::pick_up(ctx, item),
+            Command::Drop { item, amount } => items::drop(ctx, catalogue, item, amount),
+            Command::Give { item, amount } => items::give(ctx, catalogue, item, amount),
+            Command::Use { item } => items::use_one(ctx, catalogue, item),
+            Command::Door { open } => doors::work(ctx, open),
+            Command::Say { text } => speech::say(ctx, &text),
+            Command::Whisper { name, text } => speech::whisper(ctx, &name, &text),
+            Command::Teleport { to } => staff::teleport(ctx, to),
+            Command::Kick { name, reason } => staff::kick(ctx, &name, &reason),
+            Command::Mute { name, minutes } => staff::mute(ctx, &name, minutes),
+            Command::Ban { name, minutes, reason } => staff::ban(ctx, &name, minutes, &reason),
+            Command::Announce { text } => staff::announce(ctx, &text),
+        }
+    }
+
+    fn can_enter(&self, ctx: &Ctx, tile: Tile) -> bool {
+        match ctx.kind() {
+            Kind::Character => character::can_enter(ctx, self.catalogue(ctx.world()), tile),
+            Kind::Creature => ways::Habitat::of(ctx, self.species(ctx)).holds(ctx.world(), tile),
+            Kind::Fixture | Kind::Item => true,
+        }
+    }
+
+    fn teleport_failed(&self, ctx: &mut Ctx, _: Tile) {
+        if ctx.kind() == Kind::Character {
+            ctx.tell(Event::TeleportFailed);
+        }
+    }
+
+    fn turn(&self, ctx: &mut Ctx) -> Option<Duration> {
+        creature::turn(ctx, self.catalogue(ctx.world()))
+    }
+
+    fn effect(&self, ctx: &mut Ctx, from: EntityId, effect: Effect) {
+        match effect {
+            Effect::Blow(blow) => combat::suffer(ctx, self.catalogue(ctx.world()), from, blow),
+            Effect::Killed { name, xp } => character::reward(ctx, name, xp),
+            Effect::Notice(event) => ctx.tell(event),
+            Effect::Swing { open, leaves } => doors::swing(ctx, open, &leaves),
+            Effect::Follow { open, leaves } => doors::follow(ctx, from, open, leaves),
+            Effect::Whisper { from: name, text, .. } => speech::hear(ctx, from, name, text),
+            Effect::Order { order, .. } => staff::obey(ctx, from, order),
+            Effect::Here(tile) => ctx.teleport(tile),
+            Effect::Mend => character::mend(ctx),
+            Effect::Revive => character::revive(ctx),
+            Effect::Decay => ctx.despawn(self.species(ctx).respawns_in),
+        }
+    }
+
+    fn timer(&self, ctx: &mut Ctx, effect: Effect) {
+        self.effect(ctx, ctx.id(), effect);
+    }
+
+    fn undelivered(&self, ctx: &mut Ctx, effect: Effect) {
+        if let Effect::Whisper { to: name, .. } | Effect::Order { to: Some(name), .. } = effect {
+            ctx.tell(Event::Absent { name });
+        }
+    }
+
+    fn inventory_changed(&self, ctx: &mut Ctx) {
+        items::take_off_what_is_gone(ctx);
+    }
+
+    fn sheet(&self, private: &Private) -> Value {
+        let level = character::level(private.xp);
+        let next = character::xp_for(level + 1);
+        json!({"level": level, "xp": private.xp, "next_level_xp": next, "staff": private.staff})
+    }
+}

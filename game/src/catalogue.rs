@@ -1,0 +1,152 @@
+//! What the world's definitions mean to this game, read once. The keys are Argentum's.
+
+use std::{collections::BTreeMap, time::Duration};
+
+use pampa_shard::rules::{Definition, Definitions};
+use rand::{Rng, RngExt};
+
+use crate::{loot::Loot, state::Slot};
+
+const RESPAWN_DELAY: Duration = Duration::from_secs(30);
+
+#[derive(Debug)]
+pub struct Catalogue {
+    species: BTreeMap<u32, Species>,
+    things: BTreeMap<u32, Thing>,
+    /// For a creature whose definition a later import has taken away.
+    unknown: Species,
+}
+
+/// A kind of creature.
+#[derive(Debug)]
+pub struct Species {
+    pub temper: Temper,
+    pub moves: bool,
+    /// 0 if it cannot be attacked.
+    pub life: u32,
+    pub force: Dice,
+    pub defence: u32,
+    pub swims: bool,
+    pub walks: bool,
+    pub xp: u32,
+    pub respawns_in: Option<Duration>,
+    pub loot: Loot,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Temper {
+    /// Hunts players.
+    Hostile,
+    /// Hunts hostile creatures.
+    Guard,
+    /// Strikes back if it can, and flees if not.
+    Peaceful,
+}
+
+/// A kind of item.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Thing {
+    Food(Dice),
+    Potion(Dice),
+    /// The dice are a weapon's force, or else the defence that it gives.
+    Equipment(Slot, Dice),
+    Boat,
+    Gold,
+    Other,
+}
+
+/// Any number from the first to the second.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Dice(pub u32, pub u32);
+
+impl Catalogue {
+    pub fn new(definitions: &Definitions) -> Self {
+        let portable = definitions.objects.iter().filter(|(_, it)| it.number("agarrable") != 1);
+        let things = portable.map(|(&number, object)| (number, Thing::new(object))).collect();
+        let read = |creature| Species::new(creature, Loot::new(creature, &things));
+        let species =
+            definitions.creatures.iter().map(|(&number, it)| (number, read(it))).collect();
+        let unknown = Species::new(&Definition::default(), Loot::default());
+        Self { species, things, unknown }
+    }
+
+    pub fn species(&self, number: u32) -> &Species {
+        self.species.get(&number).unwrap_or(&self.unknown)
+    }
+
+    pub fn thing(&self, number: u32) -> Thing {
+        self.things.get(&number).copied().unwrap_or(Thing::Other)
+    }
+
+    /// Every object that can be carried, in the order of their numbers.
+    pub fn things(&self) -> impl Iterator<Item = (u32, Thing)> + '_ {
+        self.things.iter().map(|(&number, &thing)| (number, thing))
+    }
+}
+
+impl Species {
+    fn new(it: &Definition, loot: Loot) -> Self {
+        let force = Dice::new(it, "minhit", "maxhit");
+        let guards = it.number("movement") == 5
+            || matches!(it.number("npctype"), 2 | 8) && it.number("attackable") == 1
+            || it.text("look") == "guard";
+        let temper = match (it.number("hostile") == 1, guards && force.1 > 0) {
+            (true, _) => Temper::Hostile,
+            (false, true) => Temper::Guard,
+            (false, false) => Temper::Peaceful,
+        };
+        let delay = match count(it, "intervalorespawn") {
+            0 => RESPAWN_DELAY,
+            seconds => Duration::from_secs(seconds.into()),
+        };
+        Self {
+            temper,
+            moves: it.number("movement") > 1,
+            life: if it.number("attackable") == 1 { count(it, "maxhp").max(1) } else { 0 },
+            force,
+            defence: count(it, "def"),
+            swims: it.number("aguavalida") == 1,
+            walks: it.number("tierrainvalida") != 1,
+            xp: count(it, "giveexp"),
+            // The key is inverted.
+            respawns_in: (it.number("respawn") != 1).then_some(delay),
+            loot,
+        }
+    }
+}
+
+impl Thing {
+    fn new(it: &Definition) -> Self {
+        let protects = |slot| Self::Equipment(slot, Dice::new(it, "mindef", "maxdef"));
+        match it.number("objtype") {
+            1 => Self::Food(Dice::new(it, "minham", "minham")),
+            2 => Self::Equipment(Slot::Weapon, Dice::new(it, "minhit", "maxhit")),
+            3 => protects(Slot::Armour),
+            5 => Self::Gold,
+            11 if it.number("tipopocion") == 3 => {
+                Self::Potion(Dice::new(it, "minmodificador", "maxmodificador"))
+            }
+            13 => Self::Food(Dice::new(it, "minagu", "minagu")),
+            16 => protects(Slot::Shield),
+            17 => protects(Slot::Helmet),
+            31 => Self::Boat,
+            _ => Self::Other,
+        }
+    }
+}
+
+impl Dice {
+    fn new(definition: &Definition, least: &str, most: &str) -> Self {
+        let least = count(definition, least);
+        Self(least, count(definition, most).max(least))
+    }
+
+    pub fn roll(self, rng: &mut impl Rng) -> u32 {
+        rng.random_range(self.0..=self.1)
+    }
+}
+
+/// A key's value, kept within bounds that leave room to add a few together.
+pub fn count(definition: &Definition, key: &str) -> u32 {
+    definition.number(key).clamp(0, 100_000_000) as u32
+}

@@ -1,0 +1,74 @@
+//! A character's life: where it can go, its wounds, its death and its levels.
+
+use std::time::Duration;
+
+use pampa_shard::rules::Tile;
+
+use crate::{Ctx, Effect, Event, catalogue::Catalogue, items};
+
+const FIRST_MEND: Duration = Duration::from_secs(6);
+const NEXT_MEND: Duration = Duration::from_secs(2);
+const LIES_DEAD: Duration = Duration::from_secs(2);
+const TOP_LEVEL: u32 = 99;
+
+pub fn can_enter(ctx: &Ctx, catalogue: &Catalogue, tile: Tile) -> bool {
+    let water = |tile| ctx.world().terrain(tile).is_water();
+    // One who was put on water without a boat may swim ashore.
+    let floats = || items::boats(ctx, catalogue) > 0 || water(ctx.tile());
+    (!water(tile) || floats()) && ctx.public().is_alive()
+}
+
+/// Starts the wait to mend or to revive afresh, after a blow.
+pub fn wounded(ctx: &mut Ctx) {
+    ctx.clear_timers();
+    if ctx.public().is_alive() {
+        ctx.after(FIRST_MEND, Effect::Mend);
+    } else {
+        ctx.after(LIES_DEAD, Effect::Revive);
+    }
+}
+
+pub fn mend(ctx: &mut Ctx) {
+    let public = ctx.public_mut();
+    public.heal(public.max_hp / 50);
+    if public.is_hurt() {
+        ctx.after(NEXT_MEND, Effect::Mend);
+    }
+}
+
+pub fn revive(ctx: &mut Ctx) {
+    ctx.public_mut().heal(u32::MAX);
+    let (world, here) = (ctx.world(), ctx.tile());
+    let cities = world.cities.iter().map(|city| city.tile).filter(|it| it.plane == here.plane);
+    ctx.tell(Event::Revived);
+    ctx.teleport(cities.min_by_key(|city| city.distance(here)).unwrap_or(world.start));
+}
+
+/// For the last blow to `name`.
+pub fn reward(ctx: &mut Ctx, name: String, xp: u32) {
+    let before = level(ctx.private().xp);
+    ctx.private_mut().xp += u64::from(xp);
+    ctx.tell(Event::Killed { name, xp });
+    let level = level(ctx.private().xp);
+    if level > before {
+        let public = ctx.public_mut();
+        public.max_hp = life_at(level);
+        if public.is_alive() {
+            public.heal(u32::MAX);
+        }
+        ctx.emit(Event::Levelled { level });
+    }
+}
+
+pub fn level(xp: u64) -> u32 {
+    (2..=TOP_LEVEL).take_while(|&level| xp >= xp_for(level)).last().unwrap_or(1)
+}
+
+/// The experience, in all, that `level` takes.
+pub fn xp_for(level: u32) -> u64 {
+    100 * u64::from(level - 1).pow(3)
+}
+
+pub fn life_at(level: u32) -> u32 {
+    90 + 10 * level
+}

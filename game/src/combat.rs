@@ -1,0 +1,82 @@
+//! Melee. The attacker rolls the force of a blow, and the target settles what it does.
+//!
+//! So all blows to one entity are counted in one place, in turn, and only one can be the last.
+
+use pampa_shard::rules::{EntityId, Kind, Terrain, Tile};
+
+use crate::{
+    Ctx, Done, Effect, Event,
+    catalogue::{Catalogue, Dice, Thing},
+    character, creature,
+    messages::Blow,
+    now, require,
+};
+
+const FISTS: Dice = Dice(2, 4);
+const PLAYER_BLOW_MS: u64 = 800;
+/// A target may have taken a step while the blow was on its way.
+const REACH: u32 = 2;
+
+pub fn attack(ctx: &mut Ctx, catalogue: &Catalogue) -> Done {
+    require(now(ctx) >= ctx.private().next_blow, "too_soon")?;
+    let front = ctx.tile().toward(ctx.heading());
+    let target = ctx.at(front).find(|it| matches!(it.kind(), Kind::Character | Kind::Creature));
+    if let Some(target) = &target {
+        require(target.public().max_hp > 0, "not_attackable")?;
+        require(!is_safe(ctx, ctx.tile()) && !is_safe(ctx, front), "safe_zone")?;
+    }
+    let weapon = ctx.public().weapon;
+    let force = FISTS.roll(ctx.rng()) + roll(ctx, catalogue, weapon);
+    let skill = character::level(ctx.private().xp) - 1;
+    strike(ctx, target.map(|it| it.id()), force + skill, PLAYER_BLOW_MS);
+    Ok(())
+}
+
+pub fn strike(ctx: &mut Ctx, target: Option<EntityId>, force: u32, rest_ms: u64) {
+    ctx.private_mut().next_blow = now(ctx) + rest_ms;
+    ctx.emit(Event::Swung { target });
+    if let Some(target) = target {
+        let blow = Blow { force, from: ctx.tile(), by_player: ctx.kind() == Kind::Character };
+        ctx.send(target, Effect::Blow(blow));
+    }
+}
+
+pub fn suffer(ctx: &mut Ctx, catalogue: &Catalogue, by: EntityId, blow: Blow) {
+    let (public, is_player) = (*ctx.public(), ctx.kind() == Kind::Character);
+    let sheltered = is_player && is_safe(ctx, ctx.tile());
+    if public.hp == 0 || sheltered || blow.from.distance(ctx.tile()) > REACH {
+        return;
+    }
+    let species = catalogue.species(ctx.definition_number());
+    let worn = [public.armour, public.shield, public.helmet];
+    let defence = match is_player {
+        true => worn.into_iter().map(|object| roll(ctx, catalogue, object)).sum(),
+        false => species.defence,
+    };
+    let damage = blow.force.saturating_sub(defence).clamp(1, public.hp);
+    ctx.public_mut().hp -= damage;
+    ctx.emit(Event::Hurt { by, damage });
+    if damage == public.hp {
+        ctx.emit(Event::Died { by });
+        if blow.by_player {
+            let xp = if is_player { 0 } else { species.xp };
+            ctx.send(by, Effect::Killed { name: ctx.name().into(), xp });
+        }
+    }
+    if is_player {
+        character::wounded(ctx);
+    } else {
+        creature::wounded(ctx, species, blow.by_player.then_some(by));
+    }
+}
+
+pub fn is_safe(ctx: &Ctx, tile: Tile) -> bool {
+    ctx.world().terrain(tile).has(Terrain::SAFE)
+}
+
+fn roll(ctx: &mut Ctx, catalogue: &Catalogue, equipment: Option<u32>) -> u32 {
+    match equipment.map(|object| catalogue.thing(object)) {
+        Some(Thing::Equipment(_, dice)) => dice.roll(ctx.rng()),
+        _ => 0,
+    }
+}

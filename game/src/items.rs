@@ -1,0 +1,112 @@
+//! Picking up, dropping, handing over, using and wearing.
+
+use pampa_shard::rules::{EntityId, Item, Kind, Place, Refusal, Tile};
+
+use crate::{
+    Ctx, Done, Effect, Event,
+    catalogue::{Catalogue, Thing},
+    require,
+    state::Slot,
+};
+
+const STACKS_ON_A_TILE: usize = 10;
+/// Bounds what one player can make every passer-by download.
+const STACKS_IN_VIEW: usize = 1000;
+
+pub fn pick_up(ctx: &mut Ctx, id: Option<EntityId>) -> Done {
+    let (here, front) = (ctx.tile(), ctx.tile().toward(ctx.heading()));
+    let nearest = || {
+        let mut tiles = [here, front].into_iter().chain(here.around(1));
+        tiles.find_map(|tile| {
+            ctx.at(tile).filter(|it| it.kind() == Kind::Item).max_by_key(|it| it.id())
+        })
+    };
+    let lying = id.map_or_else(nearest, |id| ctx.entity(id)).ok_or("no_item")?;
+    let item = lying.item().ok_or("no_item")?;
+    require(lying.tile().distance(here) <= 1, "too_far")?;
+    ctx.move_item(&item, Place::Ground(lying.tile()), Place::Held(ctx.id()));
+    ctx.tell(Event::PickedUp { definition: item.definition, amount: item.amount });
+    Ok(())
+}
+
+pub fn drop(ctx: &mut Ctx, catalogue: &Catalogue, id: EntityId, amount: Option<u32>) -> Done {
+    let item = spare(ctx, catalogue, id, amount)?;
+    require(room_at(ctx, ctx.tile()) > 0, "no_room")?;
+    ctx.move_item(&item, Place::Held(ctx.id()), Place::Ground(ctx.tile()));
+    ctx.tell(Event::Dropped { definition: item.definition, amount: item.amount });
+    Ok(())
+}
+
+pub fn give(ctx: &mut Ctx, catalogue: &Catalogue, id: EntityId, amount: Option<u32>) -> Done {
+    let item = spare(ctx, catalogue, id, amount)?;
+    let mut in_front = ctx.at(ctx.tile().toward(ctx.heading()));
+    let other = in_front.find(|it| it.kind() == Kind::Character).ok_or("nobody")?;
+    let (to, Item { definition, amount, .. }) = (other.id(), item.clone());
+    ctx.move_item(&item, Place::Held(ctx.id()), Place::Held(to));
+    ctx.tell(Event::Gave { to, name: other.name().into(), definition, amount });
+    ctx.send(to, Effect::Notice(Event::Received { name: ctx.name().into(), definition, amount }));
+    Ok(())
+}
+
+pub fn use_one(ctx: &mut Ctx, catalogue: &Catalogue, id: EntityId) -> Done {
+    let item = Item { amount: 1, ..held(ctx, id)?.clone() };
+    match catalogue.thing(item.definition) {
+        Thing::Equipment(slot, _) => {
+            let (worn, this) = (ctx.public_mut().slot(slot), Some(item.definition));
+            *worn = if *worn == this { None } else { this };
+        }
+        Thing::Food(dice) | Thing::Potion(dice) if dice.1 > 0 => {
+            require(ctx.public().is_hurt(), "healthy")?;
+            let power = dice.roll(ctx.rng());
+            let amount = ctx.public_mut().heal(power);
+            ctx.destroy_item(&item, Place::Held(ctx.id()));
+            ctx.tell(Event::Used { definition: item.definition, amount: 1 });
+            ctx.emit(Event::Healed { amount });
+        }
+        _ => return Err("unusable".into()),
+    }
+    Ok(())
+}
+
+pub fn take_off_what_is_gone(ctx: &mut Ctx) {
+    let inventory = ctx.inventory();
+    for slot in Slot::ALL {
+        let worn = ctx.public_mut().slot(slot);
+        worn.take_if(|object| inventory.iter().all(|item| item.definition != *object));
+    }
+}
+
+/// How many more stacks may be put on a tile.
+pub fn room_at(ctx: &Ctx, tile: Tile) -> usize {
+    let lying = ctx.nearby().filter(|it| it.kind() == Kind::Item);
+    let (in_view, here) =
+        lying.fold((0, 0), |(all, here), it| (all + 1, here + usize::from(it.tile() == tile)));
+    STACKS_ON_A_TILE.saturating_sub(here).min(STACKS_IN_VIEW.saturating_sub(in_view))
+}
+
+pub fn boats(ctx: &Ctx, catalogue: &Catalogue) -> u64 {
+    let boats = ctx.inventory().iter().filter(|it| catalogue.thing(it.definition) == Thing::Boat);
+    boats.map(|item| u64::from(item.amount)).sum()
+}
+
+fn held<'a>(ctx: &Ctx<'a>, id: EntityId) -> Result<&'a Item, Refusal> {
+    Ok(ctx.inventory().iter().find(|item| item.id == id).ok_or("no_item")?)
+}
+
+/// A part of a stack that the character can do without.
+fn spare(
+    ctx: &Ctx,
+    catalogue: &Catalogue,
+    id: EntityId,
+    amount: Option<u32>,
+) -> Result<Item, Refusal> {
+    let stack = held(ctx, id)?;
+    let amount = amount.unwrap_or(stack.amount);
+    require((1..=stack.amount).contains(&amount), "bad_amount")?;
+    if catalogue.thing(stack.definition) == Thing::Boat
+        && ctx.world().terrain(ctx.tile()).is_water()
+    {
+        require(boats(ctx, catalogue) > amount.into(), "afloat")?;
+    }
+    Ok(Item { amount, ..stack.clone() })
+}

@@ -1,0 +1,99 @@
+//! What is kept of each character, creature and door.
+//!
+//! Fields at their default are left out of the JSON, so that each kind pays only for its own.
+
+use pampa_shard::rules::EntityId;
+use serde::{Deserialize, Serialize};
+
+/// What everyone in view knows of an entity.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Public {
+    #[serde(skip_serializing_if = "is_default")]
+    pub hp: u32,
+    /// 0 for what cannot be attacked.
+    #[serde(skip_serializing_if = "is_default")]
+    pub max_hp: u32,
+    #[serde(skip_serializing_if = "is_default")]
+    pub weapon: Option<u32>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub armour: Option<u32>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub shield: Option<u32>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub helmet: Option<u32>,
+}
+
+/// Where a piece of equipment is worn.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Slot {
+    Weapon,
+    Armour,
+    Shield,
+    Helmet,
+}
+
+impl Slot {
+    pub const ALL: [Self; 4] = [Self::Weapon, Self::Armour, Self::Shield, Self::Helmet];
+}
+
+impl Public {
+    pub(crate) fn whole(life: u32) -> Self {
+        Self { hp: life, max_hp: life, ..Self::default() }
+    }
+
+    pub fn is_alive(&self) -> bool {
+        self.hp > 0 || self.max_hp == 0
+    }
+
+    pub(crate) fn is_hurt(&self) -> bool {
+        self.hp < self.max_hp
+    }
+
+    /// Returns how much of `amount` was needed.
+    pub(crate) fn heal(&mut self, amount: u32) -> u32 {
+        let healed = amount.min(self.max_hp - self.hp);
+        self.hp += healed;
+        healed
+    }
+
+    pub(crate) fn slot(&mut self, slot: Slot) -> &mut Option<u32> {
+        match slot {
+            Slot::Weapon => &mut self.weapon,
+            Slot::Armour => &mut self.armour,
+            Slot::Shield => &mut self.shield,
+            Slot::Helmet => &mut self.helmet,
+        }
+    }
+}
+
+/// What only the entity's own hooks know. Times are milliseconds since 1970.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Private {
+    /// A character has had its kit, or a door has been hung.
+    #[serde(skip_serializing_if = "is_default")]
+    pub begun: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    pub xp: u64,
+    /// For the sheet only. Commands go by the account's role.
+    #[serde(skip_serializing_if = "is_default")]
+    pub staff: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    pub next_blow: u64,
+    /// When the character would have finished all that it has said, at the steady pace.
+    #[serde(skip_serializing_if = "is_default")]
+    pub speaking_until: u64,
+    #[serde(skip_serializing_if = "is_default")]
+    pub muted_until: u64,
+    /// Whom a creature is chasing or fleeing.
+    #[serde(skip_serializing_if = "is_default")]
+    pub foe: Option<EntityId>,
+    /// For how many turns running a creature has found no way home.
+    #[serde(skip_serializing_if = "is_default")]
+    pub lost: u8,
+}
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
