@@ -5,14 +5,20 @@ use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 use pampa_shard::Rules;
 use tokio::runtime::Builder;
 
-use crate::{account, bots, database::Database, drain, gateway, health, process, shard, status};
+use crate::{
+    account, all_in_one, bots, database::Database, drain, gateway, health, process, shard, status,
+};
 
 /// A server for one seamless 2D online world, spread over many processes.
+///
+/// Without a command it runs everything in one process.
 #[derive(Parser)]
 #[command(name = "pampa", version, args_conflicts_with_subcommands = true)]
 pub struct Cli {
     #[command(subcommand)]
-    command: Command,
+    command: Option<Command>,
+    #[command(flatten)]
+    all_in_one: all_in_one::AllInOneArgs,
     #[command(flatten)]
     telemetry: pampa_telemetry::Settings,
 }
@@ -54,13 +60,19 @@ impl Cli {
     }
 
     pub fn run(self, rules: Rules) -> Result<()> {
-        // One thread does the most work for each core. A cluster grows by processes.
-        let runtime = Builder::new_current_thread().enable_all().build();
-        let runtime = runtime.context("starting the runtime")?;
+        let (mut runtime, role) = match &self.command {
+            // One thread does the most work for each core. A cluster grows by processes.
+            Some(command) => (Builder::new_current_thread(), command.role()),
+            None => (Builder::new_multi_thread(), "all-in-one"),
+        };
+        let runtime = runtime.enable_all().build().context("starting the runtime")?;
         let outcome = runtime.block_on(async {
-            let telemetry = pampa_telemetry::init(&self.telemetry, self.command.role())?;
+            let telemetry = pampa_telemetry::init(&self.telemetry, role)?;
             process::raise_open_file_limit();
-            let outcome = self.command.run(rules).await;
+            let outcome = match self.command {
+                Some(command) => command.run(rules).await,
+                None => all_in_one::run(self.all_in_one, rules).await,
+            };
             telemetry.shutdown().await;
             outcome
         });

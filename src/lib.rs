@@ -3,6 +3,7 @@
 //! A studio depends on this crate alone. It implements the rules and calls [`run`] from its `main`.
 
 mod account;
+mod all_in_one;
 mod bots;
 mod cli;
 mod credentials;

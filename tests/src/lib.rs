@@ -19,7 +19,7 @@ pub use compose::Compose;
 pub use machine::{Turn, free_address, pampa, pampa_binary, program, repository, skip};
 pub use nats::Nats;
 pub use nix::sys::signal::Signal;
-pub use players::{Border, assert_clean, walk};
+pub use players::{Border, assert_clean, walk, wander};
 pub use postgres::Postgres;
 pub use process::{Process, run};
 pub use relay::Relay;

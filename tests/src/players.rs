@@ -139,6 +139,16 @@ pub async fn walk(client: &mut Client, direction: Direction) {
     .await;
 }
 
+/// Takes a step whichever way is open, and returns the new place.
+pub async fn wander(client: &mut Client) -> Tile {
+    let mut ways = DIRECTIONS.into_iter().cycle();
+    eventually("a step", async || {
+        let step = client.step(ways.next()?).await.expect("sending a step");
+        client.answer(step).await.expect("an answer to a step").ok().and(client.view().tile())
+    })
+    .await
+}
+
 /// Panics unless a report of `pampa bots --check` shows `count` true views, none of them lost.
 #[track_caller]
 pub fn assert_clean(report: &Value, count: u64) {

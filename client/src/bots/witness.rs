@@ -34,8 +34,9 @@ pub struct Witness {
 #[derive(Debug)]
 struct Timed {
     index: usize,
-    /// The serial of its last stride that this bot saw. 0 before the first.
+    /// The serial of its last stride that this bot saw, or that came before its entry.
     seen: u64,
+    has_moved: bool,
 }
 
 impl Witness {
@@ -59,7 +60,9 @@ impl Witness {
                 if let Some(index) =
                     index.filter(|i| (i + self.index).is_multiple_of(self.sampling))
                 {
-                    self.timed.insert(id, Timed { index, seen: 0 });
+                    let strides = &swarm.lock().members[index].strides;
+                    let seen = strides.iter().rfind(|s| s.answered).map_or(0, |s| s.serial);
+                    self.timed.insert(id, Timed { index, seen, has_moved: false });
                 }
                 self.vanished.retain(|(.., at)| at.elapsed() < FLICKER_TIME);
                 let was_here = |&(other, place, _): &(EntityId, Tile, Instant)| {
@@ -108,7 +111,7 @@ impl Timed {
         let Some(last) = newest_answered.or_else(|| unseen().find(fits)) else { return };
 
         // Steps that were merged into this move have been waiting to be seen as well.
-        let first = if self.seen == 0 { last.serial } else { self.seen + 1 };
+        let first = if self.has_moved { self.seen + 1 } else { last.serial };
         let now = Instant::now();
         for stride in strides.iter().filter(|s| (first..=last.serial).contains(&s.serial)) {
             let micros = (now - stride.due).as_micros() as u64;
@@ -117,6 +120,6 @@ impl Timed {
                 shared.border_latency.saturating_record(micros);
             }
         }
-        self.seen = last.serial;
+        (self.seen, self.has_moved) = (last.serial, true);
     }
 }

@@ -3,8 +3,9 @@
 use std::process::Command;
 
 use pampa_client::{Client, Gateways, Tls};
-use pampa_tests::{Compose, PATIENCE, Process, assert_clean, eventually, real_world, run, within};
-use pampa_world::{DIRECTIONS, Tile};
+use pampa_tests::{
+    Compose, PATIENCE, Process, assert_clean, eventually, real_world, run, wander, within,
+};
 use serde_json::Value;
 
 const PASSWORD: &str = "a long password";
@@ -24,7 +25,7 @@ async fn a_live_world_is_scaled_killed_cut_off_restored_and_opened() {
     scale(&compose).await;
     kill_and_cut_off(&compose, &mut ana).await;
 
-    let stood = move_on(&mut ana).await;
+    let stood = wander(&mut ana).await;
     let world = ana.view().welcome().unwrap().world_version.clone();
     compose.run("down").await;
     if let Some(other) = real_world("ao-013").await {
@@ -68,7 +69,7 @@ async fn kill_and_cut_off(compose: &Compose, ana: &mut Client) {
     let network = compose.network("cluster");
     docker(&["network", "disconnect", &network, &shards[1]]).await;
     compose.wait_for_shards(1).await;
-    move_on(ana).await;
+    wander(ana).await;
     docker(&["network", "connect", &network, &shards[1]]).await;
     compose.wait_for_shards(2).await;
     assert_eq!(finish(compose, bots).await["disconnects"], 0);
@@ -161,16 +162,6 @@ async fn log_in(compose: &Compose, tls: Option<Tls>) -> Client {
     let mut ana = connect(compose, tls).await;
     within("a login", ana.login("Ana", PASSWORD)).await.unwrap();
     ana
-}
-
-/// Takes a step whichever way is open, and returns the new place.
-async fn move_on(client: &mut Client) -> Tile {
-    let mut ways = DIRECTIONS.into_iter().cycle();
-    eventually("a step", async || {
-        let step = client.step(ways.next()?).await.unwrap();
-        client.answer(step).await.unwrap().ok().and(client.view().tile())
-    })
-    .await
 }
 
 async fn http(compose: &Compose, path: &str) -> String {

@@ -1,0 +1,154 @@
+//! `pampa` with no subcommand: a gateway, shards and a few bots in one process.
+
+use std::{
+    net::{Ipv4Addr, SocketAddr},
+    sync::Arc,
+    time::Duration,
+};
+
+use anyhow::{Context, Result, ensure};
+use clap::{builder::BoolishValueParser, value_parser};
+use pampa_client::{
+    Gateways, Tls,
+    bots::{self, Scenario},
+};
+use pampa_feed::LocalBus;
+use pampa_gateway::TlsMode;
+use pampa_proto::rpc::Rpc;
+use pampa_shard::Rules;
+use pampa_store::{Directory, Store};
+use pampa_world::World;
+use tokio::{
+    task::JoinSet,
+    time::{sleep, timeout},
+};
+use tokio_util::sync::CancellationToken;
+
+use crate::{
+    bots::stored_certificate, credentials::read_text, gateway::GatewayArgs, process, status,
+};
+
+const STROLLERS: usize = 8;
+const POLL_INTERVAL: Duration = Duration::from_millis(50);
+/// How long the bots have to log out once the process is to stop.
+const PARTING_LIMIT: Duration = Duration::from_secs(2);
+
+#[derive(clap::Args)]
+pub struct AllInOneArgs {
+    /// sqlite://FILE, which is created if missing, or postgres://... It gets a generated world if it has none
+    #[arg(long, env = "PAMPA_DATABASE", value_name = "URL", hide_env_values = true)]
+    #[arg(default_value = "sqlite://pampa.db")]
+    database: String,
+    /// How many shards share the world
+    #[arg(long, env = "PAMPA_SHARDS", value_name = "N", default_value_t = 4)]
+    #[arg(value_parser = value_parser!(u32).range(1..=64))]
+    shards: u32,
+    /// Have no bots walking about
+    #[arg(long, env = "PAMPA_NO_BOTS", value_parser = BoolishValueParser::new())]
+    no_bots: bool,
+    #[command(flatten)]
+    gateway: GatewayArgs,
+}
+
+pub async fn run(args: AllInOneArgs, rules: Rules) -> Result<()> {
+    let settings = args.gateway.settings(Rpc::default())?;
+    let tls = settings.tls.clone();
+    let gateway = pampa_gateway::Server::bind(settings).await?;
+    let (url, tcp) = (gateway.url(), gateway.tcp_address());
+    let store = Store::open(&args.database)?;
+    let world = prepare(&store).await?;
+
+    let (interrupted, stop) = (process::stop_on_signal()?, CancellationToken::new());
+    let (bus, mut servers) = (LocalBus::default(), JoinSet::<Result<()>>::new());
+    for _ in 0..args.shards {
+        let anywhere = (Ipv4Addr::LOCALHOST, 0).into();
+        let shard = pampa_shard::Server::bind(Rpc::default(), anywhere, None).await?;
+        let (store, world, rules) = (store.clone(), world.clone(), rules.clone());
+        let running = shard.run(store, world, bus.connect(), rules, <_>::default(), stop.clone());
+        servers.spawn(async { running.await.context("a shard") });
+    }
+    let connect = move |_| std::future::ready(Ok(bus.connect()));
+    let running = gateway.run(store.clone(), connect, stop.clone());
+    servers.spawn(async { running.await.context("the gateway") });
+
+    let open = async {
+        wait_until_served(&store).await;
+        let (name, regions, shards) = (&world.name, world.regions.len(), args.shards);
+        println!("Pampa is serving \"{name}\": {regions} regions on {shards} shards.");
+        println!(
+            "  Play in a browser at {url}\n  Clients connect to {tcp}\n  Ctrl-C saves and stops."
+        );
+        if !args.no_bots
+            && let Err(cause) = stroll(&store, &world, tcp, tls, &interrupted).await
+        {
+            tracing::warn!("no bots are walking about: {cause:#}");
+        }
+        interrupted.cancelled().await;
+    };
+    let overdue = async {
+        interrupted.cancelled().await;
+        sleep(PARTING_LIMIT).await;
+    };
+    let early = tokio::select! {
+        () = open => None,
+        () = overdue => None,
+        ended = servers.join_next() => ended,
+    };
+    stop.cancel();
+    let outcomes = servers.join_all().await;
+    // This leaves SQLite's file whole, with nothing in its log.
+    _ = timeout(PARTING_LIMIT, store.close()).await;
+    early.transpose()?.into_iter().chain(outcomes).collect()
+}
+
+async fn prepare(store: &Store) -> Result<Arc<World>> {
+    store.migrate().await?;
+    // Their feeds would never reach this process, nor its feeds them.
+    let (living, _) = status::living(store).await?;
+    ensure!(living.shards.is_empty(), "other shards are running on this database: stop them first");
+    for &killed in store.directory(&living).await?.shards.keys() {
+        store.end_lease(killed, None).await?;
+    }
+    if store.world_version().await?.is_none() {
+        store.save_world(&pampa_world::generate(1, 6, 6)).await?;
+    }
+    Ok(Arc::new(store.load_world().await?.context("the database holds no world")?))
+}
+
+async fn wait_until_served(store: &Store) {
+    while !store.directory(&Directory::default()).await.is_ok_and(|now| now.is_served()) {
+        sleep(POLL_INTERVAL).await;
+    }
+}
+
+async fn stroll(
+    store: &Store,
+    world: &Arc<World>,
+    mut gateway: SocketAddr,
+    tls: TlsMode,
+    stop: &CancellationToken,
+) -> Result<()> {
+    let tls = match tls {
+        TlsMode::Files { certificate, .. } => {
+            Some(Tls::certificate(read_text(&certificate)?.as_bytes())?)
+        }
+        TlsMode::SelfSigned if !gateway.ip().is_loopback() => {
+            Some(stored_certificate(store).await?)
+        }
+        _ => None,
+    };
+    if gateway.ip().is_unspecified() {
+        gateway.set_ip(Ipv4Addr::LOCALHOST.into());
+    }
+    let settings = bots::Settings {
+        gateways: Gateways { addresses: vec![gateway.to_string()], tls },
+        scenario: Scenario::Stroll,
+        count: STROLLERS,
+        duration: None,
+        seed: 0,
+        check: None,
+        settle: Duration::ZERO,
+    };
+    bots::run(&settings, store, world.clone(), stop).await?;
+    Ok(())
+}
