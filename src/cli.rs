@@ -7,6 +7,7 @@ use tokio::runtime::Builder;
 
 use crate::{
     account, all_in_one, bots, database::Database, drain, gateway, health, process, shard, status,
+    world,
 };
 
 /// A server for one seamless 2D online world, spread over many processes.
@@ -29,6 +30,9 @@ enum Command {
     Shard(Box<shard::ShardCommand>),
     /// Hold players' connections, and serve the browser client
     Gateway(Box<gateway::GatewayCommand>),
+    /// Import, generate, draw, check or export the static world
+    #[command(subcommand)]
+    World(Box<world::WorldCommand>),
     /// Walk bots over the world, measure what they see, and check their views
     Bots(bots::BotsArgs),
     /// Show the live shards and gateways, with their blocks, load and players
@@ -96,6 +100,7 @@ impl Command {
         match self {
             Self::Shard(args) => shard::run(*args, rules).await,
             Self::Gateway(args) => gateway::run(*args).await,
+            Self::World(command) => world::run(*command).await,
             Self::Account(args) => account::run(args).await,
             Self::Bots(args) => bots::run(args).await,
             Self::Status(args) => status::run(args).await,

@@ -14,6 +14,7 @@ mod health;
 mod process;
 mod shard;
 mod status;
+mod world;
 
 use std::process::ExitCode;
 

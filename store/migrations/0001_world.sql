@@ -8,7 +8,7 @@ CREATE TABLE world (
     -- A path in `world_files`, or empty.
     atlas TEXT NOT NULL,
     -- JSON: what the import mended, for `pampa world check`.
-    findings TEXT NOT NULL DEFAULT '[]'
+    findings TEXT NOT NULL
 );
 
 CREATE TABLE regions (
@@ -33,6 +33,8 @@ CREATE TABLE teleports (
 -- The creatures, fixtures and items that the world began with.
 CREATE TABLE placements (
     id BIGINT PRIMARY KEY,
+    -- The entity or item that was made from it, which may be gone.
+    entity BIGINT NOT NULL,
     kind BIGINT NOT NULL,
     definition BIGINT NOT NULL,
     amount BIGINT NOT NULL,

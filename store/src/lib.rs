@@ -24,3 +24,4 @@ pub use names::{Name, NameError, name_key};
 pub use operation::*;
 pub use population::Login;
 pub use store::Store;
+pub use world::{Changes, Consent, Replacement};

@@ -64,11 +64,12 @@ pub(crate) async fn insert_regions(
     insert_numbers(db, "ownership (region)", &rows).await
 }
 
+/// Returns the first of their ids, which follow one another.
 pub(crate) async fn insert_placements(
     db: &mut AnyConnection,
     layout: &Layout,
     placements: &[Placement],
-) -> Result<(), StoreError> {
+) -> Result<i64, StoreError> {
     let first = take_numbers(db, "entity", placements.len()).await?;
     let (mut entities, mut items) = (Vec::new(), Vec::new());
     for (id, placement) in (first..).zip(placements) {
@@ -82,7 +83,8 @@ pub(crate) async fn insert_placements(
         }
     }
     insert_numbers(db, "entities (id, kind, definition, region, plane, x, y)", &entities).await?;
-    insert_numbers(db, "items (id, amount, definition, region, plane, x, y)", &items).await
+    insert_numbers(db, "items (id, amount, definition, region, plane, x, y)", &items).await?;
+    Ok(first)
 }
 
 pub(crate) async fn insert_character(

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Cell, Definition, Geometry, Tile};
+use crate::{Cell, Definition, Direction, Geometry, Tile};
 
 /// A rectangle of tiles on one plane.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -77,6 +77,17 @@ impl Area {
         )
     }
 
+    /// Its outermost row or column on one side.
+    pub fn edge(self, side: Direction) -> Self {
+        let Self { corner, width, height } = self;
+        match side {
+            Direction::North => Self::new(corner, width, 1),
+            Direction::East => Self::new(corner.offset(width - 1, 0), 1, height),
+            Direction::South => Self::new(corner.offset(0, height - 1), width, 1),
+            Direction::West => Self::new(corner, 1, height),
+        }
+    }
+
     /// The tiles that are in both, if any are.
     pub fn overlap(self, other: Area) -> Option<Area> {
         let (a, b) = (self.corner, other.corner);
@@ -103,6 +114,13 @@ impl Area {
         (first.row..=last.row).flat_map(move |row| {
             (first.column..=last.column).map(move |column| Cell { column, row, ..first })
         })
+    }
+}
+
+impl Zone {
+    /// Sorts a zone after those that it wins over: the larger ones.
+    pub(crate) fn precedence(&self) -> (i64, Area) {
+        (-i64::from(self.area.width) * i64::from(self.area.height), self.area)
     }
 }
 

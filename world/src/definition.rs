@@ -4,6 +4,26 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+/// A word for each `objtype` that all Argentum forks agree on, its number, and its usual `look`.
+pub(crate) const OBJECT_TYPES: [(&str, i64, &str); 16] = [
+    ("food", 1, "food"),
+    ("weapon", 2, "sword"),
+    ("armour", 3, "armour"),
+    ("tree", 4, "tree"),
+    ("gold", 5, "gold"),
+    ("door", 6, "door"),
+    ("container", 7, "chest"),
+    ("sign", 8, "sign"),
+    ("key", 9, "key"),
+    ("potion", 11, "potion"),
+    ("drink", 13, "drink"),
+    ("shield", 16, "shield"),
+    ("helmet", 17, "helmet"),
+    ("teleport", 19, "teleport"),
+    ("ore", 22, "rock"),
+    ("boat", 31, "boat"),
+];
+
 /// Every definition of a world, by number.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Definitions {
@@ -32,6 +52,12 @@ impl Definition {
 
     pub fn name(&self) -> &str {
         self.text("name")
+    }
+
+    /// The `look` that an object's `objtype` suggests.
+    pub(crate) fn look_of_type(&self) -> Option<&'static str> {
+        let known = OBJECT_TYPES.iter().find(|&&(_, number, _)| number == self.number("objtype"));
+        known.map(|&(.., look)| look)
     }
 }
 

@@ -2,7 +2,7 @@
 
 use pampa_proto::region::{Feature, Ground, Scenery};
 
-use crate::{Atlas, Kind, LayerKey, Placement, RegionArt, Terrain, Tile, World};
+use crate::{Atlas, Kind, LayerKey, Placement, RegionArt, Terrain, Tile, World, Zone};
 
 /// `objtype` of a door.
 pub(crate) const DOOR: i64 = 6;
@@ -76,7 +76,10 @@ impl Source {
         let object = &self.world.definitions.objects[&definition];
         if object.number("objtype") == DOOR {
             self.add_fixture(tile, definition);
-            self.add_fixture(tile.offset(-1, 0), definition);
+            let west = tile.offset(-1, 0);
+            if self.world.map_at(tile).is_some_and(|map| map.area.contains(west)) {
+                self.add_fixture(west, definition);
+            }
         } else if object.number("agarrable") == 1 {
             self.add_scenery(tile, definition, amount);
         } else {
@@ -102,6 +105,7 @@ impl Source {
     pub(crate) fn sort(&mut self) {
         self.placements.sort_by_key(|p| (p.tile, p.kind, p.definition, p.amount));
         self.world.cities.sort_by(|a, b| (&a.name, a.tile).cmp(&(&b.name, b.tile)));
+        self.world.zones.sort_by_key(Zone::precedence);
         for art in &mut self.art {
             art.scenery.sort_by_key(|scenery| (scenery.index, scenery.definition, scenery.amount));
         }

@@ -2,7 +2,9 @@
 
 use std::{collections::BTreeMap, fmt::Display};
 
-use pampa_world::{Atlas, Kind, Outline, Placement, RegionArt, Source, Teleport, World, WorldFile};
+use pampa_world::{
+    Atlas, Finding, Kind, Outline, Placement, RegionArt, Source, Teleport, World, WorldFile,
+};
 use sqlx::{Any, AnyConnection, Transaction};
 
 use super::tile;
@@ -26,7 +28,7 @@ impl Store {
     pub async fn load_source(&self) -> Result<Option<Source>, StoreError> {
         let mut db = self.begin_reading().await?;
         let Some(world) = read_world(&mut db).await? else { return Ok(None) };
-        let placements = read_placements(&mut db).await?;
+        let placements = read_placements(&mut db).await?.into_iter().map(|(_, it)| it).collect();
         let paths: Vec<String> =
             sqlx::query_scalar("SELECT file FROM regions ORDER BY id").fetch_all(&mut *db).await?;
         let atlas: String =
@@ -50,6 +52,13 @@ impl Store {
         Ok(Some(source))
     }
 
+    /// What the stored world's import moved, dropped or ignored.
+    pub async fn world_findings(&self) -> Result<Vec<Finding>, StoreError> {
+        let read = sqlx::query_scalar("SELECT findings FROM world");
+        let json: Option<String> = read.fetch_optional(&self.pool).await?;
+        serde_json::from_str(json.as_deref().unwrap_or("[]")).map_err(damaged)
+    }
+
     /// Every file that clients may ask for.
     pub async fn world_files(&self) -> Result<Vec<WorldFile>, StoreError> {
         read_files(&mut *self.pool.acquire().await?).await
@@ -63,7 +72,7 @@ impl Store {
     }
 
     /// A transaction that sees one world throughout, even if an import commits meanwhile.
-    async fn begin_reading(&self) -> Result<Transaction<'static, Any>, StoreError> {
+    pub(super) async fn begin_reading(&self) -> Result<Transaction<'static, Any>, StoreError> {
         let postgres = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;
                         SET LOCAL idle_in_transaction_session_timeout = '60s'";
         Ok(self.pool.begin_with(if self.postgres { postgres } else { "BEGIN" }).await?)
@@ -94,13 +103,16 @@ pub(super) async fn read_world(db: &mut AnyConnection) -> Result<Option<World>, 
     Ok(Some(world))
 }
 
-pub(super) async fn read_placements(db: &mut AnyConnection) -> Result<Vec<Placement>, StoreError> {
-    let read = "SELECT id, kind, definition, amount, plane, x, y FROM placements ORDER BY id";
+/// Each with the id of the entity that was made from it.
+pub(super) async fn read_placements(
+    db: &mut AnyConnection,
+) -> Result<Vec<(i64, Placement)>, StoreError> {
+    let read = "SELECT entity, kind, definition, amount, plane, x, y FROM placements ORDER BY id";
     let rows: Vec<SevenNumbers> = sqlx::query_as(read).fetch_all(db).await?;
-    let placement = |(_, kind, definition, amount, plane, x, y): SevenNumbers| {
+    let placement = |(entity, kind, definition, amount, plane, x, y): SevenNumbers| {
         let kind = Kind::try_from(kind as i32).map_err(damaged)?;
         let (definition, amount) = (definition as u32, amount as u32);
-        Ok(Placement { kind, definition, amount, tile: tile(plane, x, y) })
+        Ok((entity, Placement { kind, definition, amount, tile: tile(plane, x, y) }))
     };
     rows.into_iter().map(placement).collect()
 }

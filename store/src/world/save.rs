@@ -1,9 +1,9 @@
 //! Writing a world.
 
-use pampa_world::{Packed, Source};
+use pampa_world::{Finding, Packed, Source};
 use sqlx::{Any, AnyConnection, Executor, Transaction};
 
-use super::columns;
+use super::{columns, load::damaged};
 use crate::{
     Store, StoreError,
     population::{insert_numbers, insert_placements, insert_regions},
@@ -12,13 +12,22 @@ use crate::{
 impl Store {
     /// Stores the database's first world, all or nothing. False if it has one, which it keeps.
     pub async fn save_world(&self, source: &Source) -> Result<bool, StoreError> {
+        self.save_world_with(source, &[]).await
+    }
+
+    /// The same, keeping `findings` for [`Store::world_findings`].
+    pub async fn save_world_with(
+        &self,
+        source: &Source,
+        findings: &[Finding],
+    ) -> Result<bool, StoreError> {
         let packed = source.pack();
         let mut tx = self.begin_import().await?;
-        if !insert_world(&mut tx, source, &packed).await? {
+        if !insert_world(&mut tx, source, &packed, findings).await? {
             return Ok(false);
         }
         insert_regions(&mut tx, &source.world.layout).await?;
-        insert_placements(&mut tx, &source.world.layout, &source.placements).await?;
+        insert_population(&mut tx, source, &vec![None; source.placements.len()]).await?;
         tx.commit().await?;
         Ok(true)
     }
@@ -38,11 +47,14 @@ pub(super) async fn insert_world(
     db: &mut AnyConnection,
     source: &Source,
     packed: &Packed,
+    findings: &[Finding],
 ) -> Result<bool, StoreError> {
-    let insert = "INSERT INTO world (id, version, outline, atlas) VALUES (1, $1, $2, $3)
+    let insert =
+        "INSERT INTO world (id, version, outline, atlas, findings) VALUES (1, $1, $2, $3, $4)
                   ON CONFLICT DO NOTHING";
     let atlas = packed.atlas.as_deref().unwrap_or_default();
     let query = sqlx::query(insert).bind(&packed.version).bind(&packed.outline).bind(atlas);
+    let query = query.bind(serde_json::to_string(findings).map_err(damaged)?);
     if query.execute(&mut *db).await?.rows_affected() == 0 {
         return Ok(false);
     }
@@ -68,10 +80,31 @@ pub(super) async fn insert_world(
         [plane, x, y, direction.into(), to_plane, to_x, to_y]
     });
     insert_numbers(db, "teleports", &teleports.collect::<Vec<_>>()).await?;
-    let placements = (0..).zip(&source.placements).map(|(id, placed)| {
-        let [plane, x, y] = columns(placed.tile);
-        [id, placed.kind as i64, placed.definition.into(), placed.amount.into(), plane, x, y]
-    });
-    insert_numbers(db, "placements", &placements.collect::<Vec<_>>()).await?;
     Ok(true)
+}
+
+/// Lists the placements, and makes an entity for each that `existing` gives none.
+pub(super) async fn insert_population(
+    db: &mut AnyConnection,
+    source: &Source,
+    existing: &[Option<i64>],
+) -> Result<(), StoreError> {
+    let all = source.placements.iter().zip(existing);
+    let new = Vec::from_iter(all.clone().filter(|(_, id)| id.is_none()).map(|(&placed, _)| placed));
+    let mut last = insert_placements(db, &source.world.layout, &new).await? - 1;
+    let rows = (0..).zip(all).map(|(id, (placed, entity))| {
+        last += i64::from(entity.is_none());
+        let (definition, [plane, x, y]) = (placed.definition.into(), columns(placed.tile));
+        [
+            id,
+            entity.unwrap_or(last),
+            placed.kind as i64,
+            definition,
+            placed.amount.into(),
+            plane,
+            x,
+            y,
+        ]
+    });
+    insert_numbers(db, "placements", &Vec::from_iter(rows)).await
 }

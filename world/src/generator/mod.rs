@@ -26,10 +26,12 @@ pub fn generate(seed: u64, columns: u32, rows: u32) -> Source {
     for ((plane, (columns, rows)), name) in (0..).zip(sizes).zip(PLANE_NAMES) {
         let region = Area::of_region(geometry, Cell { plane, column: 0, row: 0 });
         let whole = Area::new(region.corner, region.width * columns, region.height * rows);
-        for cell in whole.cells(geometry) {
+        // The surface has a map for each region, so that it can be exported at any size.
+        let regions = whole.cells(geometry).map(|cell| Area::of_region(geometry, cell));
+        for area in if plane == 0 { regions.collect() } else { vec![whole] } {
             maps.push(SourceMap {
                 key: (maps.len() + 1).to_string(),
-                area: Area::of_region(geometry, cell),
+                area,
                 first: [0, 0],
                 properties: Definition::from_iter([("name", name)]),
             });

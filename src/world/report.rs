@@ -1,0 +1,109 @@
+//! What `pampa world` prints, for people and as JSON.
+
+use std::io::{Write, stdout};
+
+use anyhow::Result;
+use pampa_store::Changes;
+use pampa_world::{Counts, Finding, Import, Kind, SourceMap, World};
+use serde_json::{Value, json};
+
+pub enum Outcome {
+    Stored,
+    Unchanged,
+    Replaced(Changes),
+    /// With what would change, if there is a world to replace.
+    DryRun(Option<Changes>),
+}
+
+pub fn print_kept(json: bool) -> Result<()> {
+    let text = "The database has a world, which is kept";
+    print(if json { json!({"outcome": "kept"}).to_string() } else { text.into() })
+}
+
+pub fn print_import(import: &Import, outcome: &Outcome, json: bool) -> Result<()> {
+    let world = &import.source.world;
+    let (word, verb, changes) = match outcome {
+        Outcome::Stored => ("stored", "Stored", None),
+        Outcome::Unchanged => ("unchanged", "The database already has", None),
+        Outcome::Replaced(changes) => ("replaced", "Replaced the world with", Some(changes)),
+        Outcome::DryRun(changes) => ("dry_run", "Would store", changes.as_ref()),
+    };
+    let mut tiles = Counts::default();
+    import.counts.iter().for_each(|&counts| tiles += counts);
+    let planes = world.maps.iter().map(|map| map.area.corner.plane + 1).max().unwrap_or(0);
+    let placed = |kind| import.source.placements.iter().filter(|it| it.kind == kind).count();
+    let (creatures, items, regions) =
+        (placed(Kind::Creature), placed(Kind::Item), world.regions.len());
+    let [width, height] = world.geometry().region_size();
+    if json {
+        let maps =
+            world.maps.iter().zip(&import.counts).map(|(map, counts)| map_row(world, map, counts));
+        return print(json!({
+            "outcome": word,
+            "name": world.name,
+            "region_size": [width, height],
+            "regions": regions,
+            "planes": planes,
+            "start": world.start,
+            "creatures": creatures,
+            "items": items,
+            "teleports": world.teleports.len(),
+            "tiles": tiles,
+            "maps": Vec::from_iter(maps),
+            "changes": changes,
+            "warnings": Vec::from_iter(import.findings.iter().map(Finding::to_string)),
+        }));
+    }
+    let Counts { blocked, water, walkable } = tiles;
+    print(format!(
+        "{verb} {}: {regions} regions of {width}x{height} on {planes} planes\n\
+         Tiles: {walkable} walkable, {water} water, {blocked} blocked\n\
+         Creatures: {creatures}, items: {items}, teleports: {}, warnings: {}",
+        world.name,
+        world.teleports.len(),
+        import.findings.len(),
+    ))?;
+    let Some(changes) = changes else { return Ok(()) };
+    let Changes { regions_changed, characters, characters_moved, placed, removed, losses } =
+        changes;
+    print(format!(
+        "Regions changed: {regions_changed}, things placed: {placed}, removed: {removed}\n\
+         Characters: {characters}, moved out of walls: {characters_moved}"
+    ))?;
+    losses.iter().try_for_each(|loss| print(format!("Loss: {loss}")))
+}
+
+fn map_row(world: &World, map: &SourceMap, counts: &Counts) -> Value {
+    let cell = world.geometry().region_cell(map.area.corner);
+    json!({
+        "map": map.key,
+        "number": map.key.parse::<u32>().ok(),
+        "name": map.properties.name(),
+        "plane": cell.plane,
+        "grid": [cell.column, cell.row],
+        "blocked": counts.blocked,
+        "water": counts.water,
+        "walkable": counts.walkable,
+    })
+}
+
+pub fn print_check(world: &World, findings: &[Finding], json: bool) -> Result<()> {
+    if json {
+        let row = |finding: &Finding| {
+            let place = finding.map.as_ref().and_then(|map| world.map(map)).zip(finding.at);
+            let mut row = json!(finding);
+            row["tile"] = json!(place.map(|(map, [x, y])| map.tile(x, y)));
+            row
+        };
+        return print(json!({"findings": Vec::from_iter(findings.iter().map(row))}));
+    }
+    if findings.is_empty() {
+        return print("Nothing to mend");
+    }
+    findings.iter().try_for_each(|finding| print(format!("{}: {finding}", finding.topic)))
+}
+
+/// Unlike `println!`, it does not panic when a long list is piped to `head`.
+fn print(line: impl std::fmt::Display) -> Result<()> {
+    Ok(writeln!(stdout(), "{line}")?)
+}

@@ -1,0 +1,78 @@
+//! Putting a world in the database, or in place of the one there.
+
+use anyhow::{Result, bail};
+use clap::Args;
+use pampa_store::{Consent, Replacement, Store};
+use pampa_world::Import;
+
+use super::report::{self, Outcome};
+use crate::database::Database;
+
+#[derive(Args)]
+pub struct StoreFlags {
+    #[command(flatten)]
+    database: Database,
+    /// Print one JSON object
+    #[arg(long, env = "PAMPA_JSON")]
+    json: bool,
+    /// Do nothing if the database has a world
+    #[arg(long, alias = "if-missing", env = "PAMPA_IF_EMPTY")]
+    if_empty: bool,
+    /// Replace the stored world even if players lose items or places by it
+    #[arg(long, env = "PAMPA_ACCEPT_LOSS")]
+    accept_loss: bool,
+    /// Tell what would change, and store nothing
+    #[arg(long, env = "PAMPA_DRY_RUN")]
+    dry_run: bool,
+}
+
+impl StoreFlags {
+    /// Stores the world that `make` gives, and reports on it.
+    pub async fn keep(&self, make: impl FnOnce() -> Result<Import>) -> Result<()> {
+        let store = self.database.open()?;
+        if self.if_empty && has_world(&store).await? {
+            return report::print_kept(self.json);
+        }
+        // Before the database is touched, so that a damaged file leaves it as it was.
+        let import = make()?;
+        let (source, findings) = (&import.source, &import.findings);
+        if !self.json {
+            findings.iter().for_each(|finding| eprintln!("warning: {finding}"));
+        }
+        eprintln!("Storing {} regions", source.world.regions.len());
+        let outcome = match has_world(&store).await? {
+            false if self.dry_run => Outcome::DryRun(None),
+            false if store.save_world_with(source, findings).await? => Outcome::Stored,
+            _ if self.if_empty => return report::print_kept(self.json),
+            _ => self.replace(&store, &import).await?,
+        };
+        store.close().await;
+        report::print_import(&import, &outcome, self.json)
+    }
+
+    async fn replace(&self, store: &Store, import: &Import) -> Result<Outcome> {
+        let consent = match (self.dry_run, self.accept_loss) {
+            (true, _) => Consent::DryRun,
+            (false, true) => Consent::WithLoss,
+            (false, false) => Consent::WithoutLoss,
+        };
+        Ok(match store.replace_world(&import.source, &import.findings, consent).await? {
+            Replacement::Unchanged => Outcome::Unchanged,
+            Replacement::Done(changes) => Outcome::Replaced(changes),
+            Replacement::Withheld(changes) if self.dry_run => Outcome::DryRun(Some(changes)),
+            Replacement::Withheld(changes) => bail!(
+                "nothing was stored, as this would be lost:\n  {}\nPass --accept-loss to lose it",
+                changes.losses.join("\n  ")
+            ),
+            Replacement::Running => bail!(
+                "nothing was stored, as a cluster is running on this database: \
+                 stop its shards and gateways first"
+            ),
+        })
+    }
+}
+
+async fn has_world(store: &Store) -> Result<bool> {
+    store.migrate().await?;
+    Ok(store.world_version().await?.is_some())
+}

@@ -1,0 +1,171 @@
+//! What becomes of exits: open seams, teleports, or nothing. And the edges that have none.
+
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+
+use super::{
+    Stitched,
+    map::{Exit, Map, WHOLE},
+    seams::{Seam, opposite, word},
+};
+use crate::{DIRECTIONS, Direction, Teleport, Terrain, Tile, Topic, World, finding::Findings};
+
+/// Drops the exits that lead to no map or to no tile, before they can have a say in anything.
+pub fn drop_dangling(maps: &mut BTreeMap<u32, Map>, findings: &mut Findings) {
+    let numbers: BTreeSet<u32> = maps.keys().copied().collect();
+    for (number, map) in maps {
+        let mut dropped = BTreeMap::<_, Vec<_>>::new();
+        map.exits.retain(|exit| {
+            let exists = numbers.contains(&exit.map);
+            let sound = exists && WHOLE.contains(exit.to);
+            if !sound {
+                dropped.entry((exit.map, exists)).or_default().push([exit.from.x, exit.from.y]);
+            }
+            sound
+        });
+        for ((other, exists), places) in dropped {
+            let text = match exists {
+                true => format!("dropped an exit to a tile outside map {other}"),
+                false => format!("dropped an exit to map {other}, which does not exist"),
+            };
+            findings.several(Topic::Missing, &number.to_string(), &places, &text);
+        }
+    }
+}
+
+impl Stitched {
+    /// Whether the two maps lie as `seam` has it, and players may walk across.
+    fn is_open(&self, seam: Seam) -> bool {
+        self.grid.neighbour(seam.first, seam.way) == Some(seam.second)
+            && !self.overrides.forbidden.contains(&seam)
+            && (self.overrides.forced.contains(&seam) || self.links.exits(seam) != [0, 0])
+    }
+
+    pub(super) fn add_teleports(&self, world: &mut World, number: u32, findings: &mut Findings) {
+        let (map, frame) = (&self.maps[&number], self.frame.0);
+        let crosses_seam = |exit: &&Exit| {
+            self.frame
+                .side(exit)
+                .is_some_and(|side| self.is_open(Seam::new(number, side, exit.map)))
+        };
+        let mut exits: Vec<&Exit> = map.exits.iter().filter(|exit| !crosses_seam(exit)).collect();
+        // An exit next to the frame has first claim on the step that leads to it.
+        exits.sort_by_key(|exit| frame.clamp_tile(exit.from).distance(exit.from));
+        let all: BTreeSet<Tile> = map.exits.iter().map(|exit| exit.from).collect();
+        let (mut lost, mut moved, mut cropped) = (Vec::new(), Vec::new(), Vec::new());
+        for exit in exits {
+            let place = [exit.from.x, exit.from.y];
+            let from = match frame.contains(exit.from) {
+                true => Some(Teleport::Onto(self.tile(number, exit.from))),
+                false => self.ways_out(map, &all, exit.from).into_iter().find_map(|(at, way)| {
+                    let from = Teleport::Leaving(self.tile(number, at), way);
+                    let free = !world.teleports.contains_key(&from);
+                    moved.extend((free && at.toward(way) != exit.from).then_some(place));
+                    free.then_some(from)
+                }),
+            };
+            match from {
+                Some(from) => {
+                    cropped.extend((!frame.contains(exit.to)).then_some(place));
+                    world.teleports.insert(from, self.tile(exit.map, exit.to));
+                }
+                None => lost.push(place),
+            }
+        }
+        for (places, text) in [
+            (lost, "dropped an exit in the margin that no step leads to"),
+            (moved, "an exit deep in the margin now fires at the edge"),
+            (cropped, "an exit led into a margin, and now leads to the nearest tile inside"),
+        ] {
+            findings.several(Topic::Margin, &number.to_string(), &places, text);
+        }
+    }
+
+    /// The steps out of the frame after which one can walk to the exit at `from`, nearest first.
+    fn ways_out(&self, map: &Map, exits: &BTreeSet<Tile>, from: Tile) -> Vec<(Tile, Direction)> {
+        let open = |at: Tile| !map.cell(at).is_solid();
+        let mut seen = BTreeSet::from([from]);
+        let mut frontier = VecDeque::from_iter(open(from).then_some(from));
+        let mut ways = Vec::new();
+        while let Some(at) = frontier.pop_front().filter(|_| ways.is_empty()) {
+            for direction in DIRECTIONS {
+                let next = at.toward(direction);
+                if !open(next) || exits.contains(&next) || !seen.insert(next) {
+                    continue;
+                }
+                match self.frame.0.contains(next) {
+                    true => ways.push((next, opposite(direction))),
+                    false => frontier.push_back(next),
+                }
+            }
+        }
+        ways
+    }
+
+    /// Closes the edges between neighbours that no exit joins: their wall was in the margin.
+    pub(super) fn close_edges(&self, world: &mut World, number: u32, findings: &mut Findings) {
+        for way in [Direction::East, Direction::South] {
+            let Some(other) = self.grid.neighbour(number, way) else { continue };
+            let seam = Seam::new(number, way, other);
+            if self.is_open(seam) {
+                continue;
+            }
+            let mut closed = Vec::new();
+            for at in self.frame.0.edge(way).tiles() {
+                let (here, there) = (self.tile(number, at), self.tile(number, at).toward(way));
+                if !world.terrain(here).is_wall() && !world.terrain(there).is_wall() {
+                    for (tile, heading) in [(there, way), (here, opposite(way))] {
+                        world.set_terrain(tile, world.terrain(tile).with(Terrain::closed(heading)));
+                    }
+                    closed.push([at.x, at.y]);
+                }
+            }
+            if !self.overrides.forbidden.contains(&seam) {
+                let text = format!("closed an open tile of the edge, as no exit makes {seam}");
+                findings.several(Topic::Seam, &number.to_string(), &closed, &text);
+            }
+        }
+    }
+
+    /// Tells of each side whose exits do not agree with where the maps have ended up.
+    pub(super) fn report_links(&self, findings: &mut Findings) {
+        for (&(number, side), &(other, _)) in &self.links.0 {
+            let seam = Seam::new(number, side, other);
+            let mutual = !self.links.exits(seam).contains(&0);
+            let open = self.is_open(seam);
+            let on_side = |exit: &&Exit| exit.map == other && self.frame.side(exit) == Some(side);
+            let mut exits = self.maps[&number].exits.iter().filter(on_side);
+            let decided = [&self.overrides.forced, &self.overrides.forbidden];
+            let fault = match () {
+                () if decided.iter().any(|seams| seams.contains(&seam)) => continue,
+                () if open && mutual => {
+                    // Only the first of these is told, as a slip is usually made along a whole side.
+                    let exact =
+                        |exit: &Exit| self.beyond(number, exit.from) == self.beyond(other, exit.to);
+                    let slip = exits.find(|e| !self.frame.is_corner(e.from, side) && !exact(e));
+                    if let Some(exit) = slip {
+                        let text = format!(
+                            "an exit to map {other} lands out of line; the seam is straight"
+                        );
+                        findings.several(
+                            Topic::Seam,
+                            &number.to_string(),
+                            &[[exit.from.x, exit.from.y]],
+                            &text,
+                        );
+                    }
+                    continue;
+                }
+                () if open => "which has no exit back; the seam is open both ways",
+                () if other == number => "which is itself; the exits are kept as teleports",
+                () if !mutual => "which has no exit back; the exits are kept as teleports",
+                () if self.grid.cells[&number].plane == self.grid.cells[&other].plane => {
+                    "which lies elsewhere on the plane; the exits are kept as teleports"
+                }
+                () => "whose cell another map has; the exits are kept as teleports",
+            };
+            let first = Vec::from_iter(exits.next().map(|exit| [exit.from.x, exit.from.y]));
+            let text = format!("its {} side leads to map {other}, {fault}", word(side));
+            findings.several(Topic::Seam, &number.to_string(), &first, &text);
+        }
+    }
+}

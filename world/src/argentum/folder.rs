@@ -1,0 +1,190 @@
+//! Finding a world's maps and definitions in any fork's folders, and reading them.
+
+use std::{
+    cmp::Reverse,
+    collections::BTreeMap,
+    path::{Path, PathBuf},
+};
+
+use walkdir::WalkDir;
+
+use super::{classic, csm, ini, map::Map};
+use crate::{
+    Definition, Definitions, MOST_REGIONS, Progress, Topic, WorldError, files, finding::Findings,
+};
+
+const DEEPEST: usize = 8;
+/// Over ten times the largest map that the formats can describe without repeating a tile.
+const MAP_MIB: u64 = 16;
+
+/// Where a world's files are.
+pub struct Folder {
+    maps: MapFolder,
+    definitions: Option<PathBuf>,
+}
+
+/// Files by map number, and then by extension.
+type MapFolder = BTreeMap<u32, BTreeMap<String, PathBuf>>;
+
+impl Folder {
+    pub fn find(
+        root: &Path,
+        definitions: Option<&Path>,
+        findings: &mut Findings,
+    ) -> Result<Self, WorldError> {
+        let mut folders = BTreeMap::<PathBuf, MapFolder>::new();
+        let mut dats = Vec::new();
+        for file in walk(root)? {
+            let folder = files::folder_of(&file).to_owned();
+            if let Some((number, extension)) = map_file(&file) {
+                let files = folders.entry(folder).or_default().entry(number).or_default();
+                if let Some(other) = files.insert(extension, file.clone()) {
+                    let (other, file) = (other.display(), file.display());
+                    findings.general(Topic::Ignored, format!("{other} is ignored for {file}"));
+                }
+            } else if ["npcs.dat", "obj.dat"].contains(&file_name(&file).as_str()) {
+                dats.push(folder);
+            }
+        }
+        // Someone who names the folder of maps itself still means the `Dat` beside it.
+        let beside = root.ancestors().take(3).map(|above| files::resolve(&above.join("Dat")));
+        dats.extend(beside.filter(|dat| dat.is_dir() && folders.contains_key(root)));
+        if let Some(folder) = definitions {
+            if !folder.is_dir() {
+                return Err(WorldError::unusable(folder, "it is not a folder"));
+            }
+            dats = vec![folder.into()];
+        }
+
+        let nearness = |maps: &Path, dat: &Path| {
+            let shared = maps.iter().zip(dat).take_while(|(a, b)| a == b).count();
+            (!is_backup(root, dat), shared, Reverse(dat.iter().count()))
+        };
+        let whole = |maps: &MapFolder| maps.values().filter(|files| is_whole(files)).count();
+        folders.retain(|_, maps| whole(maps) > 0);
+        let best = folders.iter().max_by_key(|&(folder, maps)| {
+            let near = dats.iter().map(|dat| nearness(folder, dat)).max();
+            (!is_backup(root, folder), whole(maps), near, Reverse(folder))
+        });
+        let Some((chosen, maps)) = best else {
+            let cause =
+                "it holds no Argentum map: no Mapa<n>.csm, and no Mapa<n>.map with its .inf";
+            return Err(WorldError::unusable(root, cause));
+        };
+        if whole(maps) > MOST_REGIONS {
+            return Err(WorldError::too_large(chosen, format!("the limit is {MOST_REGIONS} maps")));
+        }
+        for other in folders.keys().filter(|&folder| folder != chosen) {
+            let (other, chosen) = (other.display(), chosen.display());
+            findings
+                .general(Topic::Ignored, format!("the maps in {other} are ignored for {chosen}"));
+        }
+        let definitions = dats.iter().max_by_key(|dat| nearness(chosen, dat)).cloned();
+        Ok(Self { maps: maps.clone(), definitions })
+    }
+
+    pub fn read_maps(
+        &self,
+        progress: Progress,
+        findings: &mut Findings,
+    ) -> Result<BTreeMap<u32, Map>, WorldError> {
+        let mut maps = BTreeMap::new();
+        for (done, (&number, files)) in self.maps.iter().enumerate() {
+            progress(done, self.maps.len());
+            if is_whole(files) {
+                maps.insert(number, read_map(number, files)?);
+            } else if let Some((_, file)) = files.iter().find(|(extension, _)| *extension != "dat")
+            {
+                let text = format!("skipped, as {} needs both .map and .inf", file_name(file));
+                findings.in_map(Topic::Missing, &number.to_string(), text);
+            }
+        }
+        progress(self.maps.len(), self.maps.len());
+        Ok(maps)
+    }
+
+    pub fn read_definitions(&self, findings: &mut Findings) -> Result<Definitions, WorldError> {
+        let mut numbered = |name: &str, prefix| match self.text_file(name) {
+            Some(file) => ini::read_numbered(&file, prefix),
+            None => {
+                findings.general(Topic::Missing, format!("{name} was not found"));
+                Ok(BTreeMap::new())
+            }
+        };
+        let (mut creatures, objects) = (numbered("NPCs.dat", "npc")?, numbered("obj.dat", "obj")?);
+        // Releases before 0.12 keep their monsters in a file of their own.
+        if let Some(file) = self.text_file("NPCs-HOSTILES.dat") {
+            creatures = ini::read_numbered(&file, "npc")?.into_iter().chain(creatures).collect();
+        }
+        Ok(Definitions { creatures, objects })
+    }
+
+    pub fn read_cities(&self) -> Result<Vec<(String, Definition)>, WorldError> {
+        self.text_file("Ciudades.dat").map_or(Ok(Vec::new()), |file| ini::read(&file))
+    }
+
+    fn text_file(&self, name: &str) -> Option<PathBuf> {
+        files::find(self.definitions.as_ref()?, name)
+    }
+}
+
+fn read_map(number: u32, files: &BTreeMap<String, PathBuf>) -> Result<Map, WorldError> {
+    let bytes = |extension: &str| files::read(&files[extension], MAP_MIB);
+    let damaged = |extension: &str, cause: String| WorldError::damaged(&files[extension], cause);
+    let mut map;
+    if files.contains_key("csm") {
+        map = csm::read(&bytes("csm")?).map_err(|fault| damaged("csm", fault.to_string()))?;
+    } else {
+        map = classic::read_map(&bytes("map")?).map_err(|cause| damaged("map", cause))?;
+        let read = classic::read_inf(&bytes("inf")?, &mut map);
+        read.map_err(|fault| damaged("inf", fault.to_string()))?;
+    }
+    if let Some(file) = files.get("dat") {
+        let mut sections = ini::read_numbered(file, "mapa")?;
+        // A map that was copied to a new number often keeps the old one in its section.
+        let section = sections.remove(&number).or_else(|| sections.into_values().next());
+        for (key, value) in section.unwrap_or_default().0 {
+            map.properties.0.entry(key).or_insert(value);
+        }
+    }
+    Ok(map)
+}
+
+fn walk(root: &Path) -> Result<Vec<PathBuf>, WorldError> {
+    let walk = WalkDir::new(root).max_depth(DEEPEST).follow_links(true).sort_by_file_name();
+    let shown = |entry: &walkdir::DirEntry| {
+        entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with('.')
+    };
+    let mut files = Vec::new();
+    for entry in walk.into_iter().filter_entry(shown) {
+        match entry {
+            Ok(entry) if entry.file_type().is_dir() => {}
+            Ok(entry) => files.push(entry.into_path()),
+            // A broken link or a locked folder matters only if it is the root, or named as a map.
+            Err(error) if error.depth() == 0 => return Err(WorldError::io(root)(error.into())),
+            Err(error) => files.extend(error.path().map(Path::to_owned)),
+        }
+    }
+    Ok(files)
+}
+
+/// The number and extension of a file called `mapa<digits>.<extension>`.
+fn map_file(file: &Path) -> Option<(u32, String)> {
+    let name = file_name(file);
+    let (digits, extension) = name.strip_prefix("mapa")?.split_once('.')?;
+    let number = digits.parse().ok().filter(|_| digits.bytes().all(|b| b.is_ascii_digit()))?;
+    ["map", "inf", "dat", "csm"].contains(&extension).then(|| (number, extension.into()))
+}
+
+fn is_whole(files: &BTreeMap<String, PathBuf>) -> bool {
+    files.contains_key("csm") || files.contains_key("map") && files.contains_key("inf")
+}
+
+fn is_backup(root: &Path, folder: &Path) -> bool {
+    let below = folder.strip_prefix(root).unwrap_or(Path::new(""));
+    below.to_string_lossy().to_lowercase().contains("backup")
+}
+
+fn file_name(file: &Path) -> String {
+    file.file_name().unwrap_or_default().to_string_lossy().to_lowercase()
+}

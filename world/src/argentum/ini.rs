@@ -1,0 +1,46 @@
+//! Argentum's text files, which follow no INI dialect closely enough for a strict reader.
+
+use std::{collections::BTreeMap, path::Path};
+
+use crate::{
+    Definition, WorldError,
+    files::{self, ORDINARY_MIB},
+};
+
+/// The sections of a file, in order. Of two sections or keys with one name, the first is kept.
+pub fn read(path: &Path) -> Result<Vec<(String, Definition)>, WorldError> {
+    let text = files::read_text(path, ORDINARY_MIB)?;
+    let mut sections: Vec<(String, Definition)> = Vec::new();
+    let mut seen = BTreeMap::new();
+    let mut repeated = false;
+    for line in text.split(['\n', '\r']).map(str::trim) {
+        if let Some((name, _)) = line.strip_prefix('[').and_then(|rest| rest.split_once(']')) {
+            repeated = seen.insert(name.trim().to_lowercase(), ()).is_some();
+            if !repeated {
+                sections.push((name.trim().into(), Definition::default()));
+            }
+        } else if let Some((key, value)) = line.split_once('=')
+            && key.starts_with(char::is_alphanumeric)
+            && let Some((_, section)) = sections.last_mut().filter(|_| !repeated)
+        {
+            let value = value.replace(char::is_control, " ").trim().to_owned();
+            section.0.entry(key.trim().to_lowercase()).or_insert(value);
+        }
+    }
+    if sections.is_empty() && text.contains('\0') {
+        return Err(WorldError::damaged(path, "it is not text"));
+    }
+    Ok(sections)
+}
+
+/// The sections that are called `prefix` and a number.
+pub fn read_numbered(path: &Path, prefix: &str) -> Result<BTreeMap<u32, Definition>, WorldError> {
+    let mut numbered = BTreeMap::new();
+    for (name, section) in read(path)? {
+        if let Some(Ok(number)) = name.to_lowercase().strip_prefix(prefix).map(|n| n.trim().parse())
+        {
+            numbered.entry(number).or_insert(section);
+        }
+    }
+    Ok(numbered)
+}

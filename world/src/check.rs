@@ -1,0 +1,73 @@
+//! The faults that can be seen in a finished world.
+
+use std::collections::BTreeMap;
+
+use crate::{
+    Direction, Finding, SourceMap, Terrain, Tile, Topic, World, finding::Findings, reach::Reach,
+};
+
+/// A difference across a seam is taken for a fault once it runs for this many tiles.
+const SHORTEST_MISMATCH: usize = 12;
+/// Smaller closed spaces are the gaps in hedges and behind counters.
+const SMALLEST_AREA: usize = 12;
+
+/// Seams whose two sides differ, and areas that nobody can get to, with doors open and a boat.
+pub fn check(world: &World) -> Vec<Finding> {
+    let mut findings = Findings::default();
+    for map in &world.maps {
+        mismatches(world, map, Direction::East, &mut findings);
+        mismatches(world, map, Direction::South, &mut findings);
+    }
+    unreachable(world, &mut findings);
+    findings.0
+}
+
+fn mismatches(world: &World, map: &SourceMap, way: Direction, findings: &mut Findings) {
+    let facing = |tile: Tile| {
+        let other = world.map_at(tile.toward(way))?;
+        let [here, there] = [tile, tile.toward(way)].map(|tile| word(world.terrain(tile)));
+        (here != there).then_some((here, there, &other.key))
+    };
+    let tiles: Vec<_> = map.area.edge(way).tiles().map(|tile| (tile, facing(tile))).collect();
+    for run in tiles.chunk_by(|a, b| a.1 == b.1).filter(|run| run.len() >= SHORTEST_MISMATCH) {
+        if let (tile, Some((here, there, other))) = run[0] {
+            let side = way.as_str_name().to_lowercase();
+            let text = format!(
+                "for {} tiles of its {side} edge, {here} meets {there} in map {other}",
+                run.len()
+            );
+            findings.named(Topic::Seam, map.name_of(tile), text);
+        }
+    }
+}
+
+fn word(terrain: Terrain) -> &'static str {
+    match (terrain.is_wall(), terrain.is_water()) {
+        (true, _) => "wall",
+        (false, true) => "water",
+        (false, false) => "land",
+    }
+}
+
+fn unreachable(world: &World, findings: &mut Findings) {
+    let mut reach = Reach::new(world);
+    let open = |terrain: Terrain| !terrain.is_wall();
+    reach.spread(world, world.start, open, drop);
+    for map in &world.maps {
+        for tile in map.area.tiles().filter(|&tile| world.is_standable(tile)) {
+            let mut sizes = BTreeMap::<&str, usize>::new();
+            let mut count = |tile| {
+                *sizes.entry(world.old_name(tile).map_or("", |name| name.map)).or_default() += 1;
+            };
+            reach.spread(world, tile, open, &mut count);
+            let size: usize = sizes.values().sum();
+            if size >= SMALLEST_AREA {
+                let mut text = format!("{size} tiles cannot be reached from the start");
+                if sizes.len() > 1 {
+                    text += &format!(", in maps {}", Vec::from_iter(sizes.into_keys()).join(", "));
+                }
+                findings.named(Topic::Unreachable, map.name_of(tile), text);
+            }
+        }
+    }
+}

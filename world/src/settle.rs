@@ -1,0 +1,208 @@
+//! The mending that every import ends with, after which nothing stands or lands in a wall.
+//!
+//! Settling a settled world changes nothing, which is why an export can be imported unaltered.
+
+use std::{collections::BTreeMap, mem};
+
+use rustc_hash::FxHashSet;
+
+use crate::{
+    Definition, Feature, Ground, Kind, Placement, Source, Terrain, Tile, Topic, World,
+    finding::Findings, reach::Reach,
+};
+
+/// How many steps away a free tile is looked for.
+const FURTHEST_MOVE: i32 = 170;
+
+impl World {
+    /// The nearest tile to `tile`, in the same source map, that is standable and `fits`.
+    pub fn nearest(&self, tile: Tile, mut fits: impl FnMut(Tile) -> bool) -> Option<Tile> {
+        let area = self.map_at(tile)?.area;
+        let mut near = tile.around(FURTHEST_MOVE).filter(|&near| area.contains(near));
+        near.find(|&near| self.is_standable(near) && fits(near))
+    }
+}
+
+impl Definition {
+    /// Whether a creature of this kind may be put on `terrain`, as far as water goes.
+    pub fn lives_on(&self, terrain: Terrain) -> bool {
+        if self.number("tierrainvalida") == 1 {
+            return terrain.is_water();
+        }
+        !terrain.is_water() || self.number("aguavalida") == 1
+    }
+}
+
+impl Source {
+    /// False if there is no land to start on. With no `start`, one is picked.
+    pub(crate) fn settle(&mut self, start: Option<Tile>, findings: &mut Findings) -> bool {
+        self.sort();
+        let mut bodies = FxHashSet::default();
+        self.placements.retain(|placed| placed.kind != Kind::Fixture || bodies.insert(placed.tile));
+        settle_teleports(&mut self.world, &bodies, findings);
+
+        let world = &self.world;
+        let mut on_land = |tile: Tile, what: String| {
+            let fits = |near| world.terrain(near).is_land() && !bodies.contains(&near);
+            let found = world.nearest(tile, fits);
+            report_move(world, tile, found, &what, findings);
+            found
+        };
+        let start = start.and_then(|tile| on_land(tile, "the start".into()));
+        let mut cities = world.cities.clone();
+        cities.retain_mut(|city| {
+            on_land(city.tile, format!("the city {}", city.name)).map(|to| city.tile = to).is_some()
+        });
+        let Some(start) = start.or_else(|| pick_start(world, &bodies, findings)) else {
+            return false;
+        };
+        (self.world.start, self.world.cities) = (start, cities);
+
+        self.settle_placements(bodies, findings);
+        self.settle_looks();
+        self.sort();
+        true
+    }
+
+    fn settle_placements(&mut self, mut bodies: FxHashSet<Tile>, findings: &mut Findings) {
+        let world = &self.world;
+        let creature = |placed: &Placement| &world.definitions.creatures[&placed.definition];
+        // Those that can stay take their tiles before any other looks for one.
+        let (mut kept, misplaced): (Vec<_>, Vec<_>) = self.placements.iter().partition(|placed| {
+            placed.kind != Kind::Creature
+                || world.is_standable(placed.tile)
+                    && creature(placed).lives_on(world.terrain(placed.tile))
+                    && bodies.insert(placed.tile)
+        });
+        for placed in misplaced {
+            let definition = creature(&placed);
+            let fits = |near| !bodies.contains(&near) && definition.lives_on(world.terrain(near));
+            let found = world.nearest(placed.tile, fits);
+            let what = format!("creature {} ({})", placed.definition, definition.name());
+            report_move(world, placed.tile, found, &what, findings);
+            bodies.extend(found);
+            kept.extend(found.map(|tile| Placement { tile, ..placed }));
+        }
+        for placed in kept.iter().filter(|placed| world.terrain(placed.tile).is_wall()) {
+            let name = world.definitions.objects[&placed.definition].name();
+            let text = format!("item {} ({name}) lies in a wall", placed.definition);
+            findings.at(Topic::InWall, world, placed.tile, text);
+        }
+        self.placements = kept;
+    }
+
+    /// Makes each tile look like what it is to walk on.
+    fn settle_looks(&mut self) {
+        for (region, art) in self.world.regions.iter().zip(&mut self.art) {
+            for (index, &terrain) in region.terrain.iter().enumerate() {
+                let (ground, feature) = true_look(terrain, art.look(index));
+                (art.ground[index], art.features[index]) = (ground as u8, feature as u8);
+            }
+        }
+        let onto = self.world.teleports.keys().map(|from| from.parts()).filter(|from| from.1 < 0);
+        for (tile, _) in onto.collect::<Vec<_>>() {
+            if !self.world.terrain(tile).is_wall() {
+                self.set_feature(tile, Feature::Teleport);
+            }
+        }
+    }
+}
+
+fn true_look(terrain: Terrain, (ground, feature): (Ground, Feature)) -> (Ground, Feature) {
+    let wet = matches!(ground, Ground::Water | Ground::Shallows);
+    let ground = match ground {
+        _ if terrain.is_water() && !wet => Ground::Water,
+        _ if terrain.is_land() && wet => Ground::Bridge,
+        Ground::Void if !terrain.is_wall() => Ground::Dirt,
+        ground => ground,
+    };
+    let bars = matches!(ground, Ground::Void | Ground::Water | Ground::Shallows | Ground::Lava);
+    let feature = match feature {
+        Feature::None | Feature::Flowers | Feature::Teleport if terrain.is_wall() => {
+            if bars {
+                Feature::None
+            } else {
+                Feature::Wall
+            }
+        }
+        _ if terrain.is_wall() || feature == Feature::Flowers => feature,
+        _ => Feature::None,
+    };
+    (ground, feature)
+}
+
+fn settle_teleports(world: &mut World, fixtures: &FxHashSet<Tile>, findings: &mut Findings) {
+    let mut landings = BTreeMap::new();
+    let mut buried = BTreeMap::<_, Vec<_>>::new();
+    for (from, &to) in &world.teleports {
+        let (tile, _) = from.parts();
+        if let Some(name) = world.old_name(tile).filter(|_| world.terrain(tile).is_wall()) {
+            buried.entry(name.map).or_default().push([name.x, name.y]);
+        }
+        landings.entry(to).or_insert_with(|| {
+            // Whoever was sent to land must not be put in the sea.
+            let afloat = world.terrain(to).is_water();
+            let fits =
+                |near| !fixtures.contains(&near) && (afloat || world.terrain(near).is_land());
+            let found = world.nearest(to, fits);
+            let origin = world.old_name(tile).map_or(tile.to_string(), |name| name.to_string());
+            report_move(
+                world,
+                to,
+                found,
+                &format!("the end of the teleport from {origin}"),
+                findings,
+            );
+            found
+        });
+    }
+    for (map, places) in buried {
+        findings.several(Topic::InWall, map, &places, "a teleport starts in a wall");
+    }
+    let teleports = mem::take(&mut world.teleports).into_iter();
+    world.teleports = teleports.filter_map(|(from, to)| Some((from, landings[&to]?))).collect();
+}
+
+fn report_move(world: &World, from: Tile, to: Option<Tile>, what: &str, findings: &mut Findings) {
+    let outcome = match to.and_then(|to| world.old_name(to)) {
+        _ if to == Some(from) => return,
+        Some(name) => format!("moved to ({}, {})", name.x, name.y),
+        None => "dropped, as no tile near it will do".into(),
+    };
+    let terrain = world.terrain(from);
+    let fault = match () {
+        () if terrain.is_wall() => "in a wall",
+        () if !world.is_standable(from) => "on a teleport",
+        () if to.is_none_or(|to| world.terrain(to).is_water() != terrain.is_water()) => {
+            if terrain.is_water() { "on water" } else { "on land" }
+        }
+        () => "on a tile that is taken",
+    };
+    findings.at(Topic::InWall, world, from, format!("{what} is {fault}: {outcome}"));
+}
+
+/// The tile nearest to the middle of the largest stretch of land on plane 0.
+fn pick_start(world: &World, fixtures: &FxHashSet<Tile>, findings: &mut Findings) -> Option<Tile> {
+    let on_foot = World { teleports: BTreeMap::new(), ..world.clone() };
+    let mut reach = Reach::new(world);
+    let mut largest = Vec::new();
+    let maps = world.maps.iter().filter(|map| map.area.corner.plane == 0);
+    for tile in maps.flat_map(|map| map.area.tiles()) {
+        let mut stretch = Vec::new();
+        reach.spread(&on_foot, tile, Terrain::is_land, |tile| stretch.push(tile));
+        if stretch.len() > largest.len() {
+            largest = stretch;
+        }
+    }
+    let mean = |of: fn(&Tile) -> i32| {
+        let sum: i64 = largest.iter().map(|tile| i64::from(of(tile))).sum();
+        sum.checked_div(largest.len() as i64).map(|mean| mean as i32)
+    };
+    let middle = Tile::new(0, mean(|tile| tile.x)?, mean(|tile| tile.y)?);
+    let free =
+        largest.iter().filter(|&&tile| world.is_standable(tile) && !fixtures.contains(&tile));
+    let start = *free.min_by_key(|tile| tile.distance(middle))?;
+    let text = "no start is given, so players start here, in the largest open area".into();
+    findings.at(Topic::Ignored, world, start, text);
+    Some(start)
+}

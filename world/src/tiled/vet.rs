@@ -1,0 +1,253 @@
+//! What stands between a file and the `tiled` crate.
+//!
+//! The crate trusts the sizes that a file states, and insists on attributes that the editor does
+//! without. So each file is checked against the limits here, and rewritten as the crate wants it.
+
+use std::{
+    borrow::Cow,
+    error::Error,
+    io::{self, Cursor, Read},
+    path::Path,
+};
+
+use base64::{Engine, prelude::BASE64_STANDARD};
+use quick_xml::{
+    Reader, Writer,
+    events::{BytesStart, BytesText, Event},
+};
+
+use crate::{WorldError, files};
+
+const FILE_MIB: u64 = 256;
+pub const MOST_TILES_IN_MAP: u64 = 1 << 25;
+const MOST_TILES_IN_LAYERS: u64 = 1 << 27;
+const DEEPEST: usize = 64;
+
+type Fault = Box<dyn Error>;
+
+pub struct VettingReader;
+
+impl tiled::ResourceReader for VettingReader {
+    type Resource = Cursor<Vec<u8>>;
+    type Error = WorldError;
+
+    fn read_from(&mut self, path: &Path) -> Result<Self::Resource, WorldError> {
+        let path = &files::resolve(path);
+        let text = files::read_text(path, FILE_MIB)?;
+        let mut reader = Reader::from_str(&text);
+        reader.expand_empty_elements(true);
+        let mut vetting = Vetting { path, open: Vec::new(), tiles: 0, layer: Layer::default() };
+        match vetting.rewrite(&mut reader).map_err(|fault| fault.downcast::<WorldError>()) {
+            Ok(rewritten) => Ok(Cursor::new(rewritten)),
+            Err(Ok(error)) => Err(*error),
+            Err(Err(fault)) => {
+                let read = text.as_bytes().iter().take(reader.buffer_position());
+                let line = 1 + read.filter(|&&byte| byte == b'\n').count();
+                Err(WorldError::damaged(path, format!("line {line}: {fault}")))
+            }
+        }
+    }
+}
+
+struct Vetting<'a> {
+    path: &'a Path,
+    /// The elements that have begun and not ended.
+    open: Vec<String>,
+    /// In all layers so far.
+    tiles: u64,
+    layer: Layer,
+}
+
+/// The tile layer being read.
+#[derive(Default)]
+struct Layer {
+    infinite: bool,
+    name: String,
+    encoding: String,
+    compression: String,
+    /// The size of the layer, or of its chunk being read.
+    tiles: u64,
+    data: String,
+    has_data: bool,
+}
+
+impl Vetting<'_> {
+    fn rewrite(&mut self, reader: &mut Reader<&[u8]>) -> Result<Vec<u8>, Fault> {
+        let mut writer = Writer::new(Vec::new());
+        loop {
+            let in_data = self.open.iter().any(|name| name == "data");
+            let in_layer = in_data && self.open.iter().any(|name| name == "layer");
+            match reader.read_event()? {
+                // The oldest encoding has an element for each tile. The crate gets it as CSV.
+                Event::Start(tile) if in_layer && tile.name().as_ref() == b"tile" => {
+                    let gid = attribute(&tile, "gid")?.unwrap_or("0".into());
+                    self.layer
+                        .data
+                        .extend([if self.layer.data.is_empty() { "" } else { "," }, &gid]);
+                    reader.read_to_end(tile.name())?;
+                }
+                Event::Start(element) => writer.write_event(Event::Start(self.start(&element)?))?,
+                Event::Text(text) if in_layer => {
+                    self.layer.data.extend(text.unescape()?.split_whitespace())
+                }
+                Event::CData(text) if in_layer => {
+                    self.layer.data.extend(text.escape()?.unescape()?.split_whitespace())
+                }
+                Event::End(end) => {
+                    let name = self.open.pop().unwrap_or_default();
+                    if in_layer && name == if self.layer.infinite { "chunk" } else { "data" } {
+                        self.layer.check_data()?;
+                        writer.write_event(Event::Text(BytesText::new(&self.layer.data)))?;
+                    } else if name == "layer" && !self.layer.has_data {
+                        return Err(format!("the layer {:?} has no data", self.layer.name).into());
+                    }
+                    writer.write_event(Event::End(end))?;
+                }
+                Event::Eof if self.open.is_empty() => return Ok(writer.into_inner()),
+                Event::Eof => {
+                    return Err(format!("it ends inside <{}>", self.open.join("><")).into());
+                }
+                Event::Decl(_) => {}
+                other => writer.write_event(other)?,
+            }
+        }
+    }
+
+    fn start(&mut self, element: &BytesStart) -> Result<BytesStart<'static>, Fault> {
+        let name = String::from_utf8_lossy(element.name().as_ref()).into_owned();
+        let text = |key| attribute(element, key).map(Option::unwrap_or_default);
+        let mut changes: Vec<(&str, &str)> = Vec::new();
+        match name.as_str() {
+            "map" => {
+                let orientation = text("orientation")?;
+                if !["orthogonal", ""].contains(&&*orientation) {
+                    let cause =
+                        format!("{orientation} maps are not supported, only orthogonal ones");
+                    return Err(WorldError::unusable(self.path, cause).into());
+                }
+                self.layer.infinite = text("infinite")? == "1";
+                if !self.layer.infinite {
+                    self.size(element)?;
+                }
+                changes.extend([("version", "1.0"), ("orientation", "orthogonal")]);
+            }
+            // The editor works both out from the image, and so does the importer.
+            "tileset" if text("source")?.is_empty() => {
+                changes.extend([("tilecount", "0"), ("columns", "0")])
+            }
+            "image" if text("width")?.is_empty() => {
+                changes.extend([("width", "0"), ("height", "0")])
+            }
+            "property" if text("type")? == "color" => changes.push(("type", "string")),
+            // From anywhere but a map, a template could lead back to itself.
+            "object" if !self.is_map() && !text("template")?.is_empty() => {
+                let cause = "templates are supported only in maps";
+                return Err(WorldError::unusable(self.path, cause).into());
+            }
+            "layer" => {
+                let (infinite, name) = (self.layer.infinite, text("name")?.into());
+                self.layer = Layer { infinite, name, ..Layer::default() };
+                if !infinite {
+                    self.expect(element)?;
+                }
+            }
+            "chunk" => {
+                self.expect(element)?;
+                let far = |key| {
+                    text(key)
+                        .map(|at| at.parse::<i32>().is_ok_and(|at| at.unsigned_abs() > 1 << 24))
+                };
+                if far("x")? || far("y")? {
+                    return Err("a chunk lies absurdly far from the origin".into());
+                }
+            }
+            "data" => {
+                self.layer.has_data = true;
+                self.layer.compression = text("compression")?.into();
+                self.layer.encoding = text("encoding")?.into();
+                if self.layer.encoding.is_empty() {
+                    changes.push(("encoding", "csv"));
+                }
+            }
+            _ => {}
+        }
+        if self.open.len() == DEEPEST {
+            return Err(format!("its elements nest more than {DEEPEST} deep").into());
+        }
+        let mut rewritten = BytesStart::new(name.clone());
+        for kept in element.attributes() {
+            let kept = kept?;
+            let key = kept.key.as_ref();
+            let blank = kept.value.is_empty() && key == b"compression";
+            if !blank && changes.iter().all(|(changed, _)| changed.as_bytes() != key) {
+                rewritten.push_attribute((std::str::from_utf8(key)?, &*kept.unescape_value()?));
+            }
+        }
+        rewritten.extend_attributes(changes);
+        self.open.push(name);
+        Ok(rewritten)
+    }
+
+    fn is_map(&self) -> bool {
+        self.open.first().is_some_and(|root| root == "map")
+    }
+
+    /// Gets ready for the data of a layer or chunk.
+    fn expect(&mut self, element: &BytesStart) -> Result<(), Fault> {
+        self.layer.data.clear();
+        self.layer.tiles = self.size(element)?;
+        self.tiles += self.layer.tiles;
+        if self.tiles > MOST_TILES_IN_LAYERS {
+            let cause =
+                format!("its layers together pass the limit of {MOST_TILES_IN_LAYERS} tiles");
+            return Err(WorldError::too_large(self.path, cause).into());
+        }
+        Ok(())
+    }
+
+    fn size(&self, element: &BytesStart) -> Result<u64, Fault> {
+        let side = |key| -> Result<u64, Fault> {
+            let text = attribute(element, key)?.unwrap_or_default();
+            let side = text.parse().ok().filter(|&side| side > 0);
+            side.ok_or_else(|| format!("the {key} {text:?} is not a positive number").into())
+        };
+        let (width, height) = (side("width")?, side("height")?);
+        if width.saturating_mul(height) > MOST_TILES_IN_MAP {
+            let cause = format!("{width}x{height} tiles is over the limit of {MOST_TILES_IN_MAP}");
+            return Err(WorldError::too_large(self.path, cause).into());
+        }
+        Ok(width * height)
+    }
+}
+
+impl Layer {
+    /// Fails unless the data holds just the tiles that it should, unpacking no more than those.
+    fn check_data(&self) -> Result<(), Fault> {
+        let found = if self.encoding == "base64" {
+            let packed = BASE64_STANDARD.decode(&self.data)?;
+            let bytes: Box<dyn Read> = match self.compression.as_str() {
+                "zlib" => Box::new(flate2::bufread::ZlibDecoder::new(&packed[..])),
+                "gzip" => Box::new(flate2::bufread::GzDecoder::new(&packed[..])),
+                "zstd" => Box::new(zstd::Decoder::with_buffer(&packed[..])?),
+                _ => Box::new(&packed[..]),
+            };
+            io::copy(&mut bytes.take(4 * (self.tiles + 1)), &mut io::sink())? / 4
+        } else {
+            self.data.split_terminator(',').count() as u64
+        };
+        let Self { name, tiles, .. } = self;
+        match found.cmp(tiles) {
+            std::cmp::Ordering::Equal => Ok(()),
+            std::cmp::Ordering::Less => {
+                Err(format!("the layer {name:?} has {found} of its {tiles} tiles").into())
+            }
+            std::cmp::Ordering::Greater => {
+                Err(format!("the layer {name:?} has more than its {tiles} tiles").into())
+            }
+        }
+    }
+}
+
+fn attribute<'a>(element: &'a BytesStart, key: &str) -> Result<Option<Cow<'a, str>>, Fault> {
+    Ok(element.try_get_attribute(key)?.map(|found| found.unescape_value()).transpose()?)
+}
