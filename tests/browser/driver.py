@@ -1,0 +1,155 @@
+"""Headless Chromium for tests: any page, and the game's page in particular."""
+
+import shutil
+import time
+from contextlib import contextmanager
+
+from playwright.sync_api import sync_playwright
+
+PATIENCE_SECONDS = 90
+PASSWORD = "correct horse"
+ARROWS = ["ArrowUp", "ArrowRight", "ArrowDown", "ArrowLeft"]
+# Small, because Chromium draws on the processor here.
+SMALL = {"viewport": {"width": 720, "height": 560}}
+PHONE = {"viewport": {"width": 390, "height": 780}, "has_touch": True, "is_mobile": True}
+
+
+@contextmanager
+def chromium():
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(
+            executable_path=shutil.which("chromium"), args=["--disable-gpu"]
+        )
+        try:
+            yield browser
+        finally:
+            browser.close()
+
+
+class Tab:
+    """A page with cookies and storage of its own. `options` are those of Playwright's context."""
+
+    def __init__(self, browser, url, **options):
+        self.page = browser.new_context(**{"locale": "en-GB", **SMALL, **options}).new_page()
+        self.page.set_default_timeout(PATIENCE_SECONDS * 1000)
+        self.errors = []
+        self.page.on("pageerror", lambda error: self.errors.append(str(error.stack)))
+        self.page.on("console", self._note)
+        self.page.goto(url)
+
+    def get(self, script, argument=None):
+        return self.page.evaluate(script, argument)
+
+    def wait(self, script, argument=None):
+        """Returns the script's first true value. Playwright's own wait breaks under our CSP."""
+        give_up = time.monotonic() + PATIENCE_SECONDS
+        while not (value := self.get(script, argument)):
+            assert not self.errors, self.errors
+            assert time.monotonic() < give_up, f"gave up waiting for {script} ({argument})"
+            self.page.wait_for_timeout(50)
+        return value
+
+    def shows(self, selector, text):
+        """Waits until the element is displayed and holds the text."""
+        self.wait(
+            """([selector, text]) => {
+                const node = document.querySelector(selector);
+                return node?.checkVisibility() && node.textContent.includes(text);
+            }""",
+            [selector, text],
+        )
+
+    def close(self):
+        """Fails if the page has thrown or logged an error."""
+        self.page.context.close()
+        assert not self.errors, self.errors
+
+    def _note(self, message):
+        # The browser logs each failed connection, and some tests cut them.
+        if message.type == "error" and not any(
+            words in message.text for words in ("WebSocket connection", "net::ERR_")
+        ):
+            self.errors.append(message.text)
+
+
+class Player(Tab):
+    """The game's page. It acts through the keyboard and the mouse, and reads `pampa`."""
+
+    def register(self, name):
+        self.submit("#register", name, PASSWORD)
+        return self.playing()
+
+    def submit(self, button, name, password):
+        self.page.fill("#name", name)
+        self.page.fill("#password", password)
+        self.page.click(button)
+
+    def playing(self):
+        self.wait(
+            """() => globalThis.pampa?.client.status === "playing"
+                && pampa.screen.camera?.shows(pampa.client.pose, 0)"""
+        )
+        return self
+
+    @property
+    def id(self):
+        return self.get("pampa.client.player.entity")
+
+    @property
+    def tile(self):
+        """Where the server has the character, once every command is answered."""
+        return tuple(
+            self.wait(
+                """() => {
+                    const { pending, confirmed } = pampa.client.prediction;
+                    return !pending.length && confirmed && [confirmed.x, confirmed.y];
+                }"""
+            )
+        )
+
+    def step(self, direction):
+        before = self.get("pampa.client.pose")
+        self.page.keyboard.press(ARROWS[direction])
+        self.wait("({x, y}) => pampa.client.pose.x !== x || pampa.client.pose.y !== y", before)
+
+    def walk_to(self, x, y):
+        """As by a click, but the tile may be off the screen. Tries again if a body is in the way."""
+        self.wait(
+            """([x, y]) => {
+                const { client, pilot } = pampa;
+                if (client.pose.x === x && client.pose.y === y) return !client.prediction.pending.length;
+                pilot.goal ??= { x, y };
+            }""",
+            [x, y],
+        )
+
+    def click_tile(self, x, y):
+        self.wait("!pampa.actors.own.motion.moving && pampa.screen.camera.shows(pampa.client.pose, 0)")
+        position = self.get(
+            """([x, y]) => {
+                const { camera } = pampa.screen;
+                const scale = document.getElementById("scene").clientWidth / camera.width;
+                return { x: camera.toX(x + 0.5) * scale, y: camera.toY(y + 0.5) * scale };
+            }""",
+            [x, y],
+        )
+        self.page.click("#scene", position=position)
+
+    def say(self, line):
+        self.page.keyboard.press("Enter")
+        self.page.keyboard.insert_text(line)
+        self.page.keyboard.press("Enter")
+
+    def sees(self, entity, tile):
+        self.wait(
+            """([id, [x, y]]) => {
+                const entity = pampa.client.view.entities.get(id);
+                return entity?.x === x && entity.y === y;
+            }""",
+            [entity, tile],
+        )
+
+    @property
+    def bag(self):
+        """Amounts by definition."""
+        return dict(self.get("pampa.client.details.inventory.map((i) => [i.definition, i.amount])"))

@@ -1,0 +1,177 @@
+// How entities appear: where they are between tiles, and what they have just said or suffered.
+
+/** @import {Client} from "../pampa/client.js" */
+/** @import {Entity} from "../pampa/messages.js" */
+/** @import {World} from "../pampa/world.js" */
+/** @import {CreatureLook} from "../art/looks.js" */
+/** @import {GameEvent, State} from "./rules.js" */
+
+import { creatureLook, itemLook } from "../art/looks.js";
+import { someone } from "../art/people.js";
+import { EAST, WEST } from "../pampa/geometry.js";
+import { Kind } from "../pampa/messages.js";
+import { Motion } from "../pampa/motion.js";
+import { read, SLOTS } from "./rules.js";
+import { t } from "./text.js";
+
+/** Creatures walk slower than players. Their pace is learnt from their steps, up to this. */
+const SLOWEST_STEP_MS = 450;
+export const FLOAT_MS = 1100;
+
+export class Actor {
+  /** @type {State} */
+  state = {};
+  west = false;
+  steppedAt = -Infinity;
+  struckAt = -Infinity;
+  hurtAt = -Infinity;
+  /** @type {{text: string, until: number} | undefined} */
+  speech;
+  /** @type {CreatureLook | undefined} */
+  #look;
+
+  /**
+   * @param {Entity} entity
+   * @param {number} stepMs
+   */
+  constructor(entity, stepMs) {
+    this.entity = entity;
+    this.motion = new Motion(entity, entity.kind === Kind.CREATURE ? SLOWEST_STEP_MS : stepMs);
+    this.refresh();
+    this.follow();
+  }
+
+  get isBody() {
+    return this.entity.kind === Kind.CHARACTER || this.entity.kind === Kind.CREATURE;
+  }
+
+  get isDead() {
+    return Boolean(this.state.max_hp) && !this.state.hp;
+  }
+
+  /** Takes in the entity's state. */
+  refresh() {
+    this.state = read(this.entity.state);
+    this.#look = undefined;
+  }
+
+  /** Takes in the entity's tile and heading. */
+  follow() {
+    const { heading } = this.entity;
+    if (heading === EAST || heading === WEST) this.west = heading === WEST;
+    this.motion.follow(this.entity);
+  }
+
+  /** @param {World} world */
+  look({ definitions }) {
+    if (this.#look) return this.#look;
+    const { id, kind, definition } = this.entity;
+    if (kind === Kind.CREATURE) {
+      const look = creatureLook(definition, definitions.creatures[definition]);
+      this.#look = look.shape === "villager" ? { ...look, person: someone(id % 24) } : look;
+    } else {
+      const person = someone(
+        [...this.entity.name].reduce((sum, letter) => (sum * 31 + letter.charCodeAt(0)) | 0, 0),
+      );
+      for (const slot of SLOTS) {
+        const worn = this.state[slot];
+        if (worn) person[slot] = itemLook(worn, definitions.objects[worn]);
+      }
+      this.#look = { shape: "player", person, scale: 1 };
+    }
+    return this.#look;
+  }
+}
+
+export class Actors {
+  /** @type {Map<number, Actor>} The view's entities, and the player's own. */
+  all = new Map();
+  /** @type {Actor | undefined} */
+  own;
+  /** The plane that they are on. */
+  plane = 0;
+  /** @type {{text: string, colour: string, over: Actor, since: number}[]} Numbers that rise. */
+  floats = [];
+  #client;
+
+  /** @param {Client} client */
+  constructor(client) {
+    this.#client = client;
+    const { view } = client;
+    view.on("entered", (entity) => this.all.set(entity.id, new Actor(entity, this.#stepMs)));
+    view.on("freed", ({ id }) => this.all.delete(id));
+    view.on("changed", ({ id }) => this.all.get(id)?.refresh());
+    view.on("moved", ({ id }) => this.#moved(id));
+    view.on("event", (id, payload) => this.#show(id, read(payload)));
+    client.on("pose", (pose, corrected) => this.#place(pose, corrected));
+    client.on("details", ({ state }) => {
+      if (this.own) this.own.entity.state = state;
+      this.own?.refresh();
+    });
+    client.on("world", () => {
+      for (const actor of this.all.values()) actor.refresh();
+    });
+    client.on("status", (status) => {
+      if (status !== "out") return;
+      this.all.clear();
+      this.own = undefined;
+    });
+  }
+
+  /** @type {(ms: number, now: number) => void} */
+  advance(ms, now) {
+    for (const { motion } of this.all.values()) motion.advance(ms);
+    this.floats = this.floats.filter(({ since }) => now - since < FLOAT_MS);
+  }
+
+  get #stepMs() {
+    return this.#client.welcome?.stepMs ?? SLOWEST_STEP_MS;
+  }
+
+  /** @type {(pose: import("../pampa/prediction.js").Pose, corrected: boolean) => void} */
+  #place({ plane, x, y, heading }, corrected) {
+    const { entity: id = 0, name = "" } = this.#client.player ?? {};
+    if (!this.own) {
+      const fixed = { kind: Kind.CHARACTER, definition: 0, amount: 0, solid: true };
+      const entity = { ...fixed, id, name, x, y, heading, state: new Uint8Array() };
+      this.own = new Actor(entity, this.#stepMs);
+      this.all.set(id, this.own);
+    }
+    Object.assign(this.own.entity, { x, y, heading });
+    if (plane !== this.plane) this.own.motion.jump({ x, y });
+    else if (corrected) this.own.motion.correct({ x, y });
+    this.plane = plane;
+    this.own.follow();
+  }
+
+  /** @param {number} id */
+  #moved(id) {
+    const [actor, now] = [this.all.get(id), performance.now()];
+    if (!actor) return;
+    if (actor.entity.kind === Kind.CREATURE) {
+      const gap = Math.min(SLOWEST_STEP_MS, Math.max(this.#stepMs, now - actor.steppedAt));
+      actor.motion.stepMs = (actor.motion.stepMs + gap) / 2;
+    }
+    actor.steppedAt = now;
+    actor.follow();
+  }
+
+  /** @type {(id: number, event: GameEvent) => void} */
+  #show(id, { type, text = "", damage, amount, level }) {
+    const [actor, now] = [this.all.get(id), performance.now()];
+    if (!actor) return;
+    /** @type {(text: string, colour: string) => void} */
+    const float = (text, colour) => {
+      if (!document.hidden) this.floats.push({ text, colour, over: actor, since: now });
+    };
+    if (type === "said") actor.speech = { text, until: now + 3500 + 50 * text.length };
+    // The player's own blow was shown when the key was pressed.
+    if (type === "swung" && actor !== this.own) actor.struckAt = now;
+    if (type === "healed") float(`+${amount}`, "#8cf08c");
+    if (type === "levelled") float(t("level", { level }), "#ffd95a");
+    if (type === "hurt") {
+      actor.hurtAt = now;
+      float(`-${damage}`, actor === this.own ? "#ff6a5a" : "#fff0b0");
+    }
+  }
+}

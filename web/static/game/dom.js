@@ -1,0 +1,35 @@
+// Everything that reaches the page goes in as text, never as markup.
+
+/**
+ * @template {HTMLElement} [T=HTMLElement]
+ * @param {string} id
+ * @param {new () => T} [type]
+ * @returns {T}
+ */
+export function byId(id, type) {
+  const found = document.getElementById(id);
+  if (!(found instanceof (type ?? HTMLElement))) throw new Error(`the page has no #${id}`);
+  return /** @type {T} */ (found);
+}
+
+/**
+ * @template {keyof HTMLElementTagNameMap} Tag
+ * @param {Tag} tag
+ * @param {(Node | string)[]} children
+ */
+export function element(tag, ...children) {
+  const made = document.createElement(tag);
+  made.append(...children);
+  return made;
+}
+
+/** @type {(id: string, text: string) => void} Leaves the page alone if nothing changes. */
+export function setText(id, text) {
+  if (byId(id).textContent !== text) byId(id).textContent = text;
+}
+
+/** @param {string} id */
+export function contextOf(id) {
+  const context = byId(id, HTMLCanvasElement).getContext("2d", { alpha: false });
+  return /** @type {CanvasRenderingContext2D} */ (context);
+}

@@ -1,0 +1,126 @@
+// Keyboard, mouse and touch.
+
+/** @import {Inventory} from "./inventory.js" */
+/** @import {Machinery} from "./machinery.js" */
+/** @import {Pilot} from "./pilot.js" */
+/** @import {Screen} from "./screen.js" */
+
+import { directionTo, EAST, NORTH, SOUTH, WEST } from "../pampa/geometry.js";
+import { byId } from "./dom.js";
+
+/** @type {Record<string, number | undefined>} By place on the keyboard, whatever its layout. */
+const WALK_KEYS = {
+  ArrowUp: NORTH,
+  ArrowRight: EAST,
+  ArrowDown: SOUTH,
+  ArrowLeft: WEST,
+  KeyW: NORTH,
+  KeyD: EAST,
+  KeyS: SOUTH,
+  KeyA: WEST,
+};
+/** Pixels round the pad's centre in which a thumb means no direction. */
+const DEAD_ZONE = 14;
+
+/** @type {(pilot: Pilot, machinery: Machinery, inventory: Inventory) => void} */
+export function listenToKeys(pilot, machinery, inventory) {
+  /** @type {string[]} The walking keys that are down, the latest last. */
+  let down = [];
+  /** @param {string[]} keys */
+  const hold = (keys) => {
+    down = keys;
+    pilot.held = WALK_KEYS[down.at(-1) ?? ""];
+  };
+
+  addEventListener("keydown", (event) => {
+    const { code, key, target } = event;
+    if (document.body.dataset.screen !== "play" || event.ctrlKey || event.metaKey || event.altKey)
+      return;
+    if (target instanceof HTMLInputElement) {
+      if (key === "Escape") target.blur();
+      return;
+    }
+    // A button that was reached with Tab keeps its own keys.
+    if (target instanceof HTMLButtonElement && (key === " " || key === "Enter")) return;
+
+    const direction = WALK_KEYS[code];
+    if (direction !== undefined || key === " ") event.preventDefault();
+    if (event.repeat) return;
+    if (direction !== undefined && event.shiftKey) {
+      pilot.turn(direction);
+    } else if (direction !== undefined) {
+      hold([...down, code]);
+      pilot.press(direction);
+    } else if (key === " ") {
+      pilot.attacking = true;
+      pilot.attack();
+    } else if (key === "Enter" || key === "/") {
+      if (key === "Enter") event.preventDefault();
+      byId("line").focus();
+    } else if (key.toLowerCase() === "e") {
+      pilot.take();
+    } else if (key.toLowerCase() === "m") {
+      machinery.toggle();
+    } else if (/^Digit[1-9]$/.test(code)) {
+      inventory.useSlot(Number(code.at(-1)) - 1);
+    }
+  });
+  addEventListener("keyup", ({ code, key }) => {
+    if (down.includes(code)) hold(down.filter((held) => held !== code));
+    if (key === " ") pilot.attacking = false;
+  });
+  addEventListener("blur", () => {
+    hold([]);
+    pilot.attacking = false;
+  });
+}
+
+/** @type {(pilot: Pilot, screen: Screen) => void} */
+export function listenToPointer(pilot, screen) {
+  byId("scene").addEventListener("click", (event) => {
+    const tile = screen.tileUnder(event);
+    if (tile && screen.actors.own) pilot.choose(screen.bodyUnder(event) ?? tile);
+  });
+  // A clicked button would keep the focus, and then take Space and Enter from the game.
+  addEventListener("click", ({ detail }) => {
+    if (detail > 0 && document.activeElement instanceof HTMLButtonElement)
+      document.activeElement.blur();
+  });
+
+  const pad = byId("pad");
+  /** @param {PointerEvent} event */
+  const steer = ({ clientX, clientY }) => {
+    const { left, top, width, height } = pad.getBoundingClientRect();
+    const thumb = { x: clientX - left - width / 2, y: clientY - top - height / 2 };
+    const direction = directionTo({ x: 0, y: 0 }, thumb);
+    if (Math.hypot(thumb.x, thumb.y) < DEAD_ZONE) pilot.held = undefined;
+    else if (direction !== pilot.held) pilot.press(direction);
+  };
+  whileHeld(pad, steer, () => {
+    pilot.held = undefined;
+  });
+  pad.addEventListener(
+    "pointermove",
+    (event) => pad.hasPointerCapture(event.pointerId) && steer(event),
+  );
+
+  const attack = () => {
+    pilot.attacking = true;
+    pilot.attack();
+  };
+  whileHeld(byId("attack"), attack, () => {
+    pilot.attacking = false;
+  });
+  // Not on `click`, which a second finger does not give while the first is on the pad.
+  byId("take").addEventListener("pointerdown", () => pilot.take());
+}
+
+/** @type {(target: HTMLElement, begin: (event: PointerEvent) => void, end: () => void) => void} */
+function whileHeld(target, begin, end) {
+  target.addEventListener("pointerdown", (event) => {
+    target.setPointerCapture(event.pointerId);
+    begin(event);
+  });
+  for (const name of ["pointerup", "pointercancel"]) target.addEventListener(name, end);
+  target.addEventListener("contextmenu", (event) => event.preventDefault());
+}

@@ -1,0 +1,184 @@
+/** @import {Client} from "../pampa/client.js" */
+/** @import {Point} from "../pampa/geometry.js" */
+/** @import {Entity} from "../pampa/messages.js" */
+/** @import {Pose} from "../pampa/prediction.js" */
+/** @import {Actors} from "./actors.js" */
+
+import { directionTo, distance, toward } from "../pampa/geometry.js";
+import { Kind } from "../pampa/messages.js";
+import { Feature } from "../pampa/region.js";
+import { firstStep } from "../pampa/route.js";
+import { ATTACK_MS, numberOf, read, send } from "./rules.js";
+
+/** Steps that prediction may run ahead of the server. */
+const FURTHEST_AHEAD = 10;
+/** Added to the rules' time between blows, as two commands may arrive closer than they left. */
+const JITTER_MS = 40;
+const DOOR_RETRY_MS = 700;
+/** The refusals after which trying the same again is pointless. */
+const FINAL = ["safe_zone", "not_attackable", "locked", "dead"];
+
+/** Turns what the player wants into commands, at the pace that the server allows. */
+export class Pilot {
+  /** @type {number | undefined} The direction being held. */
+  held;
+  attacking = false;
+  /** @type {Point | Entity | undefined} A tile to walk to, or an entity to fight, take or open. */
+  goal;
+  #client;
+  #actors;
+  /** @type {number | undefined} A press that may have ended before its step was due. */
+  #tapped;
+  #stepAt = 0;
+  #attackAt = 0;
+  #doorAt = 0;
+
+  /**
+   * @param {Client} client
+   * @param {Actors} actors
+   */
+  constructor(client, actors) {
+    this.#client = client;
+    this.#actors = actors;
+    client.view.on("freed", (entity) => this.#giveUp(entity === this.goal));
+    client.on("login", () => this.#giveUp(true));
+    client.on("answer", (_, refusal) => this.#giveUp(FINAL.includes(refusal ?? "")));
+    let last = client.pose;
+    client.on("pose", (pose) => {
+      const teleported =
+        last && (last.plane !== pose.plane || distance(last, pose) > FURTHEST_AHEAD);
+      this.#giveUp(Boolean(teleported));
+      last = pose;
+    });
+  }
+
+  /** @param {number} direction */
+  press(direction) {
+    this.held = direction;
+    this.#tapped = direction;
+    this.goal = undefined;
+  }
+
+  /** @param {number} direction */
+  turn(direction) {
+    if (this.#client.pose?.heading !== direction) this.#client.act({ turn: direction });
+  }
+
+  /**
+   * Heads for a tile, or for what is on it. Players are only walked up to: a blow takes a key.
+   * @param {Point} tile
+   */
+  choose(tile) {
+    const here = this.#client.view.at(tile).sort((a, b) => a.kind - b.kind);
+    this.goal = here.find((entity) => entity.kind !== Kind.FIXTURE || entity.solid) ?? tile;
+  }
+
+  attack(now = performance.now()) {
+    const { pose, view } = this.#client;
+    if (!pose || now < this.#attackAt) return;
+    const foes = [...view.entities.values()].filter(
+      (entity) => distance(entity, pose) === 1 && this.#isPrey(entity),
+    );
+    const facing = view.at(toward(pose, pose.heading)).some((entity) => read(entity.state).hp);
+    if (!facing && foes.length > 0) this.turn(directionTo(pose, foes[0]));
+    if (!send(this.#client, { type: "attack" })) return;
+    this.#attackAt = now + ATTACK_MS + JITTER_MS;
+    if (this.#actors.own) this.#actors.own.struckAt = now;
+  }
+
+  /** Takes the nearest item, or else moves the door in front. */
+  take() {
+    const { pose, view } = this.#client;
+    if (!pose) return;
+    const items = [...view.entities.values()].some(
+      (entity) => entity.kind === Kind.ITEM && distance(entity, pose) <= 1,
+    );
+    const door = view.at(toward(pose, pose.heading)).some((entity) => entity.kind === Kind.FIXTURE);
+    send(this.#client, { type: door && !items ? "door" : "pick_up" });
+  }
+
+  /** @param {number} now */
+  advance(now) {
+    const { pose, status, prediction, welcome } = this.#client;
+    if (!pose || !welcome || status !== "playing" || this.#actors.own?.isDead) {
+      this.#tapped = undefined;
+      return;
+    }
+    if (this.attacking) this.attack(now);
+    if (now < this.#stepAt || prediction.pending.length >= FURTHEST_AHEAD) return;
+    const direction = this.#tapped ?? this.held ?? this.#pursue(pose, now);
+    this.#tapped = undefined;
+    if (direction === undefined || !this.#step(pose, direction, now)) return;
+    // Counted from when it was due, or frames that come late would slow the walk.
+    this.#stepAt = (now - this.#stepAt < welcome.stepMs / 2 ? this.#stepAt : now) + welcome.stepMs;
+  }
+
+  /** @type {(pose: Pose, direction: number, now: number) => boolean} Whether a step was sent. */
+  #step(pose, direction, now) {
+    const client = this.#client;
+    const blocker = client.view.at(toward(pose, direction)).find((entity) => entity.solid);
+    if (!blocker) {
+      // A step at what looks like a wall is still tried: it may be the way into a dungeon.
+      const worthTrying =
+        client.isPassable(pose, direction) || client.prediction.pending.length === 0;
+      if (worthTrying) return client.act({ step: direction }) !== undefined;
+    }
+    this.turn(direction);
+    if (blocker?.kind === Kind.FIXTURE && now >= this.#doorAt) {
+      this.#doorAt = now + DOOR_RETRY_MS;
+      send(client, { type: "door", open: true });
+    }
+    const definition =
+      blocker?.kind === Kind.CREATURE
+        ? client.world?.definitions.creatures[blocker.definition]
+        : undefined;
+    if (numberOf(definition, "hostile")) this.attack(now);
+    return false;
+  }
+
+  /** @type {(pose: Pose, now: number) => number | undefined} The next step towards the goal. */
+  #pursue(pose, now) {
+    const { goal } = this;
+    if (!goal) return undefined;
+    const entity = "id" in goal ? goal : undefined;
+    if (entity && distance(pose, entity) <= 1) {
+      this.#arrive(pose, entity, now);
+      return undefined;
+    }
+    const client = this.#client;
+    const bodies = [...client.view.entities.values()].filter(
+      ({ solid, kind }) => solid && kind !== Kind.FIXTURE,
+    );
+    const taken = new Set(bodies.map(({ x, y }) => `${x} ${y}`));
+    const direction = firstStep(pose, goal, entity ? 1 : 0, (from, way) => {
+      const to = toward(from, way);
+      const strays =
+        client.world?.feature(to.plane, to.x, to.y) === Feature.TELEPORT && distance(to, goal) > 0;
+      return client.isPassable(from, way) && !strays && !taken.has(`${to.x} ${to.y}`);
+    });
+    this.#giveUp(direction === undefined);
+    return direction;
+  }
+
+  /** @type {(pose: Pose, entity: Entity, now: number) => void} */
+  #arrive(pose, entity, now) {
+    if (distance(pose, entity) === 1) this.turn(directionTo(pose, entity));
+    if (this.#isPrey(entity)) {
+      this.attack(now);
+      return;
+    }
+    if (entity.kind === Kind.ITEM) send(this.#client, { type: "pick_up", item: entity.id });
+    if (entity.kind === Kind.FIXTURE) send(this.#client, { type: "door", open: true });
+    this.goal = undefined;
+  }
+
+  /** @param {Entity} entity */
+  #isPrey(entity) {
+    return entity.kind === Kind.CREATURE && Boolean(this.#actors.all.get(entity.id)?.state.hp);
+  }
+
+  /** @param {boolean} when */
+  #giveUp(when) {
+    if (when) this.goal = undefined;
+  }
+}

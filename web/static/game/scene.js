@@ -1,0 +1,248 @@
+/** @import {World} from "../pampa/world.js" */
+/** @import {Sprite} from "../art/sprites.js" */
+/** @import {Actor} from "./actors.js" */
+/** @import {Camera} from "./camera.js" */
+
+import { cliffSprite, doorSprite, fenceSprite, wallSprite } from "../art/buildings.js";
+import { featureSprite, RIPPLE } from "../art/features.js";
+import { bodySprite, isRestless, itemSprite } from "../art/figures.js";
+import { GroundPainter } from "../art/ground.js";
+import { itemLook } from "../art/looks.js";
+import { hash } from "../art/pen.js";
+import { Sprites } from "../art/sprites.js";
+import { GROUND_COLOURS } from "../art/textures.js";
+import { DIRECTIONS, DX, DY } from "../pampa/geometry.js";
+import { Kind } from "../pampa/messages.js";
+import { Feature, Ground, Level, Terrain } from "../pampa/region.js";
+import { Layers } from "./layers.js";
+import { coverOf, Roofs } from "./roofs.js";
+import { numberOf } from "./rules.js";
+
+/** Tiles beyond the window from which a tree or a dragon can reach into it. */
+const MARGIN = 3;
+const STRIKE_MS = 220;
+const FLASH_MS = 140;
+const TREES = [Feature.TREE, Feature.PINE, Feature.PALM];
+const ROCK_COLOURS = {
+  [Ground.CAVE]: "#4c445a",
+  [Ground.SNOW]: "#d4e0ec",
+  [Ground.SAND]: "#c9a070",
+};
+
+/** Draws the game window of one world at one size. */
+export class Scene {
+  #context;
+  #sprites;
+  #ground;
+  /** @type {Layers | undefined} */
+  #layers;
+  #now = 0;
+
+  /**
+   * @param {CanvasRenderingContext2D} context
+   * @param {World} world
+   * @param {Camera} camera
+   */
+  constructor(context, world, camera) {
+    this.#context = context;
+    this.world = world;
+    this.camera = camera;
+    this.roofs = new Roofs(world);
+    this.#sprites = new Sprites(camera.size);
+    this.#ground = new GroundPainter(world, camera.size);
+  }
+
+  /**
+   * @param {Iterable<Actor>} actors
+   * @param {Actor | undefined} own
+   * @param {number} now
+   * @returns {Actor[]} those that can be seen
+   */
+  draw(actors, own, now) {
+    const [context, { camera, world }] = [this.#context, this];
+    const { plane } = camera;
+    const player = own && { plane, x: Math.round(own.motion.x), y: Math.round(own.motion.y) };
+    this.roofs.advance(player, now - this.#now);
+    this.#now = now;
+    const layers = world.atlas && new Layers(context, camera, world, world.atlas);
+    this.#layers = layers;
+
+    context.fillStyle = GROUND_COLOURS[Ground.VOID];
+    context.fillRect(0, 0, camera.width, camera.height);
+    if (!layers?.coversGround()) {
+      this.#ground.draw(context, plane, camera.left, camera.top, now);
+      this.#drawRipples();
+    }
+    layers?.draw(Level.BELOW);
+
+    const seen = [...actors].filter(
+      (actor) => camera.shows(actor.motion, MARGIN) && !this.#isIndoors(actor),
+    );
+    seen.sort((a, b) => a.motion.y - b.motion.y || Number(a.isBody) - Number(b.isBody));
+    const { west, north, east, south } = camera.span(Math.max(MARGIN, layers?.margin ?? 0));
+    for (let y = north, next = 0; y <= south; y++) {
+      for (let x = west; x <= east; x++) this.#drawFeature(x, y, own);
+      for (; next < seen.length && seen[next].motion.y <= y; next++)
+        this.#drawActor(seen[next], seen);
+      layers?.draw(Level.AMONG, y);
+      for (let x = west; x <= east; x++) this.#drawRoof(x, y, own);
+    }
+    layers?.draw(Level.ABOVE);
+    if (!player || !this.roofs.at(player)) layers?.draw(Level.ROOF);
+    if (player && world.ground(plane, player.x, player.y) === Ground.CAVE && !layers)
+      this.#drawGloom();
+    return seen;
+  }
+
+  /** @param {Actor} actor */
+  #isIndoors({ entity, motion }) {
+    const [plane, x, y] = [this.camera.plane, Math.round(motion.x), Math.round(motion.y)];
+    if (entity.kind === Kind.FIXTURE || this.#layers) return false;
+    return [y, y + 1].every((y) => coverOf(this.roofs.at({ plane, x, y })) > 0.9);
+  }
+
+  #drawRipples() {
+    const { west, north, east, south } = this.camera.span(0);
+    for (let y = north; y <= south; y++) {
+      for (let x = west; x <= east; x++) {
+        const ground = this.world.ground(this.camera.plane, x, y);
+        if (ground !== Ground.WATER && ground !== Ground.SHALLOWS) continue;
+        const age = (this.#now / 5200 + hash(x, y, 30)) % 1;
+        if (age > 0.5) continue;
+        const [east, south] = [
+          hash(x, y, 31) * 0.2 - 0.25 + age * 0.6,
+          hash(x, y, 32) * 0.5 - 0.25,
+        ];
+        this.#put(RIPPLE, x + east, y + south, 0.6 * Math.sin(age * 2 * Math.PI));
+      }
+    }
+  }
+
+  /** @type {(x: number, y: number, own: Actor | undefined) => void} */
+  #drawFeature(x, y, own) {
+    const [world, { plane }, layers] = [this.world, this.camera, this.#layers];
+    const scenery = layers?.sceneryAt(x, y);
+    if (scenery) layers?.drawObject(scenery, x, y);
+    const feature = world.feature(plane, x, y);
+    if (feature === Feature.NONE || layers?.coversFeature(x, y)) return;
+
+    const [ground, seed] = [world.ground(plane, x, y), hash(x, y)];
+    const joins = () =>
+      DIRECTIONS.reduce(
+        (bits, way) =>
+          bits | (Number(world.feature(plane, x + DX[way], y + DY[way]) === feature) << way),
+        0,
+      );
+    if (feature === Feature.WALL) {
+      const outdoors = ground === Ground.CAVE ? "crypt" : "stone";
+      const style = ground === Ground.BOARDS ? "house" : outdoors;
+      this.#put(wallSprite(joins(), style, x % 3), x, y);
+    } else if (feature === Feature.CLIFF) {
+      this.#put(
+        cliffSprite(joins(), ROCK_COLOURS[ground] ?? "#a0968a", Math.floor(seed * 3)),
+        x,
+        y,
+      );
+    } else if (feature === Feature.FENCE) {
+      this.#put(fenceSprite(joins()), x, y);
+    } else {
+      const sprite = featureSprite(feature, ground, seed, this.#now);
+      const behind =
+        own && Math.abs(own.motion.x - x) < 1.1 && Math.abs(own.motion.y + 1.1 - y) < 1;
+      if (sprite) this.#put(sprite, x, y, behind && TREES.includes(feature) ? 0.55 : 1);
+    }
+  }
+
+  /** @type {(x: number, y: number, own: Actor | undefined) => void} */
+  #drawRoof(x, y, own) {
+    const tile = { plane: this.camera.plane, x, y };
+    const building = this.roofs.at(tile);
+    const cover = coverOf(building);
+    if (!building || cover === 0 || this.#layers?.coversFeature(x, y)) return;
+    const behind = own && Math.abs(own.motion.x - x) < 0.9 && Math.abs(own.motion.y + 1 - y) < 0.5;
+    this.#put(
+      this.roofs.sprite(tile, building),
+      x,
+      y - building.lift / 2,
+      behind ? cover * 0.75 : cover,
+    );
+  }
+
+  /** @type {(actor: Actor, seen: Actor[]) => void} */
+  #drawActor(actor, seen) {
+    const { entity, motion } = actor;
+    const definition = this.world.definitions.objects[entity.definition];
+    if (actor.isBody) {
+      this.#drawBody(actor);
+    } else if (entity.kind === Kind.ITEM) {
+      if (this.#layers?.drawObject(entity.definition, entity.x, entity.y)) return;
+      const bob = Math.sin(this.#now / 420 + entity.x) * 0.025;
+      this.#put(itemSprite(itemLook(entity.definition, definition)), motion.x, motion.y + bob);
+    } else {
+      /** @param {number} east */
+      const joined = (east) =>
+        seen.some(
+          ({ entity: { kind, x, y } }) =>
+            kind === Kind.FIXTURE && x === entity.x + east && y === entity.y,
+        );
+      const shown =
+        numberOf(definition, entity.solid ? "indexcerrada" : "indexabierta") || entity.definition;
+      // An atlas has one graphic for the whole door, which stands on its eastern tile.
+      const graphic = numberOf(this.world.definitions.objects[shown], "grhindex");
+      if (!this.world.atlas?.has(graphic))
+        this.#put(doorSprite(!entity.solid, joined(-1)), entity.x, entity.y);
+      else if (!joined(1)) this.#layers?.drawObject(shown, entity.x, entity.y);
+    }
+  }
+
+  /** @param {Actor} actor */
+  #drawBody(actor) {
+    const { entity, motion, west } = actor;
+    const [look, now] = [actor.look(this.world), this.#now];
+    const terrain = this.world.terrain(
+      this.camera.plane,
+      Math.round(motion.x),
+      Math.round(motion.y),
+    );
+    const afloat = (terrain & Terrain.WATER) !== 0;
+    const idle = afloat || isRestless(look) ? Math.floor(now / 240 + (entity.id % 4)) : 0;
+    const frame = (motion.moving && !afloat ? Math.floor(motion.travelled * 2.6) + 1 : idle) % 4;
+    const strike = (now - actor.struckAt) / STRIKE_MS;
+    const lunge = strike < 1 ? Math.sin(strike * Math.PI) * 0.22 : 0;
+    const { heading } = entity;
+    const hurt = now - actor.hurtAt < FLASH_MS;
+    const sprite = bodySprite(look, {
+      heading,
+      frame,
+      striking: strike < 1,
+      west,
+      afloat,
+      hurt,
+      dead: actor.isDead,
+    });
+    this.#put(sprite, motion.x + DX[heading] * lunge, motion.y + DY[heading] * lunge);
+  }
+
+  #drawGloom() {
+    const [context, { width, height }] = [this.#context, this.camera];
+    const gloom = context.createRadialGradient(
+      width / 2,
+      height / 2,
+      height / 5,
+      width / 2,
+      height / 2,
+      width * 0.62,
+    );
+    gloom.addColorStop(0, "#0c081800");
+    gloom.addColorStop(1, "#0c0818b8");
+    context.fillStyle = gloom;
+    context.fillRect(0, 0, width, height);
+  }
+
+  /** @type {(sprite: Sprite, x: number, y: number, opacity?: number) => void} */
+  #put(sprite, x, y, opacity = 1) {
+    this.#context.globalAlpha = opacity;
+    this.#sprites.draw(this.#context, sprite, this.camera.toX(x), this.camera.toY(y));
+    this.#context.globalAlpha = 1;
+  }
+}

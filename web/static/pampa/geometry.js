@@ -1,0 +1,61 @@
+// Directions, and how tiles make up subregions.
+
+/**
+ * @typedef {{x: number, y: number}} Point
+ * @typedef {{plane: number, column: number, row: number}} Cell
+ */
+
+export const [NORTH, EAST, SOUTH, WEST] = [0, 1, 2, 3];
+export const DIRECTIONS = [NORTH, EAST, SOUTH, WEST];
+export const DX = [0, 1, 0, -1];
+export const DY = [-1, 0, 1, 0];
+/** Subregions along one side of a region. */
+export const CUTS = 4;
+
+/**
+ * @template {Point} T
+ * @param {T} from
+ * @param {number} direction
+ * @returns {T}
+ */
+export function toward(from, direction) {
+  return { ...from, x: from.x + DX[direction], y: from.y + DY[direction] };
+}
+
+/**
+ * In steps, over open ground.
+ * @param {Point} a
+ * @param {Point} b
+ */
+export function distance(a, b) {
+  return Math.abs(a.x - b.x) + Math.abs(a.y - b.y);
+}
+
+/**
+ * The direction that points most nearly at `to`.
+ * @param {Point} from
+ * @param {Point} to
+ */
+export function directionTo(from, to) {
+  const [east, south] = [to.x - from.x, to.y - from.y];
+  if (Math.abs(east) > Math.abs(south)) return east > 0 ? EAST : WEST;
+  return south < 0 ? NORTH : SOUTH;
+}
+
+/**
+ * The column or row of subregions that holds a coordinate.
+ * @param {number} at
+ * @param {number} side the region's width or height
+ */
+export function subregionOf(at, side) {
+  return Math.floor((CUTS * at) / side);
+}
+
+/**
+ * The first coordinate of a column or row of subregions.
+ * @param {number} index
+ * @param {number} side
+ */
+export function subregionStart(index, side) {
+  return Math.ceil((index * side) / CUTS);
+}

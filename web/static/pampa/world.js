@@ -1,0 +1,183 @@
+// The static world, from the files that docs/world-files.md describes.
+
+/** @import {Tile} from "./messages.js" */
+/** @import {Region} from "./region.js" */
+/** @import {AtlasFile} from "./atlas.js" */
+
+import { Atlas } from "./atlas.js";
+import { decodeRegion, Terrain } from "./region.js";
+
+/**
+ * @typedef {Record<string, string | undefined>} Definition
+ * @typedef {{creatures: Record<number, Definition>, objects: Record<number, Definition>}} Definitions
+ * @typedef {{id: number, plane: number, column: number, row: number, name: string, file: string}} RegionEntry
+ * @typedef {{area: {corner: Tile, width: number, height: number}, properties: Definition}} Zone
+ * @typedef {object} Manifest
+ * @property {string} name
+ * @property {string} version
+ * @property {number[]} region_size
+ * @property {number[]} window_size
+ * @property {Tile} start
+ * @property {{plane: number, columns: number, rows: number}[]} planes
+ * @property {RegionEntry[]} regions
+ * @property {Zone[]} zones
+ * @property {string} definitions
+ * @property {string | null} atlas
+ */
+
+/** Decoded regions that stay in memory. The browser's cache keeps the files of the others. */
+const KEPT_REGIONS = 36;
+const RETRY_MS = 1000;
+const FETCH_LIMIT_MS = 30_000;
+
+export class World {
+  /** Rises whenever a region or an image arrives, so that what was drawn without it can be redone. */
+  revision = 0;
+  /** @type {Atlas | undefined} */
+  atlas;
+  #base;
+  /** @type {Map<number, RegionEntry>} */
+  #entries;
+  /** @type {Map<string, {region?: Region, retryAt: number}>} By file, the least lately wanted first. */
+  #files = new Map();
+
+  /** @param {URL} base the gateway's `/world/` */
+  static async load(base) {
+    /** @param {string} path */
+    const json = async (path) => (await get(new URL(path, base))).json();
+    /** @type {Manifest} */
+    const manifest = await json("manifest.json");
+    const atlas = manifest.atlas ? json(manifest.atlas) : undefined;
+    return new World(base, manifest, ...(await Promise.all([json(manifest.definitions), atlas])));
+  }
+
+  /**
+   * @param {URL} base
+   * @param {Manifest} manifest
+   * @param {Definitions} definitions
+   * @param {AtlasFile} [atlas]
+   */
+  constructor(base, manifest, definitions, atlas) {
+    this.#base = base;
+    this.manifest = manifest;
+    this.definitions = definitions;
+    /** Of a region, in tiles. */
+    this.width = manifest.region_size[0];
+    this.height = manifest.region_size[1];
+    this.#entries = new Map(manifest.regions.map((r) => [cellKey(r.plane, r.column, r.row), r]));
+    this.atlas = atlas && new Atlas(base, atlas, () => this.revision++);
+  }
+
+  /**
+   * Fetches the region of `tile` and the eight round it, with their images. So a walker has a whole
+   * region's width in which to get the next. Call it often: it also retries what failed.
+   * @param {Tile} tile
+   */
+  prefetch({ plane, x, y }) {
+    for (const south of [0, -1, 1]) {
+      for (const east of [0, -1, 1]) {
+        const entry = this.entry(plane, x + east * this.width, y + south * this.height);
+        if (entry) this.#want(entry.file);
+      }
+    }
+  }
+
+  /**
+   * Whether every region within `reach` tiles has arrived.
+   * @param {Tile} tile
+   * @param {number} reach less than half a region
+   */
+  isLoaded({ plane, x, y }, reach) {
+    /** @type {(x: number, y: number) => unknown} */
+    const has = (x, y) => !this.entry(plane, x, y) || this.region(plane, x, y);
+    return [x - reach, x + reach].every((x) => has(x, y - reach) && has(x, y + reach));
+  }
+
+  /** @type {(plane: number, x: number, y: number) => RegionEntry | undefined} */
+  entry(plane, x, y) {
+    if (x < 0 || y < 0) return undefined;
+    return this.#entries.get(
+      cellKey(plane, Math.floor(x / this.width), Math.floor(y / this.height)),
+    );
+  }
+
+  /** @type {(plane: number, x: number, y: number) => Region | undefined} */
+  region(plane, x, y) {
+    const entry = this.entry(plane, x, y);
+    return entry && this.#files.get(entry.file)?.region;
+  }
+
+  /**
+   * Where a tile comes in its region's lists.
+   * @type {(x: number, y: number) => number}
+   */
+  index(x, y) {
+    return (y % this.height) * this.width + (x % this.width);
+  }
+
+  /** @type {(plane: number, x: number, y: number) => number} */
+  terrain(plane, x, y) {
+    return this.region(plane, x, y)?.terrain[this.index(x, y)] ?? Terrain.WALL;
+  }
+
+  /** @type {(plane: number, x: number, y: number) => number} */
+  ground(plane, x, y) {
+    return this.region(plane, x, y)?.ground[this.index(x, y)] ?? 0;
+  }
+
+  /** @type {(plane: number, x: number, y: number) => number} */
+  feature(plane, x, y) {
+    return this.region(plane, x, y)?.features[this.index(x, y)] ?? 0;
+  }
+
+  /**
+   * The name of the last named zone that holds `tile`, or else of its region.
+   * @param {Tile} tile
+   */
+  placeName({ plane, x, y }) {
+    const zone = this.manifest.zones.findLast(({ area: { corner, width, height }, properties }) => {
+      const [east, south] = [x - corner.x, y - corner.y];
+      const inside = east >= 0 && east < width && south >= 0 && south < height;
+      return inside && corner.plane === plane && properties.name;
+    });
+    return zone?.properties.name ?? this.entry(plane, x, y)?.name ?? "";
+  }
+
+  /** @returns {Promise<number[]>} each region's shard by region id, 0 for none */
+  async owners() {
+    return (await get(new URL("owners.json", this.#base))).json();
+  }
+
+  /** @param {string} path */
+  #want(path) {
+    const file = this.#files.get(path) ?? { retryAt: 0 };
+    this.#files.delete(path);
+    this.#files.set(path, file);
+    if (this.#files.size > KEPT_REGIONS) this.#files.delete([...this.#files.keys()][0]);
+    if (performance.now() < file.retryAt) return;
+
+    file.retryAt = Number.POSITIVE_INFINITY;
+    get(new URL(path, this.#base))
+      .then(async (response) => {
+        file.region = decodeRegion(new Uint8Array(await response.arrayBuffer()));
+        this.atlas?.prefetch(file.region);
+        this.revision++;
+      })
+      .catch((error) => {
+        console.warn(`${path}: ${error}`);
+        file.retryAt = performance.now() + RETRY_MS;
+      });
+  }
+}
+
+/** @param {URL} url */
+async function get(url) {
+  const response = await fetch(url, { signal: AbortSignal.timeout(FETCH_LIMIT_MS) });
+  if (!response.ok) throw new Error(`${url} answered ${response.status}`);
+  return response;
+}
+
+/** @type {(plane: number, column: number, row: number) => number} */
+function cellKey(plane, column, row) {
+  return (plane * 2 ** 16 + row) * 2 ** 16 + column;
+}
