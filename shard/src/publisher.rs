@@ -86,6 +86,15 @@ impl Publisher {
                 outputs.push(Output::Bus(BusRequest::Publish(Subject::Subregion(at), payload)));
             };
             let sequence = &mut self.sequences[at.0 as usize];
+            // The snapshot already holds this tick's changes, which are harmless to apply again.
+            // It goes first so that a follower of the last owner meets no gap, and misses no event.
+            if snapshot {
+                let all = split(scene.members_of(at).map(feed::Record::from), room);
+                let parts = all.len() as u32;
+                for (records, index) in all.into_iter().zip(0..) {
+                    publish(*sequence, Vec::new(), Some(SnapshotPart { index, parts, records }));
+                }
+            }
             if !changes.is_empty() {
                 for changes in split(changes, room) {
                     sequence.0 += 1;
@@ -93,13 +102,6 @@ impl Publisher {
                 }
             } else if !snapshot {
                 publish(*sequence, changes, None);
-            }
-            if snapshot {
-                let all = split(scene.members_of(at).map(feed::Record::from), room);
-                let parts = all.len() as u32;
-                for (records, index) in all.into_iter().zip(0..) {
-                    publish(*sequence, Vec::new(), Some(SnapshotPart { index, parts, records }));
-                }
             }
         }
     }
