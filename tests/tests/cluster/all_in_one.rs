@@ -37,6 +37,9 @@ async fn one_command_gives_a_living_world_that_outlasts_a_stop_and_a_kill() {
     process.signal(Signal::SIGINT);
     process.succeed().await;
 
+    // Once it has stopped, the one file is a whole backup.
+    let (original, folder) = (folder, TempDir::new().unwrap());
+    std::fs::copy(original.path().join("pampa.db"), folder.path().join("pampa.db")).unwrap();
     let (mut process, mut ana) = start(folder.path(), &["--no-bots"]).await;
     ana.login("Ana", PASSWORD).await.unwrap();
     assert_eq!(ana.view().tile(), Some(stood));

@@ -54,6 +54,14 @@ async fn scale(compose: &Compose) {
         compose.run(&format!("up --detach --scale shard={count}")).await;
         compose.wait_for_shards(count).await;
     }
+    // A rolling upgrade, in the words of docs/operations.md.
+    let old = compose.containers("shard").await;
+    let old: Vec<&str> = old.iter().map(String::as_str).collect();
+    compose.run("up --detach --wait --no-deps --no-recreate --scale shard=6 shard").await;
+    docker(&[&["stop"], &old[..]].concat()).await;
+    docker(&[&["rm"], &old[..]].concat()).await;
+    compose.wait_for_shards(3).await;
+
     let report = finish(compose, bots).await;
     for field in ["disconnects", "flickers", "step_backs"] {
         assert_eq!(report[field], 0, "{report:#}");

@@ -3,6 +3,7 @@
 mod drill;
 mod services;
 mod shards;
+mod soak;
 
 use std::time::Duration;
 

@@ -5,6 +5,7 @@ mod all_in_one;
 mod bots;
 mod compose;
 mod failures;
+mod operations;
 mod schema;
 mod tampering;
 mod tools;

@@ -37,10 +37,10 @@ impl Drill {
     /// Sets a thousand bots walking, and some more trading on the shard borders.
     pub async fn start(cluster: Cluster) -> Self {
         let count = if cluster.plan.world.is_some() { 1000 } else { 200 };
-        let mut walkers = cluster.bots(&format!("--count {count} --seconds 600 --check"));
+        let mut walkers = cluster.bots(&format!("--count {count} --seconds 604800 --check"));
         walkers.wait_for("the bots are walking").await;
         // Last of all, as their account of items allows for nobody else being given a kit.
-        let flags = format!("--scenario items --count {TRADERS} --seconds 600 --check");
+        let flags = format!("--scenario items --count {TRADERS} --seconds 604800 --check");
         let mut traders = cluster.bots(&flags);
         traders.wait_for("the bots are walking").await;
         // Not a wait for anything: it puts steps and transfers in flight.
