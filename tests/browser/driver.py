@@ -4,7 +4,7 @@ import shutil
 import time
 from contextlib import contextmanager
 
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import Error, sync_playwright
 
 PATIENCE_SECONDS = 90
 PASSWORD = "correct horse"
@@ -35,7 +35,20 @@ class Tab:
         self.errors = []
         self.page.on("pageerror", lambda error: self.errors.append(str(error.stack)))
         self.page.on("console", self._note)
-        self.page.goto(url)
+        self.page.on("requestfailed", lambda request: self.failures.append(request.failure))
+        self.load(url)
+
+    def load(self, url):
+        """Chromium drops its requests, on loopback too, when Docker adds a network interface."""
+        for _ in range(5):
+            self.failures = []
+            try:
+                self.page.goto(url)
+            except Error as error:
+                self.failures.append(error.message)
+            if not any("ERR_NETWORK_CHANGED" in failure for failure in self.failures):
+                break
+        assert not self.failures, self.failures
 
     def get(self, script, argument=None):
         return self.page.evaluate(script, argument)
@@ -108,23 +121,25 @@ class Player(Tab):
         )
 
     def step(self, direction):
-        before = self.get("pampa.client.pose")
+        """Presses an arrow key once, and waits until the step is answered or given up."""
         self.page.keyboard.press(ARROWS[direction])
-        self.wait("({x, y}) => pampa.client.pose.x !== x || pampa.client.pose.y !== y", before)
+        self.wait("pampa.pilot.isIdle && !pampa.client.prediction.pending.length")
 
     def walk_to(self, x, y):
-        """As by a click, but the tile may be off the screen. Tries again if a body is in the way."""
+        """As by a click, but the tile may be off the screen. Waits out a body in the way."""
         self.wait(
             """([x, y]) => {
                 const { client, pilot } = pampa;
-                if (client.pose.x === x && client.pose.y === y) return !client.prediction.pending.length;
-                pilot.goal ??= { x, y };
+                const there = client.pose.x === x && client.pose.y === y;
+                if (!there) pilot.goal ??= { x, y };
+                return there && pilot.isIdle && !client.prediction.pending.length;
             }""",
             [x, y],
         )
 
     def click_tile(self, x, y):
-        self.wait("!pampa.actors.own.motion.moving && pampa.screen.camera.shows(pampa.client.pose, 0)")
+        self.wait("pampa.pilot.isIdle && !pampa.client.prediction.pending.length")
+        self.drawn()
         position = self.get(
             """([x, y]) => {
                 const { camera } = pampa.screen;
@@ -134,6 +149,12 @@ class Player(Tab):
             [x, y],
         )
         self.page.click("#scene", position=position)
+
+    def drawn(self):
+        """Waits for a frame that shows the character at rest."""
+        self.wait("!pampa.actors.own.motion.moving")
+        self.get("() => { globalThis.lastCamera = pampa.screen.camera; }")
+        self.wait("pampa.screen.camera !== lastCamera")
 
     def say(self, line):
         self.page.keyboard.press("Enter")

@@ -4,15 +4,21 @@
 /** @import {Pen} from "./pen.js" */
 /** @import {Sprite} from "./sprites.js" */
 
-import { darker, hash, lighter, mix } from "./pen.js";
+import { DIRECTIONS } from "../pampa/geometry.js";
+import { darker, hash, lighter, mix, pick } from "./pen.js";
 import { FOOT } from "./sprites.js";
 
 const [N, E, S, W] = [1, 2, 4, 8];
 /** How far walls rise, in units. */
 const WALL = 18;
-const EAVES = 27;
+const EAVES = 38;
 const TIMBER = "#6b472c";
 const ROOFS = ["#c2583f", "#b8683a", "#54789e", "#c9a04e", "#a04a48", "#5c8a72"];
+
+/** @param {(direction: number) => boolean} continues */
+export function joinsOf(continues) {
+  return DIRECTIONS.reduce((joins, way) => joins | (Number(continues(way)) << way), 0);
+}
 
 /**
  * A sprite drawn from its tile's top left corner.
@@ -21,7 +27,7 @@ const ROOFS = ["#c2583f", "#b8683a", "#54789e", "#c9a04e", "#a04a48", "#5c8a72"]
 function block(key, paint) {
   return {
     key,
-    bounds: [-21, -FOOT - EAVES - 4, 42, 74],
+    bounds: [-21, -FOOT - EAVES - 4, 42, EAVES + 46],
     paint: (pen) => pen.at({ x: -16, y: -FOOT }, () => paint(pen)),
   };
 }
@@ -57,11 +63,12 @@ function masonry(pen, top, height, colour, seed) {
  * @param {number} joins
  * @param {"house" | "stone" | "crypt"} style
  * @param {number} variant from 0 to 2
+ * @param {boolean} roofed whether a roof is on it. Without one it is low, so as to hide little
  */
-export function wallSprite(joins, style, variant) {
-  return block(`wall ${joins} ${style} ${variant}`, (pen) => {
+export function wallSprite(joins, style, variant, roofed) {
+  return block(`wall ${joins} ${style} ${variant} ${roofed}`, (pen) => {
     const stone = { house: "#8a6240", stone: "#bdb8b4", crypt: "#8a8298" }[style];
-    const rise = style === "house" ? EAVES - 3 : WALL;
+    const rise = roofed ? EAVES - 2 : WALL;
     pen.context.lineCap = "butt";
     pen.rect(0, -rise, 32, 32.5, stone);
     if (style !== "house") {
@@ -73,13 +80,29 @@ export function wallSprite(joins, style, variant) {
     }
     pen.line(rim(joins, -rise, 2), lighter(stone, 0.22), 2.5);
     pen.line(rim(joins, -rise), darker(stone, 0.65), 1.1);
+    if (style === "stone") battlements(pen, joins, -rise, stone);
     if (joins & S) return;
     pen.rect(0, 32, 32, 5, "#14102030");
-    if (style === "house") plaster(pen, 32 - rise, variant === 1);
+    if (style === "house") plaster(pen, 32 - rise, roofed && variant === 1);
     else masonry(pen, 32 - rise, rise, darker(stone, 0.2), variant);
     const ends = `${joins & W ? "" : `M.5 32v${-rise}`}${joins & E ? "" : `M31.5 32v${-rise}`}`;
     pen.line(`M0 31.5h32${ends}`, darker(stone, 0.65), 1.1);
   });
+}
+
+/** @type {(pen: Pen, joins: number, top: number, stone: string) => void} */
+function battlements(pen, joins, top, stone) {
+  const corners = [
+    [1, 0, N | W],
+    [22, 0, N | E],
+    [1, 22, S | W],
+    [22, 22, S | E],
+  ];
+  for (const [x, y, sides] of corners) {
+    if ((joins & sides) === sides) continue;
+    pen.box(x, top + y - 3, 9, 12, darker(stone, 0.15));
+    pen.rect(x, top + y - 3, 9, 7, lighter(stone, 0.3));
+  }
 }
 
 /** @type {(pen: Pen, top: number, window: boolean) => void} */
@@ -89,11 +112,11 @@ function plaster(pen, top, window) {
   masonry(pen, 26, 6, "#a3a1a8", 0);
   pen.line(`M.8 ${top}V26M31.2 ${top}V26M0 25.5h32`, TIMBER, 1.7);
   if (!window) return;
-  pen.box(10, top + 3, 12, 10, "#8fcbe6");
-  pen.line(`M16 ${top + 3}v10M10 ${top + 8}h12`, TIMBER, 1.1);
-  pen.box(8.5, top + 13, 15, 2.5, TIMBER);
-  for (const x of [11, 14.5, 18, 21])
-    pen.spot(x, top + 12.5, 1.4, 1.2, x % 1 ? "#f6d04d" : "#e5585c");
+  pen.box(9, 5, 14, 14, "#8fcbe6");
+  pen.line("M16 5v14M9 11h14", TIMBER, 1.1);
+  pen.box(7.5, 19, 17, 3, TIMBER);
+  for (const x of [10, 14, 18, 22])
+    pen.spot(x, 18.5, 1.6, 1.3, x % 8 === 2 ? "#f6d04d" : "#e5585c");
 }
 
 /**
@@ -161,52 +184,75 @@ export function fenceSprite(joins) {
  * One leaf of a door.
  * @param {boolean} open
  * @param {boolean} hingedEast
+ * @param {boolean} roofed whether a roof is on its house
  */
-export function doorSprite(open, hingedEast) {
-  return block(`door ${open} ${hingedEast}`, (pen) => {
-    pen.at({ x: hingedEast ? 32 : 0, mirror: hingedEast }, () => {
-      const wood = "#a66a38";
+export function doorSprite(open, hingedEast, roofed) {
+  return block(`door ${open} ${hingedEast} ${roofed}`, (pen) => {
+    const [wood, height] = ["#a66a38", roofed ? EAVES - 3 : WALL + 4];
+    if (open && roofed) pen.rect(0, 32 - height, 32, height - 3, "#1e1420aa");
+    pen.at({ x: hingedEast ? 32 : 0, y: 31.5, mirror: hingedEast }, () => {
       if (open) {
-        pen.solid("M1 31V6l6-7v25z", wood);
+        pen.solid(`M1 0v${-height}l6-4v${height}z`, wood);
         return;
       }
-      pen.box(0.8, 4, 30.6, 27.5, wood);
-      pen.line("M8.5 5v26M16 5v26M23.5 5v26", darker(wood, 0.3), 0.8);
-      pen.line("M2 11h14M2 25h14", "#4a4048", 2);
-      pen.oval(27, 19, 1.7, 1.7, "#f1c94c");
+      pen.box(0.8, -height, 30.6, height, wood);
+      pen.line(
+        [8.5, 16, 23.5].map((x) => `M${x} -1v${2 - height}`).join(""),
+        darker(wood, 0.3),
+        0.8,
+      );
+      pen.line(`M2 -6h14M2 ${7 - height}h14`, "#4a4048", 2);
+      pen.oval(27, -height / 2, 1.7, 1.7, "#f1c94c");
     });
   });
 }
 
 /**
+ * One tile of a hipped roof.
  * @param {number} joins
- * @param {number} slope negative north of the ridge, 0 on it, 1 just south of it, 2 further south
+ * @param {number[]} runs the tiles from here to the building's furthest edge, in each direction
  * @param {number} seed between 0 and 1, the building's own
- * @param {boolean} chimney
  */
-export function roofSprite(joins, slope, seed, chimney) {
-  const tiles = ROOFS[Math.floor(seed * ROOFS.length)];
-  return block(`roof ${joins} ${slope} ${tiles} ${chimney}`, (pen) => {
-    const [left, right] = [joins & W ? 0 : -3, joins & E ? 32 : 35];
-    const ridge = [-EAVES + 16, -EAVES][slope] ?? (slope < 0 ? 99 : -99);
-    const area = new Path2D(`M${left} ${-EAVES}H${right}v${joins & S ? 33 : 35}H${left}z`);
-    if (!(joins & S)) pen.rect(0, 35 - EAVES, 32, 3, "#14102040");
-    pen.context.clip(area);
-    for (let y = 32 - EAVES; y >= -EAVES - 8; y -= 8) {
-      const colour = y + 4 < ridge ? lighter(tiles, 0.14) : darker(tiles, 0.06);
-      pen.rect(-4, y, 40, 8, darker(colour, 0.3));
-      for (let x = (y + EAVES) % 16 ? -4 : -8; x < 36; x += 8) {
-        const tone = mix(colour, hash(x & 31, y & 31) < 0.5 ? "#ffe2b0" : "#3a2030", 0.05);
-        pen.flat(`M${x + 0.3} ${y}h7.4v4.5q0 3.2-3.7 3.2t-3.7-3.2z`, tone);
-      }
-    }
-    pen.context.lineCap = "butt";
-    pen.limb(`M-4 ${ridge + 2}h40`, lighter(tiles, 0.3), 3);
-    const sides = [`M-3 ${1.5 - EAVES}h38`, "M33.5-32v48", `M-3 ${33.5 - EAVES}h38`, "M-1.5-32v48"];
-    pen.limb(sides.filter((_, side) => !(joins & (1 << side))).join(""), TIMBER, 1.8);
-    if (!chimney) return;
-    pen.box(9, -20, 14, 21, "#a89c98");
-    pen.box(7.5, -24, 17, 9, "#c4bab2");
-    pen.rect(11, -22, 10, 4, "#33283a");
+export function roofSprite(joins, runs, seed) {
+  const tiles = pick(ROOFS, seed);
+  return block(`roof ${joins} ${runs} ${tiles}`, (pen) => {
+    const [north, east, south, west] = runs;
+    // The whole roof's edges, from this tile's corner.
+    const [left, right] = [-32 * west - 3, 32 * east + 35];
+    const [top, bottom] = [-32 * north - EAVES, 32 * south + 35 - EAVES];
+    const [x, width] = [joins & W ? 0 : -3, 32 + (joins & W ? 0 : 3) + (joins & E ? 0 : 3)];
+    if (!(joins & S)) pen.rect(0, 35 - EAVES, 32, 4, "#14102044");
+    pen.context.clip(new Path2D(`M${x} ${-EAVES}h${width}v${joins & S ? 33 : 35}h${-width}z`));
+    shingles(pen, tiles);
+
+    const hip = Math.min((bottom - top) * 0.36, (right - left) / 2);
+    const ridge = top + (bottom - top) * 0.42;
+    const [from, to] = [`${left + hip} ${ridge}`, `${right - hip} ${ridge}`];
+    const westFace = `M${left} ${top}L${from}L${left} ${bottom}`;
+    const eastFace = `M${right} ${top}L${to}L${right} ${bottom}`;
+    pen.flat(`M${left} ${top}L${from}L${to}L${right} ${top}`, "#fff0c81c");
+    pen.flat(westFace, "#fff0c83c");
+    pen.flat(eastFace, "#241a2b50");
+    pen.limb(`${westFace}${eastFace}M${from}L${to}`, lighter(tiles, 0.25), 2.6);
+    const eaves = ["M-3 1.5h38", "M33.5-2v40", "M-3 33.5h38", "M-1.5-2v40"];
+    pen.at({ y: -EAVES }, () => {
+      pen.limb(eaves.filter((_, side) => !(joins & (1 << side))).join(""), TIMBER, 1.8);
+      if (north !== 3 || west !== 3 || joins !== (N | E | S | W)) return;
+      pen.rect(12, 12, 16, 18, "#241a2b40");
+      pen.box(9, 8, 14, 20, "#a89c98");
+      pen.box(7.5, 3, 17, 9, "#c4bab2");
+      pen.rect(11, 5, 10, 4, "#33283a");
+    });
   });
+}
+
+/** @type {(pen: Pen, colour: string) => void} */
+function shingles(pen, colour) {
+  pen.rect(-4, -EAVES, 40, 40, darker(colour, 0.3));
+  for (let y = 0; y <= 32; y += 8) {
+    for (let x = y % 16 ? -4 : -8; x < 36; x += 8) {
+      const tone = mix(colour, hash(x & 31, y & 31) < 0.5 ? "#ffe2b0" : "#3a2030", 0.05);
+      pen.flat(`M${x + 0.3} ${y - EAVES}h7.4v4.5q0 3.2-3.7 3.2t-3.7-3.2z`, tone);
+    }
+  }
 }

@@ -8,7 +8,7 @@ import { GROUND_COLOURS, PATTERN_TILES, paintPattern } from "./textures.js";
 
 /** A chunk's side in tiles. It equals a pattern's, so patterns line up from chunk to chunk. */
 const CHUNK = PATTERN_TILES;
-const KEPT_CHUNKS = 36;
+const KEPT_CHUNKS = 24;
 
 /** Each kind laps over those before it. */
 const STACK = [
@@ -19,7 +19,7 @@ const FIRST_LAND = STACK.indexOf(Ground.SAND);
 /** Kinds with square edges, and what lies beneath each. */
 const BUILT = new Map([
   [Ground.BRIDGE, Ground.SHALLOWS],
-  [Ground.BOARDS, Ground.DIRT],
+  [Ground.BOARDS, Ground.ROAD],
   [Ground.VOID, Ground.CAVE],
 ]);
 
@@ -168,7 +168,7 @@ function tint({ context }, left, top) {
     for (let x = 0; x < samples; x++) {
       const light = hash(left / step + x, top / step + y, 20) - 0.5;
       small.fillStyle =
-        light > 0 ? `rgb(255 240 150 / ${light * 0.2})` : `rgb(20 50 70 / ${-light * 0.2})`;
+        light > 0 ? `rgb(255 240 150 / ${light * 0.2})` : `rgb(20 60 40 / ${-light * 0.13})`;
       small.fillRect(x, y, 1, 1);
     }
   }

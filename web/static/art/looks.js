@@ -210,6 +210,30 @@ const TYPES = new Map(
   }).map(([type, shapes]) => [Number(type), shapes.split(" ")]),
 );
 
+/** @type {Record<string, string | undefined>} The finer shapes that a name may make of a `look`. */
+const KIN = {
+  villager: "mage witch priest king warrior archer fairy",
+  merchant: "mage witch priest",
+  skeleton: "lich",
+  dragon: "demon",
+  golem: "elemental",
+  orc: "ogre",
+  wolf: "tiger",
+  boar: "pig",
+  bat: "bird",
+  spider: "beetle",
+  snake: "crocodile",
+  slime: "frog",
+  deer: "horse unicorn",
+  sheep: "cow",
+  crab: "turtle",
+  shark: "kraken fish",
+  food: "bread meat cheese fish",
+  sword: "mace spear",
+  armour: "robe",
+  helmet: "hat",
+};
+
 const COLOUR_WORDS = words({
   "#d8483c": "roj red\\b fuego fire ember sangre",
   "#4a86d8": "azul blue agua water mana\\b",
@@ -226,10 +250,8 @@ const COLOUR_WORDS = words({
 /** @type {(number: number, definition?: Definition) => CreatureLook} */
 export function creatureLook(number, definition = {}) {
   const name = plain(definition.name);
-  const shape =
-    CREATURE_WORDS.find(([shape]) => shape === definition.look)?.[0] ??
-    find(CREATURE_WORDS, name) ??
-    unnamedCreature(number, definition);
+  const given = CREATURE_WORDS.find(([shape]) => shape === definition.look)?.[0];
+  const shape = choose(given, find(CREATURE_WORDS, name)) ?? unnamedCreature(number, definition);
   const large = /\b(gran|giant|gigante|rey|king)\b/.test(name) ? 1.2 : 1;
   const size = /\b(pequen|mini|small|little|baby|osezno)/.test(name) ? 0.75 : large;
   if (shape in BEASTS || shape in MONSTERS) {
@@ -251,21 +273,26 @@ export function itemLook(number, definition = {}) {
     ITEM_WORDS.filter(([shape]) => shapes?.includes(shape) ?? true),
     name,
   );
-  // `food` is all that a definition can say of bread or meat, so there the name knows better.
-  const given =
-    definition.look !== "food" && isItemShape(definition.look ?? "") ? definition.look : undefined;
-  const shape = given ?? named ?? shapes?.[0] ?? "sack";
-  const varies = !definition.look && ["robe", "potion", "gem", "scroll", "sack"].includes(shape);
+  const given = isItemShape(definition.look ?? "") ? definition.look : undefined;
+  const shape = choose(given, named) ?? shapes?.[0] ?? "sack";
+  const varies = ["robe", "scroll", "sack"].includes(shape);
   const colour =
     find(COLOUR_WORDS, name) ?? (varies ? pick(COLOUR_WORDS, hash(number))[0] : undefined);
   return { shape, colour };
 }
 
+/** @type {(given: string | undefined, named: string | undefined) => string | undefined} */
+function choose(given, named) {
+  return !given || KIN[given]?.split(" ").includes(named ?? "") ? named : given;
+}
+
 /** @type {(number: number, definition: Definition) => string} */
-function unnamedCreature(number, { hostile, tierrainvalida, comercia }) {
+function unnamedCreature(number, { hostile, attackable, tierrainvalida, comercia }) {
   if (Number(tierrainvalida)) return "kraken";
   if (Number(hostile))
     return pick(["orc", "demon", "ogre", "slime", "eye", "wolf", "warrior"], hash(number));
+  if (Number(attackable))
+    return pick(["slime", "beetle", "rabbit", "frog", "turtle"], hash(number));
   return Number(comercia) ? "merchant" : "villager";
 }
 
@@ -286,7 +313,8 @@ function find(table, name) {
   return table.find(([, pattern]) => pattern.test(name))?.[0];
 }
 
-/** In lower case, without accents. */
+/** In lower case, without accents, and with `RedSlime` as two words. */
 function plain(name = "") {
-  return name.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase();
+  const bare = name.normalize("NFD").replace(/\p{M}/gu, "");
+  return bare.replace(/([a-z])([A-Z])/g, "$1 $2").toLowerCase();
 }

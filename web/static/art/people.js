@@ -131,7 +131,7 @@ function armsOf(pen, person, { heading, striking }, stride) {
   };
   return {
     right() {
-      const rest = side ? [1 - stride * 3.5, -11, 40] : [out * 8.3, -11 + stride, out * 14];
+      const rest = side ? [1 - stride * 3.5, -11, 62] : [out * 8.3, -11 + stride, out * 22];
       const blow = side ? [9, -15, 92] : heading === SOUTH ? [-3, -9, -195] : [6, -26, -20];
       const [x, y, turn] = striking ? blow : rest;
       arm(side ? 0 : out * 6, x, y, () => {
@@ -165,7 +165,7 @@ function head(pen, person, heading) {
 
   if (hair) {
     const front =
-      cut === 3
+      cut === 3 && !helmet
         ? "M-8.5 1l-1.5-7 3 .5 1-5 3.5 2.5 3-4 2.5 4 4-2v4l3.5.5-2 6.5-2-4-3 1-3-2-4 2-2.5-1z"
         : "M-8.5 2Q-10-9 0-9T8.5 2Q7-2 4-4Q0-1-5-3Q-7-1-8.5 2z";
     const profile = "M-6 6Q-11 0-8-5Q-4-10 2-9Q9-8 8.5-2Q4-4 0-2.5Q-1 0-2.5 1Q-3 5-6 6z";

@@ -99,8 +99,10 @@ function swell(pen, colour) {
 
 /** @type {Texture} */
 function lava(pen) {
-  scatter(pen, 60, 9, (chance) => pen.glow(0, 0, 8 + chance * 10, "#ffd04a", "aa"));
-  scatter(pen, 46, 10, (chance) => pen.spot(0, 0, 3 + chance * 5, 2 + chance * 2, "#8f2a1acc"));
+  scatter(pen, 90, 9, (chance) =>
+    pen.glow(0, 0, 12 + chance * 8, chance < 0.5 ? "#ffb02e" : "#a8201a", "88"),
+  );
+  scatter(pen, 70, 10, (chance) => pen.line(`M-9 0q4-4 8-1t${5 + chance * 5}-1`, "#ffdc6acc", 1.3));
 }
 
 /** @type {Record<number, Texture | undefined>} */

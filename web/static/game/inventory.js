@@ -7,6 +7,7 @@ import { newCanvas } from "../art/pen.js";
 import { byId, element, setText } from "./dom.js";
 import { stackName } from "./labels.js";
 import { numberOf, read, SLOTS, send } from "./rules.js";
+import { recall, remember } from "./storage.js";
 import { t } from "./text.js";
 
 const FEWEST_SLOTS = 18;
@@ -19,12 +20,22 @@ export class Inventory {
   #amount = byId("amount", HTMLInputElement);
   /** @type {number | undefined} The chosen item's definition, as a stack's id can change. */
   #chosen;
+  /** @type {(number | null)[]} The definition in each slot. An item stays put, and so keeps its key. */
+  #order = [];
   #shown = "";
 
   /** @param {Client} client */
   constructor(client) {
     this.#client = client;
-    client.on("details", () => this.show());
+    client.on("login", ({ entity }) => {
+      this.#order = (recall("localStorage", `bag.${entity}`) ?? "")
+        .split(",")
+        .map((slot) => Number(slot) || null);
+    });
+    client.on("details", ({ inventory }) => {
+      this.#arrange(inventory.map((item) => item.definition));
+      this.show();
+    });
     for (const type of ["use", "drop", "give"]) {
       byId(type).addEventListener("click", () => this.#act(type));
     }
@@ -49,15 +60,14 @@ export class Inventory {
     if (content !== this.#shown) {
       this.#shown = content;
       const slots = this.#items.map((item, index) =>
-        this.#slot(item, index, worn.includes(item.definition)),
+        item ? this.#slot(item, index, worn.includes(item.definition)) : element("div"),
       );
-      const spare = Array.from({ length: FEWEST_SLOTS - slots.length }, () => element("div"));
-      byId("slots").replaceChildren(...slots, ...spare);
+      byId("slots").replaceChildren(...slots);
     }
 
     const item = this.#item;
     for (const [index, each] of this.#items.entries()) {
-      byId("slots").children[index].ariaPressed = `${each === item}`;
+      if (each) byId("slots").children[index].ariaPressed = `${each === item}`;
     }
     for (const id of ["use", "drop", "give"]) byId(id, HTMLButtonElement).disabled = !item;
     const wearable = item && WEARABLE.includes(numberOf(this.#definition(item), "objtype"));
@@ -65,12 +75,27 @@ export class Inventory {
     setText("item-name", item ? this.#describe(item) : t("chooseItem"));
   }
 
+  /** @param {number[]} held definitions */
+  #arrange(held) {
+    const order = this.#order.map((slot) => (slot !== null && held.includes(slot) ? slot : null));
+    for (const definition of held.filter((each) => !order.includes(each))) {
+      order[order.includes(null) ? order.indexOf(null) : order.length] = definition;
+    }
+    if (`${order}` !== `${this.#order}`)
+      remember("localStorage", `bag.${this.#client.player?.entity}`, `${order}`);
+    this.#order = order;
+  }
+
+  /** What is in each slot. */
   get #items() {
-    return this.#client.details?.inventory ?? [];
+    const inventory = this.#client.details?.inventory ?? [];
+    return Array.from({ length: Math.max(FEWEST_SLOTS, this.#order.length) }, (_, index) =>
+      inventory.find((item) => item.definition === this.#order[index]),
+    );
   }
 
   get #item() {
-    return this.#items.find((item) => item.definition === this.#chosen);
+    return this.#client.details?.inventory.find((item) => item.definition === this.#chosen);
   }
 
   /** @param {string} type */

@@ -37,6 +37,9 @@ export function write(context, text, x, y, colour) {
 
 /** The labels of one frame. */
 export class Labels {
+  /** @type {Record<"left" | "top" | "width" | "height", number>[]} Each goes above those in its way. */
+  #bubbles = [];
+
   /**
    * @param {CanvasRenderingContext2D} context
    * @param {Camera} camera
@@ -60,7 +63,7 @@ export class Labels {
       if (actor.isBody && !actor.isDead) this.#health(actor);
     }
     setFont(context, this.em * 1.1);
-    for (const actor of shown) {
+    for (const actor of shown.toReversed()) {
       if (actor.speech && now < actor.speech.until) this.#bubble(actor, actor.speech.text);
     }
     setFont(context, this.em * 1.6);
@@ -133,7 +136,15 @@ export class Labels {
     const height = (lines.length * 1.3 + 0.6) * em;
     const head = this.#head(actor);
     const left = Math.max(2, Math.min(camera.width - width - 2, head.x - width / 2));
-    const top = Math.max(2, head.y - height - em);
+    let top = head.y - height - em;
+    for (const other of this.#bubbles) {
+      const beside = left >= other.left + other.width || other.left >= left + width;
+      if (!beside && top < other.top + other.height && other.top < top + height) {
+        top = other.top - height - em / 2;
+      }
+    }
+    top = Math.max(2, top);
+    this.#bubbles.push({ left, top, width, height });
 
     const shape = new Path2D(
       `M${head.x - em / 3} ${top + height - 1}h${em / 1.5}l${-em / 3} ${em / 2}z`,

@@ -99,6 +99,12 @@ export class Machinery {
       context.fillStyle = "#ffffff26";
       context.fillRect(...cellBounds(subregion, 0, camera, world));
       context.strokeStyle = VIEW;
+      context.lineWidth = 1.5 * unit;
+      for (const column of [-1, 0, 1].map((east) => subregion.column + east)) {
+        for (const row of [-1, 0, 1].map((south) => subregion.row + south)) {
+          context.strokeRect(...cellBounds({ ...subregion, column, row }, 0, camera, world));
+        }
+      }
       context.lineWidth = 3 * unit;
       context.strokeRect(...cellBounds(subregion, 1, camera, world));
     }

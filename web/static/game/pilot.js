@@ -4,7 +4,7 @@
 /** @import {Pose} from "../pampa/prediction.js" */
 /** @import {Actors} from "./actors.js" */
 
-import { directionTo, distance, toward } from "../pampa/geometry.js";
+import { DIRECTIONS, directionTo, distance, toward } from "../pampa/geometry.js";
 import { Kind } from "../pampa/messages.js";
 import { Feature } from "../pampa/region.js";
 import { firstStep } from "../pampa/route.js";
@@ -52,6 +52,10 @@ export class Pilot {
     });
   }
 
+  get isIdle() {
+    return this.#tapped === undefined && this.held === undefined && !this.goal;
+  }
+
   /** @param {number} direction */
   press(direction) {
     this.held = direction;
@@ -69,7 +73,8 @@ export class Pilot {
    * @param {Point} tile
    */
   choose(tile) {
-    const here = this.#client.view.at(tile).sort((a, b) => a.kind - b.kind);
+    const here = this.#client.view.at(tile).filter(({ id }) => !this.#actors.all.get(id)?.isDead);
+    here.sort((a, b) => a.kind - b.kind);
     this.goal = here.find((entity) => entity.kind !== Kind.FIXTURE || entity.solid) ?? tile;
   }
 
@@ -150,7 +155,11 @@ export class Pilot {
       ({ solid, kind }) => solid && kind !== Kind.FIXTURE,
     );
     const taken = new Set(bodies.map(({ x, y }) => `${x} ${y}`));
-    const direction = firstStep(pose, goal, entity ? 1 : 0, (from, way) => {
+    // Without this, a click on a tree would search the whole land for a way into it.
+    const open = DIRECTIONS.some((way) =>
+      client.isPassable(toward({ ...pose, ...goal }, (way + 2) % 4), way),
+    );
+    const direction = firstStep(pose, goal, entity || !open ? 1 : 0, (from, way) => {
       const to = toward(from, way);
       const strays =
         client.world?.feature(to.plane, to.x, to.y) === Feature.TELEPORT && distance(to, goal) > 0;

@@ -1,17 +1,20 @@
 /** @import {World} from "../pampa/world.js" */
 /** @import {Tile} from "../pampa/messages.js" */
 
-import { roofSprite } from "../art/buildings.js";
+import { joinsOf, roofSprite } from "../art/buildings.js";
 import { hash } from "../art/pen.js";
-import { DIRECTIONS, DX, DY, toward } from "../pampa/geometry.js";
-import { Terrain } from "../pampa/region.js";
+import { DIRECTIONS, toward } from "../pampa/geometry.js";
+import { Feature, Terrain } from "../pampa/region.js";
 
 /** More tiles than this under one roof make a cave or a hall, which is better seen from inside. */
 const LARGEST_ROOF = 1200;
 const KEPT_TILES = 20_000;
 const LIFT_MS = 260;
 
-/** @typedef {{size: number, corner: Tile, lift: number}} Building `lift` goes from 0 to 1 */
+/**
+ * Its tiles, its outermost columns and rows, and how far its roof has lifted, from 0 to 1.
+ * @typedef {Record<"size" | "west" | "north" | "east" | "south" | "lift", number>} Building
+ */
 
 /** Joins the tiles under a roof into buildings, and lifts the roof of the one the player is in. */
 export class Roofs {
@@ -51,40 +54,39 @@ export class Roofs {
   }
 
   /** @type {(tile: Tile, building: Building) => import("../art/sprites.js").Sprite} */
-  sprite(tile, { corner }) {
-    const joins = DIRECTIONS.reduce(
-      (bits, way) => bits | (Number(this.#covers(toward(tile, way))) << way),
-      0,
-    );
-    const [above, below] = [-1, 1].map((south) => {
-      let run = 0;
-      while (this.#covers({ ...tile, y: tile.y + south * (run + 1) })) run++;
-      return run;
-    });
-    const chimney = tile.x === corner.x + 1 && tile.y === corner.y + 1;
-    return roofSprite(
-      joins,
-      Math.max(-1, Math.min(2, above - below)),
-      hash(corner.x, corner.y),
-      chimney,
-    );
+  sprite(tile, { west, north, east, south }) {
+    const joins = joinsOf((way) => this.#covers(toward(tile, way)));
+    const runs = [tile.y - north, east - tile.x, south - tile.y, tile.x - west];
+    return roofSprite(joins, runs, hash(west, north));
   }
 
-  /** @param {Tile} tile */
+  /**
+   * Imported maps flag a house's floor, but not all its walls and inner doorways.
+   * @param {Tile} tile
+   */
   #covers({ plane, x, y }) {
-    return (this.world.terrain(plane, x, y) & Terrain.UNDER_ROOF) !== 0;
+    /** @type {(east: number, south: number) => boolean} */
+    const flagged = (east, south) =>
+      (this.world.terrain(plane, x + east, y + south) & Terrain.UNDER_ROOF) !== 0;
+    /** @param {number} east */
+    const wall = (east) => this.world.feature(plane, x + east, y) === Feature.WALL;
+    if (wall(0)) return [-1, 0, 1].some((south) => [-1, 0, 1].some((east) => flagged(east, south)));
+    return flagged(0, 0) || (flagged(0, -1) && flagged(0, 1) && (wall(-1) || wall(1)));
   }
 
   /** @param {Tile} start */
   #survey(start) {
-    const building = { size: 0, corner: start, lift: 0 };
+    const { x, y } = start;
+    const building = { size: 0, west: x, north: y, east: x, south: y, lift: 0 };
     this.#buildings.set(keyOf(start), building);
     const found = [start];
     for (const tile of found) {
-      const { corner } = building;
-      if (tile.y < corner.y || (tile.y === corner.y && tile.x < corner.x)) building.corner = tile;
+      building.west = Math.min(building.west, tile.x);
+      building.north = Math.min(building.north, tile.y);
+      building.east = Math.max(building.east, tile.x);
+      building.south = Math.max(building.south, tile.y);
       for (const way of DIRECTIONS) {
-        const next = { plane: tile.plane, x: tile.x + DX[way], y: tile.y + DY[way] };
+        const next = toward(tile, way);
         if (!this.#covers(next) || this.#buildings.has(keyOf(next))) continue;
         this.#buildings.set(keyOf(next), building);
         found.push(next);
@@ -100,7 +102,12 @@ export class Roofs {
  * @param {Building | undefined} building
  */
 export function coverOf(building) {
-  return building && building.size <= LARGEST_ROOF ? 1 - building.lift : 0;
+  return building && isHouse(building) ? 1 - building.lift : 0;
+}
+
+/** @param {Building | undefined} building */
+export function isHouse(building) {
+  return building !== undefined && building.size <= LARGEST_ROOF;
 }
 
 /** @param {Tile} tile */

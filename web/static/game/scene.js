@@ -3,7 +3,7 @@
 /** @import {Actor} from "./actors.js" */
 /** @import {Camera} from "./camera.js" */
 
-import { cliffSprite, doorSprite, fenceSprite, wallSprite } from "../art/buildings.js";
+import { cliffSprite, doorSprite, fenceSprite, joinsOf, wallSprite } from "../art/buildings.js";
 import { featureSprite, RIPPLE } from "../art/features.js";
 import { bodySprite, isRestless, itemSprite } from "../art/figures.js";
 import { GroundPainter } from "../art/ground.js";
@@ -11,18 +11,17 @@ import { itemLook } from "../art/looks.js";
 import { hash } from "../art/pen.js";
 import { Sprites } from "../art/sprites.js";
 import { GROUND_COLOURS } from "../art/textures.js";
-import { DIRECTIONS, DX, DY } from "../pampa/geometry.js";
+import { DX, DY } from "../pampa/geometry.js";
 import { Kind } from "../pampa/messages.js";
 import { Feature, Ground, Level, Terrain } from "../pampa/region.js";
 import { Layers } from "./layers.js";
-import { coverOf, Roofs } from "./roofs.js";
+import { coverOf, isHouse, Roofs } from "./roofs.js";
 import { numberOf } from "./rules.js";
 
 /** Tiles beyond the window from which a tree or a dragon can reach into it. */
 const MARGIN = 3;
 const STRIKE_MS = 220;
 const FLASH_MS = 140;
-const TREES = [Feature.TREE, Feature.PINE, Feature.PALM];
 const ROCK_COLOURS = {
   [Ground.CAVE]: "#4c445a",
   [Ground.SNOW]: "#d4e0ec",
@@ -81,14 +80,16 @@ export class Scene {
     seen.sort((a, b) => a.motion.y - b.motion.y || Number(a.isBody) - Number(b.isBody));
     const { west, north, east, south } = camera.span(Math.max(MARGIN, layers?.margin ?? 0));
     for (let y = north, next = 0; y <= south; y++) {
-      for (let x = west; x <= east; x++) this.#drawFeature(x, y, own);
+      for (let x = west; x <= east; x++) this.#drawFeature(x, y);
       for (; next < seen.length && seen[next].motion.y <= y; next++)
         this.#drawActor(seen[next], seen);
       layers?.draw(Level.AMONG, y);
-      for (let x = west; x <= east; x++) this.#drawRoof(x, y, own);
+      for (let x = west; x <= east; x++) this.#drawRoof(x, y);
     }
     layers?.draw(Level.ABOVE);
     if (!player || !this.roofs.at(player)) layers?.draw(Level.ROOF);
+    // Faintly once more, so that no tree or roof ever hides the player.
+    if (own) this.#drawBody(own, 0.35);
     if (player && world.ground(plane, player.x, player.y) === Ground.CAVE && !layers)
       this.#drawGloom();
     return seen;
@@ -96,9 +97,14 @@ export class Scene {
 
   /** @param {Actor} actor */
   #isIndoors({ entity, motion }) {
-    const [plane, x, y] = [this.camera.plane, Math.round(motion.x), Math.round(motion.y)];
+    const [x, y] = [Math.round(motion.x), Math.round(motion.y)];
     if (entity.kind === Kind.FIXTURE || this.#layers) return false;
-    return [y, y + 1].every((y) => coverOf(this.roofs.at({ plane, x, y })) > 0.9);
+    return this.#isRoofed(x, y) && this.#isRoofed(x, y + 1);
+  }
+
+  /** @type {(x: number, y: number) => boolean} */
+  #isRoofed(x, y) {
+    return coverOf(this.roofs.at({ plane: this.camera.plane, x, y })) > 0.7;
   }
 
   #drawRipples() {
@@ -118,8 +124,8 @@ export class Scene {
     }
   }
 
-  /** @type {(x: number, y: number, own: Actor | undefined) => void} */
-  #drawFeature(x, y, own) {
+  /** @type {(x: number, y: number) => void} */
+  #drawFeature(x, y) {
     const [world, { plane }, layers] = [this.world, this.camera, this.#layers];
     const scenery = layers?.sceneryAt(x, y);
     if (scenery) layers?.drawObject(scenery, x, y);
@@ -128,15 +134,13 @@ export class Scene {
 
     const [ground, seed] = [world.ground(plane, x, y), hash(x, y)];
     const joins = () =>
-      DIRECTIONS.reduce(
-        (bits, way) =>
-          bits | (Number(world.feature(plane, x + DX[way], y + DY[way]) === feature) << way),
-        0,
-      );
+      joinsOf((way) => world.feature(plane, x + DX[way], y + DY[way]) === feature);
     if (feature === Feature.WALL) {
-      const outdoors = ground === Ground.CAVE ? "crypt" : "stone";
-      const style = ground === Ground.BOARDS ? "house" : outdoors;
-      this.#put(wallSprite(joins(), style, x % 3), x, y);
+      const outdoors =
+        ground === Ground.CAVE || plane !== world.manifest.start.plane ? "crypt" : "stone";
+      const housed = ground === Ground.BOARDS || isHouse(this.roofs.at({ plane, x, y }));
+      const style = housed ? "house" : outdoors;
+      this.#put(wallSprite(joins(), style, x % 3, this.#isRoofed(x, y)), x, y);
     } else if (feature === Feature.CLIFF) {
       this.#put(
         cliffSprite(joins(), ROCK_COLOURS[ground] ?? "#a0968a", Math.floor(seed * 3)),
@@ -147,25 +151,17 @@ export class Scene {
       this.#put(fenceSprite(joins()), x, y);
     } else {
       const sprite = featureSprite(feature, ground, seed, this.#now);
-      const behind =
-        own && Math.abs(own.motion.x - x) < 1.1 && Math.abs(own.motion.y + 1.1 - y) < 1;
-      if (sprite) this.#put(sprite, x, y, behind && TREES.includes(feature) ? 0.55 : 1);
+      if (sprite) this.#put(sprite, x, y);
     }
   }
 
-  /** @type {(x: number, y: number, own: Actor | undefined) => void} */
-  #drawRoof(x, y, own) {
+  /** @type {(x: number, y: number) => void} */
+  #drawRoof(x, y) {
     const tile = { plane: this.camera.plane, x, y };
     const building = this.roofs.at(tile);
     const cover = coverOf(building);
     if (!building || cover === 0 || this.#layers?.coversFeature(x, y)) return;
-    const behind = own && Math.abs(own.motion.x - x) < 0.9 && Math.abs(own.motion.y + 1 - y) < 0.5;
-    this.#put(
-      this.roofs.sprite(tile, building),
-      x,
-      y - building.lift / 2,
-      behind ? cover * 0.75 : cover,
-    );
+    this.#put(this.roofs.sprite(tile, building), x, y - building.lift / 2, cover);
   }
 
   /** @type {(actor: Actor, seen: Actor[]) => void} */
@@ -190,13 +186,17 @@ export class Scene {
       // An atlas has one graphic for the whole door, which stands on its eastern tile.
       const graphic = numberOf(this.world.definitions.objects[shown], "grhindex");
       if (!this.world.atlas?.has(graphic))
-        this.#put(doorSprite(!entity.solid, joined(-1)), entity.x, entity.y);
+        this.#put(
+          doorSprite(!entity.solid, joined(-1), this.#isRoofed(entity.x, entity.y)),
+          entity.x,
+          entity.y,
+        );
       else if (!joined(1)) this.#layers?.drawObject(shown, entity.x, entity.y);
     }
   }
 
-  /** @param {Actor} actor */
-  #drawBody(actor) {
+  /** @type {(actor: Actor, opacity?: number) => void} */
+  #drawBody(actor, opacity) {
     const { entity, motion, west } = actor;
     const [look, now] = [actor.look(this.world), this.#now];
     const terrain = this.world.terrain(
@@ -220,7 +220,7 @@ export class Scene {
       hurt,
       dead: actor.isDead,
     });
-    this.#put(sprite, motion.x + DX[heading] * lunge, motion.y + DY[heading] * lunge);
+    this.#put(sprite, motion.x + DX[heading] * lunge, motion.y + DY[heading] * lunge, opacity);
   }
 
   #drawGloom() {

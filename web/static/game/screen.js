@@ -24,7 +24,7 @@ export class Screen {
   #context = contextOf("scene");
   #minimap = contextOf("minimap");
   /** @type {Scene | undefined} */
-  #scene;
+  scene;
   /** @type {HTMLCanvasElement | undefined} The scene, while it shrinks into the machinery. */
   #still;
   #size = 0;
@@ -114,16 +114,16 @@ export class Screen {
     return [...actors.all.values()].find((actor) => {
       const east = (offsetX * scale - camera.toX(actor.motion.x)) / camera.size;
       const south = (offsetY * scale - camera.toY(actor.motion.y)) / camera.size;
-      return (
-        actor.isBody && actor !== actors.own && east >= 0 && east < 1 && south > -0.3 && south < 1
-      );
+      const under = east >= 0 && east < 1 && south > -0.3 && south < 1;
+      return under && actor.isBody && !actor.isDead && actor !== actors.own;
     })?.entity;
   }
 
   /** @type {(window: Camera, now: number) => boolean} */
   #isBusy(window, now) {
     const { actors, machinery } = this;
-    if (actors.floats.length > 0 || machinery.zoom !== Number(machinery.open)) return true;
+    if (!this.pilot.isIdle || actors.floats.length > 0 || machinery.zoom !== Number(machinery.open))
+      return true;
     return [...actors.all.values()].some(
       ({ motion, struckAt }) => (motion.moving || now - struckAt < 100) && window.shows(motion, 1),
     );
@@ -132,12 +132,12 @@ export class Screen {
   /** @type {(camera: Camera, world: World, now: number) => void} */
   #drawScene(camera, world, now) {
     const { actors, pilot } = this;
-    if (this.#scene?.world !== world || this.#scene.camera.size !== camera.size) {
-      this.#scene = new Scene(this.#context, world, camera);
+    if (this.scene?.world !== world || this.scene.camera.size !== camera.size) {
+      this.scene = new Scene(this.#context, world, camera);
     }
     this.camera = camera;
-    this.#scene.camera = camera;
-    const seen = this.#scene.draw(actors.all.values(), actors.own, now);
+    this.scene.camera = camera;
+    const seen = this.scene.draw(actors.all.values(), actors.own, now);
     const labels = new Labels(this.#context, camera, world);
     const { goal } = pilot;
     if (goal && "id" in goal) labels.mark(actors.all.get(goal.id)?.motion ?? goal, "#ff6a5acc");

@@ -1,0 +1,54 @@
+"""Takes the pictures of docs/images from a fresh `pampa` at the given address."""
+
+import io
+import sys
+from pathlib import Path
+
+from PIL import Image
+
+from driver import Player, chromium
+
+IMAGES = Path(__file__).resolve().parents[2] / "docs/images"
+
+ITEM_NAMED = """(name) => {
+    const { view, world } = pampa.client;
+    return [...view.entities.values()].find(({ kind, definition }) =>
+        kind === 2 && world.definitions.objects[definition].name === name);
+}"""
+
+
+def save(player, name):
+    picture = Image.open(io.BytesIO(player.page.screenshot())).convert("RGB")
+    IMAGES.mkdir(exist_ok=True)
+    picture.quantize(method=Image.Quantize.MAXCOVERAGE, kmeans=3).save(IMAGES / name, optimize=True)
+
+
+def equip(player, name):
+    item = player.wait(ITEM_NAMED, name)
+    player.walk_to(item["x"], item["y"])
+    player.page.keyboard.press("e")
+    player.page.get_by_role("button", name=name).dblclick()
+
+
+with chromium() as browser:
+    ana = Player(browser, sys.argv[1], viewport={"width": 1218, "height": 692}).register("Inés")
+    x, y = ana.tile
+    for name in ["Sword", "Round Shield", "Iron Helmet"]:
+        equip(ana, name)
+    bo = Player(browser, sys.argv[1]).register("Martín")
+    bo.walk_to(x - 10, y - 4)
+    bo.walk_to(x - 9, y - 4)
+    ana.walk_to(x - 5, y - 5)
+    ana.walk_to(x - 5, y - 4)
+    ana.say("Ready for the crypt?")
+    bo.say("Lead the way. I have the potions.")
+    ana.shows("#log", "potions")
+    ana.drawn()
+    save(ana, "play.png")
+
+    ana.page.keyboard.press("m")
+    ana.walk_to(x - 3, y - 1)
+    ana.page.wait_for_timeout(2500)
+    ana.walk_to(x, y - 1)
+    ana.drawn()
+    save(ana, "machinery.png")
