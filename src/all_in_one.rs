@@ -25,7 +25,8 @@ use tokio::{
 use tokio_util::sync::CancellationToken;
 
 use crate::{
-    bots::stored_certificate, credentials::read_text, gateway::GatewayArgs, process, status,
+    admin::AdminArgs, bots::stored_certificate, credentials::CredentialArgs,
+    credentials::read_text, gateway::GatewayArgs, process, status,
 };
 
 const STROLLERS: usize = 8;
@@ -48,6 +49,11 @@ pub struct AllInOneArgs {
     no_bots: bool,
     #[command(flatten)]
     gateway: GatewayArgs,
+    #[command(flatten)]
+    admin: AdminArgs,
+    /// For the admin port alone.
+    #[command(flatten)]
+    credentials: CredentialArgs,
 }
 
 pub async fn run(args: AllInOneArgs, rules: Rules) -> Result<()> {
@@ -56,6 +62,8 @@ pub async fn run(args: AllInOneArgs, rules: Rules) -> Result<()> {
     let gateway = pampa_gateway::Server::bind(settings).await?;
     let (url, tcp) = (gateway.url(), gateway.tcp_address());
     let store = Store::open(&args.database)?;
+    let admin =
+        args.admin.start(&args.database, &args.credentials.load()?, args.shards as usize + 1)?;
     let world = prepare(&store).await?;
 
     let (interrupted, stop) = (process::stop_on_signal()?, CancellationToken::new());
@@ -75,9 +83,8 @@ pub async fn run(args: AllInOneArgs, rules: Rules) -> Result<()> {
         wait_until_served(&store).await;
         let (name, regions, shards) = (&world.name, world.regions.len(), args.shards);
         println!("Pampa is serving \"{name}\": {regions} regions on {shards} shards.");
-        println!(
-            "  Play in a browser at {url}\n  Clients connect to {tcp}\n  Ctrl-C saves and stops."
-        );
+        println!("  Play in a browser at {url}\n  Clients connect to {tcp}");
+        println!("  Watch the shards at {}\n  Ctrl-C saves and stops.", admin.url());
         if !args.no_bots
             && let Err(cause) = stroll(&store, &world, tcp, tls, &interrupted).await
         {
@@ -96,6 +103,7 @@ pub async fn run(args: AllInOneArgs, rules: Rules) -> Result<()> {
     };
     stop.cancel();
     let outcomes = servers.join_all().await;
+    admin.stop().await;
     // This leaves SQLite's file whole, with nothing in its log.
     _ = timeout(PARTING_LIMIT, store.close()).await;
     early.transpose()?.into_iter().chain(outcomes).collect()

@@ -6,8 +6,8 @@ use pampa_shard::Rules;
 use tokio::runtime::Builder;
 
 use crate::{
-    account, all_in_one, bots, database::Database, drain, gateway, health, process, shard, status,
-    world,
+    account, admin, all_in_one, bots, database::Database, drain, gateway, health, process, shard,
+    status, trace, world,
 };
 
 /// A server for one seamless 2D online world, spread over many processes.
@@ -37,6 +37,10 @@ enum Command {
     Bots(bots::BotsArgs),
     /// Show the live shards and gateways, with their blocks, load and players
     Status(status::StatusArgs),
+    /// Serve the live map, apart from any shard or gateway
+    Map(admin::MapCommand),
+    /// Trace all that one character does
+    Trace(trace::TraceArgs),
     /// Move all of one shard's regions to the others
     Drain(drain::DrainArgs),
     /// Give a role, reset a password, ban, or revoke tokens
@@ -64,14 +68,14 @@ impl Cli {
     }
 
     pub fn run(self, rules: Rules) -> Result<()> {
-        let (mut runtime, role) = match &self.command {
+        let (mut runtime, service) = match &self.command {
             // One thread does the most work for each core. A cluster grows by processes.
-            Some(command) => (Builder::new_current_thread(), command.role()),
-            None => (Builder::new_multi_thread(), "all-in-one"),
+            Some(command) => (Builder::new_current_thread(), command.service()),
+            None => (Builder::new_multi_thread(), Some("pampa")),
         };
         let runtime = runtime.enable_all().build().context("starting the runtime")?;
         let outcome = runtime.block_on(async {
-            let telemetry = pampa_telemetry::init(&self.telemetry, role)?;
+            let telemetry = pampa_telemetry::init(&self.telemetry, service)?;
             process::raise_open_file_limit();
             let outcome = match self.command {
                 Some(command) => command.run(rules).await,
@@ -87,12 +91,12 @@ impl Cli {
 }
 
 impl Command {
-    /// What the process calls itself in logs and traces.
-    fn role(&self) -> &'static str {
+    /// What a server calls itself in traces and metrics. Tools export nothing.
+    fn service(&self) -> Option<&'static str> {
         match self {
-            Self::Shard(_) => "shard",
-            Self::Gateway(_) => "gateway",
-            _ => "tool",
+            Self::Shard(_) => Some("pampa-shard"),
+            Self::Gateway(_) => Some("pampa-gateway"),
+            _ => None,
         }
     }
 
@@ -104,6 +108,8 @@ impl Command {
             Self::Account(args) => account::run(args).await,
             Self::Bots(args) => bots::run(args).await,
             Self::Status(args) => status::run(args).await,
+            Self::Map(command) => admin::run(command).await,
+            Self::Trace(args) => trace::run(args).await,
             Self::Drain(args) => drain::run(args).await,
             Self::Health(args) => health::run(args).await,
             Self::Migrate(database) => Ok(database.open()?.migrate().await?),

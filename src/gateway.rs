@@ -13,6 +13,7 @@ use pampa_gateway::{JwtVerifier, Limits, Server, Settings, TlsMode};
 use pampa_proto::rpc::Rpc;
 
 use crate::{
+    admin::AdminArgs,
     credentials::{CredentialArgs, read_text},
     database::Database,
     process,
@@ -27,6 +28,8 @@ pub struct GatewayCommand {
     nats: String,
     #[command(flatten)]
     gateway: GatewayArgs,
+    #[command(flatten)]
+    admin: AdminArgs,
     #[command(flatten)]
     credentials: CredentialArgs,
 }
@@ -92,6 +95,7 @@ const SECURITY: &str = "Security";
 
 pub async fn run(command: GatewayCommand) -> Result<()> {
     let (store, rpc) = (command.database.open()?, command.credentials.load()?);
+    let _admin = command.admin.start(&command.database.url, &rpc, 1)?;
     let server = Server::bind(command.gateway.settings(rpc.clone())?).await?;
     let (urls, credentials) = (&command.nats, rpc.credentials());
     let connect = |world: String| async move { Bus::nats(urls, &world, credentials).await };

@@ -3,6 +3,7 @@
 //! A studio depends on this crate alone. It implements the rules and calls [`run`] from its `main`.
 
 mod account;
+mod admin;
 mod all_in_one;
 mod bots;
 mod cli;
@@ -14,6 +15,7 @@ mod health;
 mod process;
 mod shard;
 mod status;
+mod trace;
 mod world;
 
 use std::process::ExitCode;

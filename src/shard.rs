@@ -8,7 +8,9 @@ use pampa_shard::{Rules, Server, Settings};
 use pampa_store::{Store, StoreError};
 use pampa_world::World;
 
-use crate::{credentials::CredentialArgs, database::Database, gateway::address, process};
+use crate::{
+    admin::AdminArgs, credentials::CredentialArgs, database::Database, gateway::address, process,
+};
 
 const RETRY: Duration = Duration::from_millis(250);
 
@@ -35,11 +37,14 @@ pub struct ShardCommand {
     #[arg(value_parser = clap::value_parser!(u32).range(2..))]
     resume_seconds: u32,
     #[command(flatten)]
+    admin: AdminArgs,
+    #[command(flatten)]
     credentials: CredentialArgs,
 }
 
 pub async fn run(command: ShardCommand, rules: Rules) -> Result<()> {
     let (store, rpc) = (command.database.open()?, command.credentials.load()?);
+    let _admin = command.admin.start(&command.database.url, &rpc, 1)?;
     let stop = process::stop_on_signal()?;
     let server = Server::bind(rpc.clone(), command.listen, command.advertise.as_deref()).await?;
     let Some(world) = stop.run_until_cancelled(wait_for_world(&store)).await else { return Ok(()) };

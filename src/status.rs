@@ -1,6 +1,6 @@
 //! `pampa status`: who is alive, and who has what.
 
-use std::time::Duration;
+use std::{collections::BTreeMap, time::Duration};
 
 use anyhow::Result;
 use clap::builder::BoolishValueParser;
@@ -44,6 +44,8 @@ struct ShardStatus {
     load: u32,
     tick_micros: u32,
     draining: bool,
+    /// The URL of its admin port.
+    admin: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -51,13 +53,18 @@ struct GatewayStatus {
     id: String,
     address: String,
     players: u32,
+    admin: Option<String>,
 }
 
 pub async fn run(args: StatusArgs) -> Result<()> {
     let store = args.database.open()?;
     store.check_schema().await?;
     let (directory, gateways) = living(&store).await?;
-    let status = Status::new(&directory, gateways);
+    let status = Status::new(
+        &directory,
+        gateways,
+        [store.admin_ports("shard").await?, store.admin_ports("gateway").await?],
+    );
     if args.json {
         println!("{}", serde_json::to_string(&status)?);
     } else {
@@ -87,7 +94,11 @@ pub async fn living(store: &Store) -> Result<(Directory, Vec<GatewayEntry>)> {
 }
 
 impl Status {
-    fn new(directory: &Directory, gateways: Vec<GatewayEntry>) -> Self {
+    fn new(
+        directory: &Directory,
+        gateways: Vec<GatewayEntry>,
+        [shard_ports, gateway_ports]: [BTreeMap<u64, String>; 2],
+    ) -> Self {
         let shards = directory.shards.iter().map(|(&id, shard)| ShardStatus {
             id: id.to_string(),
             address: shard.address.clone(),
@@ -97,11 +108,13 @@ impl Status {
             load: shard.report.load.values().sum(),
             tick_micros: shard.report.tick_micros,
             draining: shard.draining,
+            admin: shard_ports.get(&id.0).cloned(),
         });
         let gateways = gateways.into_iter().map(|gateway| GatewayStatus {
             id: gateway.id.to_string(),
             address: gateway.address,
             players: gateway.players,
+            admin: gateway_ports.get(&gateway.id.0).cloned(),
         });
         Self {
             regions: directory.regions.len(),
@@ -116,7 +129,8 @@ impl Status {
         let Self { regions, unowned_regions, players, .. } = self;
         println!("{regions} regions, {unowned_regions} unowned, {players} players\n");
         println!(
-            "SHARD    ADDRESS                 STATE     PLAYERS     LOAD  TICK µs  REGIONS  BLOCK"
+            "SHARD    ADDRESS                 STATE     PLAYERS     LOAD  TICK µs  REGIONS  \
+             ADMIN                       BLOCK"
         );
         for shard in &self.shards {
             let ShardStatus { id, address, regions, players, load, tick_micros, .. } = shard;
@@ -124,15 +138,16 @@ impl Status {
             let runs = shard.block.iter().map(|[first, last]| {
                 if first == last { first.to_string() } else { format!("{first}-{last}") }
             });
+            let admin = shard.admin.as_deref().unwrap_or("-");
             let block = runs.collect::<Vec<_>>().join(",");
             println!(
                 "{id:<8} {address:<23} {state:<8} {players:>8} {load:>8} {tick_micros:>8} \
-                 {regions:>8}  {block}"
+                 {regions:>8}  {admin:<27} {block}"
             );
         }
-        println!("\nGATEWAY  ADDRESS                           PLAYERS");
-        for GatewayStatus { id, address, players } in &self.gateways {
-            println!("{id:<8} {address:<32} {players:>8}");
+        println!("\nGATEWAY  ADDRESS                           PLAYERS  ADMIN");
+        for GatewayStatus { id, address, players, admin } in &self.gateways {
+            println!("{id:<8} {address:<32} {players:>8}  {}", admin.as_deref().unwrap_or("-"));
         }
     }
 }

@@ -10,6 +10,7 @@ use std::{
 
 use bytes::Bytes;
 pub use local::LocalBus;
+use pampa_telemetry::{Readings, Span, metrics};
 use tokio::{
     sync::{Notify, mpsc},
     task::AbortHandle,
@@ -55,36 +56,51 @@ pub enum BusError {
 #[derive(Debug)]
 pub struct Bus {
     outbox: Arc<Outbox>,
-    events: mpsc::Receiver<BusEvent>,
+    events: mpsc::Receiver<(BusEvent, Span)>,
+    bytes_received: u64,
+    dropped_reported: u64,
     task: AbortHandle,
 }
 
 impl Bus {
-    fn spawn<F>(carry: impl FnOnce(Arc<Outbox>, mpsc::Sender<BusEvent>) -> F) -> Self
+    fn spawn<F>(carry: impl FnOnce(Arc<Outbox>, mpsc::Sender<(BusEvent, Span)>) -> F) -> Self
     where
         F: Future<Output = ()> + Send + 'static,
     {
         let outbox = Arc::new(Outbox::default());
         let (sender, events) = mpsc::channel(EVENT_LIMIT);
         let task = tokio::spawn(carry(outbox.clone(), sender)).abort_handle();
-        Self { outbox, events, task }
+        Self { outbox, events, bytes_received: 0, dropped_reported: 0, task }
     }
 
     /// Queues requests. A subscription takes effect before any message that is queued after it.
     pub fn send(&self, requests: impl IntoIterator<Item = BusRequest>) {
+        self.send_traced(requests.into_iter().map(|request| (request, Span::default())));
+    }
+
+    /// Each span ends when its request has gone out, and a message carries its context.
+    pub fn send_traced(&self, requests: impl IntoIterator<Item = (BusRequest, Span)>) {
         let mut requests = requests.into_iter().peekable();
         if requests.peek().is_none() {
             return;
         }
         let mut state = self.outbox.lock();
-        for request in requests {
+        for (request, mut span) in requests {
             match request {
-                BusRequest::Subscribe(subject) => _ = state.work.interest.insert(subject, true),
-                BusRequest::Unsubscribe(subject) => _ = state.work.interest.insert(subject, false),
-                BusRequest::Publish(..) if state.queued_bytes > PUBLISH_LIMIT => state.dropped += 1,
+                BusRequest::Subscribe(subject) => {
+                    _ = state.work.interest.insert(subject, (true, span))
+                }
+                BusRequest::Unsubscribe(subject) => {
+                    _ = state.work.interest.insert(subject, (false, span))
+                }
+                BusRequest::Publish(..) if state.queued_bytes > PUBLISH_LIMIT => {
+                    state.dropped += 1;
+                    span.fail("dropped");
+                }
                 BusRequest::Publish(subject, payload) => {
                     state.queued_bytes += payload.len();
-                    state.work.messages.push_back((subject, payload));
+                    state.bytes_sent += payload.len() as u64;
+                    state.work.messages.push_back((subject, payload, span));
                 }
             }
         }
@@ -93,11 +109,36 @@ impl Bus {
 
     /// Waits for the next event. Safe to cancel.
     pub async fn recv(&mut self) -> BusEvent {
-        self.events.recv().await.expect("the bus's task lives as long as the bus")
+        self.recv_traced().await.0
     }
 
-    pub fn try_recv(&mut self) -> Option<BusEvent> {
-        self.events.try_recv().ok()
+    /// With the span of the message's handling, which began when it came in.
+    pub async fn recv_traced(&mut self) -> (BusEvent, Span) {
+        let received = self.events.recv().await.expect("the bus's task lives as long as the bus");
+        self.count(received)
+    }
+
+    pub fn try_recv(&mut self) -> Option<(BusEvent, Span)> {
+        self.events.try_recv().ok().map(|received| self.count(received))
+    }
+
+    fn count(&mut self, received: (BusEvent, Span)) -> (BusEvent, Span) {
+        if let BusEvent::Message(_, payload) = &received.0 {
+            self.bytes_received += payload.len() as u64;
+        }
+        received
+    }
+
+    /// Reports its queues, and its counts since the last report.
+    pub fn report(&mut self, role: &'static str, readings: &mut Readings) {
+        let mut state = self.outbox.lock();
+        readings.set(&metrics::QUEUE_DEPTH, &[role, "bus_in"], self.events.len());
+        readings.set(&metrics::QUEUE_DEPTH, &[role, "bus_out"], state.work.messages.len());
+        let dropped = state.dropped - std::mem::replace(&mut self.dropped_reported, state.dropped);
+        metrics::DROPPED.record(&[role], dropped as f64);
+        let take = |count: &mut u64| std::mem::take(count) as f64;
+        metrics::BUS_BYTES.record(&[role, "transmit"], take(&mut state.bytes_sent));
+        metrics::BUS_BYTES.record(&[role, "receive"], take(&mut self.bytes_received));
     }
 
     /// The largest message to publish. It can change with each [`BusEvent::Connected`].
@@ -131,6 +172,7 @@ struct Outbox {
 struct State {
     work: Work,
     queued_bytes: usize,
+    bytes_sent: u64,
     dropped: u64,
     connected: bool,
     server_limit: Option<usize>,
@@ -139,8 +181,8 @@ struct State {
 #[derive(Debug, Default)]
 struct Work {
     /// Only the last wish for each subject, so that an outage cannot make it grow without end.
-    interest: BTreeMap<Subject, bool>,
-    messages: VecDeque<(Subject, Bytes)>,
+    interest: BTreeMap<Subject, (bool, Span)>,
+    messages: VecDeque<(Subject, Bytes, Span)>,
 }
 
 impl Outbox {

@@ -1,17 +1,20 @@
 //! How the world's changes travel: subjects, the bus that carries them, and the replica that
 //! turns many unordered feeds into one well-formed picture.
 //!
-//! Only [`Bus`] does I/O. Of Pampa's crates this one depends on `pampa-world` and `pampa-proto`.
+//! Only [`Bus`] does I/O. Of Pampa's crates this one depends on `pampa-world`, `pampa-proto` and
+//! `pampa-telemetry`.
 
 mod bus;
 mod follower;
+mod observer;
 mod picture;
 mod record;
 mod replica;
 mod subject;
 
 pub use bus::{Bus, BusError, BusEvent, BusRequest, LocalBus};
+pub use observer::FeedObserver;
 pub use picture::{Delta, GRACE};
 pub use record::Record;
 pub use replica::{LINGER, Replica, ReplicaStats};
-pub use subject::Subject;
+pub use subject::{Operation, Subject};

@@ -184,6 +184,11 @@ impl Replica {
         self.followed.get(&subregion).is_some_and(|followed| followed.feed.is_in_step())
     }
 
+    /// As in [`stats`](Self::stats), at no cost.
+    pub fn resyncs(&self) -> u64 {
+        self.stats.resyncs
+    }
+
     pub fn has_deltas(&self) -> bool {
         self.picture.has_deltas()
     }

@@ -15,6 +15,7 @@ use pampa_proto::client::{ChangePassword, Credentials, Failure, LoggedIn};
 use pampa_store::{
     Account, AccountError, Key, Login, Name, NameError, Store, StoreError, unix_time,
 };
+use pampa_telemetry::{Context, Readings, Span, metrics};
 use pampa_world::{Layout, Tile};
 use tokio::time::{Instant, timeout};
 
@@ -37,6 +38,18 @@ pub(crate) enum Request {
     ChangePassword(ChangePassword),
     Resume(String),
     Signed(String),
+}
+
+impl Request {
+    pub fn method(&self) -> &'static str {
+        match self {
+            Self::Register(_) => "register",
+            Self::Login(_) => "password",
+            Self::ChangePassword(_) => "change_password",
+            Self::Resume(_) => "token",
+            Self::Signed(_) => "signed",
+        }
+    }
 }
 
 /// Why a login has failed. The text is for the player.
@@ -88,6 +101,7 @@ impl Accounts {
         self: &Arc<Self>,
         source: Source,
         request: Request,
+        login: Option<Context>,
     ) -> Result<(Ticket, impl Future<Output = Outcome> + use<>), Denial> {
         self.throttle().attempt(Instant::now(), source)?;
         let queue = match &request {
@@ -110,11 +124,15 @@ impl Accounts {
         let (ticket, turn) = queue.join();
         let accounts = self.clone();
         Ok((ticket, async move {
+            let mut queued = (Span::under(login, "queue"), Readings::default());
+            queued.1.set(&metrics::QUEUE_DEPTH, &["gateway", "logins"], 1);
             let permit = turn.await;
+            drop(queued);
             // In a task of its own, so that hanging up does not free a worker that still hashes.
             let work = tokio::spawn(async move {
-                let _permit = permit;
-                timeout(DATABASE_LIMIT, accounts.serve(source, request)).await
+                let _held = (permit, Span::under(login, "verify"));
+                timeout(DATABASE_LIMIT, Context::scope(login, accounts.serve(source, request)))
+                    .await
             });
             work.await.ok().and_then(Result::ok).unwrap_or(Err(Denial::Unavailable))
         }))

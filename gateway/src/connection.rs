@@ -10,10 +10,11 @@ use std::{pin::pin, sync::Arc, time::Duration};
 use pampa_proto::{
     CLIENT_VERSION,
     client::{
-        Direction, Waiting, client_message::Message as Request, command::Action,
+        Direction, Failure, Waiting, client_message::Message as Request, command::Action,
         server_message::Message as Reply,
     },
 };
+use pampa_telemetry::{Context, Readings, Span, metrics};
 use tokio::time::{Instant, interval};
 
 pub use self::frames::Frames;
@@ -24,7 +25,7 @@ pub(crate) use self::{
     wire::{Stream, Wire},
 };
 use crate::{
-    Arrival, Closing, End, Limits, accounts,
+    Arrival, Closing, End, Introduction, Limits, accounts, observed,
     server::{Input, Pass, Realm, Shared},
 };
 
@@ -45,6 +46,8 @@ pub(crate) async fn serve(
     hello_by: Instant,
     shared: Arc<Shared>,
 ) {
+    let mut counted = Readings::default();
+    counted.set(&metrics::CONNECTIONS, &[], 1);
     let limits = &shared.settings.limits;
     let mut wire = Wire::new(stream, limits);
     let realm = match &pass.refusal {
@@ -83,7 +86,7 @@ impl Connection<'_> {
         }
     }
 
-    async fn log_in(&mut self) -> Result<(Arrival, String), Hangup> {
+    async fn log_in(&mut self) -> Result<(Box<(Arrival, Introduction)>, String), Hangup> {
         let mut deadline = Instant::now() + self.limits.idle() / 2;
         loop {
             self.wire.set_deadline(deadline, "log in");
@@ -102,20 +105,32 @@ impl Connection<'_> {
                 Request::Command(_) | Request::Logout(_) => continue,
             };
             let queued_at = Instant::now();
-            match self.queue(request).await? {
+            let mut span = Span::root("login").with("pampa.login.method", request.method());
+            match self.queue(request, span.context()).await? {
                 Ok((arrival, logged_in)) => {
+                    observed::count_login("done");
+                    let who = Introduction { name: logged_in.name.clone(), span };
                     let token = logged_in.token.clone();
                     self.wire.send(Reply::LoggedIn(logged_in));
-                    return Ok((arrival, token));
+                    return Ok((Box::new((arrival, who)), token));
                 }
-                Err(denial) => self.wire.send(Reply::LoginFailed(denial.into())),
+                Err(denial) => {
+                    let failure = Failure::from(denial);
+                    span.fail(observed::count_login(&failure.code));
+                    self.wire.send(Reply::LoginFailed(failure));
+                }
             }
             deadline += queued_at.elapsed();
         }
     }
 
-    async fn queue(&mut self, request: accounts::Request) -> Result<accounts::Outcome, Hangup> {
-        let (ticket, outcome) = match self.realm.accounts.enqueue(self.pass.source, request) {
+    async fn queue(
+        &mut self,
+        request: accounts::Request,
+        login: Option<Context>,
+    ) -> Result<accounts::Outcome, Hangup> {
+        let (ticket, outcome) = match self.realm.accounts.enqueue(self.pass.source, request, login)
+        {
             Ok(queued) => queued,
             Err(denial) => return Ok(Err(denial)),
         };
@@ -140,9 +155,13 @@ impl Connection<'_> {
     }
 
     /// Returns when the player has logged out.
-    async fn play(&mut self, arrival: Arrival, token: &str) -> Result<(), Hangup> {
+    async fn play(
+        &mut self,
+        arrival: Box<(Arrival, Introduction)>,
+        token: &str,
+    ) -> Result<(), Hangup> {
         let id = self.pass.connection;
-        let mut input = Input::Join(id, Box::new(arrival), self.wire.outbox());
+        let mut input = Input::Join(id, arrival, self.wire.outbox());
         loop {
             self.realm.hub.send(input).await.map_err(|_| Closing::Restarting)?;
             input = loop {
@@ -152,7 +171,7 @@ impl Connection<'_> {
                         if let Some(Action::Step(way) | Action::Turn(way)) = command.action {
                             Direction::try_from(way).or(Err(Closing::Malformed("no direction")))?;
                         }
-                        break Input::Command(id, command);
+                        break Input::Command(id, command, Instant::now());
                     }
                     Heard::Request(Request::Ping(ping)) => self.wire.send(Reply::Pong(ping)),
                     Heard::Request(Request::Logout(logout)) => {

@@ -234,6 +234,10 @@ impl Gateway {
         }
     }
 
+    pub(crate) fn replica(&self) -> &Replica {
+        &self.replica
+    }
+
     /// Whether every player, timer and subscription has been released.
     pub fn is_empty(&self) -> bool {
         self.attachments.is_empty()

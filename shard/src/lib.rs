@@ -1,12 +1,14 @@
 //! The shard, which owns a block of regions, and the [`rules`] API through which a game runs on it.
 //!
 //! [`Shard`] is a state machine with no socket or clock, and [`Server`] is its tokio driver. Of
-//! Pampa's crates this one depends on `pampa-feed`, `pampa-store`, `pampa-world` and `pampa-proto`.
+//! Pampa's crates this one depends on `pampa-feed`, `pampa-store`, `pampa-world`, `pampa-proto` and
+//! `pampa-telemetry`.
 
 mod cluster;
 mod driver;
 mod entity;
 mod io;
+mod observed;
 mod plan;
 mod publisher;
 pub mod rules;
@@ -16,6 +18,7 @@ mod shard;
 
 pub use driver::{Server, ServerError};
 pub use io::{Input, Output, ShardStats, Status};
+pub use observed::ObservedShard;
 pub use rules::erased::Rules;
 pub use settings::Settings;
 pub use shard::Shard;

@@ -3,6 +3,7 @@
 mod attention;
 mod commits;
 mod effects;
+mod glimpse;
 mod handoff;
 mod heartbeat;
 mod hooks;
@@ -28,6 +29,7 @@ use pampa_world::{EntityId, Epoch, GatewayId, RegionId, ShardId, SubregionId, Wo
 use prost::Message;
 use rand::{SeedableRng, rngs::SmallRng};
 
+pub(crate) use self::glimpse::Glimpse;
 use crate::{
     Input, Output, Rules, Settings, ShardStats, Status,
     cluster::Cluster,

@@ -109,7 +109,7 @@ impl Store {
     }
 }
 
-async fn named(db: &mut AnyConnection, name: &str) -> Result<Account, AccountError> {
+pub(crate) async fn named(db: &mut AnyConnection, name: &str) -> Result<Account, AccountError> {
     let found = find(db, "name_key = $1", &name_key(name)).await?;
     found.ok_or_else(|| AccountError::Unknown(name.to_owned()))
 }

@@ -1,10 +1,32 @@
-//! Logs, traces and metrics.
+//! Logs, traces, metrics and health, for the drivers to report to.
 //!
-//! It depends on no other crate of Pampa.
+//! Before [`init`] all of it does nothing. It depends on no other crate of Pampa.
 
-use std::io::{IsTerminal, stderr};
+mod context;
+mod export;
+mod flood;
+mod logs;
+mod metric;
+pub mod metrics;
+mod panics;
+mod sampler;
+mod span;
+mod vitals;
 
-use tracing_subscriber::{EnvFilter, filter::ParseError};
+use std::time::Duration;
+
+pub use context::Context;
+pub use metric::{Metric, Readings, Words, scrape};
+pub use opentelemetry::trace::SpanKind;
+pub use panics::{Panic, contain};
+pub use sampler::Sampler;
+pub use span::{Span, is_tracing, key};
+pub use vitals::{Member, Vitals, liveness, member_joined, members, readiness};
+
+use self::export::Exporters;
+
+/// How long a collector that does not answer may hold up the end of the process.
+const SHUTDOWN_LIMIT: Duration = Duration::from_secs(1);
 
 /// Flags that every subcommand takes.
 #[derive(Clone, Debug, clap::Args)]
@@ -14,6 +36,21 @@ pub struct Settings {
     #[arg(long, env = "PAMPA_LOG", value_name = "FILTER", global = true)]
     #[arg(default_value = "info,async_nats=off,sqlx=error")]
     pub log: String,
+    /// How to write the log
+    #[arg(long, env = "PAMPA_LOG_FORMAT", value_name = "FORMAT", global = true)]
+    #[arg(default_value = "text", ignore_case = true)]
+    pub log_format: LogFormat,
+    /// Log all that the game's panics say, though it may quote what players typed
+    #[arg(long, env = "PAMPA_LOG_PANIC_TEXT", global = true)]
+    #[arg(value_parser = clap::builder::BoolishValueParser::new())]
+    pub log_panic_text: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum LogFormat {
+    Text,
+    /// One object a line
+    Json,
 }
 
 /// Why telemetry could not start.
@@ -21,25 +58,44 @@ pub struct Settings {
 pub enum TelemetryError {
     /// `--log` cannot be read.
     #[error("bad --log filter: {0}")]
-    Filter(ParseError),
+    Filter(tracing_subscriber::filter::ParseError),
+    /// An `OTEL_*` variable has a value that Pampa cannot honour.
+    #[error("{name} is {value:?}, but must be {wanted}")]
+    Variable { name: String, value: String, wanted: &'static str },
+    /// The collector's address or options are no good.
+    #[error("setting up export from the OTEL_* variables: {0}")]
+    Exporter(#[from] opentelemetry_otlp::ExporterBuildError),
+    /// The system has no thread to spare.
+    #[error("starting the exporters' thread: {0}")]
+    Thread(std::io::Error),
 }
 
 /// Keeps the exporters alive.
 #[derive(Debug)]
-pub struct Telemetry {}
+pub struct Telemetry {
+    exporters: Option<Exporters>,
+}
 
 /// Sends logs to standard error. Call it once, inside the runtime.
-pub fn init(settings: &Settings, role: &'static str) -> Result<Telemetry, TelemetryError> {
-    tracing_subscriber::fmt()
-        .with_env_filter(EnvFilter::try_new(&settings.log).map_err(TelemetryError::Filter)?)
-        .with_writer(stderr)
-        .with_ansi(stderr().is_terminal())
-        .init();
-    tracing::debug!(role, version = env!("CARGO_PKG_VERSION"), "started");
-    Ok(Telemetry {})
+///
+/// A server gives its `service` name, and then also exports as the `OTEL_*` variables say.
+pub fn init(
+    settings: &Settings,
+    service: Option<&'static str>,
+) -> Result<Telemetry, TelemetryError> {
+    let exporters = service.map(Exporters::start).transpose()?;
+    logs::install(settings, exporters.as_ref().and_then(Exporters::logs))?;
+    panics::install_hook(settings.log_panic_text);
+    Ok(Telemetry { exporters })
 }
 
 impl Telemetry {
     /// Sends what is still queued.
-    pub async fn shutdown(self) {}
+    pub async fn shutdown(self) {
+        flood::own_up();
+        if let Some(exporters) = self.exporters {
+            let flushed = tokio::task::spawn_blocking(|| exporters.shut_down());
+            _ = tokio::time::timeout(SHUTDOWN_LIMIT, flushed).await;
+        }
+    }
 }

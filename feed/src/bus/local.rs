@@ -2,16 +2,21 @@
 
 use std::sync::{Arc, Mutex};
 
+use pampa_telemetry::Span;
 use rustc_hash::FxHashMap;
 use tokio::sync::mpsc::Sender;
 
 use super::{Bus, BusEvent};
-use crate::Subject;
+use crate::{Operation, Subject};
+
+const SYSTEM: &str = "pampa_local";
+
+type Subscribers = FxHashMap<Subject, Vec<Sender<(BusEvent, Span)>>>;
 
 /// Stands in for a NATS server in the one-command run.
 #[derive(Clone, Debug, Default)]
 pub struct LocalBus {
-    subscribers: Arc<Mutex<FxHashMap<Subject, Vec<Sender<BusEvent>>>>>,
+    subscribers: Arc<Mutex<Subscribers>>,
 }
 
 impl LocalBus {
@@ -19,18 +24,22 @@ impl LocalBus {
         let subscribers = self.subscribers.clone();
         Bus::spawn(|outbox, events| async move {
             outbox.lock().connected = true;
-            _ = events.send(BusEvent::Connected).await;
+            _ = events.send((BusEvent::Connected, Span::default())).await;
             loop {
                 let work = outbox.take().await;
                 let mut subscribers = subscribers.lock().expect("nothing panics under this lock");
-                for (subject, wanted) in work.interest {
+                for (subject, (wanted, mut span)) in work.interest {
+                    span.set("messaging.system", SYSTEM);
                     let senders = subscribers.entry(subject).or_default();
                     senders.retain(|other| !other.same_channel(&events) && !other.is_closed());
                     senders.extend(wanted.then(|| events.clone()));
                 }
-                for (subject, payload) in work.messages {
+                for (subject, payload, mut span) in work.messages {
+                    span.set("messaging.system", SYSTEM);
                     for sender in subscribers.get(&subject).into_iter().flatten() {
-                        _ = sender.try_send(BusEvent::Message(subject, payload.clone()));
+                        let span = span.context().map(|it| subject.span(Operation::Process, [it]));
+                        let span = span.unwrap_or_default().with("messaging.system", SYSTEM);
+                        _ = sender.try_send((BusEvent::Message(subject, payload.clone()), span));
                     }
                 }
             }

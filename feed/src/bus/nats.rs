@@ -2,16 +2,17 @@
 
 use std::{sync::Arc, time::Duration};
 
-use async_nats::{Client, ConnectOptions, Event, ServerAddr, Subscriber};
+use async_nats::{Client, ConnectOptions, Event, HeaderMap, ServerAddr, Subscriber};
 use futures::StreamExt;
 use pampa_proto::rpc::Credentials;
+use pampa_telemetry::{Context, Span};
 use percent_encoding::percent_decode_str;
 use rustc_hash::FxHashMap;
 use tokio::sync::mpsc;
 use tokio_util::task::AbortOnDropHandle;
 
 use super::{Bus, BusError, BusEvent, Outbox};
-use crate::Subject;
+use crate::{Operation, Subject};
 
 const RECONNECT_DELAY: Duration = Duration::from_millis(200);
 /// The client gives a server up after two unanswered pings.
@@ -77,7 +78,7 @@ async fn watch(
     client: &Client,
     mut connection: mpsc::Receiver<Event>,
     outbox: &Arc<Outbox>,
-    events: &mpsc::Sender<BusEvent>,
+    events: &mpsc::Sender<(BusEvent, Span)>,
 ) {
     // The client reports each failed attempt, several times a second.
     let mut last_complaint = String::new();
@@ -91,7 +92,7 @@ async fn watch(
                     state.connected = true;
                     state.server_limit = Some(client.server_info().max_payload);
                 }
-                _ = events.send(BusEvent::Connected).await;
+                _ = events.send((BusEvent::Connected, Span::default())).await;
             }
             Event::SlowConsumer(_) => {}
             event => {
@@ -108,12 +109,18 @@ async fn watch(
     }
 }
 
-async fn carry(client: &Client, world: &str, outbox: &Outbox, events: &mpsc::Sender<BusEvent>) {
+async fn carry(
+    client: &Client,
+    world: &str,
+    outbox: &Outbox,
+    events: &mpsc::Sender<(BusEvent, Span)>,
+) {
     let mut readers = FxHashMap::default();
     let mut names: FxHashMap<Subject, async_nats::Subject> = FxHashMap::default();
     loop {
         let work = outbox.take().await;
-        for (subject, wanted) in work.interest {
+        for (subject, (wanted, span)) in work.interest {
+            let _span = described(span, || subject.name(world));
             if !wanted {
                 readers.remove(&subject);
             } else if !readers.contains_key(&subject)
@@ -126,19 +133,46 @@ async fn carry(client: &Client, world: &str, outbox: &Outbox, events: &mpsc::Sen
         // Kept for later they would be stale, and would block subscriptions behind them.
         if !outbox.lock().connected {
             outbox.lock().dropped += work.messages.len() as u64;
+            work.messages.into_iter().for_each(|(_, _, mut span)| span.fail("dropped"));
             continue;
         }
-        for (subject, payload) in work.messages {
+        for (subject, payload, span) in work.messages {
             let name = names.entry(subject).or_insert_with(|| subject.name(world).into());
-            if client.publish(name.clone(), payload).await.is_err() {
+            let mut span = described(span, || name.to_string());
+            let published = match span.context() {
+                None => client.publish(name.clone(), payload).await,
+                Some(context) => {
+                    span = span.with_number("messaging.message.body.size", payload.len());
+                    let mut headers = HeaderMap::new();
+                    headers.insert(Context::HEADER, context.to_string());
+                    client.publish_with_headers(name.clone(), headers, payload).await
+                }
+            };
+            if published.is_err() {
+                span.fail("dropped");
                 outbox.lock().dropped += 1;
             }
         }
     }
 }
 
-async fn read(subject: Subject, mut subscriber: Subscriber, events: mpsc::Sender<BusEvent>) {
+async fn read(
+    subject: Subject,
+    mut subscriber: Subscriber,
+    events: mpsc::Sender<(BusEvent, Span)>,
+) {
     while let Some(message) = subscriber.next().await {
-        _ = events.send(BusEvent::Message(subject, message.payload)).await;
+        let header = message.headers.as_ref().and_then(|headers| headers.get(Context::HEADER));
+        let sender = header.and_then(|header| Context::parse(header.as_str()));
+        let span = sender.map(|it| subject.span(Operation::Process, [it])).unwrap_or_default();
+        let span = described(span, || message.subject.to_string());
+        _ = events.send((BusEvent::Message(subject, message.payload), span)).await;
+    }
+}
+
+fn described(span: Span, name: impl FnOnce() -> String) -> Span {
+    match span.is_recording() {
+        true => span.with("messaging.system", "nats").with("messaging.destination.name", name()),
+        false => span,
     }
 }

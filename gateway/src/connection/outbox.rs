@@ -6,6 +6,8 @@ use std::{
     task::Waker,
 };
 
+use pampa_telemetry::Span;
+
 use crate::End;
 
 /// Bytes that may wait behind the write in progress. That write is not counted, so that the burst
@@ -20,6 +22,8 @@ pub(crate) struct Outbox(Mutex<Mail>);
 pub(super) struct Mail {
     pub bytes: Vec<u8>,
     pub end: Option<End>,
+    /// They end when `bytes` are written.
+    pub spans: Vec<Span>,
     /// The hub has stopped sending, and must be told when all is written.
     pub behind: bool,
     pub waker: Option<Waker>,
@@ -27,11 +31,12 @@ pub(super) struct Mail {
 
 impl Outbox {
     /// Returns false if the client has fallen behind with this.
-    pub fn push(&self, bytes: &[u8], end: Option<End>) -> bool {
+    pub fn push(&self, bytes: &[u8], end: Option<End>, spans: Vec<Span>) -> bool {
         let mut mail = self.lock();
         let keeps_up = !mail.is_over_limit();
         mail.behind |= !keeps_up;
         mail.bytes.extend_from_slice(bytes);
+        mail.spans.extend(spans);
         mail.end = end.or(mem::take(&mut mail.end));
         if let Some(waker) = &mail.waker {
             waker.wake_by_ref();

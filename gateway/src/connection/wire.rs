@@ -41,6 +41,8 @@ pub(crate) struct Wire {
     outbox: Arc<Outbox>,
     writing: Vec<u8>,
     written: usize,
+    /// They end when all of `writing` is written.
+    spans: Vec<pampa_telemetry::Span>,
     /// Present while the socket takes nothing.
     stalls_at: Option<Instant>,
     stall: Duration,
@@ -90,6 +92,7 @@ impl Wire {
             outbox: Arc::default(),
             writing: Vec::new(),
             written: 0,
+            spans: Vec::new(),
             stalls_at: None,
             stall: limits.stall(),
             deadline: (now, ""),
@@ -149,6 +152,7 @@ impl Wire {
                 let mut mail = self.outbox.lock();
                 mail.waker.get_or_insert_with(|| cx.waker().clone());
                 (self.writing, self.written) = (mem::take(&mut mail.bytes), 0);
+                self.spans = mem::take(&mut mail.spans);
             }
             let rest = &self.writing[self.written..];
             let stream = Pin::new(&mut self.stream);
@@ -204,13 +208,14 @@ impl Wire {
 
     pub async fn close(mut self, hangup: Hangup) {
         let why = match hangup {
-            Hangup::Gone => return,
+            Hangup::Gone => return crate::observed::count_disconnect("gone"),
             Hangup::Told(why) => why,
             Hangup::Tell(why) => {
                 self.send(server_message::Message::Closed((&why).into()));
                 why
             }
         };
+        crate::observed::count_disconnect(why.code());
         tracing::debug!(code = why.code(), "closing a connection");
         let farewell = async {
             poll_fn(|cx| self.poll_drain(cx)).await?;

@@ -3,6 +3,7 @@
 use std::{sync::Arc, time::Duration};
 
 use pampa_store::{Directory, Store, StoreError};
+use pampa_telemetry::{is_tracing, metrics::time_database};
 use tokio::{
     sync::watch,
     time::{sleep, timeout},
@@ -22,7 +23,7 @@ const QUERY_LIMIT: Duration = Duration::from_secs(6);
 pub(super) async fn follow_directory(store: Store, realm: Arc<Realm>) {
     let (mut last, mut complaint) = (Directory::default(), Complaint::default());
     loop {
-        match limited(store.directory(&last)).await {
+        match time_database(store.system(), "directory", limited(store.directory(&last))).await {
             Ok(directory) => {
                 if complaint.clear() {
                     tracing::info!("the database is back");
@@ -55,7 +56,7 @@ pub(super) async fn beat(
     }
 }
 
-/// Passes on evictions, and returns when the stored world is no longer the realm's.
+/// Passes on evictions and whom to trace, and returns when the stored world is no longer the realm's.
 pub(super) async fn follow_operators(store: &Store, realm: &Realm) {
     // Each is read twice, for a login that had committed but not yet joined at the first reading.
     let mut read_up_to = [0; 2];
@@ -65,6 +66,11 @@ pub(super) async fn follow_operators(store: &Store, realm: &Realm) {
             && version.as_ref() != Some(&realm.welcome.world_version)
         {
             return;
+        }
+        if is_tracing()
+            && let Ok(traced) = limited(store.traced_characters()).await
+        {
+            _ = realm.hub.send(Input::Trace(traced.iter().map(|it| it.character).collect())).await;
         }
         let Ok(evictions) = limited(store.evictions(read_up_to[0])).await else { continue };
         read_up_to = [read_up_to[1], evictions.last().map_or(read_up_to[1], |last| last.number)];

@@ -5,6 +5,8 @@ use std::{iter, sync::Arc, time::Duration};
 use pampa_feed::Bus;
 use pampa_proto::client::Command;
 use pampa_store::{Directory, Eviction};
+use pampa_telemetry::{Vitals, metrics};
+use pampa_world::{EntityId, GatewayId, Layout};
 use rustc_hash::FxHashMap;
 use tokio::{
     sync::{mpsc, watch},
@@ -15,27 +17,36 @@ use super::{
     Realm,
     link::{LinkEvent, LinkId, Links},
 };
-use crate::{Arrival, Closing, ConnectionId, Gateway, GatewayStats, connection::Outbox};
+use crate::{
+    Arrival, Closing, ConnectionId, GatewayStats, Introduction, ObservedGateway, connection::Outbox,
+};
 
 const STATS_INTERVAL: Duration = Duration::from_millis(500);
 /// Timers are no finer than this, so a shorter pause is skipped.
 const SHORTEST_PAUSE: Duration = Duration::from_millis(1);
 /// The most that is taken from each queue between two looks at the clock.
 const INTAKE: usize = 4096;
+/// The directory is read four times a second, so the database is away if none comes for this long.
+const DIRECTORY_AGE: Duration = Duration::from_secs(2);
 
 pub(crate) enum Input {
-    Join(ConnectionId, Box<Arrival>, Arc<Outbox>),
-    Command(ConnectionId, Command),
+    Join(ConnectionId, Box<(Arrival, Introduction)>, Arc<Outbox>),
+    /// With when it was read.
+    Command(ConnectionId, Command, Instant),
     Logout(ConnectionId),
     CaughtUp(ConnectionId),
     Close(ConnectionId),
     Link(LinkId, LinkEvent),
     Directory(Box<Directory>),
     Evict(Box<Eviction>),
+    /// The characters of which everything is traced.
+    Trace(Vec<EntityId>),
 }
 
 pub(super) struct Hub {
-    gateway: Gateway,
+    gateway: ObservedGateway,
+    vitals: Vitals,
+    directory_read: Duration,
     bus: Bus,
     links: Links,
     inputs: mpsc::Receiver<Input>,
@@ -47,14 +58,29 @@ pub(super) struct Hub {
 
 impl Hub {
     pub fn new(
-        gateway: Gateway,
+        id: GatewayId,
+        layout: Arc<Layout>,
         bus: Bus,
         links: Links,
         inputs: mpsc::Receiver<Input>,
         stats: watch::Sender<GatewayStats>,
     ) -> Self {
         let (outboxes, next_stats, start) = (FxHashMap::default(), Duration::ZERO, Instant::now());
-        Self { gateway, bus, links, inputs, outboxes, stats, next_stats, start }
+        let gateway = ObservedGateway::new(layout, start.into_std());
+        let (vitals, directory_read) = (Vitals::new("gateway", id.0), Duration::ZERO);
+        crate::observed::announce_reasons();
+        Self {
+            gateway,
+            vitals,
+            directory_read,
+            bus,
+            links,
+            inputs,
+            outboxes,
+            stats,
+            next_stats,
+            start,
+        }
     }
 
     /// Never returns. Safe to cancel.
@@ -76,7 +102,7 @@ impl Hub {
             if self.inputs.is_empty() {
                 tokio::select! {
                     biased;
-                    event = self.bus.recv() => self.gateway.handle_bus(self.now(), event),
+                    (event, span) = self.bus.recv_traced() => self.gateway.handle_bus(self.now(), event, span),
                     Some(input) = self.inputs.recv() => self.handle(self.now(), input),
                     () = sleep_until(self.start + due) => {}
                 }
@@ -89,8 +115,9 @@ impl Hub {
 
     pub fn shut_down(&mut self) {
         self.inputs.close();
-        self.gateway.shut_down(self.now());
-        self.flush(self.now());
+        let now = self.now();
+        self.gateway.shut_down(now);
+        self.flush(now);
     }
 
     fn turn(&mut self, meant_to_wake: Duration) {
@@ -99,8 +126,8 @@ impl Hub {
             let Ok(input) = self.inputs.try_recv() else { break };
             self.handle(now, input);
         }
-        for event in iter::from_fn(|| self.bus.try_recv()).take(INTAKE) {
-            self.gateway.handle_bus(now, event);
+        for (event, span) in iter::from_fn(|| self.bus.try_recv()).take(INTAKE) {
+            self.gateway.handle_bus(now, event, span);
         }
         if self.gateway.next_timeout().is_some_and(|at| at <= now) {
             self.gateway.handle_timeout(now);
@@ -109,16 +136,33 @@ impl Hub {
             self.gateway.handle_lag(now.saturating_sub(due.max(meant_to_wake)));
             self.flush(now);
         }
-        self.bus.send(iter::from_fn(|| self.gateway.poll_bus()));
-        while let Some((shard, messages)) = self.gateway.poll_shard() {
-            if !self.links.send(shard, messages) {
+        self.bus.send_traced(iter::from_fn(|| self.gateway.poll_bus()));
+        while let Some((shard, messages, traces)) = self.gateway.poll_shard() {
+            if !self.links.send(shard, messages, traces) {
                 self.gateway.handle_link_down(now, shard);
             }
         }
         if self.next_stats <= now {
             self.next_stats = now + STATS_INTERVAL;
-            self.stats.send_replace(self.gateway.stats());
+            self.report(now);
         }
+    }
+
+    fn report(&mut self, now: Duration) {
+        let (readings, (links, batches)) = (&mut self.vitals.readings, self.links.depth());
+        self.stats.send_replace(self.gateway.report(readings));
+        self.bus.report("gateway", readings);
+        readings.set(&metrics::QUEUE_DEPTH, &["gateway", "inputs"], self.inputs.len());
+        readings.set(&metrics::QUEUE_DEPTH, &["gateway", "to_shards"], batches);
+        self.vitals.report(if now > self.directory_read + DIRECTORY_AGE {
+            Err("the database is away")
+        } else if !self.bus.is_connected() {
+            Err("NATS is away")
+        } else if links == 0 {
+            Err("it reaches no shard")
+        } else {
+            Ok(())
+        });
     }
 
     fn handle(&mut self, now: Duration, input: Input) {
@@ -126,9 +170,11 @@ impl Hub {
         match input {
             Input::Join(connection, arrival, outbox) => {
                 self.outboxes.insert(connection, outbox);
-                gateway.join(now, connection, *arrival);
+                gateway.join(now, connection, arrival.0, arrival.1);
             }
-            Input::Command(connection, command) => gateway.handle_command(now, connection, command),
+            Input::Command(connection, command, read) => {
+                gateway.handle_command(now, connection, command, read.into_std())
+            }
             Input::Logout(connection) => gateway.handle_logout(now, connection),
             Input::CaughtUp(connection) => gateway.handle_caught_up(connection),
             Input::Close(connection) => {
@@ -138,17 +184,20 @@ impl Hub {
             Input::Link(link, event) if self.links.note(link, &event) => match event {
                 LinkEvent::Up(_) => gateway.handle_link_up(now, link.shard),
                 LinkEvent::Down => gateway.handle_link_down(now, link.shard),
-                LinkEvent::Messages(messages) => {
-                    for message in messages {
+                LinkEvent::Messages(batch) => {
+                    gateway.handle_shard_traces(batch.traces);
+                    for message in batch.messages {
                         gateway.handle_shard(now, link.shard, message);
                     }
                 }
             },
             Input::Link(..) => {}
             Input::Directory(directory) => {
+                self.directory_read = now;
                 self.links.follow(&directory);
                 gateway.handle_directory(now, *directory);
             }
+            Input::Trace(characters) => gateway.choose(characters),
             Input::Evict(eviction) => {
                 let Eviction { character, session, code, detail, .. } = *eviction;
                 gateway.evict(now, character, session, Closing::Evicted { code, detail });
@@ -157,15 +206,16 @@ impl Hub {
     }
 
     fn flush(&mut self, now: Duration) {
-        let mut behind = Vec::new();
-        self.gateway.flush(now, |output| {
+        let (began, mut behind) = (self.now(), Vec::new());
+        self.gateway.flush(now, |output, spans| {
             if let Some(outbox) = self.outboxes.get(&output.connection)
-                && !outbox.push(output.bytes, output.end)
+                && !outbox.push(output.bytes, output.end, spans)
             {
                 behind.push(output.connection);
             }
         });
         behind.into_iter().for_each(|connection| self.gateway.handle_behind(connection));
+        metrics::FLUSH_TIME.record(&[], self.now().saturating_sub(began).as_secs_f64());
     }
 
     fn now(&self) -> Duration {

@@ -5,9 +5,10 @@ use std::{collections::BTreeMap, time::Duration};
 use futures::{StreamExt, stream};
 use pampa_proto::{
     rpc::Rpc,
-    shard::{GatewayBatch, Open, ToGateway, ToShard},
+    shard::{GatewayBatch, Open, ShardBatch, ToShard, Trace},
 };
 use pampa_store::Directory;
+use pampa_telemetry::{Span, key};
 use pampa_world::ShardId;
 use prost::Message;
 use tokio::{sync::mpsc, time::sleep};
@@ -45,7 +46,7 @@ pub(crate) struct LinkId {
 
 pub(crate) enum LinkEvent {
     Up(mpsc::Sender<GatewayBatch>),
-    Messages(Vec<ToGateway>),
+    Messages(ShardBatch),
     Down,
 }
 
@@ -80,8 +81,19 @@ impl Links {
         true
     }
 
+    /// How many links are up, and how many batches wait in them.
+    pub fn depth(&self) -> (usize, usize) {
+        let up = self.links.values().filter_map(|link| link.sender.as_ref());
+        (up.clone().count(), up.map(|sender| QUEUE_LIMIT - sender.capacity()).sum())
+    }
+
     /// False if the shard takes no more. Its link is then dropped, until the next directory.
-    pub fn send(&mut self, shard: ShardId, mut messages: Vec<ToShard>) -> bool {
+    pub fn send(
+        &mut self,
+        shard: ShardId,
+        mut messages: Vec<ToShard>,
+        mut traces: Vec<Trace>,
+    ) -> bool {
         while !messages.is_empty() {
             let mut bytes = 0;
             let fits = |message: &&ToShard| {
@@ -90,7 +102,7 @@ impl Links {
                 had_room
             };
             let rest = messages.split_off(messages.iter().take_while(fits).count());
-            let batch = GatewayBatch { open: None, messages };
+            let batch = GatewayBatch { open: None, messages, traces: std::mem::take(&mut traces) };
             let sender = self.links.get(&shard).and_then(|link| link.sender.as_ref());
             if sender.is_none_or(|sender| sender.try_send(batch).is_err()) {
                 self.links.remove(&shard);
@@ -109,15 +121,19 @@ async fn keep(id: LinkId, rpc: Rpc, address: String, open: Open, hub: mpsc::Send
         let carry = async {
             let mut client = rpc.connect(&address).await.map_err(|error| error.to_string())?;
             let (sender, batches) = mpsc::channel(QUEUE_LIMIT);
-            let first = GatewayBatch { open: Some(open.clone()), messages: Vec::new() };
-            let requests = stream::iter([first]).chain(ReceiverStream::new(batches));
+            let first = GatewayBatch { open: Some(open.clone()), ..GatewayBatch::default() };
+            let mut requests =
+                tonic::Request::new(stream::iter([first]).chain(ReceiverStream::new(batches)));
+            let span = Span::call("pampa.shard.Shard/Play", &mut requests)
+                .with_number(key::SHARD, id.shard.0);
             let text = |status: tonic::Status| status.message().to_owned();
-            let mut replies = client.play(requests).await.map_err(text)?.into_inner();
+            let mut replies =
+                span.answered(client.play(requests).await).map_err(text)?.into_inner();
             complaint.clear();
             tracing::info!(shard = %id.shard, "linked to a shard");
             _ = tell(LinkEvent::Up(sender)).await;
             while let Some(batch) = replies.message().await.map_err(text)? {
-                _ = tell(LinkEvent::Messages(batch.messages)).await;
+                _ = tell(LinkEvent::Messages(batch)).await;
             }
             Ok::<_, String>("it ended the stream".to_owned())
         };

@@ -13,7 +13,7 @@ use tokio::{
 use tokio_util::{sync::CancellationToken, task::AbortOnDropHandle};
 
 use super::{Complaint, Input, ServerError, Shared, cluster, hub::Hub, link::Links};
-use crate::{Gateway, MAX_PENDING, TlsMode, accounts::Accounts};
+use crate::{MAX_PENDING, TlsMode, accounts::Accounts};
 
 /// Inputs that may wait for the hub. Beyond it their senders wait, and so stop reading.
 const INPUT_LIMIT: usize = 8192;
@@ -80,7 +80,7 @@ pub(super) async fn open<F: Future<Output = Result<Bus, BusError>>>(
         directory: watch::Sender::default(),
         directory_wanted: Notify::new(),
     });
-    let hub = Hub::new(Gateway::new(world.layout), bus, links, inputs, shared.stats.clone());
+    let hub = Hub::new(id, world.layout, bus, links, inputs, shared.stats.clone());
     Ok(Opened { realm, hub })
 }
 

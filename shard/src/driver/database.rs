@@ -2,7 +2,11 @@
 
 use std::{collections::BTreeMap, time::Duration};
 
-use pampa_store::{Beat, Commit, Directory, Pulse, Receipt, Store};
+use pampa_store::{Beat, Commit, Directory, Happening, Operation, Pulse, Receipt, Store};
+use pampa_telemetry::{
+    Context, Span, key,
+    metrics::{FAILOVERS, time_database},
+};
 use pampa_world::ShardId;
 use tokio::time::{Instant, sleep, timeout};
 
@@ -15,14 +19,30 @@ const HOPELESS_AFTER: Duration = Duration::from_secs(30);
 const TIDY_INTERVAL: Duration = Duration::from_secs(30);
 
 /// `None` if the lease is lost, or should be given up.
-pub(super) async fn commit(store: Store, commit: Commit) -> Option<Receipt> {
+pub(super) async fn commit(store: Store, commit: Commit, mut span: Span) -> Option<Receipt> {
+    let context = span.context();
+    let receipt = Context::scope(context, insist(&store, &commit, &mut span)).await;
+    match (&receipt, &commit.operations[..]) {
+        (None, _) => span.fail("fenced"),
+        (_, [Operation::Give { regions, heir, .. }]) if heir.0 != 0 => {
+            let trace = context.map(Context::trace_id);
+            note(store, Happening::now(commit.shard, Some(*heir), regions.len(), trace));
+        }
+        _ => {}
+    }
+    receipt
+}
+
+async fn insist(store: &Store, commit: &Commit, span: &mut Span) -> Option<Receipt> {
     let mut failing_since = None;
     loop {
-        let cause = match timeout(COMMIT_TIME, store.commit(&commit)).await {
+        let attempt = timeout(COMMIT_TIME, store.commit(commit));
+        let cause = match time_database(store.system(), "commit", attempt).await {
             Ok(Ok(receipt)) => return receipt,
             Ok(Err(error)) => error.to_string(),
             Err(elapsed) => elapsed.to_string(),
         };
+        span.event("retry", commit.shard.0);
         if failing_since.is_none() {
             tracing::warn!(cause, "a commit failed, and is being tried again");
         }
@@ -41,15 +61,36 @@ pub(super) async fn commit(store: Store, commit: Commit) -> Option<Receipt> {
 }
 
 pub(super) async fn beat(store: Store, beat: Beat, last: Directory) -> Result<Pulse, String> {
-    let pulse = timeout(BEAT_TIME, store.beat(&beat, &last)).await;
+    let pulse = timeout(BEAT_TIME, store.beat(&beat, &last));
+    let pulse = time_database(store.system(), "heartbeat", pulse).await;
     pulse.map_err(|elapsed| elapsed.to_string())?.map_err(|error| error.to_string())
 }
 
 /// It waits for the dead shard's locks, which is why it is no part of a commit or a heartbeat.
-pub(super) async fn evict(store: Store, shard: ShardId, stuck_at: u64) {
-    if let Ok(Ok(true)) = timeout(COMMIT_TIME, store.end_lease(shard, Some(stuck_at))).await {
-        tracing::warn!(%shard, "took a shard for dead, as its heartbeat stood still");
+pub(super) async fn evict(
+    store: Store,
+    shard: ShardId,
+    stuck_at: u64,
+    regions: usize,
+    failover: Span,
+) {
+    let delete = failover.child("DELETE shards").database(store.system(), "DELETE");
+    let ended = timeout(COMMIT_TIME, store.end_lease(shard, Some(stuck_at))).await;
+    if !matches!(ended, Ok(Ok(true))) {
+        return [delete, failover].into_iter().for_each(Span::discard);
     }
+    let context =
+        failover.with_number(key::PEER, shard.0).with_number(key::REGIONS, regions).context();
+    Context::in_scope(context, || {
+        tracing::warn!(%shard, "took a shard for dead, as its heartbeat stood still");
+    });
+    FAILOVERS.record(&[], 1.0);
+    note(store, Happening::now(shard, None, regions, context.map(Context::trace_id)));
+}
+
+/// For the live map. Nothing waits for it, and it may be lost.
+fn note(store: Store, happening: Happening) {
+    tokio::spawn(async move { timeout(BEAT_TIME, store.note_happening(&happening)).await });
 }
 
 /// Takes gateways that have died off the list.

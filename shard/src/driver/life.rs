@@ -9,6 +9,7 @@ use pampa_proto::{
     shard::{Open, PeerMessage, ShardBatch, ToGateway},
 };
 use pampa_store::{Beat, Directory, Pulse, Receipt, Store};
+use pampa_telemetry::{Context, Span, Vitals, key, metrics};
 use pampa_world::{GatewayId, ShardId};
 use prost::Message;
 use tokio::{
@@ -23,7 +24,7 @@ use super::{
     peers::Peers,
     service::{Call, Link},
 };
-use crate::{Input, Output, Shard, Status};
+use crate::{Input, ObservedShard, Output, Shard, Status};
 
 /// Within the ten seconds that Docker gives a container to stop.
 const STOP_TIME: Duration = Duration::from_secs(8);
@@ -33,9 +34,12 @@ const INPUTS_PER_TICK: usize = 1024;
 const BATCH_BYTES: usize = 1 << 20;
 /// Batches that may wait for a shard that is not in the directory yet.
 const STRANGER_LIMIT: usize = 256;
+const REPORT_INTERVAL: Duration = Duration::from_millis(500);
 
 pub(super) struct Life<'a> {
-    shard: Shard,
+    shard: ObservedShard,
+    vitals: Vitals,
+    reported: Instant,
     store: &'a Store,
     bus: &'a mut Bus,
     calls: &'a mut mpsc::Receiver<Call>,
@@ -70,7 +74,9 @@ impl<'a> Life<'a> {
         let (version, caller) = (CLUSTER_VERSION, shard.id().0);
         let open = Open { version, world_version: world_version.into(), caller, shard: 0 };
         Self {
-            shard,
+            shard: ObservedShard::new(shard),
+            vitals: Vitals::new("shard", caller),
+            reported: Instant::now(),
             store,
             bus,
             calls,
@@ -109,7 +115,7 @@ impl<'a> Life<'a> {
                 }
                 Some(done) = self.tasks.join_next() => self.handle_done(done.expect("no task panics")),
                 Some(call) = self.calls.recv() => self.handle_call(call),
-                event = self.bus.recv() => self.handle_bus(event),
+                event = self.bus.recv_traced() => self.handle_bus(event),
                 () = &mut timer, if wake.is_some() => {}
             }
             self.tick(&mut subjects);
@@ -138,31 +144,58 @@ impl<'a> Life<'a> {
                         BusRequest::Unsubscribe(subject) => subjects.retain(|&it| it != subject),
                         BusRequest::Publish(..) => {}
                     }
-                    requests.push(request);
+                    let span = self.shard.request_span(&request);
+                    requests.push((request, span));
                 }
                 Output::Gateway(gateway, messages) => self.send_to_gateway(gateway, messages),
                 Output::Peer(peer, messages) => self.send_to_peer(peer, messages),
                 Output::Commit(commit) => {
-                    let commit = database::commit(self.store.clone(), commit);
+                    let span = self.shard.commit_span(&commit, self.store.system());
+                    let commit = database::commit(self.store.clone(), commit, span);
                     self.tasks.spawn(async { Done::Commit(commit.await) });
                 }
                 Output::Beat(beat) => self.beat(beat),
                 Output::Evict { shard, stuck_at } => self.evict(shard, stuck_at),
             }
         }
-        self.bus.send(requests);
-        self.ticks = (self.ticks.0 + began.elapsed(), self.ticks.1.saturating_add(1));
+        self.bus.send_traced(requests);
+        self.shard.end_tick(began.into_std());
+        let took = began.elapsed();
+        self.ticks = (self.ticks.0 + took, self.ticks.1.saturating_add(1));
+        metrics::TICK_TIME.record(&[], took.as_secs_f64());
+        if began >= self.reported + REPORT_INTERVAL {
+            self.reported = began;
+            self.report();
+        }
+    }
+
+    fn report(&mut self) {
+        let readings = &mut self.vitals.readings;
+        self.shard.report(readings);
+        self.bus.report("shard", readings);
+        readings.set(&metrics::QUEUE_DEPTH, &["shard", "calls"], self.calls.len());
+        let replies =
+            self.gateways.values().map(|it| it.replies.max_capacity() - it.replies.capacity());
+        readings.set(&metrics::QUEUE_DEPTH, &["shard", "replies"], replies.sum::<usize>());
+        readings.set(&metrics::UNOWNED, &[], self.directory.block(None).count());
+        self.vitals.report(match self.directory.shards.get(&self.shard.id()) {
+            _ if self.database_away => Err("the database is away"),
+            _ if !self.bus.is_connected() => Err("NATS is away"),
+            None => Err("it is starting"),
+            Some(me) if me.draining => Err("it is draining"),
+            Some(_) => Ok(()),
+        });
     }
 
     fn input(&mut self, input: Input) {
         self.shard.handle(self.began.elapsed(), input);
     }
 
-    fn handle_bus(&mut self, event: BusEvent) {
+    fn handle_bus(&mut self, (event, span): (BusEvent, Span)) {
         if event == BusEvent::Connected {
             self.input(Input::PayloadLimit(self.bus.payload_limit()));
         }
-        self.input(Input::Bus(event));
+        self.shard.handle_bus(self.began.elapsed(), event, span);
     }
 
     fn handle_call(&mut self, call: Call) {
@@ -178,7 +211,8 @@ impl<'a> Life<'a> {
                 }
                 _ = verdict.send(checked);
             }
-            Call::Gateway { gateway, stream, messages } if is_current(gateway, stream) => {
+            Call::Gateway { gateway, stream, messages, traces } if is_current(gateway, stream) => {
+                self.shard.handle_gateway_traces(traces);
                 messages
                     .into_iter()
                     .for_each(|it| self.shard.handle(now, Input::Gateway(gateway, it)));
@@ -186,7 +220,8 @@ impl<'a> Life<'a> {
             Call::GatewayGone { gateway, stream } if is_current(gateway, stream) => {
                 self.cut(gateway)
             }
-            Call::Peer { from, to, messages } if to == self.shard.id() => {
+            Call::Peer { from, to, messages, traces } if to == self.shard.id() => {
+                self.shard.handle_peer_traces(from, traces);
                 messages.into_iter().for_each(|it| self.shard.handle(now, Input::Peer(from, it)));
             }
             Call::Inspect(answer) => _ = answer.send(self.shard.inspect().collect()),
@@ -222,7 +257,7 @@ impl<'a> Life<'a> {
                 self.directory = pulse.directory.clone();
                 self.peers.follow(&self.directory);
                 for (peer, messages) in std::mem::take(&mut self.to_strangers) {
-                    _ = self.peers.send(peer, messages);
+                    _ = self.peers.send(peer, messages, Vec::new());
                 }
                 self.input(Input::Pulse(Some(pulse)));
             }
@@ -240,10 +275,13 @@ impl<'a> Life<'a> {
     }
 
     fn send_to_gateway(&mut self, gateway: GatewayId, messages: Vec<ToGateway>) {
+        let mut traces = self.shard.traces_for_gateway(gateway);
         let Some(link) = self.gateways.get(&gateway) else { return };
-        if !in_batches(messages)
-            .all(|messages| link.replies.try_send(ShardBatch { messages }).is_ok())
-        {
+        if !in_batches(messages).all(|messages| {
+            link.replies
+                .try_send(ShardBatch { messages, traces: std::mem::take(&mut traces) })
+                .is_ok()
+        }) {
             self.cut(gateway);
         }
     }
@@ -254,7 +292,8 @@ impl<'a> Life<'a> {
     }
 
     fn send_to_peer(&mut self, peer: ShardId, messages: Vec<PeerMessage>) {
-        if let Err(messages) = self.peers.send(peer, messages)
+        let traces = self.shard.traces_for_peer(peer);
+        if let Err(messages) = self.peers.send(peer, messages, traces)
             && self.to_strangers.len() < STRANGER_LIMIT
         {
             self.to_strangers.push((peer, messages));
@@ -274,7 +313,12 @@ impl<'a> Life<'a> {
     /// One at a time, so that waiting for locks cannot use up the pool.
     fn evict(&mut self, shard: ShardId, stuck_at: u64) {
         if !std::mem::replace(&mut self.evicting, true) {
-            let evict = database::evict(self.store.clone(), shard, stuck_at);
+            let address = self.directory.shards.get(&shard).map_or("", |dead| &dead.address);
+            let span = Span::at(Context::of_failover(shard.0, address), "failover")
+                .since(self.shard.silent_since(shard).unwrap_or_else(std::time::Instant::now))
+                .with_number(key::SHARD, self.shard.id().0);
+            let regions = self.directory.block(Some(shard)).count();
+            let evict = database::evict(self.store.clone(), shard, stuck_at, regions, span);
             self.tasks.spawn(async {
                 evict.await;
                 Done::Evict

@@ -5,9 +5,10 @@ use std::{collections::BTreeMap, time::Duration};
 use futures::StreamExt;
 use pampa_proto::{
     rpc::Rpc,
-    shard::{Open, PeerBatch, PeerMessage},
+    shard::{Open, PeerBatch, PeerMessage, Trace},
 };
 use pampa_store::Directory;
+use pampa_telemetry::{Span, key};
 use pampa_world::ShardId;
 use tokio::sync::mpsc;
 use tokio_stream::wrappers::ReceiverStream;
@@ -50,10 +51,16 @@ impl Peers {
     }
 
     /// Gives the messages back if the shard is not in the directory yet.
-    pub fn send(&self, to: ShardId, messages: Vec<PeerMessage>) -> Result<(), Vec<PeerMessage>> {
+    pub fn send(
+        &self,
+        to: ShardId,
+        messages: Vec<PeerMessage>,
+        mut traces: Vec<Trace>,
+    ) -> Result<(), Vec<PeerMessage>> {
         let Some(link) = self.links.get(&to) else { return Err(messages) };
         for messages in super::life::in_batches(messages) {
-            _ = link.queue.try_send(PeerBatch { open: None, messages });
+            let traces = std::mem::take(&mut traces);
+            _ = link.queue.try_send(PeerBatch { open: None, messages, traces });
         }
         Ok(())
     }
@@ -67,12 +74,17 @@ async fn carry(
     complain: bool,
 ) {
     let shard = open.shard;
-    let first = futures::stream::iter([PeerBatch { open: Some(open), messages: Vec::new() }]);
+    let first = futures::stream::iter([PeerBatch { open: Some(open), ..PeerBatch::default() }]);
     let cause = match rpc.connect(&address).await {
-        Ok(mut client) => match client.peer(first.chain(ReceiverStream::new(batches))).await {
-            Ok(_) => return,
-            Err(status) => status.message().to_owned(),
-        },
+        Ok(mut client) => {
+            let mut request = tonic::Request::new(first.chain(ReceiverStream::new(batches)));
+            // The call lasts as long as the stream, so its span only marks the opening.
+            drop(Span::call("pampa.shard.Shard/Peer", &mut request).with_number(key::PEER, shard));
+            match client.peer(request).await {
+                Ok(_) => return,
+                Err(status) => status.message().to_owned(),
+            }
+        }
         Err(error) => error.to_string(),
     };
     if complain {

@@ -8,8 +8,9 @@ use std::{
 use futures::{StreamExt, stream::BoxStream};
 use pampa_proto::shard::{
     Empty, GatewayBatch, HoldRequest, Inspected, Inspection, Open, PeerBatch, PeerMessage,
-    ShardBatch, ToShard, shard_server,
+    ShardBatch, ToShard, Trace, shard_server,
 };
+use pampa_telemetry::Span;
 use pampa_world::{GatewayId, ShardId};
 use tokio::sync::{mpsc, oneshot};
 use tokio_stream::wrappers::ReceiverStream;
@@ -30,6 +31,7 @@ pub(super) enum Call {
         gateway: GatewayId,
         stream: u64,
         messages: Vec<ToShard>,
+        traces: Vec<Trace>,
     },
     GatewayGone {
         gateway: GatewayId,
@@ -40,6 +42,7 @@ pub(super) enum Call {
         from: ShardId,
         to: ShardId,
         messages: Vec<PeerMessage>,
+        traces: Vec<Trace>,
     },
     Inspect(oneshot::Sender<Vec<Inspected>>),
     Hold(Duration, oneshot::Sender<()>),
@@ -83,17 +86,20 @@ impl shard_server::Shard for Service {
         &self,
         request: Request<Streaming<GatewayBatch>>,
     ) -> Result<Response<Self::PlayStream>, Status> {
+        let span = Span::serve("pampa.shard.Shard/Play", &request);
         let mut batches = request.into_inner();
-        let GatewayBatch { open, mut messages } = batches.message().await?.unwrap_or_default();
+        let GatewayBatch { open, mut messages, mut traces } =
+            batches.message().await?.unwrap_or_default();
         let stream = self.streams.fetch_add(1, Ordering::Relaxed);
         let (replies, outgoing) = mpsc::channel(REPLY_LIMIT);
-        let gateway = GatewayId(self.open(open, Some(Link { stream, replies })).await?.caller);
+        let gateway =
+            GatewayId(span.answered(self.open(open, Some(Link { stream, replies })).await)?.caller);
         let calls = self.calls.clone();
         tokio::spawn(async move {
-            while calls.send(Call::Gateway { gateway, stream, messages }).await.is_ok()
+            while calls.send(Call::Gateway { gateway, stream, messages, traces }).await.is_ok()
                 && let Ok(Some(batch)) = batches.message().await
             {
-                messages = batch.messages;
+                (messages, traces) = (batch.messages, batch.traces);
             }
             _ = calls.send(Call::GatewayGone { gateway, stream }).await;
         });
@@ -104,14 +110,16 @@ impl shard_server::Shard for Service {
         &self,
         request: Request<Streaming<PeerBatch>>,
     ) -> Result<Response<Empty>, Status> {
+        let span = Span::serve("pampa.shard.Shard/Peer", &request);
         let mut batches = request.into_inner();
-        let PeerBatch { open, mut messages } = batches.message().await?.unwrap_or_default();
-        let open = self.open(open, None).await?;
+        let PeerBatch { open, mut messages, mut traces } =
+            batches.message().await?.unwrap_or_default();
+        let open = span.answered(self.open(open, None).await)?;
         let (from, to) = (ShardId(open.caller), ShardId(open.shard));
-        while self.calls.send(Call::Peer { from, to, messages }).await.is_ok()
+        while self.calls.send(Call::Peer { from, to, messages, traces }).await.is_ok()
             && let Some(batch) = batches.message().await?
         {
-            messages = batch.messages;
+            (messages, traces) = (batch.messages, batch.traces);
         }
         Ok(Response::new(Empty {}))
     }

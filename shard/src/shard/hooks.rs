@@ -1,13 +1,11 @@
 //! Runs the game's hooks, each as a transaction.
 
-use std::{
-    panic::{AssertUnwindSafe, catch_unwind},
-    time::Duration,
-};
+use std::time::Duration;
 
 use pampa_feed::{BusRequest, Subject};
 use pampa_proto::{client, feed::change::Change, shard::to_gateway};
 use pampa_store::{Durable, Operation, Receipt, Verdict};
+use pampa_telemetry::{Panic, contain};
 use pampa_world::{EntityId, Kind, Tile};
 
 use super::{Shard, commits::Then};
@@ -186,14 +184,12 @@ impl Shard {
 
 /// Runs the game's code. A panic in it is logged, and gives `None`.
 pub(super) fn guard<T>(panics: &mut u64, entity: EntityId, game: impl FnOnce() -> T) -> Option<T> {
-    let log = |panic: Box<dyn std::any::Any + Send>| {
-        let text = panic.downcast_ref::<String>().map(String::as_str);
-        let cause = text.or(panic.downcast_ref::<&str>().copied()).unwrap_or("unknown");
+    let log = |Panic { place, text: cause }| {
         *panics += 1;
-        tracing::error!(%entity, cause, "a hook of the game panicked, and was undone");
+        tracing::error!(%entity, place, cause, "a hook of the game panicked, and was undone");
     };
     // The game's code has no way to change the shard but the outcome that it returns.
-    catch_unwind(AssertUnwindSafe(game)).map_err(log).ok()
+    contain(game).map_err(log).ok()
 }
 
 /// The time on the grid that is about `delay` after `now`, and always later than `now`.

@@ -86,7 +86,8 @@ impl Sim {
 
     pub fn private(&self, id: EntityId) -> Option<Private> {
         // Another shard may still have a frozen copy, if the answer to its offer was lost.
-        let (_, owner) = self.live_shards().find(|(_, shard)| shard.live().any(|it| it.id == id))?;
+        let (_, owner) =
+            self.live_shards().find(|(_, shard)| shard.live().any(|it| it.id == id))?;
         let json = owner.private_state(id)?;
         Some(serde_json::from_slice(json).unwrap())
     }
