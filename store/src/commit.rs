@@ -26,7 +26,12 @@ impl Store {
             sqlx::query_as(lease).bind(shard).fetch_optional(&mut *tx).await?;
         let Some((last, outcomes)) = lease else { return Ok(None) };
 
-        let mut writer = Writer { db: &mut tx, shard: commit.shard, notified: BTreeSet::new() };
+        let mut writer = Writer {
+            db: &mut tx,
+            postgres: self.postgres,
+            shard: commit.shard,
+            notified: BTreeSet::new(),
+        };
         let verdicts = if last as u64 >= commit.number {
             serde_json::from_str(&outcomes).map_err(|_| StoreError::Damaged("lease".into()))?
         } else {
@@ -55,6 +60,7 @@ impl Store {
 
 struct Writer<'a> {
     db: &'a mut AnyConnection,
+    postgres: bool,
     shard: ShardId,
     notified: BTreeSet<ShardId>,
 }

@@ -24,9 +24,11 @@ impl Writer<'_> {
         // a stale place, so it is left out until its gateway says where it stood.
         let restore = format!(
             "UPDATE entities SET incarnation = incarnation + 1, presence = presence / 2
-             WHERE region IN ({}) AND (kind <> {} OR presence > 0)",
-            list(got),
-            Kind::Character as i64
+             WHERE id IN (SELECT id FROM entities WHERE region IN ({regions})
+                          AND (kind <> {character} OR presence > 0) {lock})",
+            regions = list(got),
+            character = Kind::Character as i64,
+            lock = if self.postgres { "ORDER BY id FOR UPDATE" } else { "" }
         );
         self.db.execute(AssertSqlSafe(restore)).await?;
         Ok(())

@@ -3,9 +3,11 @@
 
 mod all_in_one;
 mod bots;
+mod commits;
 mod compose;
 mod failures;
 mod operations;
 mod schema;
 mod tampering;
 mod tools;
+mod views;

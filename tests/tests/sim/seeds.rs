@@ -41,6 +41,12 @@ fn the_promises_hold_under_loss_crashes_freezes_and_partitions() {
 }
 
 #[test]
+#[ignore = "long: scripts/soak"]
+fn soak_thousands_of_seeds() {
+    for_seeds(6000, |seed| play(seed, seed % 3 > 0));
+}
+
+#[test]
 fn a_seed_fixes_the_whole_run() {
     let trace = || play(7, true).clients.iter().map(|it| it.events.clone()).collect::<Vec<_>>();
     assert!(trace() == trace());
