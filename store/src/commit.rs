@@ -38,10 +38,7 @@ impl Store {
             if self.postgres {
                 writer.lock(&commit.operations).await?;
             }
-            let mut verdicts = Vec::new();
-            for operation in &commit.operations {
-                verdicts.push(writer.run(operation).await?);
-            }
+            let verdicts = writer.run_all(&commit.operations).await?;
             sqlx::query("UPDATE shards SET commits = $2, outcomes = $3 WHERE id = $1")
                 .bind(shard)
                 .bind(commit.number as i64)
@@ -103,13 +100,31 @@ impl Writer<'_> {
         Ok(())
     }
 
+    /// Handoffs come by the thousand, so each run of them is one statement.
+    async fn run_all(&mut self, operations: &[Operation]) -> Result<Vec<Verdict>, StoreError> {
+        let mut verdicts = Vec::new();
+        while let rest @ [first, ..] = &operations[verdicts.len()..] {
+            let takes = rest.iter().map_while(|operation| match operation {
+                Operation::Take(row) => Some(row),
+                _ => None,
+            });
+            let takes: Vec<&Row> = takes.collect();
+            if takes.len() > 1 {
+                verdicts.extend(self.save_all(&takes, 1).await?.into_iter().map(verdict));
+            } else {
+                verdicts.push(self.run(first).await?);
+            }
+        }
+        Ok(verdicts)
+    }
+
     async fn run(&mut self, operation: &Operation) -> Result<Verdict, StoreError> {
         let done = match operation {
             Operation::Load(regions) => self.load(regions).await.map(|()| true)?,
             Operation::Give { regions, heir, rows } => {
                 self.give(regions, *heir, rows).await.map(|()| true)?
             }
-            Operation::Save(rows) => self.save_all(rows).await.map(|()| true)?,
+            Operation::Save(rows) => self.save_all(&Vec::from_iter(rows), 0).await.map(|_| true)?,
             Operation::Enter { entity, session, last_seen } => {
                 self.enter(*entity, *session, *last_seen).await?
             }
@@ -119,7 +134,7 @@ impl Writer<'_> {
             Operation::Reread(notice) => self.clear(*notice).await.map(|()| true)?,
             Operation::Locate(target) => return self.locate(target).await,
         };
-        Ok(if done { Verdict::Done } else { Verdict::Stale })
+        Ok(verdict(done))
     }
 
     async fn transact(&mut self, row: &Row, changes: &[Durable]) -> Result<Verdict, StoreError> {
@@ -166,6 +181,10 @@ impl Writer<'_> {
         }
         self.check_and_notify(row.id, changes).await
     }
+}
+
+fn verdict(done: bool) -> Verdict {
+    if done { Verdict::Done } else { Verdict::Stale }
 }
 
 /// Each item that a change may leave at a site or take from one, with that site.

@@ -118,6 +118,7 @@ impl Store {
     /// Asks a shard to give away all its regions and take no more. False if there is no such shard.
     pub async fn drain(&self, shard: ShardId) -> Result<bool, StoreError> {
         let drain = sqlx::query("UPDATE heartbeats SET draining = 1 WHERE shard = $1");
+        let _turn = self.turn().await?;
         Ok(drain.bind(shard.0 as i64).execute(&self.pool).await?.rows_affected() > 0)
     }
 
@@ -142,6 +143,7 @@ impl Store {
                     ON CONFLICT (id) DO UPDATE
                     SET beat = gateways.beat + 1, players = $3, resyncs = $4";
         let query = sqlx::query(beat).bind(id.0 as i64).bind(address).bind(i64::from(players));
+        let _turn = self.turn().await?;
         query.bind(resyncs as i64).execute(&self.pool).await?;
         Ok(())
     }
@@ -149,6 +151,7 @@ impl Store {
     /// Takes a gateway off the list. Nothing but `pampa status` depends on the list.
     pub async fn remove_gateway(&self, id: GatewayId) -> Result<(), StoreError> {
         let remove = sqlx::query("DELETE FROM gateways WHERE id = $1");
+        let _turn = self.turn().await?;
         remove.bind(id.0 as i64).execute(&self.pool).await?;
         Ok(())
     }

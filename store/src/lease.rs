@@ -65,12 +65,14 @@ impl Store {
                      RETURNING (SELECT value FROM counters WHERE name = 'record'),
                                (SELECT COUNT(*) FROM notices)";
         let report = beat.report.as_ref().map(serde_json::to_string).transpose();
+        let turn = self.turn().await?;
         let rows: Vec<(i64, i64)> = sqlx::query_as(write)
             .bind(beat.shard.0 as i64)
             .bind(i64::from(beat.draining))
             .bind(report.expect("a report is plain data"))
             .fetch_all(&self.pool)
             .await?;
+        drop(turn);
         let (records, notices) = rows.first().copied().unwrap_or_default();
         let notices = if notices > 0 { self.notices(beat.shard).await? } else { Vec::new() };
         Ok(Pulse { directory: self.directory(last).await?, notices, records: records as u64 })
@@ -102,6 +104,7 @@ impl Store {
                    WHERE id = $1 AND (SELECT beat FROM heartbeats WHERE shard = $1) <= $2";
         let beat = stuck_at.map_or(i64::MAX, |beat| beat as i64);
         let query = sqlx::query(end).bind(shard.0 as i64).bind(beat);
+        let _turn = self.turn().await?;
         Ok(query.execute(&self.pool).await?.rows_affected() == 1)
     }
 }

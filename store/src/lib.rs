@@ -14,6 +14,7 @@ mod operation;
 mod oversight;
 mod population;
 mod store;
+mod turns;
 mod world;
 
 pub use accounts::{Account, AccountError, Bot, Eviction, Key, unix_time};

@@ -3,12 +3,19 @@
 use std::time::Duration;
 
 use sqlx::{
-    Any, AnyConnection, AnyPool, Executor, Transaction, any::AnyPoolOptions, migrate::Migrator,
+    AnyConnection, AnyPool, Executor, any::AnyPoolOptions, migrate::Migrator,
+    sqlite::SqliteConnectOptions,
 };
 
-use crate::StoreError;
+use crate::{
+    StoreError,
+    turns::{Turn, Turns, Writing},
+};
 
 static MIGRATOR: Migrator = sqlx::migrate!();
+
+/// How long a caller waits for a connection, or for its turn to write.
+const PATIENCE: Duration = Duration::from_secs(5);
 
 // A frozen process must not keep its locks, or nobody could take over from it.
 const POSTGRES_SETUP: &str =
@@ -20,6 +27,8 @@ const SQLITE_SETUP: &str = "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL
 pub struct Store {
     pub(crate) pool: AnyPool,
     pub(crate) postgres: bool,
+    /// For an SQLite file.
+    turns: Option<Turns>,
 }
 
 impl Store {
@@ -27,11 +36,14 @@ impl Store {
     ///
     /// It connects at first use, so it succeeds while the database is away.
     pub fn open(url: &str) -> Result<Self, StoreError> {
-        let pool = AnyPoolOptions::new().acquire_timeout(Duration::from_secs(5));
+        let pool = AnyPoolOptions::new().acquire_timeout(PATIENCE);
         match url.split_once(':') {
             Some(("postgres" | "postgresql", _)) => Self::with(pool.max_connections(5), url, true),
-            Some(("sqlite", _)) if url.contains('?') => Self::with(pool, url, false),
-            Some(("sqlite", _)) => Self::with(pool, &format!("{url}?mode=rwc"), false),
+            Some(("sqlite", _)) => {
+                let turns = Some(Turns::new(url.parse::<SqliteConnectOptions>()?.get_filename()));
+                let mode = if url.contains('?') { "" } else { "?mode=rwc" };
+                Ok(Self { turns, ..Self::with(pool, &format!("{url}{mode}"), false)? })
+            }
             _ => Err(StoreError::UnknownScheme),
         }
     }
@@ -51,13 +63,14 @@ impl Store {
             .test_before_acquire(false)
             .after_connect(move |db, _| Box::pin(async move { db.execute(setup).await.map(drop) }))
             .connect_lazy(url)?;
-        Ok(Self { pool, postgres })
+        Ok(Self { pool, postgres, turns: None })
     }
 
     /// Brings the schema up to date.
     pub async fn migrate(&self) -> Result<(), StoreError> {
         match self.check_schema().await {
             Err(StoreError::OlderSchema { .. }) => {
+                let _turn = self.turn().await?;
                 MIGRATOR.run(&self.pool).await.map_err(StoreError::Migration)
             }
             checked => checked,
@@ -90,9 +103,19 @@ impl Store {
     }
 
     /// Begins a transaction that will write. On PostgreSQL it must not idle for two seconds.
-    pub(crate) async fn begin(&self) -> Result<Transaction<'static, Any>, StoreError> {
+    pub(crate) async fn begin(&self) -> Result<Writing, StoreError> {
+        let turn = self.turn().await?;
         // SQLite fails a reader that turns writer at once, instead of letting it wait.
-        Ok(self.pool.begin_with(if self.postgres { "BEGIN" } else { "BEGIN IMMEDIATE" }).await?)
+        let begin = if self.postgres { "BEGIN" } else { "BEGIN IMMEDIATE" };
+        Ok(Writing { transaction: self.pool.begin_with(begin).await?, _turn: turn })
+    }
+
+    /// To be held round a write that is in no transaction. PostgreSQL needs none.
+    pub(crate) async fn turn(&self) -> Result<Option<Turn>, StoreError> {
+        let Some(turns) = &self.turns else { return Ok(None) };
+        let timed_out = |_| sqlx::Error::PoolTimedOut;
+        let turn = tokio::time::timeout(PATIENCE, turns.take()).await.map_err(timed_out)?;
+        Ok(Some(turn.map_err(sqlx::Error::Io)?))
     }
 }
 

@@ -16,7 +16,7 @@ use crate::{
     rules::call::{Cause, Outcome},
 };
 
-const OPERATIONS_PER_COMMIT: usize = 64;
+const OPERATIONS_PER_COMMIT: usize = 128;
 /// With more than this waiting, or a commit out for longer, new work is refused as `unavailable`.
 const QUEUE_LIMIT: usize = 8192;
 const LATE_AFTER: Duration = Duration::from_secs(5);

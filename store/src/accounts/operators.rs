@@ -1,10 +1,9 @@
 //! What operators do to accounts. Each change also closes the account's connection.
 
 use pampa_world::EntityId;
-use sqlx::{Any, Transaction};
 
 use super::{AccountError, named, tokens};
-use crate::{Store, StoreError, store::take_numbers};
+use crate::{Store, StoreError, store::take_numbers, turns::Writing};
 
 /// An order to close a character's connection, if its login number is `session` or lower.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -78,7 +77,7 @@ impl Store {
         name: &str,
         code: &str,
         detail: &str,
-    ) -> Result<(Transaction<'static, Any>, EntityId), AccountError> {
+    ) -> Result<(Writing, EntityId), AccountError> {
         let mut tx = self.begin().await?;
         let id = named(&mut tx, name).await?.id;
         let lock = "UPDATE entities SET session = session WHERE id = $1 RETURNING session";

@@ -62,6 +62,7 @@ impl Store {
 
     pub async fn revoke_token(&self, token: &str) -> Result<(), StoreError> {
         let delete = sqlx::query("DELETE FROM tokens WHERE hash = $1");
+        let _turn = self.turn().await?;
         delete.bind(digest(token)).execute(&self.pool).await?;
         Ok(())
     }

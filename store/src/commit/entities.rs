@@ -1,5 +1,7 @@
 //! Writes to the rows of entities, accounts and world-wide records.
 
+use std::collections::BTreeSet;
+
 use pampa_world::{EntityId, Kind};
 use sqlx::{Any, AssertSqlSafe, any::AnyArguments, query::Query};
 
@@ -19,25 +21,37 @@ impl Writer<'_> {
         Ok(query.execute(&mut *self.db).await?.rows_affected() == 1)
     }
 
-    pub(super) async fn save_all(&mut self, rows: &[Row]) -> Result<(), StoreError> {
+    /// As [`save`](Self::save), for many rows in few statements. Says of each whether it was saved.
+    pub(super) async fn save_all(
+        &mut self,
+        rows: &[&Row],
+        raise: i64,
+    ) -> Result<Vec<bool>, StoreError> {
+        if let [row] = rows {
+            return Ok(vec![self.save(row, raise).await?]);
+        }
+        let mut saved = BTreeSet::new();
         for chunk in rows.chunks(ROWS_PER_STATEMENT) {
             let value =
-                |(row, n): (&Row, u32)| format!("({},${n})", list(numbers(row.id, row.spot)));
+                |(row, n): (&&Row, u32)| format!("({},${n})", list(numbers(row.id, row.spot)));
             let values: Vec<String> = chunk.iter().zip(1..).map(value).collect();
             let save = format!(
                 "WITH v (id, region, plane, x, y, heading, incarnation, counter, carried)
                      AS (VALUES {})
                  UPDATE entities SET region = v.region, plane = v.plane, x = v.x, y = v.y,
-                     heading = v.heading, saved_incarnation = v.incarnation,
-                     saved_counter = v.counter, carried = v.carried
-                 FROM v WHERE entities.id = v.id AND entities.incarnation = v.incarnation",
+                     heading = v.heading, incarnation = v.incarnation + {raise},
+                     saved_incarnation = v.incarnation + {raise},
+                     saved_counter = v.counter * (1 - {raise}), carried = v.carried
+                 FROM v WHERE entities.id = v.id AND entities.incarnation = v.incarnation
+                 RETURNING entities.id, entities.incarnation",
                 values.join(",")
             );
-            let query = sqlx::query(AssertSqlSafe(save)).persistent(false);
+            let query = sqlx::query_as::<_, (i64, i64)>(AssertSqlSafe(save)).persistent(false);
             let query = chunk.iter().fold(query, |query, row| query.bind(row.carried.to_vec()));
-            query.execute(&mut *self.db).await?;
+            saved.extend(query.fetch_all(&mut *self.db).await?);
         }
-        Ok(())
+        let key = |row: &Row| (row.id.0 as i64, row.spot.version.incarnation as i64 + raise);
+        Ok(rows.iter().map(|row| saved.remove(&key(row))).collect())
     }
 
     pub(super) async fn enter(

@@ -40,7 +40,7 @@ impl Writer<'_> {
         heir: ShardId,
         rows: &[Row],
     ) -> Result<(), StoreError> {
-        self.save_all(rows).await?;
+        self.save_all(&Vec::from_iter(rows), 0).await?;
         let give = format!(
             "UPDATE entities SET presence = 2 WHERE region IN ({regions}) AND presence = 1;
              UPDATE ownership SET owner = {heir}, epoch = epoch + 1, loaded = 0

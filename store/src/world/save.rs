@@ -1,12 +1,13 @@
 //! Writing a world.
 
 use pampa_world::{Finding, Packed, Source};
-use sqlx::{Any, AnyConnection, Executor, Transaction};
+use sqlx::{AnyConnection, Executor};
 
 use super::{columns, load::damaged};
 use crate::{
     Store, StoreError,
     population::{insert_numbers, insert_placements, insert_regions},
+    turns::Writing,
 };
 
 impl Store {
@@ -33,7 +34,7 @@ impl Store {
     }
 
     /// A transaction that may stop to think, since no shard waits for its locks.
-    pub(super) async fn begin_import(&self) -> Result<Transaction<'static, Any>, StoreError> {
+    pub(super) async fn begin_import(&self) -> Result<Writing, StoreError> {
         let mut tx = self.begin().await?;
         if self.postgres {
             tx.execute("SET LOCAL idle_in_transaction_session_timeout = '60s'").await?;

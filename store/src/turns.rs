@@ -1,0 +1,74 @@
+//! Has SQLite's writers take turns.
+//!
+//! SQLite's own waiting is a sleep and a retry, so a busy shard can keep the lock from another's
+//! heartbeat for seconds. A queue in each process and a file lock between processes are far fairer.
+
+use std::{
+    fs::{File, TryLockError},
+    io,
+    ops::{Deref, DerefMut},
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use sqlx::{Any, AnyConnection, Transaction};
+use tokio::sync::{Mutex, OwnedMutexGuard};
+
+/// The queue for one database file. It holds the path of the lock.
+#[derive(Clone, Debug)]
+pub(crate) struct Turns(Arc<Mutex<PathBuf>>);
+
+/// The right to write, until it is dropped.
+pub(crate) struct Turn {
+    _lock: File,
+    _place: OwnedMutexGuard<PathBuf>,
+}
+
+/// A transaction that writes, with its turn if it needs one.
+pub(crate) struct Writing {
+    pub transaction: Transaction<'static, Any>,
+    pub _turn: Option<Turn>,
+}
+
+impl Turns {
+    pub fn new(database: &Path) -> Self {
+        // Not the database itself: closing any descriptor of that would drop SQLite's own locks.
+        let mut lock = database.as_os_str().to_owned();
+        lock.push("-turn");
+        Self(Arc::new(Mutex::new(lock.into())))
+    }
+
+    pub async fn take(&self) -> io::Result<Turn> {
+        let place = self.0.clone().lock_owned().await;
+        let lock = File::options().create(true).append(true).open(&*place)?;
+        match lock.try_lock() {
+            Ok(()) => Ok(Turn { _lock: lock, _place: place }),
+            // The place goes along, so that callers who give up cannot pile up waiting threads.
+            Err(TryLockError::WouldBlock) => {
+                let wait = move || lock.lock().map(|()| Turn { _lock: lock, _place: place });
+                tokio::task::spawn_blocking(wait).await?
+            }
+            Err(TryLockError::Error(error)) => Err(error),
+        }
+    }
+}
+
+impl Writing {
+    pub async fn commit(self) -> Result<(), sqlx::Error> {
+        self.transaction.commit().await
+    }
+}
+
+impl Deref for Writing {
+    type Target = AnyConnection;
+
+    fn deref(&self) -> &AnyConnection {
+        &self.transaction
+    }
+}
+
+impl DerefMut for Writing {
+    fn deref_mut(&mut self) -> &mut AnyConnection {
+        &mut self.transaction
+    }
+}
