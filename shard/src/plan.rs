@@ -66,6 +66,9 @@ impl Census {
                         (over, under, must) = (over - weight, under - weight, false);
                         self.owners[region.0 as usize] = Some(heir);
                         moves.push((region, heir));
+                    } else if over.min(under) < tolerance / 2.0 && !fixed.contains(&region) {
+                        // Picking out lighter regions further on would only add borders.
+                        break;
                     }
                 }
                 excess.extend([(donor, over), (heir, -under)]);
