@@ -1,0 +1,34 @@
+//! An Argentum folder with one file of the fuzzer's is imported or refused, and never panics.
+#![no_main]
+
+use std::fs;
+
+use pampa_world::{ImportSettings, import};
+
+/// The header and the tiles of a blank classic map.
+const MAP: [usize; 2] = [273, 30_000];
+const INF: [usize; 2] = [10, 10_000];
+const FILES: [&str; 6] =
+    ["Mapa1.map", "Mapa1.inf", "Mapa1.csm", "Mapa1.dat", "NPCs.dat", "Ciudades.dat"];
+
+/// A blank file whose first tiles are `bytes`. Only the exact length is accepted, which `extra` finds.
+fn classic([header, tiles]: [usize; 2], bytes: &[u8], extra: u8) -> Vec<u8> {
+    let mut file = [&vec![0; header], bytes].concat();
+    file.resize(header + tiles + usize::from(extra), 0);
+    file
+}
+
+libfuzzer_sys::fuzz_target!(|input: &[u8]| {
+    let [choice, extra, bytes @ ..] = input else { return };
+    let folder = tempfile::tempdir().expect("a folder");
+    let write = |name, bytes: &[u8]| fs::write(folder.path().join(name), bytes).expect("a file");
+    write("Mapa1.map", &classic(MAP, &[], 0));
+    write("Mapa1.inf", &classic(INF, &[], 0));
+    write("obj.dat", b"");
+    match FILES[usize::from(*choice) % FILES.len()] {
+        name @ "Mapa1.map" => write(name, &classic(MAP, bytes, *extra)),
+        name @ "Mapa1.inf" => write(name, &classic(INF, bytes, *extra)),
+        name => write(name, bytes),
+    }
+    _ = import(folder.path(), &ImportSettings::default(), &mut |_, _| {});
+});
