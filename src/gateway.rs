@@ -75,10 +75,10 @@ pub struct GatewayArgs {
     #[arg(long, env = "PAMPA_ALLOW_ORIGIN", value_name = "URL", value_delimiter = ',')]
     #[arg(value_parser = origin, help_heading = SECURITY)]
     allow_origin: Vec<String>,
-    /// Accept logins signed with the HS256 secret in this file
+    /// Accept logins signed with the HMAC secret in this file
     #[arg(long, env = "PAMPA_JWT_SECRET_FILE", value_name = "FILE", help_heading = SECURITY)]
     jwt_secret_file: Option<PathBuf>,
-    /// Accept logins signed for this RS256, ES256 or EdDSA public key (PEM)
+    /// Accept logins signed for this RSA, ECDSA or Ed25519 public key (PEM)
     #[arg(long, env = "PAMPA_JWT_PUBLIC_KEY", value_name = "FILE", help_heading = SECURITY)]
     #[arg(conflicts_with = "jwt_secret_file")]
     jwt_public_key: Option<PathBuf>,
@@ -107,7 +107,7 @@ impl GatewayArgs {
         #[cfg(unix)]
         if self.limits.fit_to_descriptors(rlimit::Resource::NOFILE.get_soft()?) {
             let connections = self.limits.max_connections;
-            tracing::warn!(connections, "the limit on open files (ulimit -n) allows no more");
+            tracing::info!(connections, "the limit on open files (ulimit -n) allows no more");
         }
         let jwt = self.jwt()?;
         let tls = match self.tls_cert.zip(self.tls_key) {

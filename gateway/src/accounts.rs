@@ -138,10 +138,9 @@ impl Accounts {
         }))
     }
 
-    pub async fn revoke(&self, token: &str) {
-        if !matches!(timeout(DATABASE_LIMIT, self.store.revoke_token(token)).await, Ok(Ok(()))) {
-            tracing::warn!("could not revoke a token at logout");
-        }
+    /// False if the database is away.
+    pub async fn revoke(&self, token: &str) -> bool {
+        matches!(timeout(DATABASE_LIMIT, self.store.revoke_token(token)).await, Ok(Ok(())))
     }
 
     async fn serve(&self, source: Source, request: Request) -> Outcome {

@@ -175,8 +175,8 @@ impl Connection<'_> {
                     }
                     Heard::Request(Request::Ping(ping)) => self.wire.send(Reply::Pong(ping)),
                     Heard::Request(Request::Logout(logout)) => {
-                        if logout.forget {
-                            Box::pin(self.realm.accounts.revoke(token)).await;
+                        if logout.forget && !Box::pin(self.realm.accounts.revoke(token)).await {
+                            return Err(Closing::Unavailable.into());
                         }
                         break Input::Logout(id);
                     }

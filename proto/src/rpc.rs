@@ -69,6 +69,9 @@ pub enum RpcError {
     /// A certificate or key cannot be read.
     #[error("reading {}: {cause}", path.display())]
     File { path: PathBuf, cause: io::Error },
+    /// It is of another format, or an editor has changed its encoding.
+    #[error("{} is not PEM: save it as ASCII, with no byte order mark", .0.display())]
+    NotPem(PathBuf),
     /// Anyone on the network could drive the shard.
     #[error("{0} is not a loopback address, so it needs --cluster-secret-file")]
     Exposed(SocketAddr),
@@ -94,7 +97,12 @@ impl From<tonic::transport::Error> for RpcError {
 impl Rpc {
     pub fn new(credentials: Credentials) -> Result<Self, RpcError> {
         let read = |path: &Path| {
-            std::fs::read(path).map_err(|cause| RpcError::File { path: path.into(), cause })
+            let pem = std::fs::read(path);
+            let pem = pem.map_err(|cause| RpcError::File { path: path.into(), cause })?;
+            // The libraries would find nothing in it, and then fail every handshake in silence.
+            let is_pem =
+                pem.split(|&byte| byte == b'\n').any(|line| line.starts_with(b"-----BEGIN"));
+            is_pem.then_some(pem).ok_or_else(|| RpcError::NotPem(path.into()))
         };
         let mut loaded = Loaded::default();
         if let Some(secret) = &credentials.secret {

@@ -1,10 +1,10 @@
 //! Logins that a studio's own account service has signed.
 
-use jsonwebtoken::{Algorithm, DecodingKey, Validation};
+use jsonwebtoken::{Algorithm, Algorithm::*, DecodingKey, Validation};
 
 const SHORTEST_SECRET: usize = 32;
 
-/// Checks a JSON Web Token's signature, audience and expiry. The key fixes the algorithm.
+/// Checks a JSON Web Token's signature, audience and expiry. The key fixes the algorithms.
 #[derive(Clone)]
 pub struct JwtVerifier {
     key: DecodingKey,
@@ -21,7 +21,7 @@ pub enum JwtError {
     #[error("this is a key in PEM form, not a shared secret: give it as --jwt-public-key")]
     NotASecret,
     /// It is damaged, private, or of another kind.
-    #[error("this is not an RSA, P-256 or Ed25519 public key in PEM form")]
+    #[error("this is not an RSA, ECDSA or Ed25519 public key in PEM form")]
     NotAPublicKey,
 }
 
@@ -35,33 +35,35 @@ pub(super) struct Claims {
 }
 
 impl JwtVerifier {
-    /// For HS256.
+    /// For HS256, HS384 or HS512.
     pub fn with_secret(secret: &str, audience: &str) -> Result<Self, JwtError> {
         if secret.len() < SHORTEST_SECRET {
             Err(JwtError::WeakSecret)
         } else if secret.contains("-----BEGIN") {
             Err(JwtError::NotASecret)
         } else {
-            Ok(Self::new(DecodingKey::from_secret(secret.as_bytes()), Algorithm::HS256, audience))
+            let key = DecodingKey::from_secret(secret.as_bytes());
+            Ok(Self::new(key, vec![HS256, HS384, HS512], audience))
         }
     }
 
-    /// For RS256, ES256 or EdDSA, whichever the key is for.
+    /// For RSA, ECDSA or Ed25519, whichever the key is.
     pub fn with_public_key(pem: &str, audience: &str) -> Result<Self, JwtError> {
         if !pem.contains("PUBLIC KEY-----") {
             return Err(JwtError::NotAPublicKey);
         }
         let pem = pem.as_bytes();
-        let (key, algorithm) = DecodingKey::from_rsa_pem(pem)
-            .map(|key| (key, Algorithm::RS256))
-            .or_else(|_| DecodingKey::from_ec_pem(pem).map(|key| (key, Algorithm::ES256)))
-            .or_else(|_| DecodingKey::from_ed_pem(pem).map(|key| (key, Algorithm::EdDSA)))
+        let (key, algorithms) = DecodingKey::from_rsa_pem(pem)
+            .map(|key| (key, vec![RS256, RS384, RS512, PS256, PS384, PS512]))
+            .or_else(|_| DecodingKey::from_ec_pem(pem).map(|key| (key, vec![ES256, ES384])))
+            .or_else(|_| DecodingKey::from_ed_pem(pem).map(|key| (key, vec![EdDSA])))
             .map_err(|_| JwtError::NotAPublicKey)?;
-        Ok(Self::new(key, algorithm, audience))
+        Ok(Self::new(key, algorithms, audience))
     }
 
-    fn new(key: DecodingKey, algorithm: Algorithm, audience: &str) -> Self {
-        let mut validation = Validation::new(algorithm);
+    fn new(key: DecodingKey, algorithms: Vec<Algorithm>, audience: &str) -> Self {
+        let mut validation = Validation::default();
+        validation.algorithms = algorithms;
         validation.set_audience(&[audience]);
         validation.set_required_spec_claims(&["sub", "aud", "exp"]);
         validation.validate_nbf = true;

@@ -1,7 +1,7 @@
 //! Reads and writes a client's stream at once, within the limits.
 
 use std::{
-    future::poll_fn,
+    future::{pending, poll_fn},
     io, mem,
     pin::Pin,
     sync::Arc,
@@ -27,7 +27,8 @@ const WRITE_SIZE: usize = 16 << 10;
 const READ_SIZE: usize = 1024;
 /// How long a client has to take its last message.
 const FAREWELL: Duration = Duration::from_secs(1);
-/// How much is read and dropped meanwhile. Closing on unread bytes would destroy that message.
+/// How much is read and dropped meanwhile, to see the client close. Closing first, on unread bytes,
+/// could destroy that message.
 const FAREWELL_BYTES: u64 = 64 << 10;
 
 pub(crate) trait Stream: AsyncRead + AsyncWrite + Send + Unpin {}
@@ -220,7 +221,10 @@ impl Wire {
         let farewell = async {
             poll_fn(|cx| self.poll_drain(cx)).await?;
             self.stream.shutdown().await?;
-            copy(&mut (&mut self.stream).take(FAREWELL_BYTES), &mut sink()).await
+            match copy(&mut (&mut self.stream).take(FAREWELL_BYTES), &mut sink()).await {
+                Ok(dropped) if dropped < FAREWELL_BYTES => io::Result::Ok(()),
+                _ => pending().await,
+            }
         };
         _ = timeout(FAREWELL, farewell).await;
     }

@@ -1,6 +1,11 @@
 //! The HTTP port: the browser client, its WebSocket, and the world's files.
 
-use std::{net::IpAddr, pin::pin, sync::Arc, time::Duration};
+use std::{
+    net::IpAddr,
+    pin::pin,
+    sync::{Arc, Mutex},
+    time::Duration,
+};
 
 use axum::{
     Extension, Json, Router,
@@ -23,10 +28,13 @@ use super::{Pass, Realm, Shared};
 use crate::{
     Closing, Settings, TlsMode,
     connection::{self, Stream, websocket_stream},
+    rate::{Bucket, Rate},
 };
 
 /// A connection takes no new request after this long, and has as long again to finish its last.
 const LIFETIME: Duration = Duration::from_secs(60);
+/// Requests each second on one connection.
+const REQUEST_RATE: u32 = 100;
 const HEAD_LIMIT: usize = 16 << 10;
 /// How long a request for the world waits for the gateway to have one.
 const REALM_WAIT: Duration = Duration::from_secs(5);
@@ -78,15 +86,18 @@ impl Site {
 
     pub async fn serve(self, stream: Box<dyn Stream>, pass: Pass, lacks_tls: bool) {
         let (router, retire_at) = match (&pass.refusal, lacks_tls) {
-            (Some(_), _) => (self.refused, None),
+            (Some(_), _) => (self.refused.clone(), None),
             (None, true) => (self.insecure, None),
             (None, false) => (self.open, Some(Instant::now() + LIFETIME)),
         };
-        let (router, pass) = (TowerToHyperService::new(router), Arc::new(pass));
+        let [router, refused] = [router, self.refused].map(TowerToHyperService::new);
+        let requests = Mutex::new(Bucket::new(Rate::per_second(REQUEST_RATE), Instant::now()));
+        let pass = Arc::new(pass);
         let deadline = retire_at.unwrap_or(pass.deadline);
         let service = hyper::service::service_fn(move |mut request: hyper::Request<_>| {
             request.extensions_mut().insert(pass.clone());
-            router.call(request)
+            let allowed = requests.lock().is_ok_and(|mut bucket| bucket.take(Instant::now(), 1));
+            if allowed { &router } else { &refused }.call(request)
         });
         let connection = http1::Builder::new()
             .timer(TokioTimer::new())
@@ -207,6 +218,7 @@ async fn to_https(headers: HeaderMap) -> Result<Redirect, StatusCode> {
 async fn refuse(Extension(pass): Extension<Arc<Pass>>) -> (StatusCode, String) {
     match &pass.refusal {
         Some(why @ Closing::Crowded) => (StatusCode::TOO_MANY_REQUESTS, why.to_string()),
-        _ => (StatusCode::SERVICE_UNAVAILABLE, Closing::Full.to_string()),
+        Some(why) => (StatusCode::SERVICE_UNAVAILABLE, why.to_string()),
+        None => (StatusCode::TOO_MANY_REQUESTS, Closing::Flood("requests").to_string()),
     }
 }

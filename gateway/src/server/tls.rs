@@ -7,6 +7,7 @@ use std::{
     time::Duration,
 };
 
+use rcgen::{CertificateParams, KeyPair};
 use sha2::{Digest, Sha256};
 use tokio::{net::TcpStream, sync::watch, task::spawn_blocking, time::sleep};
 use tokio_rustls::{
@@ -123,9 +124,10 @@ impl Tls {
 
 /// A new certificate and its key, as one PEM text.
 pub(super) fn self_signed() -> String {
-    let made = rcgen::generate_simple_self_signed(["localhost".to_owned()]);
-    let made = made.expect("ring makes P-256 keys, and the name is valid");
-    made.cert.pem() + &made.signing_key.serialize_pem()
+    // A handshake with P-256 costs a fraction of one with rcgen's default, P-384.
+    let key = KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256).expect("ring has P-256");
+    let made = CertificateParams::new(["localhost".to_owned()]).and_then(|p| p.self_signed(&key));
+    made.expect("the name is valid").pem() + &key.serialize_pem()
 }
 
 fn read(path: &Path) -> Result<String, TlsError> {
