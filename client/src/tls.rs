@@ -61,7 +61,8 @@ impl Tls {
         Self(Arc::new(config.with_no_client_auth()).into())
     }
 
-    pub(crate) async fn connect(
+    /// Shakes hands on a socket that is connected to `address`, a host and port.
+    pub async fn connect(
         &self,
         address: &str,
         socket: TcpStream,

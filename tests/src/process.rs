@@ -118,6 +118,22 @@ impl Process {
         read(self.stderr.path())
     }
 
+    /// The memory that it holds now, in bytes.
+    pub fn resident(&self) -> u64 {
+        self.memory("VmRSS:")
+    }
+
+    /// The most memory that it has held, in bytes.
+    pub fn peak_resident(&self) -> u64 {
+        self.memory("VmHWM:")
+    }
+
+    fn memory(&self, field: &str) -> u64 {
+        let status = read(format!("/proc/{}/status", self.pid()).as_ref());
+        let value = status.lines().find_map(|line| line.strip_prefix(field)?.strip_suffix("kB"));
+        value.and_then(|kb| kb.trim().parse::<u64>().ok()).expect("a running process") * 1024
+    }
+
     pub fn log_path(&self) -> PathBuf {
         self.stderr.path().into()
     }

@@ -1,13 +1,21 @@
 //! Tests against real processes, one module for each behaviour. They are one program because each
 //! test program costs a link of the whole product.
 
+mod accounts;
 mod all_in_one;
 mod bots;
 mod commits;
 mod compose;
+mod credentials;
 mod failures;
+mod hostile;
+mod http;
+mod limits;
+mod load;
 mod operations;
 mod schema;
+mod signed_logins;
 mod tampering;
+mod tls;
 mod tools;
 mod views;
