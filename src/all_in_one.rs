@@ -25,8 +25,12 @@ use tokio::{
 use tokio_util::sync::CancellationToken;
 
 use crate::{
-    admin::AdminArgs, bots::stored_certificate, credentials::CredentialArgs,
-    credentials::read_text, gateway::GatewayArgs, process, status,
+    admin::AdminArgs,
+    bots::stored_certificate,
+    credentials::{CredentialArgs, read_text},
+    gateway::GatewayArgs,
+    process, status,
+    world::{DEFAULT_SEED, DEFAULT_SIDE},
 };
 
 const STROLLERS: usize = 8;
@@ -118,7 +122,7 @@ async fn prepare(store: &Store) -> Result<Arc<World>> {
         store.end_lease(killed, None).await?;
     }
     if store.world_version().await?.is_none() {
-        store.save_world(&pampa_world::generate(1, 6, 6)).await?;
+        store.save_world(&pampa_world::generate(DEFAULT_SEED, DEFAULT_SIDE, DEFAULT_SIDE)).await?;
     }
     Ok(Arc::new(store.load_world().await?.context("the database holds no world")?))
 }

@@ -18,8 +18,8 @@ use self::{
 };
 use crate::database::Database;
 
-const DEFAULT_SEED: u64 = 1;
-const DEFAULT_SIDE: u32 = 6;
+pub const DEFAULT_SEED: u64 = 1;
+pub const DEFAULT_SIDE: u32 = 6;
 
 #[derive(Subcommand)]
 pub enum WorldCommand {

@@ -235,7 +235,8 @@ impl Bot {
         self.witness = Witness::new(&self.swarm, self.index);
         self.trader.iter_mut().for_each(Trader::forget);
         let shared = &mut *self.swarm.lock();
-        shared.members[self.index].presence = Presence::InWorld;
+        let member = &mut shared.members[self.index];
+        (member.presence, member.returned) = (Presence::InWorld, Some(Instant::now()));
         while let Some(due) = self.due.as_mut().filter(|due| **due < Instant::now()) {
             *due += STEP_INTERVAL;
             shared.report.steps_skipped += u64::from(shared.walking);

@@ -40,6 +40,8 @@ pub struct Shared {
 #[derive(Clone, Debug, Default)]
 pub struct Member {
     pub presence: Presence,
+    /// When it last came back from being away.
+    pub returned: Option<Instant>,
     /// Its unanswered steps and its last few accepted ones, oldest first.
     pub strides: VecDeque<Stride>,
     /// When the oldest of its unanswered commands was sent.

@@ -17,6 +17,8 @@ const TIMED_IN_A_CROWD: usize = 32;
 /// An exit and an entry this close in time and place are a flicker.
 const FLICKER_TIME: Duration = Duration::from_secs(2);
 const FLICKER_STEPS: u32 = 10;
+/// By when the others have surely seen a bot that was away come back.
+const SETTLED_IN: Duration = Duration::from_secs(10);
 
 #[derive(Debug)]
 pub struct Witness {
@@ -68,14 +70,13 @@ impl Witness {
                 let was_here = |&(other, place, _): &(EntityId, Tile, Instant)| {
                     other == id && place.distance(tile) <= FLICKER_STEPS
                 };
-                // An item can be picked up and dropped again.
-                if kind != Kind::Item && self.vanished.iter().any(was_here) {
+                if self.vanished.iter().any(was_here) && should_have_stayed(swarm, kind, index) {
                     swarm.lock().report.flickers += 1;
                 }
             }
             Event::Left { id, tile, how } => {
                 self.timed.remove(&id);
-                if how == Departure::Exited && self.is_unexplained(swarm, id, tile) {
+                if how == Departure::Exited && self.is_well_inside(swarm, tile) {
                     self.vanished.retain(|(.., at)| at.elapsed() < FLICKER_TIME);
                     self.vanished.push((id, tile, Instant::now()));
                 }
@@ -85,18 +86,20 @@ impl Witness {
         }
     }
 
-    /// Several steps at once over the view's edge are an exit too, and so is a bot's logout.
-    fn is_unexplained(&self, swarm: &Swarm, id: EntityId, tile: Tile) -> bool {
+    /// Several steps at once over the view's edge are an exit too.
+    fn is_well_inside(&self, swarm: &Swarm, tile: Tile) -> bool {
         let reach = FLICKER_STEPS as i32;
-        let corners = [tile.offset(-reach, -reach), tile.offset(reach, reach)];
         let in_view = |tile| self.subregion.touches(swarm.world.geometry().subregion_cell(tile));
-        // One that has only just come back has no strides yet.
-        let is_away = |&index: &usize| {
-            let member = &swarm.lock().members[index];
-            member.presence != Presence::InWorld || member.strides.is_empty()
-        };
-        corners.into_iter().all(in_view) && !swarm.indices.get(&id).is_some_and(is_away)
+        in_view(tile.offset(-reach, -reach)) && in_view(tile.offset(reach, reach))
     }
+}
+
+/// Whether an entity had no reason to go and come back, as an item or a player who logs out has.
+fn should_have_stayed(swarm: &Swarm, kind: Kind, bot: Option<usize>) -> bool {
+    let Some(index) = bot else { return matches!(kind, Kind::Creature | Kind::Fixture) };
+    let member = &swarm.lock().members[index];
+    member.presence == Presence::InWorld
+        && member.returned.is_none_or(|at| at.elapsed() > SETTLED_IN)
 }
 
 impl Timed {
