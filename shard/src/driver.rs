@@ -1,5 +1,6 @@
 //! Runs a [`Shard`](crate::Shard) on tokio, and runs a new one whenever it has been taken for dead.
 
+mod address;
 mod database;
 mod life;
 mod peers;
@@ -20,7 +21,7 @@ use tokio::{net::TcpListener, sync::mpsc};
 use tokio_util::{sync::CancellationToken, task::AbortOnDropHandle};
 use tonic::transport::server::TcpIncoming;
 
-use self::{life::Life, service::Service};
+use self::{address::Address, life::Life, service::Service};
 use crate::{Rules, Settings, Status};
 
 /// Batches that may wait for the shard. Beyond it gRPC's flow control holds their senders back.
@@ -31,7 +32,7 @@ const JOIN_RETRY: Duration = Duration::from_millis(500);
 #[derive(Debug)]
 pub struct Server {
     listener: TcpListener,
-    address: String,
+    address: Address,
     rpc: Rpc,
 }
 
@@ -67,19 +68,8 @@ impl Server {
         advertise: Option<&str>,
     ) -> Result<Self, ServerError> {
         let listener = rpc.listen(listen).await?;
-        let mut bound = listener.local_addr().map_err(ServerError::Address)?;
-        let has_port =
-            |host: &str| host.rsplit_once(':').is_some_and(|(_, it)| it.parse::<u16>().is_ok());
-        let address = match advertise {
-            Some(host) if has_port(host) => host.to_owned(),
-            Some(host) => format!("{host}:{}", bound.port()),
-            None => {
-                if bound.ip().is_unspecified() {
-                    bound.set_ip(own_address().await.map_err(ServerError::Address)?.ip());
-                }
-                bound.to_string()
-            }
-        };
+        let address = Address::new(listener.local_addr().map_err(ServerError::Address)?, advertise);
+        address.find().await.map_err(ServerError::Address)?;
         Ok(Self { listener, address, rpc })
     }
 
@@ -100,17 +90,20 @@ impl Server {
         let _server = AbortOnDropHandle::new(tokio::spawn(router.serve_with_incoming(incoming)));
         let _tidy = AbortOnDropHandle::new(tokio::spawn(database::tidy_gateways(store.clone())));
         loop {
-            let Some(id) = stop.run_until_cancelled(join(&store, &self.address, &world)).await
+            let Some(joined) = stop.run_until_cancelled(join(&store, &self.address, &world)).await
             else {
                 return Ok(());
             };
-            let id = id?;
-            tracing::info!(shard = %id, address = self.address, "joined the cluster");
+            let (id, address) = joined?;
+            tracing::info!(shard = %id, address, "joined the cluster");
             let clock_origin = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
             let settings = Settings { seed: rand::random(), clock_origin, ..settings.clone() };
             let shard = crate::Shard::new(id, world.clone(), rules.clone(), settings);
             let life = Life::new(shard, &store, &self.rpc, &world.version, &mut bus, &mut calls);
-            let status = life.run(&stop).await;
+            let status = tokio::select! {
+                status = life.run(&stop) => status,
+                () = self.address.moved_from(&address) => Status::Fenced,
+            };
             // If this fails, the others end the lease a moment later.
             _ = tokio::time::timeout(JOIN_RETRY * 2, store.end_lease(id, None)).await;
             match status {
@@ -122,30 +115,28 @@ impl Server {
     }
 }
 
-async fn join(store: &Store, address: &str, world: &World) -> Result<ShardId, ServerError> {
+async fn join(
+    store: &Store,
+    address: &Address,
+    world: &World,
+) -> Result<(ShardId, String), ServerError> {
     let mut waiting = false;
     loop {
         let joined = async {
             store.check_schema().await?;
-            store.join_shard(address, &world.version).await
+            // Only now, as a host that cannot reach the database may have no address either.
+            let address = address.find().await.map_err(ServerError::Address)?;
+            let id = store.join_shard(&address, &world.version).await?;
+            Ok((id.ok_or(ServerError::WorldChanged)?, address))
         };
         match joined.await {
-            Ok(id) => return id.ok_or(ServerError::WorldChanged),
-            Err(StoreError::Database(cause)) => {
+            Err(ServerError::Store(StoreError::Database(cause))) => {
                 if !std::mem::replace(&mut waiting, true) {
                     tracing::warn!(%cause, "waiting for the database");
                 }
                 tokio::time::sleep(JOIN_RETRY).await;
             }
-            Err(error) => return Err(error.into()),
+            joined => return joined,
         }
     }
-}
-
-/// The address that this host's name has, which in a container is the container's own.
-async fn own_address() -> io::Result<SocketAddr> {
-    let name = gethostname::gethostname().to_string_lossy().into_owned();
-    let mut addresses = tokio::net::lookup_host((name.as_str(), 0)).await?;
-    let none = || io::Error::other(format!("the name {name} has only loopback addresses"));
-    addresses.find(|address| !address.ip().is_loopback()).ok_or_else(none)
 }
