@@ -10,6 +10,7 @@ async fn cluster(world: Option<std::path::PathBuf>) -> Cluster {
 async fn run(cluster: &Cluster, scenario: &str, count: u64, seconds: u32) -> Value {
     let flags = format!("--scenario {scenario} --count {count} --seconds {seconds} --check");
     let report = cluster.bots(&flags).json().await;
+    println!("{scenario}: {report}");
     assert_clean(&report, count);
     for field in ["disconnects", "resyncs", "flickers", "step_backs"] {
         assert_eq!(report[field], 0, "{field} in {scenario}: {report:#}");

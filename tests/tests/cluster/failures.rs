@@ -11,53 +11,53 @@ use pampa_tests::Signal::{SIGKILL, SIGTERM};
 
 #[tokio::test]
 async fn scaling_up_and_down_goes_unnoticed() {
-    shards::scaling().await;
+    println!("{}", shards::scaling().await);
 }
 
 #[tokio::test]
 async fn a_killed_shards_players_are_back_where_they_stood() {
-    shards::killed().await;
+    println!("{}", shards::killed().await);
 }
 
 #[tokio::test]
 async fn a_frozen_shard_changes_nothing_and_rejoins() {
-    shards::frozen().await;
+    println!("{}", shards::frozen().await);
 }
 
 #[tokio::test]
 async fn a_shard_that_is_cut_off_changes_nothing_and_rejoins() {
-    shards::cut_off().await;
+    println!("{}", shards::cut_off().await);
 }
 
 #[tokio::test]
 async fn a_killed_gateways_players_resume() {
-    services::gateway_lost(SIGKILL).await;
+    println!("{}", services::gateway_lost(SIGKILL).await);
 }
 
 #[tokio::test]
 async fn a_stopped_gateways_players_resume() {
-    services::gateway_lost(SIGTERM).await;
+    println!("{}", services::gateway_lost(SIGTERM).await);
 }
 
 #[tokio::test]
 async fn views_come_true_after_nats_restarts() {
-    services::nats_restarted().await;
+    println!("{}", services::nats_restarted().await);
 }
 
 #[tokio::test]
 async fn views_come_true_after_one_nats_server_of_three_is_lost() {
-    services::nats_server_lost().await;
+    println!("{}", services::nats_server_lost().await);
 }
 
 #[tokio::test]
 async fn play_goes_on_while_the_database_is_away() {
     // Longer than it takes for a shard to be taken for dead, and for a query to time out.
-    services::database_away(Duration::from_secs(7)).await;
+    println!("{}", services::database_away(Duration::from_secs(7)).await);
 }
 
 #[tokio::test]
 async fn acknowledged_item_changes_outlast_everything_being_killed() {
-    services::everything_killed().await;
+    println!("{}", services::everything_killed().await);
 }
 
 #[tokio::test]
