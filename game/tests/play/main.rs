@@ -1,0 +1,99 @@
+//! The shipped game and the rules API, played through the harness on four shards.
+
+mod combat;
+mod creatures;
+mod doors;
+mod hooks;
+mod items;
+mod loot;
+mod speech;
+mod staff;
+mod stories;
+
+use std::time::Duration;
+
+use pampa_game::{Adventure, Command, Settings};
+use pampa_harness::{Area, Harness, Stage};
+use pampa_shard::rules::{Direction, EntityId, Kind, Place, Tile};
+
+type World = Harness<Adventure>;
+
+/// Shard borders run just west of this column, and just north of this row.
+const BORDER: i32 = 100;
+/// Two tiles side by side, on different shards.
+const WEST: Tile = at(BORDER - 1, 50);
+const EAST: Tile = at(BORDER, 50);
+
+const APPLE: u32 = 1;
+const POTION: u32 = 2;
+const SWORD: u32 = 3;
+const MAIL: u32 = 4;
+const GOLD: u32 = 5;
+const BOAT: u32 = 6;
+
+const WOLF: u32 = 1;
+const SHEEP: u32 = 2;
+/// Stands still, dies of any blow, and leaves 7 gold.
+const DUMMY: u32 = 3;
+
+const fn at(x: i32, y: i32) -> Tile {
+    Tile::new(0, x, y)
+}
+
+fn area(x: i32, y: i32, width: i32, height: i32) -> Area {
+    Area::new(at(x, y), width, height)
+}
+
+fn seconds(count: u64) -> Duration {
+    Duration::from_secs(count)
+}
+
+fn refused(reason: &str) -> Result<(), String> {
+    Err(reason.into())
+}
+
+fn stage() -> Stage {
+    let mut stage = Stage::with_borders_at(BORDER as u32, BORDER as u32);
+    stage
+        .define_object(APPLE, "name=Apple, objtype=1, minham=10")
+        .define_object(POTION, "name=Red Potion, objtype=11, tipopocion=3, minmodificador=30")
+        .define_object(SWORD, "name=Sword, objtype=2, minhit=20, maxhit=20")
+        .define_object(MAIL, "name=Mail, objtype=3, mindef=6, maxdef=6")
+        .define_object(GOLD, "name=Gold, objtype=5")
+        .define_object(BOAT, "name=Boat, objtype=31")
+        .define_creature(
+            WOLF,
+            "name=Wolf, movement=3, hostile=1, attackable=1, maxhp=50, minhit=10",
+        )
+        .define_creature(SHEEP, "name=Sheep, movement=2, attackable=1, maxhp=50")
+        .define_creature(DUMMY, "name=Dummy, movement=1, attackable=1, giveexp=100, drop1=5-7");
+    stage
+}
+
+fn with_kit(kit: &str) -> Adventure {
+    Adventure::new(Settings { starting_kit: kit.parse().unwrap() })
+}
+
+/// Characters begin with nothing.
+fn start(stage: &Stage) -> World {
+    stage.start(with_kit(""))
+}
+
+/// Ana and Bo face each other across a shard border.
+fn neighbours(stage: &Stage) -> (World, EntityId, EntityId) {
+    let mut world = start(stage);
+    let (ana, bo) = (world.join("Ana", WEST), world.join("Bo", EAST));
+    world.turn(ana, Direction::East);
+    world.turn(bo, Direction::West);
+    (world, ana, bo)
+}
+
+/// Returns the id of the stack that then holds it.
+fn grant(world: &mut World, holder: EntityId, definition: u32, amount: u32) -> EntityId {
+    world.run(holder, move |ctx| ctx.create_item(definition, amount, Place::Held(holder)));
+    world.inventory(holder).iter().find(|item| item.definition == definition).unwrap().id
+}
+
+fn say(text: &str) -> Command {
+    Command::Say { text: text.into() }
+}
