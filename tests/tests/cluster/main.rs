@@ -13,6 +13,7 @@ mod http;
 mod limits;
 mod load;
 mod operations;
+mod own_game;
 mod schema;
 mod signed_logins;
 mod tampering;
