@@ -23,7 +23,8 @@ pub fn attack(ctx: &mut Ctx, catalogue: &Catalogue) -> Done {
     let target = ctx.at(front).find(|it| matches!(it.kind(), Kind::Character | Kind::Creature));
     if let Some(target) = &target {
         require(target.public().max_hp > 0, "not_attackable")?;
-        require(!is_safe(ctx, ctx.tile()) && !is_safe(ctx, front), "safe_zone")?;
+        let duel = target.kind() == Kind::Character;
+        require(may_fight(ctx, front, duel), "safe_zone")?;
     }
     let weapon = ctx.public().weapon;
     let force = FISTS.roll(ctx.rng()) + roll(ctx, catalogue, weapon);
@@ -43,7 +44,7 @@ pub fn strike(ctx: &mut Ctx, target: Option<EntityId>, force: u32, rest_ms: u64)
 
 pub fn suffer(ctx: &mut Ctx, catalogue: &Catalogue, by: EntityId, blow: Blow) {
     let (public, is_player) = (*ctx.public(), ctx.kind() == Kind::Character);
-    let sheltered = is_player && is_safe(ctx, ctx.tile());
+    let sheltered = is_player && !may_fight(ctx, blow.from, blow.by_player);
     if public.hp == 0 || sheltered || blow.from.distance(ctx.tile()) > REACH {
         return;
     }
@@ -68,6 +69,13 @@ pub fn suffer(ctx: &mut Ctx, catalogue: &Catalogue, by: EntityId, blow: Blow) {
     } else {
         creature::wounded(ctx, species, blow.by_player.then_some(by));
     }
+}
+
+/// No blow crosses the edge of a safe zone, and players do not `duel` in one. Creatures can be
+/// fought there, as Argentum's beginners hunt in town and in a dungeon that is all safe.
+pub fn may_fight(ctx: &Ctx, other: Tile, duel: bool) -> bool {
+    let (here, there) = (is_safe(ctx, ctx.tile()), is_safe(ctx, other));
+    here == there && !(here && duel)
 }
 
 pub fn is_safe(ctx: &Ctx, tile: Tile) -> bool {

@@ -85,14 +85,13 @@ fn notice<'a>(ctx: &Ctx<'a>, catalogue: &Catalogue, species: &Species) -> Option
     };
     let (here, range) = (ctx.tile(), if species.moves { NOTICES_WITHIN } else { 1 });
     let near = ctx.nearby().filter(|it| it.kind() == prey && it.tile().distance(here) <= range);
-    let fair = near.filter(|it| is_prey(it) && is_fair_game(ctx, it));
+    let exposed = near.filter(|it| !combat::is_safe(ctx, it.tile()));
+    let fair = exposed.filter(|it| is_prey(it) && is_fair_game(ctx, it));
     fair.min_by_key(|it| (it.tile().distance(here), it.id()))
 }
 
 fn is_fair_game(ctx: &Ctx, foe: &Seen) -> bool {
-    // Guards deal with intruders in town too.
-    let truce = foe.kind() == Kind::Character
-        && (combat::is_safe(ctx, foe.tile()) || combat::is_safe(ctx, ctx.tile()));
+    let truce = foe.kind() == Kind::Character && !combat::may_fight(ctx, foe.tile(), false);
     !truce && foe.tile().distance(ctx.home()) <= CHASES_WITHIN && foe.public().is_alive()
 }
 

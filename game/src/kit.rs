@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use pampa_shard::rules::{Game, Place, World};
+use pampa_shard::rules::{Definition, Game, Place, World};
 
 use crate::{
     Adventure, Ctx,
@@ -70,7 +70,7 @@ impl FromStr for Kit {
     }
 }
 
-/// The first object that fits `word`. One meant for beginners comes before the others.
+/// The first object that fits `word`. One meant for beginners comes first, and food before drink.
 fn find(world: &World, catalogue: &Catalogue, word: &str) -> Option<u32> {
     let definition = |number: u32| &world.definitions.objects[&number];
     let fits = |&(number, thing): &(u32, Thing)| match (sort(word), word.parse::<u32>()) {
@@ -79,7 +79,8 @@ fn find(world: &World, catalogue: &Catalogue, word: &str) -> Option<u32> {
         (None, Err(_)) => definition(number).name().to_lowercase() == word,
     };
     let numbers = catalogue.things().filter(fits).map(|(number, _)| number);
-    numbers.min_by_key(|&number| definition(number).number("newbie") != 1)
+    let rank = |it: &Definition| (it.number("newbie") != 1, it.number("objtype"));
+    numbers.min_by_key(|&number| rank(definition(number)))
 }
 
 fn sort(word: &str) -> Option<fn(Thing) -> bool> {

@@ -50,6 +50,21 @@ fn nobody_strikes_from_or_into_a_safe_zone() {
 }
 
 #[test]
+fn in_a_safe_zone_players_spare_each_other_and_a_wolf_only_strikes_back() {
+    let (mut stage, den) = (stage(), WEST.toward(South));
+    stage
+        .paint(area(80, 40, 40, 20), Terrain::SAFE)
+        .define_creature(9, "hostile=1, attackable=1, maxhp=50, minhit=10");
+    let (mut world, ana, _) = neighbours(stage.creature(9, den));
+    assert_eq!(world.command(ana, Command::Attack), refused("safe_zone"));
+    world.advance(seconds(10));
+    assert_eq!(world.public(ana).hp, 100);
+    world.turn(ana, South);
+    world.command(ana, Command::Attack).unwrap();
+    world.wait_until("a bite", |world| world.public(ana).hp == 90);
+}
+
+#[test]
 fn the_dead_return_to_the_nearest_city_with_their_things() {
     let (mut stage, near) = (stage(), at(60, 110));
     stage.world.cities = [at(190, 190), near].map(|tile| City { name: "Town".into(), tile }).into();

@@ -14,6 +14,7 @@ mod limits;
 mod load;
 mod operations;
 mod own_game;
+mod real_game;
 mod schema;
 mod signed_logins;
 mod tampering;
