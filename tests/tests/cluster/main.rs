@@ -4,6 +4,7 @@
 mod accounts;
 mod all_in_one;
 mod bots;
+mod browser;
 mod commits;
 mod compose;
 mod credentials;
@@ -14,6 +15,7 @@ mod limits;
 mod load;
 mod operations;
 mod own_game;
+mod python_client;
 mod real_game;
 mod schema;
 mod signed_logins;

@@ -67,11 +67,16 @@ function masonry(pen, top, height, colour, seed) {
  */
 export function wallSprite(joins, style, variant, roofed) {
   return block(`wall ${joins} ${style} ${variant} ${roofed}`, (pen) => {
-    const stone = { house: "#8a6240", stone: "#bdb8b4", crypt: "#8a8298" }[style];
+    const stone = { house: "#74502f", stone: "#bdb8b4", crypt: "#8a8298" }[style];
     const rise = roofed ? EAVES - 2 : WALL;
     pen.context.lineCap = "butt";
     pen.rect(0, -rise, 32, 32.5, stone);
-    if (style !== "house") {
+    if (style === "house") {
+      const grain = [8, 16, 24].map((at) =>
+        joins & (E | W) ? `M0 ${at - rise}h32` : `M${at} ${-rise}v32`,
+      );
+      pen.line(grain.join(""), darker(stone, 0.2), 0.8);
+    } else {
       pen.line(
         `M0 ${16 - rise}h32M${10 + variant * 5} ${-rise}v16M${20 - variant * 4} ${16 - rise}v16`,
         darker(stone, 0.1),

@@ -8,7 +8,9 @@ import { GROUND_COLOURS, PATTERN_TILES, paintPattern } from "./textures.js";
 
 /** A chunk's side in tiles. It equals a pattern's, so patterns line up from chunk to chunk. */
 const CHUNK = PATTERN_TILES;
-const KEPT_CHUNKS = 24;
+const KEPT_CHUNKS = 36;
+/** Tiles beyond the window that are painted before they show. */
+const AHEAD = 2;
 
 /** Each kind laps over those before it. */
 const STACK = [
@@ -60,6 +62,25 @@ export class GroundPainter {
         context.globalAlpha = 0.3 + 0.3 * Math.sin(now / 600);
         context.drawImage(chunk.surf, column * side - left, row * side - top);
         context.globalAlpha = 1;
+      }
+    }
+    this.#paintAhead(plane, left, top, width, height);
+  }
+
+  /**
+   * Paints one chunk just outside the window, so that a whole row never falls due in one frame.
+   * @type {(plane: number, left: number, top: number, width: number, height: number) => void}
+   */
+  #paintAhead(plane, left, top, width, height) {
+    const [side, margin] = [CHUNK * this.size, AHEAD * this.size];
+    for (let row = Math.floor((top - margin) / side); row * side < top + height + margin; row++) {
+      for (
+        let column = Math.floor((left - margin) / side);
+        column * side < left + width + margin;
+        column++
+      ) {
+        const [x, y] = [column * CHUNK, row * CHUNK];
+        if (!this.#chunks.has(`${plane} ${x} ${y}`) && this.#chunk(plane, x, y)) return;
       }
     }
   }
