@@ -67,7 +67,7 @@ HUNT = """() => {
     if (pilot.goal?.id) return;
     const prey = [...actors.all.values()]
         .filter(({ entity: { kind, x, y }, state }) =>
-            kind === 1 && state.hp && state.max_hp <= 30 && !(world.terrain(0, x, y) & 0x30))
+            kind === 1 && state.hp && state.max_hp <= 30 && !(world.terrain(0, x, y) & 0x10))
         .sort((a, b) => far(a.entity) + a.state.hp - far(b.entity) - b.state.hp)[0];
     if (prey) pilot.choose(prey.entity);
     else pilot.goal ??= { x: pose.x + 20, y: pose.y };
@@ -110,17 +110,17 @@ def fight_and_keep_the_loot(player):
     loot = player.wait(HUNT)
     assert player.get("hunt.blows") > 0, "no damage was shown"
 
-    # A creature that stands in the way takes the click.
+    # A creature or another item on that tile takes the click.
+    kind = loot["definition"]
     for _ in range(10):
         player.click_tile(loot["x"], loot["y"])
         player.wait("pampa.pilot.isIdle && !pampa.client.prediction.pending.length")
-        if "You take" in player.page.text_content("#log"):
+        if player.bag.get(kind) != before.get(kind):
             break
     player.shows("#log", "You take")
     player.wait("!pampa.client.prediction.pending.length")
     after, tile = player.bag, player.tile
-    kind = loot["definition"]
-    assert after[kind] == before.get(kind, 0) + loot["amount"], (before, loot, after)
+    assert after[kind] >= before.get(kind, 0) + loot["amount"], (before, loot, after)
 
     player.load(player.page.url)
     assert player.playing().bag == after

@@ -77,7 +77,7 @@ export const ENGLISH = {
   "refusal.malformed": "The game did not understand that.",
   "refusal.failed": "Something went wrong in the game.",
   "refusal.occupied": "Someone is in the way.",
-  "refusal.safe_zone": "Nobody fights in a safe zone.",
+  "refusal.safe_zone": "A safe zone forbids that blow.",
   "refusal.not_attackable": "You cannot attack that.",
   "refusal.no_item": "There is no such item here.",
   "refusal.too_far": "That is too far away.",

@@ -78,7 +78,7 @@ export const SPANISH = {
   "refusal.malformed": "El juego no lo entendió.",
   "refusal.failed": "Algo falló en el juego.",
   "refusal.occupied": "Alguien está en medio.",
-  "refusal.safe_zone": "Nadie pelea en una zona segura.",
+  "refusal.safe_zone": "Una zona segura impide ese golpe.",
   "refusal.not_attackable": "No puedes atacar eso.",
   "refusal.no_item": "Aquí no hay tal objeto.",
   "refusal.too_far": "Está demasiado lejos.",
