@@ -118,9 +118,9 @@ impl Process {
         read(self.stderr.path())
     }
 
-    /// The memory that it holds now, in bytes.
+    /// The memory that it holds now, in bytes, less its code, which the kernel may page out.
     pub fn resident(&self) -> u64 {
-        self.memory("VmRSS:")
+        self.memory("RssAnon:")
     }
 
     /// The most memory that it has held, in bytes.
