@@ -3,6 +3,8 @@
 #   docker compose up -d                    play at http://127.0.0.1:8080
 #   docker compose up -d --scale shard=6    up or down, on a live world
 #   docker compose run --rm bots --count 500 --check
+#
+# The live map is on port 7790, Jaeger on 16686 and Prometheus on 9090: docs/observability.md.
 name: pampa
 
 x-pampa: &pampa
@@ -23,6 +25,9 @@ x-pampa: &pampa
     PGPASSFILE: /run/pampa/database/pgpass
     PAMPA_NATS: nats://nats:4222
     PAMPA_CLUSTER_SECRET_FILE: /run/pampa/cluster/secret
+    PAMPA_ADMIN: 0.0.0.0:7790
+    PAMPA_JAEGER_URL: http://127.0.0.1:${PAMPA_JAEGER_PORT:-16686}
+    OTEL_EXPORTER_OTLP_TRACES_ENDPOINT: ${PAMPA_TRACES_ENDPOINT-http://jaeger:4317}
   volumes:
     - database-secret:/run/pampa/database:ro
     - cluster-secret:/run/pampa/cluster:ro
@@ -115,6 +120,44 @@ services:
     depends_on:
       secrets: { condition: service_completed_successfully }
 
+  map:
+    <<: *server
+    command: [map]
+    networks: [cluster, operations]
+    ports: ["127.0.0.1:${PAMPA_MAP_PORT:-7790}:7790"]
+
+  prometheus:
+    image: ${PAMPA_PROMETHEUS_IMAGE:-prom/prometheus:v3.5.0}
+    command:
+      - --config.file=/etc/prometheus/prometheus.yml
+      - --storage.tsdb.path=/prometheus
+      - --storage.tsdb.retention.size=2GB
+    # The user can read the secret, and the group, which is the image's own, can write its data.
+    user: "10001:65534"
+    restart: unless-stopped
+    logging: *logging
+    cap_drop: [ALL]
+    networks: [cluster, operations]
+    ports: ["127.0.0.1:${PAMPA_PROMETHEUS_PORT:-9090}:9090"]
+    volumes:
+      - ./deploy/prometheus:/etc/prometheus:ro
+      - cluster-secret:/run/pampa/cluster:ro
+      - metrics:/prometheus
+    depends_on:
+      secrets: { condition: service_completed_successfully }
+
+  jaeger:
+    image: ${PAMPA_JAEGER_IMAGE:-cr.jaegertracing.io/jaegertracing/jaeger:2.15.0}
+    command: [--config, /etc/jaeger.yml]
+    restart: unless-stopped
+    logging: *logging
+    cap_drop: [ALL]
+    mem_limit: 2g
+    networks: [cluster, operations]
+    ports: ["127.0.0.1:${PAMPA_JAEGER_PORT:-16686}:16686"]
+    volumes:
+      - ./deploy/jaeger.yml:/etc/jaeger.yml:ro
+
   # Runs once, first of all, and so it is the one that builds the image.
   secrets:
     <<: *pampa
@@ -157,8 +200,11 @@ networks:
   # Has no way in or out.
   cluster: { internal: true }
   edge: {}
+  # A port cannot be published from an internal network.
+  operations: {}
 
 volumes:
+  metrics: {}
   database: {}
   database-secret: {}
   cluster-secret: {}

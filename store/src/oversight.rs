@@ -64,6 +64,7 @@ impl Store {
 
     /// Says where a shard's or gateway's admin port is, and forgets those of the long gone.
     pub async fn note_admin_port(&self, role: &str, id: u64, url: &str) -> Result<(), StoreError> {
+        let _turn = self.turn().await?;
         let note = "INSERT INTO admin_ports (role, id, url) VALUES ($1, $2, $3)
                     ON CONFLICT (role, id) DO UPDATE SET url = $3";
         sqlx::query(note).bind(role).bind(id as i64).bind(url).execute(&self.pool).await?;
@@ -82,6 +83,7 @@ impl Store {
     }
 
     pub async fn note_happening(&self, happening: &Happening) -> Result<(), StoreError> {
+        let _turn = self.turn().await?;
         sqlx::query(
             "INSERT INTO history (at, shard, heir, regions, trace) VALUES ($1, $2, $3, $4, $5)",
         )
@@ -144,6 +146,7 @@ impl Store {
 
     /// Has all that a character does traced until `until`, in seconds since 1970.
     pub async fn trace_character(&self, name: &str, until: i64) -> Result<(), AccountError> {
+        let _turn = self.turn().await?;
         let mut db = self.pool.acquire().await?;
         let id = crate::accounts::named(&mut db, name).await?.id.0 as i64;
         let tidy = "DELETE FROM traced WHERE account NOT IN

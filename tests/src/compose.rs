@@ -23,6 +23,9 @@ pub struct Compose {
     /// The players' ports.
     pub tcp: SocketAddr,
     pub http: SocketAddr,
+    /// The operators' ports.
+    pub map: SocketAddr,
+    pub prometheus: SocketAddr,
     /// Variables for compose. A change holds from the next command on.
     pub env: Vec<(String, String)>,
     project: String,
@@ -54,6 +57,7 @@ impl Compose {
         }
 
         let (tcp, http) = (free_address(), free_address());
+        let (map, prometheus) = (free_address(), free_address());
         let project = format!("pampa-test-{}", tcp.port());
         let ready_made = std::env::var("PAMPA_TEST_IMAGE").ok();
         let env = [
@@ -64,16 +68,22 @@ impl Compose {
             ("PAMPA_NATS_IMAGE", "pampa-stand-in/nats"),
             ("PAMPA_POSTGRES_IMAGE", "pampa-stand-in/postgres"),
             ("PAMPA_HAPROXY_IMAGE", "pampa-stand-in/haproxy"),
+            ("PAMPA_PROMETHEUS_IMAGE", "pampa-stand-in/prometheus"),
+            // No package has Jaeger 2, so it is scaled to none. Compose still wants an image.
+            ("PAMPA_JAEGER_IMAGE", "pampa-stand-in/runtime"),
+            ("PAMPA_MAP_PORT", &map.port().to_string()),
+            ("PAMPA_PROMETHEUS_PORT", &prometheus.port().to_string()),
             ("PAMPA_TCP_PORT", &tcp.port().to_string()),
             ("PAMPA_HTTP_PORT", &http.port().to_string()),
             // BuildKit needs a plug-in, and cannot always see images that were never pulled.
             ("DOCKER_BUILDKIT", "0"),
         ];
         let env = env.map(|(name, value)| (name.into(), value.into())).into();
-        let compose = Self { tcp, http, env, project, standalone, _turn: Turn::take() };
+        let compose =
+            Self { tcp, http, map, prometheus, env, project, standalone, _turn: Turn::take() };
 
         let mut stand_ins = Command::new(repository().join("tests/stand-ins/build"));
-        stand_ins.args(["runtime", "nats", "postgres", "haproxy"]);
+        stand_ins.args(["runtime", "nats", "postgres", "haproxy", "prometheus"]);
         build(stand_ins.args(ready_made.is_none().then_some("rust"))).await;
         if ready_made.is_none() {
             build(&mut compose.command("build")).await;

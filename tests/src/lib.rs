@@ -3,7 +3,9 @@
 //! Each test gets servers of its own on free loopback ports, and [`Cluster`] is where to start.
 //! Dropping a thing ends its process, and prints the end of its log if the test is failing.
 
+mod admin;
 mod cluster;
+mod collector;
 mod compose;
 mod machine;
 mod nats;
@@ -16,7 +18,9 @@ mod relay;
 mod wait;
 mod worlds;
 
+pub use admin::{AdminPort, get};
 pub use cluster::{Cluster, Gateway, Plan, Shard};
+pub use collector::{Collector, Span};
 pub use compose::Compose;
 pub use machine::{Turn, free_address, pampa, pampa_binary, program, repository, skip};
 pub use nats::Nats;

@@ -43,7 +43,9 @@ pub fn pampa() -> Command {
 pub(crate) fn without_settings(binary: &Path) -> Command {
     let mut command = Command::new(binary);
     for (name, _) in env::vars_os() {
-        if name.to_string_lossy().starts_with("PAMPA_") && name != "PAMPA_LOG" {
+        let is_setting =
+            ["PAMPA_", "OTEL_"].iter().any(|it| name.to_string_lossy().starts_with(it));
+        if is_setting && name != "PAMPA_LOG" {
             command.env_remove(name);
         }
     }

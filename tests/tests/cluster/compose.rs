@@ -4,7 +4,7 @@ use std::process::Command;
 
 use pampa_client::{Client, Gateways, Tls};
 use pampa_tests::{
-    Compose, PATIENCE, Process, assert_clean, eventually, real_world, run, wander, within,
+    Compose, PATIENCE, Process, assert_clean, eventually, get, real_world, run, wander, within,
 };
 use serde_json::Value;
 
@@ -51,8 +51,9 @@ async fn a_live_world_is_scaled_killed_cut_off_restored_and_opened() {
 async fn scale(compose: &Compose) {
     let bots = start_bots(compose, "border").await;
     for count in [6, 3] {
-        compose.run(&format!("up --detach --scale shard={count}")).await;
+        compose.run(&format!("up --detach --scale shard={count} --scale jaeger=0")).await;
         compose.wait_for_shards(count).await;
+        operators_see(compose, count).await;
     }
     // A rolling upgrade, in the words of docs/operations.md.
     let old = compose.containers("shard").await;
@@ -66,6 +67,25 @@ async fn scale(compose: &Compose) {
     for field in ["disconnects", "flickers", "step_backs"] {
         assert_eq!(report[field], 0, "{report:#}");
     }
+}
+
+async fn operators_see(compose: &Compose, shards: usize) {
+    let query =
+        format!("http://{}/api/v1/query?query=count(pampa_shard_regions)", compose.prometheus);
+    eventually(&format!("Prometheus to find {shards} shards"), async || {
+        let answer: Value = serde_json::from_str(&get(&query, &[]).await?.1).ok()?;
+        (answer["data"]["result"][0]["value"][1].as_str()?.parse() == Ok(shards)).then_some(())
+    })
+    .await;
+
+    let map = format!("http://{}/api/cluster", compose.map);
+    assert_eq!(eventually("the live map", async || get(&map, &[]).await).await.0, 401);
+    let secret = compose.run("exec -T map cat /run/pampa/cluster/secret").await;
+    let (_, cluster) = get(&map, &[("authorization", &format!("Bearer {secret}"))]).await.unwrap();
+    assert_eq!(
+        serde_json::from_str::<Value>(&cluster).unwrap()["shards"].as_array().unwrap().len(),
+        shards
+    );
 }
 
 async fn kill_and_cut_off(compose: &Compose, ana: &mut Client) {
@@ -130,7 +150,7 @@ async fn import_a_mounted_world(compose: &Compose) {
 
 async fn up(compose: &Compose, shards: usize) {
     // It waits for the health checks.
-    compose.run("up --detach --wait shard gateway proxy").await;
+    compose.run("up --detach --wait shard gateway proxy map prometheus").await;
     compose.wait_for_shards(shards).await;
 }
 

@@ -13,6 +13,7 @@ mod hostile;
 mod http;
 mod limits;
 mod load;
+mod observability;
 mod operations;
 mod own_game;
 mod python_client;

@@ -1,0 +1,227 @@
+//! A real OTLP receiver, and what it has been sent.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::{Arc, Mutex, MutexGuard},
+};
+
+use opentelemetry_proto::tonic::{
+    collector::{
+        logs::v1::{logs_service_server::*, *},
+        metrics::v1::{metrics_service_server::*, *},
+        trace::v1::{trace_service_server::*, *},
+    },
+    common::v1::{KeyValue, any_value::Value},
+    logs::v1::LogRecord,
+};
+use tokio::task::JoinSet;
+use tonic::{
+    Request, Response, Status,
+    transport::{Server, server::TcpIncoming},
+};
+
+use crate::{Plan, eventually};
+
+/// It listens on loopback until it is dropped.
+pub struct Collector {
+    pub url: String,
+    inbox: Inbox,
+    _server: JoinSet<Result<(), tonic::transport::Error>>,
+}
+
+#[derive(Clone, Default)]
+struct Inbox(Arc<Mutex<Received>>);
+
+#[derive(Default)]
+struct Received {
+    spans: Vec<Span>,
+    metrics: BTreeSet<String>,
+    logs: Vec<LogRecord>,
+    /// Every request as it came, to search for what must not be there.
+    bytes: Vec<u8>,
+    stalls: bool,
+    stalled: usize,
+}
+
+#[derive(Clone, Debug)]
+pub struct Span {
+    pub name: String,
+    /// In hexadecimal, as are the other ids. A root's parent is empty.
+    pub trace: String,
+    pub id: String,
+    pub parent: String,
+    pub links: Vec<String>,
+    /// Its own, and its process's.
+    pub attributes: BTreeMap<String, String>,
+    /// Of the process that made it.
+    pub pid: u32,
+}
+
+impl Collector {
+    pub fn start() -> Self {
+        let incoming = TcpIncoming::bind(([127, 0, 0, 1], 0).into()).expect("a port");
+        let url = format!("http://{}", incoming.local_addr().expect("its address"));
+        let (inbox, mut server) = (Inbox::default(), JoinSet::new());
+        let services = Server::builder()
+            .add_service(TraceServiceServer::new(inbox.clone()))
+            .add_service(MetricsServiceServer::new(inbox.clone()))
+            .add_service(LogsServiceServer::new(inbox.clone()));
+        server.spawn(services.serve_with_incoming(incoming));
+        Self { url, inbox, _server: server }
+    }
+
+    /// Has the plan's processes export here, and promptly.
+    pub fn attach(&self, plan: Plan) -> Plan {
+        plan.with("OTEL_EXPORTER_OTLP_ENDPOINT", &self.url)
+            .with("OTEL_BSP_SCHEDULE_DELAY", 50)
+            .with("OTEL_BLRP_SCHEDULE_DELAY", 50)
+            .with("OTEL_METRIC_EXPORT_INTERVAL", 1000)
+    }
+
+    /// From now on it takes requests and never answers.
+    pub fn stall(&self) {
+        self.inbox.lock().stalls = true;
+    }
+
+    /// How many requests it has left unanswered.
+    pub fn stalled(&self) -> usize {
+        self.inbox.lock().stalled
+    }
+
+    pub fn spans(&self) -> Vec<Span> {
+        self.inbox.lock().spans.clone()
+    }
+
+    pub fn has_metric(&self, name: &str) -> bool {
+        self.inbox.lock().metrics.contains(name)
+    }
+
+    pub fn has_log_in(&self, trace: &str) -> bool {
+        self.inbox.lock().logs.iter().any(|line| hex::encode(&line.trace_id) == trace)
+    }
+
+    /// Whether anything that it was sent holds `text`.
+    pub fn has_seen(&self, text: &str) -> bool {
+        String::from_utf8_lossy(&self.inbox.lock().bytes).contains(text)
+    }
+
+    /// Waits for a span.
+    pub async fn span(&self, name: &str, wanted: impl Fn(&Span) -> bool) -> Span {
+        let find = async || {
+            self.inbox.lock().spans.iter().find(|it| it.name == name && wanted(it)).cloned()
+        };
+        eventually(&format!("a span named {name}"), find).await
+    }
+
+    /// Waits until `from` has a child of the first name and process, which has one of the second,
+    /// and so on. Returns the last.
+    pub async fn chain(&self, from: &Span, links: &[(&str, u32)]) -> Span {
+        let what = format!("{links:?} under {}", from.name);
+        eventually(&what, async || descend(&self.inbox.lock().spans, from, links).cloned()).await
+    }
+}
+
+fn descend<'a>(all: &'a [Span], from: &'a Span, links: &[(&str, u32)]) -> Option<&'a Span> {
+    let Some((&(name, pid), rest)) = links.split_first() else { return Some(from) };
+    let children = all.iter().filter(|it| it.trace == from.trace && it.parent == from.id);
+    children.filter(|it| it.name == name && it.pid == pid).find_map(|it| descend(all, it, rest))
+}
+
+impl Span {
+    /// Empty if it has no such attribute.
+    pub fn get(&self, key: &str) -> &str {
+        self.attributes.get(key).map_or("", String::as_str)
+    }
+}
+
+impl Drop for Collector {
+    fn drop(&mut self) {
+        if std::thread::panicking() {
+            for Span { trace, id, parent, name, pid, .. } in
+                self.inbox.lock().spans.iter().take(500)
+            {
+                eprintln!("{trace:.6} {parent:6.6} > {id:.6} {pid} {name}");
+            }
+        }
+    }
+}
+
+impl Inbox {
+    fn lock(&self) -> MutexGuard<'_, Received> {
+        self.0.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+    }
+
+    async fn take<M: prost::Message>(&self, request: Request<M>) -> M {
+        if self.lock().stalls {
+            self.lock().stalled += 1;
+            std::future::pending::<()>().await;
+        }
+        self.lock().bytes.extend(request.get_ref().encode_to_vec());
+        request.into_inner()
+    }
+}
+
+#[tonic::async_trait]
+impl TraceService for Inbox {
+    async fn export(
+        &self,
+        request: Request<ExportTraceServiceRequest>,
+    ) -> Result<Response<ExportTraceServiceResponse>, Status> {
+        for batch in self.take(request).await.resource_spans {
+            let process = batch.resource.unwrap_or_default().attributes;
+            for span in batch.scope_spans.into_iter().flat_map(|scope| scope.spans) {
+                let attributes: BTreeMap<_, _> =
+                    process.iter().chain(&span.attributes).map(pair).collect();
+                let pid = attributes["service.instance.id"]
+                    .rsplit('-')
+                    .next()
+                    .and_then(|it| it.parse().ok());
+                self.lock().spans.push(Span {
+                    name: span.name,
+                    trace: hex::encode(span.trace_id),
+                    id: hex::encode(span.span_id),
+                    parent: hex::encode(span.parent_span_id),
+                    links: span.links.iter().map(|link| hex::encode(&link.span_id)).collect(),
+                    attributes,
+                    pid: pid.expect("the instance id ends in the process id"),
+                });
+            }
+        }
+        Ok(Response::new(Default::default()))
+    }
+}
+
+#[tonic::async_trait]
+impl MetricsService for Inbox {
+    async fn export(
+        &self,
+        request: Request<ExportMetricsServiceRequest>,
+    ) -> Result<Response<ExportMetricsServiceResponse>, Status> {
+        let scopes =
+            self.take(request).await.resource_metrics.into_iter().flat_map(|it| it.scope_metrics);
+        self.lock().metrics.extend(scopes.flat_map(|it| it.metrics).map(|it| it.name));
+        Ok(Response::new(Default::default()))
+    }
+}
+
+#[tonic::async_trait]
+impl LogsService for Inbox {
+    async fn export(
+        &self,
+        request: Request<ExportLogsServiceRequest>,
+    ) -> Result<Response<ExportLogsServiceResponse>, Status> {
+        let scopes =
+            self.take(request).await.resource_logs.into_iter().flat_map(|it| it.scope_logs);
+        self.lock().logs.extend(scopes.flat_map(|it| it.log_records));
+        Ok(Response::new(Default::default()))
+    }
+}
+
+fn pair(attribute: &KeyValue) -> (String, String) {
+    let value = match attribute.value.as_ref().and_then(|it| it.value.as_ref()) {
+        Some(Value::StringValue(text)) => text.clone(),
+        Some(Value::IntValue(number)) => number.to_string(),
+        other => format!("{other:?}"),
+    };
+    (attribute.key.clone(), value)
+}
