@@ -130,7 +130,7 @@ async fn check(args: CheckArgs) -> Result<()> {
     findings.extend(pampa_world::check(&source.world));
     findings.sort_by_key(|finding| finding.topic);
     report::print_check(&source.world, &findings, args.json)?;
-    ensure!(findings.is_empty(), "there are {} things to mend", findings.len());
+    ensure!(findings.is_empty(), "things to mend: {}", findings.len());
     Ok(())
 }
 

@@ -56,7 +56,8 @@ pub fn print_import(import: &Import, outcome: &Outcome, json: bool) -> Result<()
     }
     let Counts { blocked, water, walkable } = tiles;
     print(format!(
-        "{verb} {}: {regions} regions of {width}x{height} on {planes} planes\n\
+        "{verb} {}\n\
+         Regions: {regions} of {width}x{height}, planes: {planes}\n\
          Tiles: {walkable} walkable, {water} water, {blocked} blocked\n\
          Creatures: {creatures}, items: {items}, teleports: {}, warnings: {}",
         world.name,

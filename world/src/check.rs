@@ -30,7 +30,9 @@ fn mismatches(world: &World, map: &SourceMap, way: Direction, findings: &mut Fin
     };
     let tiles: Vec<_> = map.area.edge(way).tiles().map(|tile| (tile, facing(tile))).collect();
     for run in tiles.chunk_by(|a, b| a.1 == b.1).filter(|run| run.len() >= SHORTEST_MISMATCH) {
-        if let (tile, Some((here, there, other))) = run[0] {
+        if let (tile, Some((here, there, other))) = run[0]
+            && !wanders_off(world, tile, run[run.len() - 1].0, way)
+        {
             let side = way.as_str_name().to_lowercase();
             let text = format!(
                 "for {} tiles of its {side} edge, {here} meets {there} in map {other}",
@@ -39,6 +41,19 @@ fn mismatches(world: &World, map: &SourceMap, way: Direction, findings: &mut Fin
             findings.named(Topic::Seam, map.name_of(tile), text);
         }
     }
+}
+
+/// Whether the line between two terrains goes on past both ends of a run, just beside the seam.
+/// Then it is a coast or a wall that happens to touch the seam.
+fn wanders_off(world: &World, first: Tile, last: Tile, way: Direction) -> bool {
+    let Tile { x, y, .. } = Tile::default().toward(way);
+    let sides = |tile: Tile| [tile, tile.toward(way)].map(|tile| word(world.terrain(tile)));
+    let goes_on = |end: Tile| {
+        [-3, -2, -1, 1, 2, 3].iter().any(|by| sides(end.offset(x * by, y * by)) == sides(first))
+    };
+    // A tree may stand on the very next tile.
+    (1..=3).any(|by| goes_on(first.offset(-y * by, -x * by)))
+        && (1..=3).any(|by| goes_on(last.offset(y * by, x * by)))
 }
 
 fn word(terrain: Terrain) -> &'static str {

@@ -42,12 +42,7 @@ impl Source {
         settle_teleports(&mut self.world, &bodies, findings);
 
         let world = &self.world;
-        let mut on_land = |tile: Tile, what: String| {
-            let fits = |near| world.terrain(near).is_land() && !bodies.contains(&near);
-            let found = world.nearest(tile, fits);
-            report_move(world, tile, found, &what, findings);
-            found
-        };
+        let mut on_land = |tile: Tile, what: String| find_room(world, tile, &what, Terrain::is_land, &bodies, findings);
         let start = start.and_then(|tile| on_land(tile, "the start".into()));
         let mut cities = world.cities.clone();
         cities.retain_mut(|city| {
@@ -76,18 +71,14 @@ impl Source {
         });
         for placed in misplaced {
             let definition = creature(&placed);
-            let fits = |near| !bodies.contains(&near) && definition.lives_on(world.terrain(near));
-            let found = world.nearest(placed.tile, fits);
             let what = format!("creature {} ({})", placed.definition, definition.name());
-            report_move(world, placed.tile, found, &what, findings);
+            let suits = |terrain| definition.lives_on(terrain);
+            let found = find_room(world, placed.tile, &what, suits, &bodies, findings);
             bodies.extend(found);
             kept.extend(found.map(|tile| Placement { tile, ..placed }));
         }
-        for placed in kept.iter().filter(|placed| world.terrain(placed.tile).is_wall()) {
-            let name = world.definitions.objects[&placed.definition].name();
-            let text = format!("item {} ({name}) lies in a wall", placed.definition);
-            findings.at(Topic::InWall, world, placed.tile, text);
-        }
+        let items = kept.iter().filter(|placed| placed.kind == Kind::Item);
+        report_buried(world, items.map(|item| item.tile), "an item lies in a wall", findings);
         self.placements = kept;
     }
 
@@ -133,52 +124,63 @@ fn true_look(terrain: Terrain, (ground, feature): (Ground, Feature)) -> (Ground,
 
 fn settle_teleports(world: &mut World, fixtures: &FxHashSet<Tile>, findings: &mut Findings) {
     let mut landings = BTreeMap::new();
-    let mut buried = BTreeMap::<_, Vec<_>>::new();
     for (from, &to) in &world.teleports {
         let (tile, _) = from.parts();
-        if let Some(name) = world.old_name(tile).filter(|_| world.terrain(tile).is_wall()) {
-            buried.entry(name.map).or_default().push([name.x, name.y]);
-        }
         landings.entry(to).or_insert_with(|| {
             // Whoever was sent to land must not be put in the sea.
             let afloat = world.terrain(to).is_water();
-            let fits =
-                |near| !fixtures.contains(&near) && (afloat || world.terrain(near).is_land());
-            let found = world.nearest(to, fits);
             let origin = world.old_name(tile).map_or(tile.to_string(), |name| name.to_string());
-            report_move(
-                world,
-                to,
-                found,
-                &format!("the end of the teleport from {origin}"),
-                findings,
-            );
-            found
+            let what = format!("the end of the teleport from {origin}");
+            find_room(world, to, &what, |terrain| afloat || terrain.is_land(), fixtures, findings)
         });
     }
-    for (map, places) in buried {
-        findings.several(Topic::InWall, map, &places, "a teleport starts in a wall");
-    }
+    let starts = world.teleports.keys().map(|from| from.parts().0);
+    report_buried(world, starts, "a teleport starts in a wall", findings);
     let teleports = mem::take(&mut world.teleports).into_iter();
     world.teleports = teleports.filter_map(|(from, to)| Some((from, landings[&to]?))).collect();
 }
 
-fn report_move(world: &World, from: Tile, to: Option<Tile>, what: &str, findings: &mut Findings) {
-    let outcome = match to.and_then(|to| world.old_name(to)) {
-        _ if to == Some(from) => return,
+/// Tells, map by map, of those of `tiles` that are walls.
+fn report_buried(
+    world: &World,
+    tiles: impl Iterator<Item = Tile>,
+    text: &str,
+    findings: &mut Findings,
+) {
+    let mut buried = BTreeMap::<_, Vec<_>>::new();
+    let walls = tiles.filter(|&tile| world.terrain(tile).is_wall());
+    for name in walls.filter_map(|tile| world.old_name(tile)) {
+        buried.entry(name.map).or_default().push([name.x, name.y]);
+    }
+    for (map, places) in buried {
+        findings.several(Topic::InWall, map, &places, text);
+    }
+}
+
+/// Finds `what` the nearest tile to `tile` that `suits` it and is not `taken`, and tells of a move.
+fn find_room(
+    world: &World,
+    tile: Tile,
+    what: &str,
+    suits: impl Fn(Terrain) -> bool,
+    taken: &FxHashSet<Tile>,
+    findings: &mut Findings,
+) -> Option<Tile> {
+    let found = world.nearest(tile, |near| suits(world.terrain(near)) && !taken.contains(&near));
+    let outcome = match found.and_then(|to| world.old_name(to)) {
+        _ if found == Some(tile) => return found,
         Some(name) => format!("moved to ({}, {})", name.x, name.y),
         None => "dropped, as no tile near it will do".into(),
     };
-    let terrain = world.terrain(from);
-    let fault = match () {
-        () if terrain.is_wall() => "in a wall",
-        () if !world.is_standable(from) => "on a teleport",
-        () if to.is_none_or(|to| world.terrain(to).is_water() != terrain.is_water()) => {
-            if terrain.is_water() { "on water" } else { "on land" }
-        }
-        () => "on a tile that is taken",
+    let fault = match world.terrain(tile) {
+        terrain if terrain.is_wall() => "in a wall",
+        _ if !world.is_standable(tile) => "on a teleport",
+        terrain if suits(terrain) => "on a tile that is taken",
+        terrain if terrain.is_water() => "on water",
+        _ => "on land",
     };
-    findings.at(Topic::InWall, world, from, format!("{what} is {fault}: {outcome}"));
+    findings.at(Topic::InWall, world, tile, format!("{what} is {fault}: {outcome}"));
+    found
 }
 
 /// The tile nearest to the middle of the largest stretch of land on plane 0.

@@ -4,6 +4,8 @@ mod load;
 mod relocate;
 mod replace;
 mod save;
+#[cfg(test)]
+mod tests;
 
 use pampa_world::Tile;
 pub use relocate::Changes;

@@ -54,14 +54,25 @@ impl Stitched {
         let (mut lost, mut moved, mut cropped) = (Vec::new(), Vec::new(), Vec::new());
         for exit in exits {
             let place = [exit.from.x, exit.from.y];
-            let from = match frame.contains(exit.from) {
-                true => Some(Teleport::Onto(self.tile(number, exit.from))),
-                false => self.ways_out(map, &all, exit.from).into_iter().find_map(|(at, way)| {
-                    let from = Teleport::Leaving(self.tile(number, at), way);
-                    let free = !world.teleports.contains_key(&from);
-                    moved.extend((free && at.toward(way) != exit.from).then_some(place));
-                    free.then_some(from)
-                }),
+            let at_corner =
+                self.frame.side(exit).is_some_and(|side| self.frame.is_corner(exit.from, side));
+            let leaving = |(at, way): (Tile, Direction)| {
+                let from = Teleport::Leaving(self.tile(number, at), way);
+                let direct = at.toward(way) == exit.from;
+                // An exit that is not next to the frame must not take over a step across a seam.
+                let other = self.grid.neighbour(number, way);
+                let in_seam =
+                    other.is_some_and(|other| self.is_open(Seam::new(number, way, other)));
+                let usable = !world.teleports.contains_key(&from) && (direct || !in_seam);
+                moved.extend((usable && !direct).then_some(place));
+                usable.then_some(from)
+            };
+            let from = match () {
+                () if frame.contains(exit.from) => {
+                    Some(Teleport::Onto(self.tile(number, exit.from)))
+                }
+                () if at_corner => None,
+                () => self.ways_out(map, &all, exit.from).into_iter().find_map(leaving),
             };
             match from {
                 Some(from) => {

@@ -10,6 +10,8 @@ use crate::{Area, Feature, Ground, Tile};
 const GRAIN: i32 = 3;
 /// How far from the world's edge the land begins to sink.
 const SHELF: f64 = 85.0;
+/// How far from the world's edges an isle lies.
+const ISLE: i32 = 28;
 /// The height that sites are built at, and how far round them the land is levelled.
 const PLAIN: f64 = 0.2;
 const LEVELLED: f64 = 62.0;
@@ -40,6 +42,12 @@ pub(super) fn raise(canvas: &mut Canvas, plane: Area, sites: &[Site]) {
         height.change(round, |tile, height| height + (PLAIN - height) * pull(tile));
         bank.change(round, |tile, bank| bank + 0.5 * pull(tile).powi(2));
     }
+    for centre in isles(plane) {
+        let peak = |tile| 0.2 - 0.0011 * span(tile, centre).powi(2) + 0.2 * damp.at(tile);
+        height.change(Area::new(centre, 1, 1).grown(ISLE - 2 * GRAIN), |tile, height| {
+            height.max(peak(tile))
+        });
+    }
     for tile in plane.tiles() {
         // The south is warm, and the middle, where players start, is mild.
         let south = f64::from(tile.y - plane.height / 2) / f64::from(plane.height);
@@ -53,6 +61,14 @@ pub(super) fn raise(canvas: &mut Canvas, plane: Area, sites: &[Site]) {
         let (ground, feature) = look(canvas, &climate);
         canvas.paint(tile, ground, feature);
     }
+}
+
+/// The middle of the isle in each corner of the sea. A small world has no room for them.
+pub(super) fn isles(plane: Area) -> Vec<Tile> {
+    let Area { corner, width, height } = plane.grown(-ISLE);
+    let corners = [(0, 0), (width, 0), (0, height), (width, height)];
+    let roomy = f64::from(width.min(height)) > 2.0 * SHELF;
+    corners.into_iter().filter(|_| roomy).map(|(x, y)| corner.offset(x, y)).collect()
 }
 
 fn look(canvas: &mut Canvas, climate: &Climate) -> (Ground, Feature) {

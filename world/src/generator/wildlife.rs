@@ -1,6 +1,6 @@
 //! Creatures and finds in the open country. The further from the town, the fiercer.
 
-use super::{Canvas, definitions::*, span};
+use super::{Canvas, definitions::*, land, span};
 use crate::{Area, Ground, Terrain};
 
 const TILES_PER_CREATURE: i32 = 330;
@@ -29,6 +29,11 @@ pub(super) fn scatter(canvas: &mut Canvas, plane: Area) {
             let kind = canvas.pick(&kinds[..allowed.min(kinds.len())]);
             canvas.creature(tile, kind);
         }
+    }
+    for isle in land::isles(plane) {
+        canvas.creature(isle, BANDIT);
+        canvas.item(isle, GOLD, 250);
+        canvas.item(isle, GEM, 2);
     }
     for _ in 0..tiles / TILES_PER_ITEM {
         let tile = canvas.somewhere(plane);

@@ -86,6 +86,14 @@ impl Vetting<'_> {
                         .extend([if self.layer.data.is_empty() { "" } else { "," }, &gid]);
                     reader.read_to_end(tile.name())?;
                 }
+                // The crate would take a separate end tag for the end of the map.
+                Event::Start(tileset)
+                    if tileset.name().as_ref() == b"tileset"
+                        && attribute(&tileset, "source")?.is_some() =>
+                {
+                    reader.read_to_end(tileset.name())?;
+                    writer.write_event(Event::Empty(tileset))?;
+                }
                 Event::Start(element) => writer.write_event(Event::Start(self.start(&element)?))?,
                 Event::Text(text) if in_layer => {
                     self.layer.data.extend(text.unescape()?.split_whitespace())
@@ -132,9 +140,7 @@ impl Vetting<'_> {
                 changes.extend([("version", "1.0"), ("orientation", "orthogonal")]);
             }
             // The editor works both out from the image, and so does the importer.
-            "tileset" if text("source")?.is_empty() => {
-                changes.extend([("tilecount", "0"), ("columns", "0")])
-            }
+            "tileset" => changes.extend([("tilecount", "0"), ("columns", "0")]),
             "image" if text("width")?.is_empty() => {
                 changes.extend([("width", "0"), ("height", "0")])
             }

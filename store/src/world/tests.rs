@@ -1,0 +1,142 @@
+use pampa_proto::shard::Carried;
+use pampa_world::{
+    Area, Definition, Geometry, Kind, Placement, Source, SourceMap, Terrain, Tile, World, generate,
+};
+use prost::Message;
+use sqlx::{AssertSqlSafe, Executor};
+
+use super::{Changes, Consent, Replacement};
+use crate::Store;
+
+const APPLE: u32 = 1;
+const SWORD: u32 = 2;
+
+/// Open maps from west to east. Each has a wolf at (5, 5) and three apples at (6, 6).
+fn row_of(keys: &[&str]) -> Source {
+    let map = |(key, column): (&&str, i32)| SourceMap {
+        key: key.to_string(),
+        area: Area::new(Tile::new(0, 82 * column, 0), 82, 86),
+        first: [0, 0],
+        properties: Definition::default(),
+    };
+    let mut source = Source::new(World::walled("row", Geometry::default(), keys.iter().zip(0..).map(map).collect()));
+    let world = &mut source.world;
+    let named = |name| Definition::from_iter([("name", name)]);
+    world.definitions.creatures.insert(1, named("Wolf"));
+    world.definitions.objects.extend([(APPLE, named("Apple")), (SWORD, named("Sword"))]);
+    for (map, key) in world.maps.clone().iter().zip(keys) {
+        map.area.tiles().for_each(|tile| world.set_terrain(tile, Terrain::OPEN));
+        world.set_terrain(map.tile(key.len() as i32, 80), Terrain::WATER);
+        for (kind, amount, at) in [(Kind::Creature, 0, 5), (Kind::Item, 3, 6)] {
+            source.placements.push(Placement { kind, definition: 1, amount, tile: map.tile(at, at) });
+        }
+    }
+    source
+}
+
+/// `mid` and `east`, with Ana at (20, 30) of `east`. She has taken its apples, and has a sword.
+async fn inhabited() -> Store {
+    let (store, source) = (Store::in_memory().await.unwrap(), row_of(&["mid", "east"]));
+    assert!(store.save_world(&source).await.unwrap());
+    let tile = source.world.place("east", 20, 30).unwrap();
+    let ana = store.create_character(&source.world.layout, "Ana", tile).await.unwrap().0;
+    let carried = Carried { home: Some(tile.into()), private: "diary".into(), ..Carried::default() };
+    let save = sqlx::query("UPDATE entities SET carried = $1 WHERE name = 'Ana'");
+    save.bind(carried.encode_to_vec()).execute(&store.pool).await.unwrap();
+    let take = format!(
+        "UPDATE items SET holder = {ana}, region = NULL WHERE x = 88;
+         INSERT INTO items (id, definition, amount, holder) VALUES (900, {SWORD}, 1, {ana})"
+    );
+    store.pool.execute(AssertSqlSafe(take)).await.unwrap();
+    store
+}
+
+async fn numbers(store: &Store, select: &'static str) -> Vec<(i64, i64, i64)> {
+    sqlx::query_as(select).fetch_all(&store.pool).await.unwrap()
+}
+
+async fn ana(store: &Store) -> Vec<(i64, i64, i64)> {
+    numbers(store, "SELECT region, x, y FROM entities WHERE name = 'Ana'").await
+}
+
+async fn replace(store: &Store, source: &Source, consent: Consent) -> Changes {
+    match store.replace_world(source, &[], consent).await.unwrap() {
+        Replacement::Done(changes) => changes,
+        other => panic!("{other:?}"),
+    }
+}
+
+#[tokio::test]
+async fn a_world_reads_back_as_it_was_saved_and_only_the_first_is_kept() {
+    let (store, mut source) = (Store::in_memory().await.unwrap(), generate(1, 2, 2));
+    assert_eq!(store.load_world().await.unwrap(), None);
+    assert!(store.save_world(&source).await.unwrap());
+    assert!(!store.save_world(&generate(2, 1, 1)).await.unwrap());
+    source.world.version = store.world_version().await.unwrap().unwrap();
+    assert!(store.load_source().await.unwrap().unwrap() == source);
+
+    let manifest = store.world_file("manifest.json").await.unwrap().unwrap();
+    let json: serde_json::Value = serde_json::from_slice(&manifest.content().unwrap()).unwrap();
+    assert!(!manifest.immutable && json["version"] == source.world.version);
+    let region = store.world_file(json["regions"][8]["file"].as_str().unwrap()).await.unwrap();
+    assert!(region.unwrap().immutable);
+}
+
+#[tokio::test]
+async fn a_save_that_fails_half_way_leaves_nothing() {
+    let (store, mut source) = (Store::in_memory().await.unwrap(), row_of(&["mid"]));
+    source.placements[1].tile.plane = 7;
+    assert!(store.save_world(&source).await.is_err());
+    assert_eq!((store.world_version().await.unwrap(), store.world_files().await.unwrap()), (None, vec![]));
+}
+
+#[tokio::test]
+async fn a_map_added_to_the_west_leaves_everyone_in_place_with_what_they_have() {
+    let store = inhabited().await;
+    let changes = replace(&store, &row_of(&["w", "mid", "east"]), Consent::WithoutLoss).await;
+    assert_eq!(changes, Changes { regions_changed: 1, characters: 1, placed: 2, ..Changes::default() });
+    assert_eq!(ana(&store).await, [(2, 2 * 82 + 20, 30)]);
+    let read = sqlx::query_scalar("SELECT carried FROM entities WHERE name = 'Ana'");
+    let carried: Vec<u8> = read.fetch_one(&store.pool).await.unwrap();
+    let carried = Carried::decode(&carried[..]).unwrap();
+    assert_eq!((carried.home.unwrap().x, &carried.private[..]), (2 * 82 + 20, &b"diary"[..]));
+
+    let wolves = numbers(&store, "SELECT id, region, x FROM entities WHERE kind = 1 ORDER BY x").await;
+    assert_eq!(wolves, [(6, 0, 5), (1, 1, 87), (3, 2, 169)]);
+    // The apples that Ana took are not laid out again.
+    let items = "SELECT id, COALESCE(holder, 0), COALESCE(region, -1) FROM items ORDER BY id";
+    assert_eq!(numbers(&store, items).await, [(2, 0, 1), (4, 5, -1), (7, 0, 0), (900, 5, -1)]);
+
+    let changes = replace(&store, &row_of(&["mid", "east"]), Consent::WithoutLoss).await;
+    assert_eq!((changes.removed, ana(&store).await), (2, vec![(1, 102, 30)]));
+    assert_eq!(numbers(&store, items).await, [(2, 0, 0), (4, 5, -1), (900, 5, -1)]);
+}
+
+#[tokio::test]
+async fn whoever_now_stands_in_a_wall_or_the_sea_is_moved() {
+    let (store, mut source) = (inhabited().await, row_of(&["mid", "east"]));
+    source.world.set_terrain(Tile::new(0, 102, 30), Terrain::WALL);
+    source.world.set_terrain(Tile::new(0, 102, 29), Terrain::WATER);
+    assert_eq!(replace(&store, &source, Consent::WithoutLoss).await.characters_moved, 1);
+    assert_eq!(ana(&store).await, [(1, 103, 30)]);
+}
+
+#[tokio::test]
+async fn a_loss_is_told_first_and_needs_consent() {
+    let (store, mut source) = (inhabited().await, row_of(&["mid"]));
+    source.world.definitions.objects.remove(&SWORD);
+    let before = store.world_version().await.unwrap();
+    let losses = [
+        "1 x item 2 (Sword), whose definition is gone",
+        "1 x the place of Ana, as map east is gone: sent to the start",
+    ];
+    for consent in [Consent::DryRun, Consent::WithoutLoss] {
+        let outcome = store.replace_world(&source, &[], consent).await.unwrap();
+        assert!(matches!(&outcome, Replacement::Withheld(told) if told.losses == losses), "{outcome:?}");
+        assert_eq!((store.world_version().await.unwrap(), ana(&store).await), (before.clone(), vec![(1, 102, 30)]));
+    }
+    assert_eq!(replace(&store, &source, Consent::WithLoss).await.losses, losses);
+    assert_eq!(ana(&store).await, [(0, 1, 1)]);
+    assert_eq!(numbers(&store, "SELECT id, definition, amount FROM items WHERE holder = 5").await, [(4, 1, 3)]);
+    assert_eq!(store.replace_world(&source, &[], Consent::WithoutLoss).await.unwrap(), Replacement::Unchanged);
+}
