@@ -119,7 +119,13 @@ fn read_entries(path: &Path) -> Result<([u32; 2], BTreeMap<u32, Entry>), WorldEr
     if let Some(graphics) = json.remove("graphics") {
         json = serde_json::from_value(graphics).map_err(|cause| damaged("graphics", &cause))?;
     }
-    let entry = |(key, value): (String, Value)| {
+    let entry = |(key, mut value): (String, Value)| {
+        // Scripts that cut sheets often write 32.0.
+        for field in value.as_object_mut().into_iter().flat_map(|fields| fields.values_mut()) {
+            if let Some(whole) = field.as_f64().filter(|number| number.fract() == 0.0) {
+                *field = Value::from(whole as i64);
+            }
+        }
         let what = format!("graphic {key}");
         let number = key.trim().parse().map_err(|cause| damaged(&what, &cause))?;
         Ok((number, serde_json::from_value(value).map_err(|cause| damaged(&what, &cause))?))

@@ -8,6 +8,8 @@ use crate::{
 
 /// A difference across a seam is taken for a fault once it runs for this many tiles.
 const SHORTEST_MISMATCH: usize = 12;
+/// No coast follows a seam for this many by chance.
+const SURE_MISMATCH: usize = 24;
 /// Smaller closed spaces are the gaps in hedges and behind counters.
 const SMALLEST_AREA: usize = 12;
 
@@ -31,7 +33,7 @@ fn mismatches(world: &World, map: &SourceMap, way: Direction, findings: &mut Fin
     let tiles: Vec<_> = map.area.edge(way).tiles().map(|tile| (tile, facing(tile))).collect();
     for run in tiles.chunk_by(|a, b| a.1 == b.1).filter(|run| run.len() >= SHORTEST_MISMATCH) {
         if let (tile, Some((here, there, other))) = run[0]
-            && !wanders_off(world, tile, run[run.len() - 1].0, way)
+            && (run.len() >= SURE_MISMATCH || !wanders_off(world, tile, run[run.len() - 1].0, way))
         {
             let side = way.as_str_name().to_lowercase();
             let text = format!(
@@ -43,7 +45,7 @@ fn mismatches(world: &World, map: &SourceMap, way: Direction, findings: &mut Fin
     }
 }
 
-/// Whether the line between two terrains goes on past both ends of a run, just beside the seam.
+/// Whether the line between two terrains goes on past an end of a run, just beside the seam.
 /// Then it is a coast or a wall that happens to touch the seam.
 fn wanders_off(world: &World, first: Tile, last: Tile, way: Direction) -> bool {
     let Tile { x, y, .. } = Tile::default().toward(way);
@@ -53,7 +55,7 @@ fn wanders_off(world: &World, first: Tile, last: Tile, way: Direction) -> bool {
     };
     // A tree may stand on the very next tile.
     (1..=3).any(|by| goes_on(first.offset(-y * by, -x * by)))
-        && (1..=3).any(|by| goes_on(last.offset(y * by, x * by)))
+        || (1..=3).any(|by| goes_on(last.offset(y * by, x * by)))
 }
 
 fn word(terrain: Terrain) -> &'static str {

@@ -1,12 +1,14 @@
 //! Reading the files that people bring.
 
 use std::{
+    ffi::OsStr,
     fs,
     path::{Component, Path, PathBuf},
 };
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use serde::de::DeserializeOwned;
+use unicode_normalization::UnicodeNormalization;
 
 use crate::WorldError;
 
@@ -39,11 +41,12 @@ pub fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T, WorldError> {
     serde_json::from_str(&text).map_err(|cause| WorldError::damaged(path, cause))
 }
 
+/// Accents come out composed, so that a name typed on one system matches the same from another.
 pub fn decode(bytes: &[u8]) -> String {
     let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
     detector.feed(bytes, true);
     // Argentum's files are in Spanish, which settles a name too short to tell by.
-    detector.guess(Some(b"ar"), Utf8Detection::Allow).decode(bytes).0.into_owned()
+    detector.guess(Some(b"ar"), Utf8Detection::Allow).decode(bytes).0.nfc().collect()
 }
 
 /// The file that Windows would open for `path`, or `path` if there is none.
@@ -58,10 +61,10 @@ pub fn resolve(path: &Path) -> PathBuf {
             found = exact;
             continue;
         };
-        let wanted = name.to_string_lossy().to_lowercase();
+        let folded = |name: &OsStr| name.to_string_lossy().to_lowercase().nfc().collect::<String>();
         let entries = fs::read_dir(Path::new(".").join(&found)).into_iter().flatten().flatten();
         let names = entries.map(|entry| entry.file_name());
-        match names.filter(|name| name.to_string_lossy().to_lowercase() == wanted).min() {
+        match names.filter(|other| folded(other) == folded(name)).min() {
             _ if exact.exists() => found = exact,
             Some(name) => found.push(name),
             None => return path.into(),
@@ -80,7 +83,7 @@ pub fn folder_of(file: &Path) -> &Path {
 }
 
 pub fn stem(file: &Path) -> String {
-    file.file_stem().unwrap_or_default().to_string_lossy().into_owned()
+    file.file_stem().unwrap_or_default().to_string_lossy().nfc().collect()
 }
 
 /// In lower case.

@@ -42,7 +42,9 @@ impl Source {
         settle_teleports(&mut self.world, &bodies, findings);
 
         let world = &self.world;
-        let mut on_land = |tile: Tile, what: String| find_room(world, tile, &what, Terrain::is_land, &bodies, findings);
+        let mut on_land = |tile: Tile, what: String| {
+            find_room(world, tile, &what, Terrain::is_land, &bodies, findings)
+        };
         let start = start.and_then(|tile| on_land(tile, "the start".into()));
         let mut cities = world.cities.clone();
         cities.retain_mut(|city| {
@@ -183,7 +185,7 @@ fn find_room(
     found
 }
 
-/// The tile nearest to the middle of the largest stretch of land on plane 0.
+/// The clearing nearest to the middle of the largest stretch of land on plane 0.
 fn pick_start(world: &World, fixtures: &FxHashSet<Tile>, findings: &mut Findings) -> Option<Tile> {
     let on_foot = World { teleports: BTreeMap::new(), ..world.clone() };
     let mut reach = Reach::new(world);
@@ -203,7 +205,10 @@ fn pick_start(world: &World, fixtures: &FxHashSet<Tile>, findings: &mut Findings
     let middle = Tile::new(0, mean(|tile| tile.x)?, mean(|tile| tile.y)?);
     let free =
         largest.iter().filter(|&&tile| world.is_standable(tile) && !fixtures.contains(&tile));
-    let start = *free.min_by_key(|tile| tile.distance(middle))?;
+    let cramped = |tile: Tile| tile.around(3).any(|near| !world.terrain(near).is_land());
+    let mut free = Vec::from_iter(free.copied());
+    free.sort_by_key(|tile| tile.distance(middle));
+    let start = *free.iter().find(|&&tile| !cramped(tile)).or(free.first())?;
     let text = "no start is given, so players start here, in the largest open area".into();
     findings.at(Topic::Ignored, world, start, text);
     Some(start)

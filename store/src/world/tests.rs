@@ -19,7 +19,11 @@ fn row_of(keys: &[&str]) -> Source {
         first: [0, 0],
         properties: Definition::default(),
     };
-    let mut source = Source::new(World::walled("row", Geometry::default(), keys.iter().zip(0..).map(map).collect()));
+    let mut source = Source::new(World::walled(
+        "row",
+        Geometry::default(),
+        keys.iter().zip(0..).map(map).collect(),
+    ));
     let world = &mut source.world;
     let named = |name| Definition::from_iter([("name", name)]);
     world.definitions.creatures.insert(1, named("Wolf"));
@@ -28,7 +32,12 @@ fn row_of(keys: &[&str]) -> Source {
         map.area.tiles().for_each(|tile| world.set_terrain(tile, Terrain::OPEN));
         world.set_terrain(map.tile(key.len() as i32, 80), Terrain::WATER);
         for (kind, amount, at) in [(Kind::Creature, 0, 5), (Kind::Item, 3, 6)] {
-            source.placements.push(Placement { kind, definition: 1, amount, tile: map.tile(at, at) });
+            source.placements.push(Placement {
+                kind,
+                definition: 1,
+                amount,
+                tile: map.tile(at, at),
+            });
         }
     }
     source
@@ -40,7 +49,8 @@ async fn inhabited() -> Store {
     assert!(store.save_world(&source).await.unwrap());
     let tile = source.world.place("east", 20, 30).unwrap();
     let ana = store.create_character(&source.world.layout, "Ana", tile).await.unwrap().0;
-    let carried = Carried { home: Some(tile.into()), private: "diary".into(), ..Carried::default() };
+    let carried =
+        Carried { home: Some(tile.into()), private: "diary".into(), ..Carried::default() };
     let save = sqlx::query("UPDATE entities SET carried = $1 WHERE name = 'Ana'");
     save.bind(carried.encode_to_vec()).execute(&store.pool).await.unwrap();
     let take = format!(
@@ -87,21 +97,28 @@ async fn a_save_that_fails_half_way_leaves_nothing() {
     let (store, mut source) = (Store::in_memory().await.unwrap(), row_of(&["mid"]));
     source.placements[1].tile.plane = 7;
     assert!(store.save_world(&source).await.is_err());
-    assert_eq!((store.world_version().await.unwrap(), store.world_files().await.unwrap()), (None, vec![]));
+    assert_eq!(
+        (store.world_version().await.unwrap(), store.world_files().await.unwrap()),
+        (None, vec![])
+    );
 }
 
 #[tokio::test]
 async fn a_map_added_to_the_west_leaves_everyone_in_place_with_what_they_have() {
     let store = inhabited().await;
     let changes = replace(&store, &row_of(&["w", "mid", "east"]), Consent::WithoutLoss).await;
-    assert_eq!(changes, Changes { regions_changed: 1, characters: 1, placed: 2, ..Changes::default() });
+    assert_eq!(
+        changes,
+        Changes { regions_changed: 1, characters: 1, placed: 2, ..Changes::default() }
+    );
     assert_eq!(ana(&store).await, [(2, 2 * 82 + 20, 30)]);
     let read = sqlx::query_scalar("SELECT carried FROM entities WHERE name = 'Ana'");
     let carried: Vec<u8> = read.fetch_one(&store.pool).await.unwrap();
     let carried = Carried::decode(&carried[..]).unwrap();
     assert_eq!((carried.home.unwrap().x, &carried.private[..]), (2 * 82 + 20, &b"diary"[..]));
 
-    let wolves = numbers(&store, "SELECT id, region, x FROM entities WHERE kind = 1 ORDER BY x").await;
+    let wolves =
+        numbers(&store, "SELECT id, region, x FROM entities WHERE kind = 1 ORDER BY x").await;
     assert_eq!(wolves, [(6, 0, 5), (1, 1, 87), (3, 2, 169)]);
     // The apples that Ana took are not laid out again.
     let items = "SELECT id, COALESCE(holder, 0), COALESCE(region, -1) FROM items ORDER BY id";
@@ -132,11 +149,23 @@ async fn a_loss_is_told_first_and_needs_consent() {
     ];
     for consent in [Consent::DryRun, Consent::WithoutLoss] {
         let outcome = store.replace_world(&source, &[], consent).await.unwrap();
-        assert!(matches!(&outcome, Replacement::Withheld(told) if told.losses == losses), "{outcome:?}");
-        assert_eq!((store.world_version().await.unwrap(), ana(&store).await), (before.clone(), vec![(1, 102, 30)]));
+        assert!(
+            matches!(&outcome, Replacement::Withheld(told) if told.losses == losses),
+            "{outcome:?}"
+        );
+        assert_eq!(
+            (store.world_version().await.unwrap(), ana(&store).await),
+            (before.clone(), vec![(1, 102, 30)])
+        );
     }
     assert_eq!(replace(&store, &source, Consent::WithLoss).await.losses, losses);
     assert_eq!(ana(&store).await, [(0, 1, 1)]);
-    assert_eq!(numbers(&store, "SELECT id, definition, amount FROM items WHERE holder = 5").await, [(4, 1, 3)]);
-    assert_eq!(store.replace_world(&source, &[], Consent::WithoutLoss).await.unwrap(), Replacement::Unchanged);
+    assert_eq!(
+        numbers(&store, "SELECT id, definition, amount FROM items WHERE holder = 5").await,
+        [(4, 1, 3)]
+    );
+    assert_eq!(
+        store.replace_world(&source, &[], Consent::WithoutLoss).await.unwrap(),
+        Replacement::Unchanged
+    );
 }

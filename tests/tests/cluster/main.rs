@@ -24,3 +24,4 @@ mod tampering;
 mod tls;
 mod tools;
 mod views;
+mod worlds;

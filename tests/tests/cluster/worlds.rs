@@ -2,9 +2,10 @@
 
 use std::{fs, path::Path, process::Command};
 
+use pampa_client::Client;
 use pampa_tests::{
-    Cluster, Plan, Process, Signal, assert_clean, pampa, program, real_world, repository, run, skip,
-    wander,
+    Cluster, Plan, Process, Signal, assert_clean, eventually, pampa, program, real_world,
+    repository, run, skip, wander,
 };
 use pampa_world::Tile;
 use serde_json::{Value, json};
@@ -15,7 +16,11 @@ const ARGENTUM: [&str; 3] = ["ao-013", "ao-libre", "imperium-clasico"];
 /// `pampa world` with `args`, on a database in `folder` and with that as its working folder.
 fn world(folder: &TempDir, args: &[&str]) -> Command {
     let mut command = pampa();
-    command.current_dir(folder.path()).env("PAMPA_DATABASE", "sqlite://pampa.db").arg("world").args(args);
+    command
+        .current_dir(folder.path())
+        .env("PAMPA_DATABASE", "sqlite://pampa.db")
+        .arg("world")
+        .args(args);
     command
 }
 
@@ -40,20 +45,29 @@ async fn assert_round_trip(folder: &TempDir, name: &str) {
 async fn argentum_worlds_match_the_truth_and_survive_a_trip_through_tiled() {
     for name in ARGENTUM {
         let Some(path) = real_world(name).await else { return };
-        let truth = fs::read(repository().join(format!("../shared/worlds/truth/{name}.json"))).unwrap();
-        let (truth, folder) = (serde_json::from_slice::<Value>(&truth).unwrap(), TempDir::new().unwrap());
+        let truth =
+            fs::read(repository().join(format!("../shared/worlds/truth/{name}.json"))).unwrap();
+        let (truth, folder) =
+            (serde_json::from_slice::<Value>(&truth).unwrap(), TempDir::new().unwrap());
         let report = import(&folder, &path).await;
 
         let ours = |row: &Value| json!([row["blocked"], row["water"], row["walkable"]]);
         let theirs = |row: &Value| json!([row["blocked"], row["water_unblocked"], row["walkable"]]);
-        assert_eq!(report["region_size"], json!([truth["region"]["width"], truth["region"]["height"]]));
+        assert_eq!(
+            report["region_size"],
+            json!([truth["region"]["width"], truth["region"]["height"]])
+        );
         assert_eq!(ours(&report["tiles"]), theirs(&truth["totals"]["playable"]), "{name}");
         let maps = report["maps"].as_array().unwrap();
         assert_eq!(truth["map_count"], maps.len());
         for row in maps {
             let expected = &truth["maps"][row["number"].to_string()];
             assert_eq!(ours(row), theirs(&expected["playable"]), "{name}: {row}");
-            assert_eq!([&row["plane"], &row["grid"]], [&expected["plane"], &expected["grid"]], "{name}: {row}");
+            assert_eq!(
+                [&row["plane"], &row["grid"]],
+                [&expected["plane"], &expected["grid"]],
+                "{name}: {row}"
+            );
         }
         assert_round_trip(&folder, name).await;
     }
@@ -71,7 +85,12 @@ async fn mana_world_maps_have_their_open_tiles_and_survive_the_trip() {
 }
 
 /// The pixels that Tiled draws for `file`, without `hidden` layers.
-async fn rasterize(folder: &TempDir, file: &Path, flags: &str, hidden: &[&str]) -> Option<image::RgbaImage> {
+async fn rasterize(
+    folder: &TempDir,
+    file: &Path,
+    flags: &str,
+    hidden: &[&str],
+) -> Option<image::RgbaImage> {
     let Some(rasterizer) = program("tmxrasterizer") else {
         skip("tmxrasterizer is not installed");
         return None;
@@ -102,7 +121,8 @@ async fn tiled_draws_an_exported_map_as_it_draws_the_original() {
     let (folder, original) = (TempDir::new().unwrap(), path.join("maps/010-1.tmx"));
     import(&folder, &original).await;
     run(&mut world(&folder, &["export", "out"])).await;
-    let (flags, hidden) = ("--scale 0.25 --no-smoothing", ["Collision", "Objects", "Ground", "Features"]);
+    let (flags, hidden) =
+        ("--scale 0.25 --no-smoothing", ["Collision", "Objects", "Ground", "Features"]);
     let Some(expected) = rasterize(&folder, &original, flags, &hidden).await else { return };
     let drawn = rasterize(&folder, Path::new("out/maps/010-1.tmx"), flags, &hidden).await;
     assert!(expected.pixels().any(|pixel| pixel.0[1] > 100) && drawn == Some(expected));
@@ -143,9 +163,12 @@ async fn check_lists_the_same_faults_from_files_and_from_the_database() {
 /// `ao-013` is walked in `bots`.
 #[tokio::test]
 async fn bots_keep_true_views_on_the_other_worlds() {
-    for (name, file, count) in [("ao-libre", "", 200), ("imperium-clasico", "", 200), ("mana-world", "maps/010-1.tmx", 50)] {
+    for (name, file, count) in
+        [("ao-libre", "", 200), ("imperium-clasico", "", 200), ("mana-world", "maps/010-1.tmx", 50)]
+    {
         let Some(path) = real_world(name).await else { return };
-        let cluster = Cluster::start(Plan { world: Some(path.join(file)), ..Plan::default() }).await;
+        let cluster =
+            Cluster::start(Plan { world: Some(path.join(file)), ..Plan::default() }).await;
         let report = cluster.bots(&format!("--count {count} --seconds 3 --check")).json().await;
         assert_clean(&report, count);
         assert!(report["steps"].as_u64().unwrap() > count, "{name}: {report:#}");
@@ -166,11 +189,16 @@ async fn a_running_cluster_refuses_a_new_world_and_a_frozen_one_is_fenced() {
     };
     let listing = files.path().join("land.world");
     fs::write(&listing, json!({"maps": [entry("home.tmx", 0)]}).to_string()).unwrap();
-    let mut cluster = Cluster::start(Plan { world: Some(listing.clone()), shards: 1, ..Plan::default() }).await;
+    let mut cluster =
+        Cluster::start(Plan { world: Some(listing.clone()), shards: 1, ..Plan::default() }).await;
     let token = cluster.enlist("ana", Tile::new(0, 90, 20)).await;
     let mut bea = cluster.player("bea", Tile::new(0, 10, 10)).await;
 
-    fs::write(&listing, json!({"maps": [entry("home.tmx", 0), entry("west.tmx", -100)]}).to_string()).unwrap();
+    fs::write(
+        &listing,
+        json!({"maps": [entry("home.tmx", 0), entry("west.tmx", -100)]}).to_string(),
+    )
+    .unwrap();
     let mut import = cluster.pampa(&["world", "import", "--json", listing.to_str().unwrap()]);
     assert!(failure(&mut import).await.log().contains("a cluster is running"));
     wander(&mut bea).await;
@@ -182,16 +210,16 @@ async fn a_running_cluster_refuses_a_new_world_and_a_frozen_one_is_fenced() {
     signal(&mut cluster, Signal::SIGSTOP);
     assert_eq!(Process::spawn("import", &mut import).json().await["outcome"], "replaced");
     signal(&mut cluster, Signal::SIGCONT);
-    // Neither may go on with the world that it loaded.
-    cluster.shards[0].process.wait().await;
-    cluster.gateways[0].process.wait().await;
-
+    // Neither may go on with the world that it loaded: the shard ends, and the gateway loads the new one.
+    assert!(!cluster.shards[0].process.wait().await.success());
     cluster.add_shard(&[]);
-    cluster.add_gateway(&[]);
-    cluster.settle().await;
-    let mut ana = cluster.connect(1).await;
-    ana.resume(&token).await.unwrap();
     let world = cluster.store.load_world().await.unwrap().unwrap();
+    let mut ana = eventually("the gateway to serve the new world", async || {
+        let client = Client::connect(cluster.gateway_list()).await.ok()?;
+        (client.view().welcome()?.world_version == world.version).then_some(client)
+    })
+    .await;
+    ana.resume(&token).await.unwrap();
     assert_eq!(world.place("home", 90, 20), Some(Tile::new(0, 164 + 90, 20)));
     assert_eq!(ana.view().tile(), world.place("home", 90, 20));
 }

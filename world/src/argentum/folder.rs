@@ -92,7 +92,7 @@ impl Folder {
         for (done, (&number, files)) in self.maps.iter().enumerate() {
             progress(done, self.maps.len());
             if is_whole(files) {
-                maps.insert(number, read_map(number, files)?);
+                maps.insert(number, read_map(number, files, findings)?);
             } else if let Some((_, file)) = files.iter().find(|(extension, _)| *extension != "dat")
             {
                 let text = format!("skipped, as {} needs both .map and .inf", file_name(file));
@@ -105,7 +105,7 @@ impl Folder {
 
     pub fn read_definitions(&self, findings: &mut Findings) -> Result<Definitions, WorldError> {
         let mut numbered = |name: &str, prefix| match self.text_file(name) {
-            Some(file) => ini::read_numbered(&file, prefix),
+            Some(file) => ini::read_numbered(&file, prefix, findings),
             None => {
                 findings.general(Topic::Missing, format!("{name} was not found"));
                 Ok(BTreeMap::new())
@@ -114,13 +114,17 @@ impl Folder {
         let (mut creatures, objects) = (numbered("NPCs.dat", "npc")?, numbered("obj.dat", "obj")?);
         // Releases before 0.12 keep their monsters in a file of their own.
         if let Some(file) = self.text_file("NPCs-HOSTILES.dat") {
-            creatures = ini::read_numbered(&file, "npc")?.into_iter().chain(creatures).collect();
+            creatures =
+                ini::read_numbered(&file, "npc", findings)?.into_iter().chain(creatures).collect();
         }
         Ok(Definitions { creatures, objects })
     }
 
-    pub fn read_cities(&self) -> Result<Vec<(String, Definition)>, WorldError> {
-        self.text_file("Ciudades.dat").map_or(Ok(Vec::new()), |file| ini::read(&file))
+    pub fn read_cities(
+        &self,
+        findings: &mut Findings,
+    ) -> Result<Vec<(String, Definition)>, WorldError> {
+        self.text_file("Ciudades.dat").map_or(Ok(Vec::new()), |file| ini::read(&file, findings))
     }
 
     fn text_file(&self, name: &str) -> Option<PathBuf> {
@@ -128,7 +132,11 @@ impl Folder {
     }
 }
 
-fn read_map(number: u32, files: &BTreeMap<String, PathBuf>) -> Result<Map, WorldError> {
+fn read_map(
+    number: u32,
+    files: &BTreeMap<String, PathBuf>,
+    findings: &mut Findings,
+) -> Result<Map, WorldError> {
     let bytes = |extension: &str| files::read(&files[extension], MAP_MIB);
     let damaged = |extension: &str, cause: String| WorldError::damaged(&files[extension], cause);
     let mut map;
@@ -140,12 +148,15 @@ fn read_map(number: u32, files: &BTreeMap<String, PathBuf>) -> Result<Map, World
         read.map_err(|fault| damaged("inf", fault.to_string()))?;
     }
     if let Some(file) = files.get("dat") {
-        let mut sections = ini::read_numbered(file, "mapa")?;
+        let mut sections = ini::read_numbered(file, "mapa", findings)?;
         // A map that was copied to a new number often keeps the old one in its section.
         let section = sections.remove(&number).or_else(|| sections.into_values().next());
         for (key, value) in section.unwrap_or_default().0 {
             map.properties.0.entry(key).or_insert(value);
         }
+    } else if !files.contains_key("csm") {
+        let text = "it has no .dat, so it has no name and is not safe".into();
+        findings.in_map(Topic::Missing, &number.to_string(), text);
     }
     Ok(map)
 }

@@ -1,21 +1,25 @@
 //! Argentum's text files, which follow no INI dialect closely enough for a strict reader.
 
-use std::{collections::BTreeMap, path::Path};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    path::Path,
+};
 
 use crate::{
-    Definition, WorldError,
+    Definition, Topic, WorldError,
     files::{self, ORDINARY_MIB},
+    finding::Findings,
 };
 
 /// The sections of a file, in order. Of two sections or keys with one name, the first is kept.
-pub fn read(path: &Path) -> Result<Vec<(String, Definition)>, WorldError> {
+pub fn read(path: &Path, findings: &mut Findings) -> Result<Vec<(String, Definition)>, WorldError> {
     let text = files::read_text(path, ORDINARY_MIB)?;
     let mut sections: Vec<(String, Definition)> = Vec::new();
-    let mut seen = BTreeMap::new();
+    let mut seen = BTreeSet::new();
     let mut repeated = false;
     for line in text.split(['\n', '\r']).map(str::trim) {
         if let Some((name, _)) = line.strip_prefix('[').and_then(|rest| rest.split_once(']')) {
-            repeated = seen.insert(name.trim().to_lowercase(), ()).is_some();
+            repeated = !seen.insert(name.trim().to_lowercase());
             if !repeated {
                 sections.push((name.trim().into(), Definition::default()));
             }
@@ -30,13 +34,20 @@ pub fn read(path: &Path) -> Result<Vec<(String, Definition)>, WorldError> {
     if sections.is_empty() && text.contains('\0') {
         return Err(WorldError::damaged(path, "it is not text"));
     }
+    if sections.is_empty() {
+        findings.general(Topic::Missing, format!("{} has no sections", path.display()));
+    }
     Ok(sections)
 }
 
 /// The sections that are called `prefix` and a number.
-pub fn read_numbered(path: &Path, prefix: &str) -> Result<BTreeMap<u32, Definition>, WorldError> {
+pub fn read_numbered(
+    path: &Path,
+    prefix: &str,
+    findings: &mut Findings,
+) -> Result<BTreeMap<u32, Definition>, WorldError> {
     let mut numbered = BTreeMap::new();
-    for (name, section) in read(path)? {
+    for (name, section) in read(path, findings)? {
         if let Some(Ok(number)) = name.to_lowercase().strip_prefix(prefix).map(|n| n.trim().parse())
         {
             numbered.entry(number).or_insert(section);

@@ -58,7 +58,7 @@ pub(crate) fn import(
 
     let name = root.file_name().unwrap_or_default().to_string_lossy();
     let mut source = stitched.build(&name, definitions, &mut findings);
-    source.world.cities = stitched.cities(folder.read_cities()?, &mut findings);
+    source.world.cities = stitched.cities(folder.read_cities(&mut findings)?, &mut findings);
     let on_main_plane = source.world.cities.iter().filter(|city| city.tile.plane == 0);
     let start = on_main_plane.min_by_key(|city| !city.name.eq_ignore_ascii_case("ullathorpe"));
     if !source.settle(start.map(|city| city.tile), &mut findings) {

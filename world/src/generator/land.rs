@@ -43,10 +43,13 @@ pub(super) fn raise(canvas: &mut Canvas, plane: Area, sites: &[Site]) {
         bank.change(round, |tile, bank| bank + 0.5 * pull(tile).powi(2));
     }
     for centre in isles(plane) {
-        let peak = |tile| 0.2 - 0.0011 * span(tile, centre).powi(2) + 0.2 * damp.at(tile);
-        height.change(Area::new(centre, 1, 1).grown(ISLE - 2 * GRAIN), |tile, height| {
-            height.max(peak(tile))
-        });
+        let round = Area::new(centre, 1, 1).grown(ISLE - 2 * GRAIN);
+        let bays = Field::new(canvas, Area::new(plane.corner, 3 * ISLE, 3 * ISLE), 22.0, 2);
+        let peak = |tile: Tile| {
+            let bay = bays.at(tile.offset(ISLE - centre.x, ISLE - centre.y));
+            0.17 - 0.0011 * span(tile, centre).powi(2) + 0.2 * bay
+        };
+        height.change(round, |tile, height| height.max(peak(tile)));
     }
     for tile in plane.tiles() {
         // The south is warm, and the middle, where players start, is mild.

@@ -88,17 +88,11 @@ fn read_maps(
     findings: &mut Findings,
 ) -> Result<(Vec<Sheet>, Vec<SourceMap>), WorldError> {
     let listed = listing::read(path)?;
-    let mut loader = tiled::Loader::with_reader(VettingReader);
+    let mut loader = tiled::Loader::with_reader(VettingReader::default());
     let (mut sheets, mut maps, mut tiles) = (Vec::new(), Vec::new(), 0);
     for (done, entry) in listed.iter().enumerate() {
         progress(done, listed.len());
-        let map = loader.load_tmx_map(&entry.file).map_err(|error| match error {
-            tiled::Error::ResourceLoadingError { path, err } => match err.downcast() {
-                Ok(ours) => *ours,
-                Err(other) => WorldError::damaged(&path, other),
-            },
-            other => WorldError::damaged(&entry.file, other),
-        })?;
+        let map = vet::load(&mut loader, &entry.file)?;
         let size = [map.tile_width, map.tile_height];
         if size.iter().any(|side| !(1..=1024).contains(side)) {
             return Err(WorldError::damaged(

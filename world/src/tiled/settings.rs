@@ -157,7 +157,8 @@ fn translate(
     for (key, value) in table {
         let key = key.to_lowercase();
         let range = || -> Result<[i64; 2], String> {
-            let both = value.clone().try_into().ok().or(value.as_integer().map(|one| [one; 2]));
+            let both =
+                value.clone().try_into().ok().or(text(value).parse().ok().map(|one| [one; 2]));
             both.ok_or(format!("{key} is {value}, but must be a number or [least, most]"))
         };
         let mut spread = |keys: [&str; 2]| {

@@ -7,7 +7,7 @@ use std::{
     borrow::Cow,
     error::Error,
     io::{self, Cursor, Read},
-    path::Path,
+    path::{Path, PathBuf},
 };
 
 use base64::{Engine, prelude::BASE64_STANDARD};
@@ -15,6 +15,7 @@ use quick_xml::{
     Reader, Writer,
     events::{BytesStart, BytesText, Event},
 };
+use tiled::{DefaultResourceCache, Loader, Map};
 
 use crate::{WorldError, files};
 
@@ -25,13 +26,38 @@ const DEEPEST: usize = 64;
 
 type Fault = Box<dyn Error>;
 
-pub struct VettingReader;
+#[derive(Default)]
+pub struct VettingReader {
+    last_opened: PathBuf,
+}
+
+/// Reads a map. A fault in one of its tilesets is told under the tileset's name.
+pub fn load(
+    loader: &mut Loader<DefaultResourceCache, VettingReader>,
+    path: &Path,
+) -> Result<Map, WorldError> {
+    let blame = |path: &Path, error| match error {
+        tiled::Error::ResourceLoadingError { path, err } => match err.downcast() {
+            Ok(ours) => *ours,
+            Err(other) => WorldError::damaged(&path, other),
+        },
+        other => WorldError::damaged(path, other),
+    };
+    loader.load_tmx_map(path).map_err(|error| {
+        let last = Some(loader.reader().last_opened.clone())
+            .filter(|file| files::extension(file) == "tsx");
+        let in_tileset =
+            last.and_then(|file| Some(blame(&file, loader.load_tsx_tileset(&file).err()?)));
+        in_tileset.unwrap_or_else(|| blame(path, error))
+    })
+}
 
 impl tiled::ResourceReader for VettingReader {
     type Resource = Cursor<Vec<u8>>;
     type Error = WorldError;
 
     fn read_from(&mut self, path: &Path) -> Result<Self::Resource, WorldError> {
+        self.last_opened = path.into();
         let path = &files::resolve(path);
         let text = files::read_text(path, FILE_MIB)?;
         let mut reader = Reader::from_str(&text);

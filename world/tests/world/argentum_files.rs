@@ -53,7 +53,13 @@ fn text_is_read_as_people_save_it() {
             + "name=Second\n[NPC1]\nName=Repeated\nOther=1\n";
     let windows = encoding_rs::WINDOWS_1252.encode(NPCS).0.into_owned();
     let crlf = NPCS.replace('\n', "\r\n");
-    for bytes in [windows, utf16(&crlf), format!("\u{feff}{crlf}").into(), untidy.into()] {
+    for bytes in [
+        windows,
+        utf16(&crlf),
+        format!("\u{feff}{crlf}").into(),
+        untidy.into(),
+        NPCS.replace('ñ', "n\u{303}").into(),
+    ] {
         let folder = two_maps().write(Format::Map16);
         assert!(folder.write("world/Dat/NPCs.dat", bytes).import("world").source == clean);
     }

@@ -49,6 +49,7 @@ fn a_bad_tileset_or_template_is_the_file_that_is_named() {
         &folder.write("more.tsx", "<tileset><image></tileset>").refusal("a.tmx"),
         &["more.tsx", "line 1"],
     );
+    assert_has(&folder.write("more.tsx", "").refusal("a.tmx"), &["more.tsx is damaged"]);
 
     folder.write("a.tmx", field(2, 2, &["<object template=\"loop.tx\"/>".into()]));
     folder.write("loop.tx", "<template><object template=\"loop.tx\"/></template>");
