@@ -88,10 +88,12 @@ impl Source {
         }
     }
 
-    /// Opens the tile, as the fixture does the blocking.
+    /// Opens the tile if it is a wall, as the fixture does the blocking.
     pub(crate) fn add_fixture(&mut self, tile: Tile, definition: u32) {
         if self.world.map_at(tile).is_some() {
-            self.world.set_terrain(tile, self.world.terrain(tile).without(Terrain::WALL));
+            if self.world.terrain(tile).is_wall() {
+                self.world.set_terrain(tile, self.world.terrain(tile).without(Terrain::WALL));
+            }
             self.set_feature(tile, Feature::None);
             self.placements.push(Placement { kind: Kind::Fixture, definition, amount: 0, tile });
         }

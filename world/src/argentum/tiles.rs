@@ -116,12 +116,13 @@ impl Stitched {
             let tile = self.tile(number, thing.at);
             if object.number("objtype") == DOOR {
                 // Where tiles block by side, the tiles in front of a door do half of its blocking.
-                for front in [tile.offset(0, 1), tile.offset(-1, 1)] {
-                    let terrain = source.world.terrain(front);
-                    if !terrain.is_wall() {
-                        source
-                            .world
-                            .set_terrain(front, terrain.without(Terrain::closed(Direction::South)));
+                let sides = [Terrain::WALL, Terrain::closed(Direction::South)];
+                for (south, sides) in (0..).zip(sides) {
+                    for tile in [tile.offset(0, south), tile.offset(-1, south)] {
+                        let terrain = source.world.terrain(tile);
+                        if !terrain.is_wall() {
+                            source.world.set_terrain(tile, terrain.without(sides));
+                        }
                     }
                 }
             }
