@@ -50,6 +50,11 @@ async fn a_border_step_is_one_trace_through_the_gateway_and_both_shards() {
     let source = cluster.shard_at(border.from).await.process.pid();
     let destination = cluster.shard_at(border.to).await.process.pid();
     let mut ana = cluster.player("Ana", border.from).await;
+    // Snapshots that the login still waited for would share their messages with the step's.
+    let view =
+        cluster.world.layout.view(cluster.world.layout.subregion_at(border.from).unwrap()).count();
+    let snapshots = || collector.spans().iter().filter(|it| it.name == "snapshot").count();
+    eventually("the first view", async || (snapshots() == view).then_some(())).await;
     let number = ana.step(border.direction).await.unwrap();
     assert_eq!(ana.answer(number).await.unwrap(), Ok(()));
 
@@ -210,7 +215,7 @@ async fn a_failover_a_region_move_and_a_resync_are_each_one_trace() {
     assert_ne!(resync.get("pampa.subregion"), "");
 
     let heir = cluster.add_shard(&[]).process.pid();
-    let load = collector.span("load regions", |it| it.pid == heir).await;
+    let load = collector.span("load regions", |it| it.pid == heir && !it.parent.is_empty()).await;
     let moved = collector.span("region move", |it| it.id == load.parent).await;
     assert_eq!(moved.pid, survivor);
     collector.chain(&moved, &[("COMMIT", survivor)]).await;
