@@ -27,6 +27,8 @@ use crate::{Rules, Settings, Status};
 /// Batches that may wait for the shard. Beyond it gRPC's flow control holds their senders back.
 const CALL_LIMIT: usize = 1024;
 const JOIN_RETRY: Duration = Duration::from_millis(500);
+/// A connection that was cut off answers nothing, so each try has a limit.
+const JOIN_LIMIT: Duration = Duration::from_secs(6);
 
 /// A shard's process: its gRPC port, and all that it needs to join the cluster.
 #[derive(Debug)]
@@ -129,7 +131,8 @@ async fn join(
             let id = store.join_shard(&address, &world.version).await?;
             Ok((id.ok_or(ServerError::WorldChanged)?, address))
         };
-        match joined.await {
+        let Ok(joined) = tokio::time::timeout(JOIN_LIMIT, joined).await else { continue };
+        match joined {
             Err(ServerError::Store(StoreError::Database(cause))) => {
                 if !std::mem::replace(&mut waiting, true) {
                     tracing::warn!(%cause, "waiting for the database");

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use sqlx::{
-    AnyConnection, AnyPool, Executor, any::AnyPoolOptions, migrate::Migrator,
+    AnyConnection, AnyPool, Connection, Executor, any::AnyPoolOptions, migrate::Migrator,
     sqlite::SqliteConnectOptions,
 };
 
@@ -16,6 +16,7 @@ static MIGRATOR: Migrator = sqlx::migrate!();
 
 /// How long a caller waits for a connection, or for its turn to write.
 const PATIENCE: Duration = Duration::from_secs(5);
+const PING_LIMIT: Duration = Duration::from_secs(2);
 
 // A frozen process must not keep its locks, or nobody could take over from it.
 const POSTGRES_SETUP: &str =
@@ -38,7 +39,10 @@ impl Store {
     pub fn open(url: &str) -> Result<Self, StoreError> {
         let pool = AnyPoolOptions::new().acquire_timeout(PATIENCE);
         match url.split_once(':') {
-            Some(("postgres" | "postgresql", _)) => Self::with(pool.max_connections(5), url, true),
+            Some(("postgres" | "postgresql", _)) => {
+                let pool = pool.max_connections(5).after_release(|db, _| Box::pin(answers(db)));
+                Self::with(pool, url, true)
+            }
             Some(("sqlite", _)) => {
                 let turns = Some(Turns::new(url.parse::<SqliteConnectOptions>()?.get_filename()));
                 let mode = if url.contains('?') { "" } else { "?mode=rwc" };
@@ -117,6 +121,13 @@ impl Store {
         let turn = tokio::time::timeout(PATIENCE, turns.take()).await.map_err(timed_out)?;
         Ok(Some(turn.map_err(sqlx::Error::Io)?))
     }
+}
+
+/// The pool pings a connection that comes back to it, without a time limit. Those that were cut
+/// off would fill it until TCP gave up on them, a quarter of an hour later.
+async fn answers(db: &mut AnyConnection) -> Result<bool, sqlx::Error> {
+    let ping = tokio::time::timeout(PING_LIMIT, db.ping()).await;
+    ping.map_err(|late| sqlx::Error::Io(late.into()))?.map(|()| true)
 }
 
 /// Takes `count` numbers from a counter and returns the first.
