@@ -26,7 +26,7 @@ use tower_http::{services::ServeDir, set_header::SetResponseHeaderLayer};
 
 use super::{Pass, Realm, Shared};
 use crate::{
-    Closing, Settings, TlsMode,
+    Closing, Settings,
     connection::{self, Stream, websocket_stream},
     rate::{Bucket, Rate},
 };
@@ -148,10 +148,9 @@ fn allows_origin(settings: &Settings, headers: &HeaderMap) -> bool {
         return true;
     }
     let Some(host) = host(headers) else { return false };
-    // A stranger can point a name of their own at 127.0.0.1, and no certificate gives that away.
+    // A stranger can point a name of their own at this host, and only a certificate gives that away.
     let name = host.host().trim_matches(['[', ']']);
-    let rebound = settings.tls == TlsMode::SelfSigned
-        && settings.http.ip().is_loopback()
+    let rebound = !origin.starts_with("https://")
         && name.parse::<IpAddr>().is_err()
         && name.rsplit('.').next() != Some("localhost");
     !rebound && origin.parse::<Uri>().is_ok_and(|origin| origin.authority() == Some(&host))

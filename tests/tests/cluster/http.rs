@@ -58,6 +58,7 @@ async fn a_websocket_carries_the_same_stream_for_pages_of_allowed_origins_only()
         (&own, "https://stranger.example", false),
         (&own, "http://127.0.0.1:1", false),
         (&own, "null", false),
+        ("proxied.example", "https://proxied.example", true),
         ("rebound.example:8080", "http://rebound.example:8080", false),
     ] {
         let (socket, url) = (socket_from(1, http).await, format!("ws://{host}/ws"));
