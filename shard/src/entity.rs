@@ -126,16 +126,8 @@ impl Entity {
         let player = (record.kind == Kind::Character).then(|| {
             let Control { session, gateway, answered, refused, role } =
                 carried.control.unwrap_or_default();
-            let (gateway, unattended) = (GatewayId(gateway), Some(now));
-            Box::new(Player {
-                session,
-                gateway,
-                role,
-                answered,
-                refused,
-                unattended,
-                ..Player::default()
-            })
+            let gateway = GatewayId(gateway);
+            Box::new(Player { session, gateway, role, answered, refused, ..Player::default() })
         });
         let timer = |timer: Timer| (after(timer.due_in_ms), Bytes::copy_from_slice(&timer.payload));
         Self {

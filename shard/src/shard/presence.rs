@@ -80,7 +80,9 @@ impl Shard {
             self.disown(id);
         }
         entity.inventory = receipt.inventories.get(&id).cloned().unwrap_or_default();
-        if entity.player.is_some() {
+        if let Some(player) = &mut entity.player {
+            // Its commit may have outlasted the resume time, and no gateway could drive it meanwhile.
+            player.unattended = Some(self.now);
             // A change made while it was on its way has been told to nobody.
             entity.inbox.push_back(Cause::InventoryChanged);
         }

@@ -209,6 +209,24 @@ fn without_the_database_people_walk_and_talk_and_nobody_is_taken_for_dead() {
 }
 
 #[test]
+fn a_handoff_that_outlasts_the_resume_time_does_not_put_its_player_out() {
+    let mut late_arrivals = 0;
+    for seed in 0..8 {
+        let mut sim = balanced(seed, 2, 2);
+        let (player, watcher) = (sim.player(at(21, 5), 0), sim.player(at(21, 7), 1));
+        sim.cut(Node::Database, Node::Outside, ms(30_000));
+        sim.step(player, East);
+        sim.run(ms(32_000));
+        late_arrivals += sim.total(|it| it.handoffs_in);
+        assert!(!sim.clients[watcher].events.iter().any(|it| matches!(it, Event::Left { .. })));
+        let version = sim.truth()[&sim.clients[player].character].version;
+        assert!(version.incarnation <= 2, "one login and one handoff, with no second entry");
+        sim.finish();
+    }
+    assert!(late_arrivals > 0);
+}
+
+#[test]
 fn rescaling_moves_no_more_regions_than_it_must() {
     let mut sim = balanced(6, 24, 2);
     let before = owners(&sim);
