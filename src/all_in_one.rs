@@ -156,6 +156,8 @@ async fn stroll(
         gateways: Gateways { addresses: vec![gateway.to_string()], tls },
         scenario: Scenario::Stroll,
         count: STROLLERS,
+        land: 1.0,
+        warm_up: Duration::ZERO,
         duration: None,
         seed: 0,
         check: None,

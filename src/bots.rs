@@ -20,7 +20,7 @@ use crate::{
 pub struct BotsArgs {
     #[command(flatten)]
     database: Database,
-    /// A gateway's TCP port. The bots are shared out among all that are given
+    /// A gateway's TCP port, or its HTTP port as ws://HOST:PORT or wss://HOST:PORT. The bots are shared out among all that are given
     #[arg(long, env = "PAMPA_GATEWAY", value_name = "ADDR", required = true)]
     #[arg(num_args = 1.., value_delimiter = ',')]
     gateway: Vec<String>,
@@ -30,6 +30,13 @@ pub struct BotsArgs {
     /// How long they walk once all are in the world. Ctrl-C ends the walk early
     #[arg(long, env = "PAMPA_SECONDS", default_value_t = 60, value_name = "S")]
     seconds: u32,
+    /// How long they walk before that, with only faults counted
+    #[arg(long, env = "PAMPA_WARM_UP", default_value_t = 0, value_name = "S")]
+    warm_up: u32,
+    /// The share of the main plane's land that `spread` and `idle` start on
+    #[arg(long, env = "PAMPA_LAND", default_value_t = 1.0, value_name = "SHARE")]
+    #[arg(value_parser = share)]
+    land: f64,
     /// Where they stand and what they do
     #[arg(long, env = "PAMPA_SCENARIO", default_value = "spread")]
     scenario: Scenario,
@@ -65,6 +72,8 @@ pub async fn run(args: BotsArgs) -> Result<()> {
         gateways: Gateways { tls: args.tls(&store).await?, addresses: args.gateway },
         scenario: args.scenario,
         count: args.count as usize,
+        land: args.land,
+        warm_up: Duration::from_secs(args.warm_up.into()),
         duration: Some(Duration::from_secs(args.seconds.into())),
         seed: args.seed,
         check: args.check.then(|| args.credentials.load()).transpose()?,
@@ -96,6 +105,12 @@ impl BotsArgs {
             _ => return Ok(None),
         }))
     }
+}
+
+fn share(text: &str) -> Result<f64> {
+    let share = text.trim().parse()?;
+    ensure!(0.0 < share && share <= 1.0, "a share is above 0 and at most 1");
+    Ok(share)
 }
 
 /// Trust in the self-signed certificate that gateways keep in the database.

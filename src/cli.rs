@@ -68,12 +68,14 @@ impl Cli {
     }
 
     pub fn run(self, rules: Rules) -> Result<()> {
-        let (mut runtime, service) = match &self.command {
-            // One thread does the most work for each core. A cluster grows by processes.
-            Some(command) => (Builder::new_current_thread(), command.service()),
-            None => (Builder::new_multi_thread(), Some("pampa")),
+        let service = self.command.as_ref().map_or(Some("pampa"), Command::service);
+        // One thread does the most work for each core. A cluster grows by processes.
+        let runtime = match &self.command {
+            Some(Command::Bots(_)) => pampa_client::bots::runtime(),
+            Some(_) => Builder::new_current_thread().enable_all().build(),
+            None => Builder::new_multi_thread().enable_all().build(),
         };
-        let runtime = runtime.enable_all().build().context("starting the runtime")?;
+        let runtime = runtime.context("starting the runtime")?;
         let outcome = runtime.block_on(async {
             let telemetry = pampa_telemetry::init(&self.telemetry, service)?;
             process::raise_open_file_limit();

@@ -6,7 +6,9 @@ mod check;
 mod gait;
 mod ledger;
 mod report;
+mod runtime;
 mod swarm;
+mod trace;
 mod trader;
 mod trail;
 mod truth;
@@ -26,12 +28,17 @@ use tokio::{
 };
 use tokio_util::sync::CancellationToken;
 
-pub use self::report::{Items, Percentiles, Report};
 use self::{
     bot::{Bot, Order},
     cast::Part,
+    runtime::Wakeful,
     swarm::Swarm,
     truth::Truth,
+};
+pub use self::{
+    report::{Items, Percentiles, Report},
+    runtime::runtime,
+    trace::{Trace, Track},
 };
 use crate::{ClientError, Gateways};
 
@@ -62,7 +69,11 @@ pub struct Settings {
     pub gateways: Gateways,
     pub scenario: Scenario,
     pub count: usize,
-    /// From when all are in the world. With `None` they walk until they are stopped.
+    /// The share of the main plane's land that `Spread` and `Idle` start on, above 0 and up to 1.
+    pub land: f64,
+    /// How long they walk before anything but a fault is counted.
+    pub warm_up: Duration,
+    /// From when all are in the world and warmed up. With `None` they walk until they are stopped.
     pub duration: Option<Duration>,
     /// Fixes where they start and which turns they take, and is a part of their names.
     pub seed: u64,
@@ -126,7 +137,8 @@ impl<'a> Run<'a> {
         store: &Store,
         world: Arc<World>,
     ) -> Result<Self, BotsError> {
-        let Settings { scenario, count, seed, .. } = *settings;
+        let Settings { scenario, count, seed, land, .. } = *settings;
+        let _wakeful = Wakeful::begin();
         let mut rng = SmallRng::seed_from_u64(seed);
         let directory = if scenario.is_on_borders() {
             cast::steady_directory(store).await
@@ -134,7 +146,7 @@ impl<'a> Run<'a> {
             store.directory(&Directory::default()).await
         };
         let directory = directory.map_err(BotsError::Store)?;
-        let parts = cast::cast(scenario, count, &world, &directory, &mut rng)?;
+        let parts = cast::cast(scenario, count, land, &world, &directory, &mut rng)?;
         let names = (0..count).map(|index| scenario.name(seed, index));
         let roll: Vec<_> = names.zip(parts.iter().map(|part| part.home)).collect();
         let enlisted = store.enlist_bots(&world.layout, &roll).await.map_err(BotsError::Enlist)?;
@@ -164,12 +176,17 @@ impl<'a> Run<'a> {
         };
         let resyncs_before = report::resyncs(&swarm.store).await;
 
-        let start = swarm.start();
+        let mut start = swarm.start();
         for bot in &self.orders {
             _ = bot.try_send(Order::Walk(start));
         }
-        tracing::info!("the bots are walking");
         let time_up = async {
+            if !settings.warm_up.is_zero() {
+                tracing::info!("the bots are warming up");
+                sleep(settings.warm_up).await;
+                start = swarm.count_afresh();
+            }
+            tracing::info!("the bots are walking");
             match settings.duration {
                 Some(duration) => sleep(duration).await,
                 None => pending().await,
@@ -189,7 +206,10 @@ impl<'a> Run<'a> {
         let mut report = swarm.report(walked);
         if let (Some(rpc), Some(before)) = (&settings.check, before) {
             let after = check::check(&swarm, &self.orders, rpc, &mut report).await?;
-            report.shard_crossings = after.handoffs_since(&before, &swarm);
+            // The shards' own count would take in the warm-up.
+            if settings.warm_up.is_zero() {
+                report.shard_crossings = after.handoffs_since(&before, &swarm);
+            }
             if let Some((before, after)) = before.stock.as_ref().zip(after.stock.as_ref()) {
                 swarm.lock().ledger.audit(before, after, &swarm.indices, &mut report);
             }

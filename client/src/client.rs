@@ -1,4 +1,4 @@
-//! A player's connection over TCP.
+//! A player's connection, over TCP or WebSocket.
 
 use std::{collections::VecDeque, io, time::Duration};
 
@@ -26,7 +26,8 @@ const PASSING: [&str; 6] =
 /// Where a world is served.
 #[derive(Clone, Debug, Default)]
 pub struct Gateways {
-    /// Each is a host and port. They are tried in order.
+    /// Each is a TCP port as `HOST:PORT`, or an HTTP port as `ws://HOST:PORT` or, with `tls`,
+    /// `wss://HOST:PORT`. They are tried in order.
     pub addresses: Vec<String>,
     pub tls: Option<Tls>,
 }

@@ -3,6 +3,7 @@
 use std::{io, pin::Pin, time::Duration};
 
 use bytes::BytesMut;
+use futures::{SinkExt, TryStreamExt, future};
 use pampa_proto::client::{ClientMessage, Ping, client_message::Message};
 use prost::Message as _;
 use tokio::{
@@ -10,6 +11,11 @@ use tokio::{
     net::TcpStream,
     time::{Instant, Sleep, sleep},
 };
+use tokio_tungstenite::{
+    client_async_with_config,
+    tungstenite::{self, protocol::WebSocketConfig},
+};
+use tokio_util::io::{CopyToBytes, SinkWriter, StreamReader};
 
 use crate::Tls;
 
@@ -36,12 +42,18 @@ pub(crate) struct Connection {
 
 impl Connection {
     pub async fn open(address: &str, tls: Option<&Tls>) -> io::Result<Self> {
-        let socket = TcpStream::connect(address).await?;
-        socket.set_nodelay(true)?;
         Ok(Self {
-            socket: match tls {
-                Some(tls) => Box::new(tls.connect(address, socket).await?),
-                None => Box::new(socket),
+            socket: match (address.split_once("://"), tls) {
+                (None, tls) => dial(address, tls).await?,
+                (Some(("ws", host)), None) | (Some(("wss", host)), Some(_)) => {
+                    let socket = dial(host.trim_end_matches('/'), tls).await?;
+                    websocket(address.trim_end_matches('/'), socket).await?
+                }
+                _ => {
+                    let cause = "a URL is wss://HOST:PORT with a certificate to trust, \
+                                 or ws://HOST:PORT without one";
+                    return Err(io::Error::new(io::ErrorKind::InvalidInput, cause));
+                }
             },
             unsent: BytesMut::new(),
             received: Vec::with_capacity(READ_SIZE),
@@ -89,4 +101,26 @@ impl Connection {
         self.spoke = false;
         Ok(())
     }
+}
+
+async fn dial(address: &str, tls: Option<&Tls>) -> io::Result<Box<dyn Socket>> {
+    let socket = TcpStream::connect(address).await?;
+    socket.set_nodelay(true)?;
+    Ok(match tls {
+        Some(tls) => Box::new(tls.connect(address, socket).await?),
+        None => Box::new(socket),
+    })
+}
+
+async fn websocket(origin: &str, socket: Box<dyn Socket>) -> io::Result<Box<dyn Socket>> {
+    let config = WebSocketConfig::default().read_buffer_size(READ_SIZE);
+    let upgrade = client_async_with_config(format!("{origin}/ws"), socket, Some(config));
+    let (messages, _) = Box::pin(upgrade).await.map_err(io::Error::other)?;
+    let bytes = messages
+        .try_filter(|message| future::ready(message.is_binary()))
+        .map_ok(tungstenite::Message::into_data)
+        .map_err(io::Error::other)
+        .sink_map_err(io::Error::other)
+        .with(|bytes| future::ok::<_, io::Error>(tungstenite::Message::Binary(bytes)));
+    Ok(Box::new(SinkWriter::new(StreamReader::new(CopyToBytes::new(bytes)))))
 }

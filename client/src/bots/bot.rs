@@ -4,7 +4,7 @@ use std::{sync::Arc, time::Duration};
 
 use pampa_proto::client::command::Action;
 use pampa_world::{Direction, Tile};
-use rand::{RngExt, SeedableRng, rngs::SmallRng};
+use rand::{SeedableRng, rngs::SmallRng};
 use tokio::{
     sync::{mpsc, oneshot},
     time::{Instant, sleep_until, timeout},
@@ -13,7 +13,7 @@ use tokio::{
 use super::{
     BotsError, Scenario,
     cast::Part,
-    gait::{Gait, Walker},
+    gait::{Gait, STEP_INTERVAL, Walker},
     swarm::{Presence, Swarm},
     trader::Trader,
     trail::Trail,
@@ -22,8 +22,6 @@ use super::{
 };
 use crate::{Client, ClientError, Gateways};
 
-/// 4.5 steps a second.
-const STEP_INTERVAL: Duration = Duration::from_nanos(1_000_000_000 * 2 / 9);
 /// How long no gateway may answer, at the start and after a lost connection.
 const FIRST_PATIENCE: Duration = Duration::from_secs(10);
 const LATER_PATIENCE: Duration = Duration::from_secs(60);
@@ -52,8 +50,6 @@ pub struct Bot {
     trail: Trail,
     witness: Witness,
     trader: Option<Trader>,
-    /// Where in each interval its step falls.
-    phase: Duration,
     /// When its next step is, while it walks.
     due: Option<Instant>,
 }
@@ -72,19 +68,18 @@ impl Bot {
         let mut client =
             entering.await.map_err(|_| BotsError::NoShard)?.map_err(BotsError::Enter)?;
 
-        let mut rng = SmallRng::seed_from_u64(swarm.settings.seed.rotate_left(32) ^ index as u64);
+        let mut walker = Walker::new(part.gait, swarm.settings.seed, index);
         let mut trader = None;
         if swarm.settings.scenario == Scenario::Items {
             // A new character has been given its kit by the time that a command is answered.
             let turn = client.turn(Direction::South).await.map_err(BotsError::Enter)?;
             _ = client.answer(turn).await.map_err(BotsError::Enter)?;
-            trader = Some(Trader::new(index, SmallRng::from_rng(&mut rng)));
+            trader = Some(Trader::new(index, SmallRng::from_rng(&mut walker.rng)));
         }
         let mut trail = Trail::new(index);
         trail.displaced = client.view().tile().is_some_and(|at| at.distance(part.home) > NEAR_HOME);
         Ok(Self {
-            phase: STEP_INTERVAL.mul_f64(rng.random()),
-            walker: Walker::new(part.gait, rng),
+            walker,
             witness: Witness::new(&swarm, index),
             home: part.home,
             bytes_counted: 0,
@@ -135,7 +130,7 @@ impl Bot {
 
     fn obey(&mut self, order: Order) {
         match order {
-            Order::Walk(start) => self.due = Some(start + self.phase),
+            Order::Walk(start) => self.due = Some(start + self.walker.phase),
             Order::Recast(part) => {
                 (self.home, self.walker.gait, self.trail.displaced) = (part.home, part.gait, true);
             }

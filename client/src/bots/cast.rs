@@ -31,13 +31,14 @@ pub struct Part {
 pub fn cast(
     scenario: Scenario,
     count: usize,
+    share: f64,
     world: &World,
     directory: &Directory,
     rng: &mut SmallRng,
 ) -> Result<Vec<Part>, BotsError> {
     let (mut homes, gait) = match scenario {
-        Scenario::Spread => (main_land(world), Gait::Roam),
-        Scenario::Idle => (main_land(world), Gait::Stand),
+        Scenario::Spread => (share_of_land(world, share), Gait::Roam),
+        Scenario::Idle => (share_of_land(world, share), Gait::Stand),
         Scenario::Crowd => {
             let mut land = main_land(world);
             let centre = roomiest_view(world, &land);
@@ -137,6 +138,13 @@ fn lanes(world: &World, directory: &Directory, rng: &mut SmallRng) -> Vec<Lane> 
     }
     lanes.shuffle(rng);
     lanes
+}
+
+/// Regions are numbered along a curve, so the first of them lie together.
+fn share_of_land(world: &World, share: f64) -> Vec<Tile> {
+    let mut land = main_land(world);
+    land.truncate((land.len() as f64 * share).ceil() as usize);
+    land
 }
 
 /// The land of the plane that holds the start, without its pockets.

@@ -1,8 +1,12 @@
 //! Which way a bot steps next.
 
-use pampa_world::{Cell, DIRECTIONS, Direction, Step, Tile, World};
-use rand::{RngExt, rngs::SmallRng, seq::SliceRandom};
+use std::time::Duration;
 
+use pampa_world::{Cell, DIRECTIONS, Direction, Step, Tile, World};
+use rand::{RngExt, SeedableRng, rngs::SmallRng, seq::SliceRandom};
+
+/// 4.5 steps a second.
+pub const STEP_INTERVAL: Duration = Duration::from_nanos(1_000_000_000 * 2 / 9);
 /// The chance that a wanderer goes straight on where it can.
 const STRAIGHT_ON: f64 = 0.85;
 /// Steps after which a pacer that has not reached the end of its lane turns round.
@@ -53,7 +57,9 @@ impl Lane {
 #[derive(Debug)]
 pub struct Walker {
     pub gait: Gait,
-    rng: SmallRng,
+    /// Where in each interval its step falls.
+    pub phase: Duration,
+    pub rng: SmallRng,
     heading: Direction,
     outward: bool,
     /// Steps left before a pacer turns round, or turns left of an ambler's walk or rest.
@@ -61,9 +67,12 @@ pub struct Walker {
 }
 
 impl Walker {
-    pub fn new(gait: Gait, mut rng: SmallRng) -> Self {
+    /// The bot at `index` of the run that has `seed`.
+    pub fn new(gait: Gait, seed: u64, index: usize) -> Self {
+        let mut rng = SmallRng::seed_from_u64(seed.rotate_left(32) ^ index as u64);
+        let phase = STEP_INTERVAL.mul_f64(rng.random());
         let heading = DIRECTIONS[rng.random_range(0..4)];
-        Self { gait, rng, heading, outward: true, countdown: PATIENCE }
+        Self { gait, phase, rng, heading, outward: true, countdown: PATIENCE }
     }
 
     /// The next step from `at`, or `None` for a rest.

@@ -33,6 +33,7 @@ pub struct Report {
     pub bytes_received: u64,
     pub longest_pause_ms: u64,
     pub latency_ms: Percentiles,
+    pub plain_latency_ms: Percentiles,
     pub border_latency_ms: Percentiles,
     pub schedule_lag_ms: Percentiles,
     pub settle_ms: u64,

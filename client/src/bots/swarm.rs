@@ -31,7 +31,7 @@ pub struct Shared {
     /// The counts so far.
     pub report: Report,
     pub ledger: Ledger,
-    pub latency: Histogram<u32>,
+    pub plain_latency: Histogram<u32>,
     pub border_latency: Histogram<u32>,
     pub schedule_lag: Histogram<u32>,
 }
@@ -84,7 +84,7 @@ impl Swarm {
             members: vec![Member::default(); ids.len()],
             report: Report::default(),
             ledger: Ledger::default(),
-            latency: an_hour(),
+            plain_latency: an_hour(),
             border_latency: an_hour(),
             schedule_lag: an_hour(),
         };
@@ -101,6 +101,24 @@ impl Swarm {
         let mut shared = self.lock();
         shared.walking = true;
         (shared.report.moves_received, shared.report.bytes_received) = (0, 0);
+        Instant::now()
+    }
+
+    /// Ends the warm-up. Its faults and item transfers still count.
+    pub fn count_afresh(&self) -> Instant {
+        let Shared { report, plain_latency, border_latency, schedule_lag, .. } = &mut *self.lock();
+        [plain_latency, border_latency, schedule_lag].into_iter().for_each(Histogram::reset);
+        let Report { disconnects, violations, faults, flickers, step_backs, items, .. } =
+            std::mem::take(report);
+        *report = Report {
+            disconnects,
+            violations,
+            faults,
+            flickers,
+            step_backs,
+            items,
+            ..<_>::default()
+        };
         Instant::now()
     }
 
@@ -126,7 +144,8 @@ impl Swarm {
         }
         Report {
             seconds: walked.as_millis() as f64 / 1000.0,
-            latency_ms: Percentiles::of(&shared.latency),
+            latency_ms: Percentiles::of(&(shared.plain_latency.clone() + &shared.border_latency)),
+            plain_latency_ms: Percentiles::of(&shared.plain_latency),
             border_latency_ms: Percentiles::of(&shared.border_latency),
             schedule_lag_ms: Percentiles::of(&shared.schedule_lag),
             ..std::mem::take(&mut shared.report)

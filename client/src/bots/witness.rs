@@ -118,9 +118,9 @@ impl Timed {
         let now = Instant::now();
         for stride in strides.iter().filter(|s| (first..=last.serial).contains(&s.serial)) {
             let micros = (now - stride.due).as_micros() as u64;
-            shared.latency.saturating_record(micros);
-            if stride.crosses_border {
-                shared.border_latency.saturating_record(micros);
+            match stride.crosses_border {
+                true => shared.border_latency.saturating_record(micros),
+                false => shared.plain_latency.saturating_record(micros),
             }
         }
         (self.seen, self.has_moved) = (last.serial, true);
