@@ -12,8 +12,7 @@ use tempfile::TempDir;
 use tokio::time::Instant;
 
 use crate::{
-    Nats, Postgres, Process, Turn, eventually, free_address, machine::without_settings,
-    pampa_binary, run,
+    Nats, Postgres, Process, Turn, eventually, free_address, machine::without_settings, pampa, run,
 };
 
 /// How long ownership must stay the same to count as settled: several rounds of balancing.
@@ -236,7 +235,7 @@ impl Cluster {
 }
 
 fn command(plan: &Plan, database: &str) -> Command {
-    let mut command = without_settings(plan.binary.as_deref().unwrap_or(pampa_binary()));
+    let mut command = plan.binary.as_deref().map_or_else(pampa, without_settings);
     command.env("PAMPA_DATABASE", database).envs(plan.env.iter().cloned());
     command
 }

@@ -39,6 +39,7 @@ struct Received {
     logs: Vec<LogRecord>,
     /// Every request as it came, to search for what must not be there.
     bytes: Vec<u8>,
+    discards: bool,
     stalls: bool,
     stalled: usize,
 }
@@ -68,6 +69,13 @@ impl Collector {
             .add_service(LogsServiceServer::new(inbox.clone()));
         server.spawn(services.serve_with_incoming(incoming));
         Self { url, inbox, _server: server }
+    }
+
+    /// One that answers every request and keeps nothing, for long runs.
+    pub fn discarding() -> Self {
+        let collector = Self::start();
+        collector.inbox.lock().discards = true;
+        collector
     }
 
     /// Has the plan's processes export here, and promptly.
@@ -151,7 +159,10 @@ impl Inbox {
         self.0.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
     }
 
-    async fn take<M: prost::Message>(&self, request: Request<M>) -> M {
+    async fn take<M: prost::Message + Default>(&self, request: Request<M>) -> M {
+        if self.lock().discards {
+            return M::default();
+        }
         if self.lock().stalls {
             self.lock().stalled += 1;
             std::future::pending::<()>().await;

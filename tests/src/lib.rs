@@ -4,6 +4,7 @@
 //! Dropping a thing ends its process, and prints the end of its log if the test is failing.
 
 mod admin;
+mod certificates;
 mod cluster;
 mod collector;
 mod compose;
@@ -19,10 +20,13 @@ mod wait;
 mod worlds;
 
 pub use admin::{AdminPort, get};
+pub use certificates::certificates;
 pub use cluster::{Cluster, Gateway, Plan, Shard};
 pub use collector::{Collector, Span};
 pub use compose::Compose;
-pub use machine::{Turn, free_address, pampa, pampa_binary, program, repository, skip};
+pub use machine::{
+    Turn, build_folder, free_address, pampa, pampa_binary, program, repository, skip,
+};
 pub use nats::Nats;
 pub use nix::sys::signal::Signal;
 pub use players::{Border, assert_clean, walk, wander};

@@ -19,12 +19,17 @@ pub fn repository() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("the package is in the workspace")
 }
 
+/// The folder of the caller's build, such as `target/release`. Panics unless `pampa` is in it.
+pub fn build_folder() -> PathBuf {
+    let exe = env::current_exe().expect("the path of this program");
+    let found = exe.ancestors().skip(1).take(2).find(|folder| folder.join("pampa").is_file());
+    found.expect("there is no pampa binary: run `cargo build` first").into()
+}
+
 /// The `pampa` of the same build as the caller. Panics if it is missing, or older than its source.
 pub fn pampa_binary() -> &'static Path {
     static BINARY: LazyLock<PathBuf> = LazyLock::new(|| {
-        let exe = env::current_exe().expect("the path of this program");
-        let found = exe.ancestors().skip(1).take(2).map(|f| f.join("pampa")).find(|p| p.is_file());
-        let binary = found.expect("there is no pampa binary: run `cargo build` first");
+        let binary = build_folder().join("pampa");
         // Cargo does not build one package's binary for another's tests.
         let modified = |path: &Path| fs::metadata(path).and_then(|file| file.modified()).ok();
         let sources = fs::read_to_string(binary.with_extension("d")).unwrap_or_default();
@@ -100,7 +105,7 @@ impl Turn {
     pub fn take() -> Self {
         thread_local!(static HELD: RefCell<Weak<File>> = const { RefCell::new(Weak::new()) });
         let lock = HELD.with_borrow(Weak::upgrade).unwrap_or_else(|| {
-            let file = File::create(pampa_binary().with_file_name("pampa-tests.lock"));
+            let file = File::create(build_folder().join("pampa-tests.lock"));
             let file = file.expect("making the lock file");
             file.lock().expect("taking the lock");
             Arc::new(file)

@@ -4,7 +4,7 @@ use std::{fs, path::PathBuf, process::Command};
 
 use tempfile::TempDir;
 
-use crate::{pampa_binary, repository, run, skip};
+use crate::{build_folder, repository, run, skip};
 
 /// The folder of a world such as `ao-013`, from its archive in `../shared/worlds`.
 ///
@@ -16,7 +16,7 @@ pub async fn real_world(name: &str) -> Option<PathBuf> {
         skip(&format!("there is no ../shared/worlds/{name}.tar.xz"));
         return None;
     }
-    let worlds = pampa_binary().with_file_name("worlds");
+    let worlds = build_folder().join("worlds");
     let folder = worlds.join(name);
     if !folder.is_dir() {
         fs::create_dir_all(&worlds).expect("a folder for worlds");

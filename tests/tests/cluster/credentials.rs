@@ -6,10 +6,8 @@ use pampa_proto::{
     rpc::{Credentials, Rpc},
     shard::{Empty, HoldRequest},
 };
-use pampa_tests::{Cluster, Plan, Process, assert_clean, eventually, free_address};
+use pampa_tests::{Cluster, Plan, Process, assert_clean, certificates, eventually, free_address};
 use tonic::Code;
-
-use crate::tls::certificates;
 
 const SECRET: &str = "nobody-could-guess-this-secret";
 

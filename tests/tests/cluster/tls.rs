@@ -3,22 +3,11 @@
 use std::{fs, net::SocketAddr};
 
 use pampa_client::{Client, Gateways, Tls};
-use pampa_tests::{Cluster, Plan, Probe, Process, eventually, free_address, hello, socket_from};
-use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair};
+use pampa_tests::{
+    Cluster, Plan, Probe, Process, certificates, eventually, free_address, hello, socket_from,
+};
 
 use crate::http::{get, welcomed_over_websocket};
-
-/// An authority's certificate, and a certificate and key that it has signed for `names`.
-pub fn certificates(names: &[&str]) -> [String; 3] {
-    let mut authority = CertificateParams::default();
-    authority.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
-    authority.distinguished_name.push(DnType::CommonName, "The test's authority");
-    let authority = CertifiedIssuer::self_signed(authority, KeyPair::generate().unwrap()).unwrap();
-    let key = KeyPair::generate().unwrap();
-    let names: Vec<String> = names.iter().map(|&name| name.into()).collect();
-    let leaf = CertificateParams::new(names).unwrap().signed_by(&key, &authority).unwrap();
-    [authority.pem(), leaf.pem(), key.serialize_pem()]
-}
 
 async fn connect(gateway: SocketAddr, tls: &Tls) -> Option<Client> {
     let gateways = Gateways { tls: Some(tls.clone()), ..Gateways::plain([gateway]) };

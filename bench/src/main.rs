@@ -1,0 +1,93 @@
+//! The benchmark: what Pampa costs for each player, beside a bare floor and two peers.
+//!
+//! It runs real processes through the harness of `pampa-tests`. Nothing depends on this crate.
+
+mod cpu;
+mod peers;
+mod report;
+mod rig;
+mod rounds;
+mod row;
+mod run;
+mod search;
+mod traffic;
+mod window;
+
+use std::path::PathBuf;
+
+use anyhow::{Result, bail};
+use clap::{Parser, Subcommand};
+use tokio::signal::unix::{SignalKind, signal};
+
+use crate::peers::{driver, floor, nats};
+
+/// Measures Pampa, a floor and two peers in interleaved rounds, and prints a report in Markdown
+#[derive(Parser)]
+#[command(args_conflicts_with_subcommands = true)]
+struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    options: rounds::Options,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Makes the report from the results of an earlier benchmark, finished or not
+    Report {
+        /// A file of JSON lines, as left in target/bench
+        results: PathBuf,
+        /// Where the plots go [default: beside the results]
+        #[arg(long, value_name = "DIR")]
+        plots: Option<PathBuf>,
+    },
+    /// The floor's own processes
+    #[command(subcommand)]
+    Floor(Floor),
+    /// The load for a plain nats-server
+    #[command(subcommand)]
+    Nats(Nats),
+}
+
+#[derive(Subcommand)]
+enum Floor {
+    /// Reads commands and writes filler at 20 Hz
+    Serve(floor::ServeArgs),
+    /// Walks a trace against the floor
+    Bots(driver::Args),
+}
+
+#[derive(Subcommand)]
+enum Nats {
+    /// Walks a trace against a nats-server
+    Bots(driver::Args),
+}
+
+fn main() -> Result<()> {
+    let cli = Cli::parse();
+    rlimit::increase_nofile_limit(u64::MAX)?;
+    match cli.command {
+        None => benchmark(cli.options),
+        Some(Command::Report { results, plots }) => report::print(&results, plots.as_deref()),
+        Some(Command::Floor(Floor::Serve(args))) => floor::serve(&args),
+        Some(Command::Floor(Floor::Bots(args))) => driver::main(args, floor::drive),
+        Some(Command::Nats(Nats::Bots(args))) => driver::main(args, nats::drive),
+    }
+}
+
+fn benchmark(options: rounds::Options) -> Result<()> {
+    // The worker keeps the collector answering while this thread makes a trace.
+    let mut runtime = tokio::runtime::Builder::new_multi_thread();
+    runtime.worker_threads(1).enable_all().build()?.block_on(async {
+        let mut interrupt = signal(SignalKind::interrupt())?;
+        let mut terminate = signal(SignalKind::terminate())?;
+        // Dropping the rounds ends their processes and removes their folders.
+        tokio::select! {
+            biased;
+            _ = interrupt.recv() => {}
+            _ = terminate.recv() => {}
+            done = rounds::run(options) => return done,
+        }
+        bail!("interrupted: `scripts/bench report FILE` reports the runs so far")
+    })
+}

@@ -1,0 +1,185 @@
+//! What is measured: a contender under a workload.
+
+use std::{fmt, str::FromStr};
+
+use anyhow::{Context, Error, Result, bail, ensure};
+use serde::{Deserialize, Serialize};
+
+pub const SHARDS: usize = 3;
+/// The share of the land that a [`Variant::Dense`] row uses.
+pub const DENSE_LAND: f64 = 0.1;
+
+pub const SPREAD: Row = Row::pampa(Workload::Spread, 3000);
+pub const FLOOR: Row = SPREAD.by(Contender::Floor);
+pub const BROWSER: Row = SPREAD.with(Variant::Wss);
+pub const CROWD: Row = Row::pampa(Workload::Crowd, 1000);
+pub const BORDER: Row = Row::pampa(Workload::Border, 1000);
+pub const IDLE: Row = Row::pampa(Workload::Idle, 10_000);
+pub const QUIET: Row = Row::pampa(Workload::Spread, 100);
+pub const FULL: Row = Row::pampa(Workload::Spread, 5000);
+/// As dense as [`FULL`].
+pub const DENSE: Row = Row::pampa(Workload::Spread, 500).with(Variant::Dense);
+pub const ONE_SHARD: Row = SPREAD.with(Variant::Shards(1));
+pub const EIGHT_SHARDS: Row = SPREAD.with(Variant::Shards(8));
+pub const EMPTY: Row = Row::pampa(Workload::Idle, 0);
+
+/// Its name, such as `spread-3000-wss` or `nats-crowd-200`, says all about it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(into = "String", try_from = "String")]
+pub struct Row {
+    pub workload: Workload,
+    pub players: u32,
+    pub variant: Variant,
+    pub contender: Contender,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Contender {
+    Pampa,
+    Floor,
+    Nats,
+    Replicon,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Workload {
+    Spread,
+    Crowd,
+    Border,
+    Idle,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Variant {
+    Plain,
+    /// WebSocket over TLS.
+    Wss,
+    Dense,
+    Shards(usize),
+}
+
+impl Row {
+    pub const fn pampa(workload: Workload, players: u32) -> Self {
+        Self { workload, players, variant: Variant::Plain, contender: Contender::Pampa }
+    }
+
+    pub const fn by(self, contender: Contender) -> Self {
+        Self { contender, ..self }
+    }
+
+    const fn with(self, variant: Variant) -> Self {
+        Self { variant, ..self }
+    }
+
+    pub fn shards(self) -> usize {
+        if let Variant::Shards(count) = self.variant { count } else { SHARDS }
+    }
+}
+
+impl Contender {
+    pub const PEERS: [Self; 2] = [Self::Nats, Self::Replicon];
+
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::Pampa => "Pampa",
+            Self::Floor => "the floor",
+            Self::Nats => "plain NATS",
+            Self::Replicon => "bevy_replicon",
+        }
+    }
+}
+
+impl Workload {
+    /// Those that the peers can be given.
+    pub const COMPARED: [Self; 2] = [Self::Spread, Self::Crowd];
+
+    /// As `pampa bots --scenario` has it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Spread => "spread",
+            Self::Crowd => "crowd",
+            Self::Border => "border",
+            Self::Idle => "idle",
+        }
+    }
+}
+
+impl fmt::Display for Row {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (workload, players) = (self.workload.name(), self.players);
+        match self.contender {
+            _ if *self == EMPTY => write!(f, "empty"),
+            Contender::Pampa => write!(f, "{workload}-{players}"),
+            Contender::Floor => write!(f, "floor-{players}"),
+            Contender::Nats => write!(f, "nats-{workload}-{players}"),
+            Contender::Replicon => write!(f, "replicon-{workload}-{players}"),
+        }?;
+        match self.variant {
+            Variant::Plain => Ok(()),
+            Variant::Wss => write!(f, "-wss"),
+            Variant::Dense => write!(f, "-dense"),
+            Variant::Shards(count) => write!(f, "-shards-{count}"),
+        }
+    }
+}
+
+impl FromStr for Row {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        let words: Vec<&str> = name.split('-').collect();
+        let (contender, workload, rest) = match words[..] {
+            ["empty"] => return Ok(EMPTY),
+            ["floor", ref rest @ ..] => (Contender::Floor, "spread", rest),
+            ["nats", workload, ref rest @ ..] => (Contender::Nats, workload, rest),
+            ["replicon", workload, ref rest @ ..] => (Contender::Replicon, workload, rest),
+            _ => (Contender::Pampa, words[0], &words[1..]),
+        };
+        let workload = [Workload::Spread, Workload::Crowd, Workload::Border, Workload::Idle]
+            .into_iter()
+            .find(|known| known.name() == workload)
+            .context("the workload is spread, crowd, border or idle")?;
+        let (players, rest) = rest.split_first().context("a number of players must follow")?;
+        let players = players.parse().ok().filter(|&players| players > 0);
+        let players = players.context("a number of players must follow the workload")?;
+        let variant = match rest {
+            [] => Variant::Plain,
+            ["wss"] => Variant::Wss,
+            ["dense"] if workload == Workload::Spread => Variant::Dense,
+            ["shards", count] if *count != "0" => Variant::Shards(count.parse()?),
+            _ => bail!("only -wss, -shards-N or, in spread, -dense may follow the players"),
+        };
+        let is_compared = variant == Variant::Plain && Workload::COMPARED.contains(&workload);
+        ensure!(contender == Contender::Pampa || is_compared, "only Pampa runs that");
+        Ok(Self { workload, players, variant, contender })
+    }
+}
+
+impl From<Row> for String {
+    fn from(row: Row) -> Self {
+        row.to_string()
+    }
+}
+
+impl TryFrom<String> for Row {
+    type Error = Error;
+
+    fn try_from(name: String) -> Result<Self> {
+        name.parse()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_name_gives_its_row_back() {
+        for row in [SPREAD, FLOOR, BROWSER, DENSE, EIGHT_SHARDS, EMPTY, CROWD.by(Contender::Nats)] {
+            assert_eq!(row.to_string().parse::<Row>().unwrap(), row);
+        }
+        for name in ["", "spread", "spread-0", "walk-5", "nats-idle-5", "floor-5-wss"] {
+            assert!(name.parse::<Row>().is_err(), "{name}");
+        }
+    }
+}
