@@ -12,7 +12,7 @@ pub const CAPACITY: &[u32] =
 pub fn ladder(workload: Workload) -> &'static [u32] {
     match workload {
         Workload::Crowd => &[100, 200, 300, 400, 500, 750, 1000],
-        _ => &[250, 500, 1000, 1500, 2000, 2500, 3000, 4000, 5000],
+        _ => &[250, 500, 750, 1000, 1500, 2000, 2500, 3000, 4000, 5000],
     }
 }
 

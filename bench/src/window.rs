@@ -131,7 +131,9 @@ pub async fn wait_for_line(process: &mut Process, line: &str) -> Result<()> {
     Ok(())
 }
 
+/// Its error, which a backtrace may follow, or else its last line.
 fn last_words(process: &Process) -> String {
     let log = process.log();
-    log.lines().rfind(|line| !line.trim().is_empty()).unwrap_or("it ended in silence").trim().into()
+    let error = log.lines().rfind(|line| line.to_lowercase().starts_with("error"));
+    error.or(log.trim_end().lines().next_back()).unwrap_or("it ended in silence").into()
 }

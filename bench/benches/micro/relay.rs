@@ -28,6 +28,7 @@ const ROUND: Duration = Duration::from_millis(250);
 const SIDE: i32 = 12;
 const TURNS: usize = 200;
 const SETTLING_ROUNDS: usize = 20;
+const MOST_SETTLINGS: usize = 10;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Part {
@@ -102,7 +103,13 @@ impl Relay {
         let tiles = layout.regions().flat_map(|it| world.geometry().tiles(layout.cell(it)));
         let subregions: BTreeSet<_> = tiles.filter_map(|tile| layout.subregion_at(tile)).collect();
         subregions.into_iter().for_each(|it| relay.replica.watch(relay.now, it));
-        relay.settle();
+        // The shard takes in only so many characters with each commit.
+        for _ in 0..MOST_SETTLINGS {
+            relay.settle();
+            if relay.turn >= SETTLING_ROUNDS / 2 {
+                break;
+            }
+        }
         relay.assert_busy();
         relay
     }

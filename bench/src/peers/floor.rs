@@ -3,7 +3,11 @@
 //! When a client shuts its side, the server ends with a receipt: how many commands it decoded and
 //! how many bytes it wrote. That is the check.
 
-use std::{net::SocketAddr, thread, time::Duration, time::Instant};
+use std::{
+    net::SocketAddr,
+    thread,
+    time::{Duration, Instant},
+};
 
 use anyhow::{Result, ensure};
 use futures::FutureExt;
@@ -86,7 +90,7 @@ impl Client {
             }
             self.decode()?;
         }
-        // A new socket is not known to be writable until the next tick.
+        // What a full socket does not take is left out, and shows as too low a volume.
         let written = self.socket.write(filler).now_or_never().transpose()?;
         self.counts.bytes += written.unwrap_or(0) as u64;
         Ok(true)

@@ -15,8 +15,10 @@ const SIZES: [f64; 2] = [100_000.0, 1_000_000.0];
 const CORES_EACH: f64 = 0.7;
 /// The default of `--max-connections`.
 const MOST_CONNECTIONS: f64 = 20_000.0;
-/// What a gateway pays for a further message of the feed. One gateway cannot measure it.
-const FEED_MESSAGE_MICROS: f64 = 3.0;
+/// What a further copy of a feed message costs, which a run with one gateway cannot measure. These
+/// are near the replica's microbenchmark with a read added, and a delivery by plain NATS in a crowd.
+const GATEWAY_COPY_MICROS: f64 = 3.0;
+const NATS_COPY_MICROS: f64 = 2.0;
 /// How often each gateway and each shard reads the directory, for each second.
 const GATEWAY_POLLS: f64 = 1.0 / 0.25;
 const SHARD_POLLS: f64 = 1.0 / 0.3;
@@ -93,10 +95,10 @@ pub fn table(results: &Results) -> Option<String> {
         "{table}\n\nIt rests on the medians of `{SPREAD}`{caveat}, and assumes:\n\n\
          - The world grows with the players, so density, creatures and the cost of each player stay the same.\n\
          - A gateway or shard is given {CORES_EACH} of a core, and a gateway at most {connections} players.\n\
-         - Players are given to the G gateways at random. A subregion with V = {viewers} viewers, as \
-         measured, is then followed by G(1 − (1 − 1/G)^V) of them, and never more than min(G, V).\n\
-         - A further copy of a message costs a gateway {FEED_MESSAGE_MICROS} µs, which is a guess, and \
-         NATS what a message in or out cost it here. Routes between NATS servers are left out.\n\
+         - Players are given to the G gateways at random. A subregion with V = {viewers} viewers (moves \
+         received for each step, plus the mover) is then followed by G(1 − (1 − 1/G)^V) of them, and never more than min(G, V).\n\
+         - A further copy of a message costs a gateway {GATEWAY_COPY_MICROS} µs and NATS \
+         {NATS_COPY_MICROS} µs. Both are estimates, as only one gateway is run. Routes between NATS servers are left out.\n\
          - Rows, WAL and PostgreSQL's CPU grow with the players, and so do commits, though fuller shards would group more.\n\
          - Every gateway and shard polls the directory, which scans a row for each region and returns \
          one for each shard. That grows with the square of the players, and is counted in rows but not in cores."
@@ -140,7 +142,7 @@ impl Basis {
         let further_messages =
             |gateways| scale * measured.nats_messages_in * (copies(gateways, self.viewers) - 1.0);
         let gateway_cores = |gateways| {
-            scale * self.gateway_cores + further_messages(gateways) * FEED_MESSAGE_MICROS / 1e6
+            scale * self.gateway_cores + further_messages(gateways) * GATEWAY_COPY_MICROS / 1e6
         };
         // More gateways mean more copies, but copies level off at the number of viewers.
         let mut gateways = (players / MOST_CONNECTIONS).ceil();
@@ -159,7 +161,6 @@ impl Basis {
             rows_written: scale * measured.rows_written,
             wal_bytes: scale * measured.wal_bytes,
         };
-        let messages = |it: Traffic| it.nats_messages_in + it.nats_messages_out;
         Estimate {
             regions: scale * self.regions,
             gateways,
@@ -167,7 +168,8 @@ impl Basis {
             copies,
             gateway_cores: gateway_cores(gateways),
             shard_cores: scale * self.shard_cores,
-            nats_cores: self.nats_cores * messages(traffic) / messages(measured),
+            nats_cores: scale * self.nats_cores
+                + further_messages(gateways) * NATS_COPY_MICROS / 1e6,
             postgres_cores: scale * self.postgres_cores,
             client_bytes: scale * self.client_bytes,
             traffic,

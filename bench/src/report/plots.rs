@@ -103,7 +103,7 @@ fn bars(
         .build_cartesian_2d(0.0..1.12 * top(summaries.iter().flatten()), 0.0..rows.len() as f64)?;
     let mut mesh = chart.configure_mesh();
     mesh.disable_y_mesh().y_labels(0).max_light_lines(0).bold_line_style(GRID);
-    mesh.label_style((FONT, 15)).draw()?;
+    mesh.label_style((FONT, 15)).x_label_formatter(&tick).draw()?;
 
     let (plot, (left, above)) = (chart.plotting_area(), area.get_base_pixel());
     for (index, (&row, summary)) in rows.iter().zip(summaries).enumerate() {
@@ -150,6 +150,7 @@ fn curve(
     let players = |&players: &f64| grouped(players as i64);
     let mut mesh = chart.configure_mesh();
     mesh.max_light_lines(0).bold_line_style(GRID).label_style((FONT, 15));
+    mesh.y_labels(7).y_label_formatter(&tick);
     mesh.x_labels(7).x_label_formatter(&players).x_desc("Players").draw()?;
 
     let (plot, ink) = (chart.plotting_area(), colour(Role::Gateway));
@@ -177,6 +178,11 @@ fn whisker(Summary { least, most, .. }: Summary, x: f64, cap: f64) -> [(f64, f64
 /// Above 0, as an axis must have a length.
 fn top<'a>(summaries: impl Iterator<Item = &'a Summary>) -> f64 {
     summaries.map(|summary| summary.most).fold(0.001, f64::max)
+}
+
+/// With no more decimals than it has.
+fn tick(value: &f64) -> String {
+    ((value * 1e4).round() / 1e4).to_string()
 }
 
 fn text(size: u32, side: HPos) -> TextStyle<'static> {

@@ -43,7 +43,9 @@ pub fn costs(results: &Results) -> Option<String> {
     let table = section("Results", &head, results.rows().into_iter().map(line).collect())?;
     Some(format!(
         "{table}\n\nMedians of the runs that count, with their range in brackets. \
-         {UNCOUNTED} marks a figure from runs that do not count, for want of any that do."
+         {UNCOUNTED} marks a figure from runs that do not count, for want of any that do. \
+         Pampa's moves include those of creatures, which the peers do not have, so compare cores \
+         as well as CPU a move."
     ))
 }
 
