@@ -72,6 +72,7 @@ impl Cli {
         // One thread does the most work for each core. A cluster grows by processes.
         let runtime = match &self.command {
             Some(Command::Bots(_)) => pampa_client::bots::runtime(),
+            Some(Command::Gateway(_)) => pampa_gateway::runtime(),
             Some(_) => Builder::new_current_thread().enable_all().build(),
             None => Builder::new_multi_thread().enable_all().build(),
         };

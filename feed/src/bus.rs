@@ -122,6 +122,11 @@ impl Bus {
         self.events.try_recv().ok().map(|received| self.count(received))
     }
 
+    /// How many events there are to take.
+    pub fn waiting(&self) -> usize {
+        self.events.len()
+    }
+
     fn count(&mut self, received: (BusEvent, Span)) -> (BusEvent, Span) {
         if let BusEvent::Message(_, payload) = &received.0 {
             self.bytes_received += payload.len() as u64;

@@ -138,6 +138,11 @@ impl Accounts {
         }))
     }
 
+    /// Whether any login is being served.
+    pub fn is_busy(&self) -> bool {
+        self.by_token.is_busy() || self.by_password.is_busy()
+    }
+
     /// False if the database is away.
     pub async fn revoke(&self, token: &str) -> bool {
         matches!(timeout(DATABASE_LIMIT, self.store.revoke_token(token)).await, Ok(Ok(())))

@@ -18,5 +18,5 @@ pub use closing::Closing;
 pub use connection::Frames;
 pub use machine::{Arrival, ConnectionId, End, Gateway, GatewayStats, MAX_PENDING, Output};
 pub use observed::{Introduction, ObservedGateway};
-pub use server::{Server, ServerError, TlsError, read_proxy_header};
+pub use server::{Server, ServerError, TlsError, read_proxy_header, runtime};
 pub use settings::{Limits, Settings, TlsMode};

@@ -1,6 +1,7 @@
 //! The gateway as a state machine.
 
 mod attachment;
+mod audience;
 pub(crate) mod encode;
 mod fan_out;
 mod flush;
@@ -79,7 +80,7 @@ pub struct GatewayStats {
     pub players: usize,
     /// Characters, connected or leaving, that no shard has greeted.
     pub unattached: usize,
-    /// The least time until the next flush.
+    /// The least time between two writes to a player whose view stays the same.
     pub flush_interval: Duration,
     pub flushes: u64,
     pub writes: u64,

@@ -41,15 +41,19 @@ pub struct ObservedGateway {
     connections: FxHashMap<ConnectionId, EntityId>,
     /// Those who may have a call open.
     traced: FxHashSet<EntityId>,
-    /// Commands whose answers wait for the next flush.
-    answered: Vec<Answered>,
-    /// Spans that end with a connection's next write.
-    writes: FxHashMap<ConnectionId, Vec<Span>>,
+    writes: FxHashMap<ConnectionId, NextWrite>,
     /// The trace that each shard's death would be, unless it is leaving of its own accord.
     failovers: BTreeMap<ShardId, Option<Context>>,
     feed: FeedObserver,
     slow_budget: u32,
     bytes_received: u64,
+}
+
+/// What ends with a connection's next write.
+#[derive(Default)]
+struct NextWrite {
+    spans: Vec<Span>,
+    answers: Vec<Answered>,
 }
 
 /// What a connection knows of a login, beyond what the state machine needs.
@@ -85,7 +89,6 @@ impl ObservedGateway {
             players: FxHashMap::default(),
             connections: FxHashMap::default(),
             traced: FxHashSet::default(),
-            answered: Vec::new(),
             writes: FxHashMap::default(),
             failovers: BTreeMap::new(),
             feed: FeedObserver::default(),
@@ -164,45 +167,28 @@ impl ObservedGateway {
 
     /// `write` also gets the spans that are to end once the bytes are on their way.
     pub fn flush(&mut self, now: Duration, mut write: impl FnMut(Output<'_>, Vec<Span>)) {
-        self.time_answers(now);
-        let (writes, mut ended) = (&mut self.writes, Vec::new());
+        let (flushed, mut ended) = (self.start + now, Vec::new());
         self.gateway.flush(now, |output| {
             if output.end.is_some() {
                 ended.push(output.connection);
             }
-            let spans = if writes.is_empty() { None } else { writes.remove(&output.connection) };
-            write(output, spans.unwrap_or_default());
+            let NextWrite { mut spans, answers } =
+                self.writes.remove(&output.connection).unwrap_or_default();
+            for answer in answers {
+                let took = flushed.saturating_duration_since(answer.read);
+                COMMAND_TIME.record(&[], took.as_secs_f64());
+                if took >= SLOW
+                    && !answer.was_traced
+                    && self.slow_budget > 0
+                    && let Some(player) = self.players.get(&answer.id)
+                {
+                    self.slow_budget -= 1;
+                    spans.extend(player.trace_slow(&answer, took, self.start, &self.layout));
+                }
+            }
+            write(output, spans);
         });
         ended.into_iter().for_each(|connection| self.forget(connection));
-    }
-
-    fn time_answers(&mut self, now: Duration) {
-        let flushed = self.start + now;
-        let mut answered = std::mem::take(&mut self.answered);
-        for answer in answered.drain(..) {
-            let took = flushed.saturating_duration_since(answer.read);
-            COMMAND_TIME.record(&[], took.as_secs_f64());
-            if took >= SLOW && !answer.was_traced && self.slow_budget > 0 {
-                self.slow_budget -= 1;
-                self.trace_slow(answer, took);
-            }
-        }
-        self.answered = answered;
-    }
-
-    fn trace_slow(&mut self, answer: Answered, took: Duration) {
-        let Some(player) = self.players.get(&answer.id) else { return };
-        let root = Span::root(answer.kind).since(answer.read).with("pampa.slow", true);
-        let Some(context) = root.context() else { return };
-        let (taken, at) = (self.start + answer.taken, self.start + answer.at);
-        let shard = root.child("forward").since(taken).until(at);
-        let write = root.child("write").since(at);
-        let root = player.end(Call::new(root, shard), &self.layout, answer.number);
-        self.writes.entry(player.connection).or_default().extend([write, root]);
-        let (character, millis) = (&*player.name, took.as_millis() as u64);
-        Context::in_scope(Some(context), || {
-            tracing::info!(character, millis, "a command was slow")
-        });
     }
 
     fn begin_logout(&mut self, connection: ConnectionId) {

@@ -3,6 +3,7 @@
 mod accept;
 mod admission;
 mod cluster;
+mod doze;
 mod http;
 mod hub;
 mod link;
@@ -30,7 +31,7 @@ pub(crate) use self::{
     hub::Input,
     realm::Realm,
 };
-pub use self::{proxy::read_proxy_header, tls::TlsError};
+pub use self::{doze::runtime, proxy::read_proxy_header, tls::TlsError};
 use crate::{GatewayStats, Settings, TlsMode};
 
 /// How long clients have to take the news that the gateway is stopping.

@@ -10,6 +10,7 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 /// It is as long as there are connections, at most, as each has one login at a time.
 pub(super) struct Queue {
     workers: Arc<Semaphore>,
+    size: usize,
     joined: AtomicU64,
     /// The number of the last login that reached a worker.
     served: AtomicU64,
@@ -21,9 +22,13 @@ pub(crate) struct Ticket {
 }
 
 impl Queue {
-    pub fn new(workers: usize) -> Arc<Self> {
-        let workers = Arc::new(Semaphore::new(workers));
-        Arc::new(Self { workers, joined: AtomicU64::new(0), served: AtomicU64::new(0) })
+    pub fn new(size: usize) -> Arc<Self> {
+        let workers = Arc::new(Semaphore::new(size));
+        Arc::new(Self { workers, size, joined: AtomicU64::new(0), served: AtomicU64::new(0) })
+    }
+
+    pub fn is_busy(&self) -> bool {
+        self.workers.available_permits() < self.size
     }
 
     /// The future gives a worker. Dropping it gives up the place.

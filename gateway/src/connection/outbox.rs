@@ -1,40 +1,68 @@
-//! The bytes that wait for one client.
+//! One client's stream, and the bytes that wait for it.
 
 use std::{
-    mem,
+    io, mem,
+    pin::Pin,
     sync::{Mutex, MutexGuard},
-    task::Waker,
+    task::{Context, Poll, Waker, ready},
 };
 
 use pampa_telemetry::Span;
+use tokio::{io::AsyncWrite, time::Instant};
 
+use super::Stream;
 use crate::End;
 
 /// Bytes that may wait behind the write in progress. That write is not counted, so that the burst
 /// of a crowded view is not taken for slowness.
 const BACKLOG_LIMIT: usize = 64 << 10;
+/// TLS and WebSocket keep a buffer as large as the largest write.
+const WRITE_SIZE: usize = 16 << 10;
 
-/// Filled by the hub without waiting, and emptied by the connection's task.
-#[derive(Default)]
+/// The hub writes through it without waiting. What the stream does not take at once is left to the
+/// connection's task, which most writes therefore never wake.
 pub(crate) struct Outbox(Mutex<Mail>);
 
-#[derive(Default)]
 pub(super) struct Mail {
+    pub stream: Box<dyn Stream>,
     pub bytes: Vec<u8>,
     pub end: Option<End>,
-    /// They end when `bytes` are written.
-    pub spans: Vec<Span>,
     /// The hub has stopped sending, and must be told when all is written.
     pub behind: bool,
-    pub waker: Option<Waker>,
+    /// Present while the stream takes nothing.
+    pub stalled_since: Option<Instant>,
+    /// They end when `bytes` are written.
+    spans: Vec<Span>,
+    writing: Writing,
+    /// Nothing is being written, here or in the stream's own buffers.
+    flushed: bool,
+    waker: Option<Waker>,
+}
+
+#[derive(Default)]
+struct Writing {
+    bytes: Vec<u8>,
+    written: usize,
+    _spans: Vec<Span>,
 }
 
 impl Outbox {
+    pub(super) fn new(stream: Box<dyn Stream>) -> Self {
+        let (bytes, end, behind, stalled_since, spans, writing, flushed, waker) = <_>::default();
+        let mail =
+            Mail { stream, bytes, end, behind, stalled_since, spans, writing, flushed, waker };
+        Self(Mutex::new(mail))
+    }
+
     /// Returns false if the client has fallen behind with this.
-    pub fn push(&self, bytes: &[u8], end: Option<End>, spans: Vec<Span>) -> bool {
+    pub fn push(&self, mut bytes: &[u8], end: Option<End>, spans: Vec<Span>) -> bool {
         let mut mail = self.lock();
+        if mail.flushed && mail.bytes.is_empty() && end.is_none() && mail.write_now(&mut bytes) {
+            return true;
+        }
         let keeps_up = !mail.is_over_limit();
         mail.behind |= !keeps_up;
+        mail.flushed = false;
         mail.bytes.extend_from_slice(bytes);
         mail.spans.extend(spans);
         mail.end = end.or(mem::take(&mut mail.end));
@@ -52,5 +80,48 @@ impl Outbox {
 impl Mail {
     pub fn is_over_limit(&self) -> bool {
         self.bytes.len() > BACKLOG_LIMIT
+    }
+
+    /// Leaves in `bytes` what was not taken. A failure is left for the task to meet again.
+    fn write_now(&mut self, bytes: &mut &[u8]) -> bool {
+        let (mut stream, cx) =
+            (Pin::new(&mut self.stream), &mut Context::from_waker(Waker::noop()));
+        let first = &bytes[..bytes.len().min(WRITE_SIZE)];
+        let Poll::Ready(Ok(count)) = stream.as_mut().poll_write(cx, first) else { return false };
+        *bytes = &bytes[count..];
+        bytes.is_empty() && matches!(stream.poll_flush(cx), Poll::Ready(Ok(())))
+    }
+
+    /// Writes all that waits. Only the connection's task calls it.
+    pub fn poll_drain(&mut self, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
+        if self.flushed && self.bytes.is_empty() {
+            return Poll::Ready(Ok(()));
+        }
+        self.waker.get_or_insert_with(|| cx.waker().clone());
+        let outcome = self.poll_write(cx);
+        self.flushed = matches!(outcome, Poll::Ready(Ok(())));
+        self.stalled_since =
+            outcome.is_pending().then(|| self.stalled_since.unwrap_or_else(Instant::now));
+        outcome
+    }
+
+    fn poll_write(&mut self, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
+        loop {
+            if self.writing.written == self.writing.bytes.len() {
+                let (bytes, _spans) = (mem::take(&mut self.bytes), mem::take(&mut self.spans));
+                self.writing = Writing { bytes, written: 0, _spans };
+            }
+            let rest = &self.writing.bytes[self.writing.written..];
+            let stream = Pin::new(&mut self.stream);
+            if rest.is_empty() {
+                self.writing = Writing::default();
+                return stream.poll_flush(cx);
+            }
+            match ready!(stream.poll_write(cx, &rest[..rest.len().min(WRITE_SIZE)]))? {
+                0 => return Poll::Ready(Err(io::ErrorKind::WriteZero.into())),
+                count => self.writing.written += count,
+            }
+            self.stalled_since = None;
+        }
     }
 }

@@ -11,7 +11,7 @@ use std::{
 
 use pampa_proto::client::{client_message, server_message};
 use tokio::{
-    io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, ReadBuf, copy, sink},
+    io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, ReadBuf, copy, empty, sink},
     time::{Instant, Sleep, sleep, timeout},
 };
 
@@ -22,8 +22,6 @@ use crate::{
     rate::{Bucket, Rate},
 };
 
-/// TLS and WebSocket keep a buffer as large as the largest write.
-const WRITE_SIZE: usize = 16 << 10;
 const READ_SIZE: usize = 1024;
 /// How long a client has to take its last message.
 const FAREWELL: Duration = Duration::from_secs(1);
@@ -35,17 +33,10 @@ pub(crate) trait Stream: AsyncRead + AsyncWrite + Send + Unpin {}
 impl<T: AsyncRead + AsyncWrite + Send + Unpin> Stream for T {}
 
 pub(crate) struct Wire {
-    stream: Box<dyn Stream>,
     frames: Frames,
     messages: Bucket,
     bytes: Bucket,
     outbox: Arc<Outbox>,
-    writing: Vec<u8>,
-    written: usize,
-    /// They end when all of `writing` is written.
-    spans: Vec<pampa_telemetry::Span>,
-    /// Present while the socket takes nothing.
-    stalls_at: Option<Instant>,
     stall: Duration,
     /// When the client must have done something, and what.
     deadline: (Instant, &'static str),
@@ -86,15 +77,10 @@ impl Wire {
         // Room for that many short commands, should it have been raised.
         let bytes = limits.frame_bytes.max(messages.saturating_mul(64));
         Self {
-            stream,
             frames: Frames::new(limits.frame_bytes as usize),
             messages: Bucket::new(Rate::per_second(messages), now),
             bytes: Bucket::new(Rate::per_second(bytes), now),
-            outbox: Arc::default(),
-            writing: Vec::new(),
-            written: 0,
-            spans: Vec::new(),
-            stalls_at: None,
+            outbox: Arc::new(Outbox::new(stream)),
             stall: limits.stall(),
             deadline: (now, ""),
             timer: Box::pin(sleep(limits.handshake())),
@@ -120,51 +106,22 @@ impl Wire {
     }
 
     fn poll_next(&mut self, cx: &mut Context<'_>) -> Poll<Result<Heard, Hangup>> {
-        let drained = self.poll_write(cx)?.is_ready();
-        let backlogged = {
+        let (backlogged, stalled_since) = {
             let mut mail = self.outbox.lock();
+            let drained = mail.poll_drain(cx)?.is_ready();
             if let Some(end) = mail.end.take() {
                 return Poll::Ready(Ok(Heard::Ended(end)));
             }
-            if drained && mail.bytes.is_empty() && mem::take(&mut mail.behind) {
+            if drained && mem::take(&mut mail.behind) {
                 return Poll::Ready(Ok(Heard::CaughtUp));
             }
-            mail.is_over_limit()
+            (mail.is_over_limit(), mail.stalled_since)
         };
         // Requests make answers, so one who does not take the answers is not listened to.
         if !backlogged && let Poll::Ready(request) = self.poll_read(cx)? {
             return Poll::Ready(Ok(Heard::Request(request)));
         }
-        self.poll_deadline(cx).map(|why| Err(why.into()))
-    }
-
-    fn poll_write(&mut self, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
-        let outcome = self.poll_drain(cx);
-        self.stalls_at = match outcome {
-            Poll::Pending => self.stalls_at.or_else(|| Some(Instant::now() + self.stall)),
-            Poll::Ready(_) => None,
-        };
-        outcome
-    }
-
-    fn poll_drain(&mut self, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
-        loop {
-            if self.written == self.writing.len() {
-                let mut mail = self.outbox.lock();
-                mail.waker.get_or_insert_with(|| cx.waker().clone());
-                (self.writing, self.written) = (mem::take(&mut mail.bytes), 0);
-                self.spans = mem::take(&mut mail.spans);
-            }
-            let rest = &self.writing[self.written..];
-            let stream = Pin::new(&mut self.stream);
-            if rest.is_empty() {
-                return stream.poll_flush(cx);
-            }
-            match ready!(stream.poll_write(cx, &rest[..rest.len().min(WRITE_SIZE)]))? {
-                0 => return Poll::Ready(Err(io::ErrorKind::WriteZero.into())),
-                count => (self.written, self.stalls_at) = (self.written + count, None),
-            }
-        }
+        self.poll_deadline(cx, stalled_since).map(|why| Err(why.into()))
     }
 
     fn poll_read(&mut self, cx: &mut Context<'_>) -> Poll<Result<client_message::Message, Hangup>> {
@@ -181,7 +138,8 @@ impl Wire {
             }
             let mut room = [mem::MaybeUninit::uninit(); READ_SIZE];
             let mut read = ReadBuf::uninit(&mut room);
-            ready!(Pin::new(&mut self.stream).poll_read(cx, &mut read)).map_err(read_failure)?;
+            let polled = Pin::new(&mut self.outbox.lock().stream).poll_read(cx, &mut read);
+            ready!(polled).map_err(read_failure)?;
             if read.filled().is_empty() {
                 return Poll::Ready(Err(Hangup::Gone));
             }
@@ -190,8 +148,8 @@ impl Wire {
     }
 
     /// The timer is left to fire early and then set again, so a message costs it no work.
-    fn poll_deadline(&mut self, cx: &mut Context<'_>) -> Poll<Closing> {
-        let stall = self.stalls_at.filter(|&at| at < self.deadline.0);
+    fn poll_deadline(&mut self, cx: &mut Context<'_>, stalled: Option<Instant>) -> Poll<Closing> {
+        let stall = stalled.map(|since| since + self.stall).filter(|&at| at < self.deadline.0);
         let due = stall.unwrap_or(self.deadline.0);
         if due < self.timer.deadline() {
             self.timer.as_mut().reset(due);
@@ -207,7 +165,7 @@ impl Wire {
         }
     }
 
-    pub async fn close(mut self, hangup: Hangup) {
+    pub async fn close(self, hangup: Hangup) {
         let why = match hangup {
             Hangup::Gone => return crate::observed::count_disconnect("gone"),
             Hangup::Told(why) => why,
@@ -219,14 +177,26 @@ impl Wire {
         crate::observed::count_disconnect(why.code());
         tracing::debug!(code = why.code(), "closing a connection");
         let farewell = async {
-            poll_fn(|cx| self.poll_drain(cx)).await?;
-            self.stream.shutdown().await?;
-            match copy(&mut (&mut self.stream).take(FAREWELL_BYTES), &mut sink()).await {
+            poll_fn(|cx| self.outbox.lock().poll_drain(cx)).await?;
+            let mut stream = self.take_stream();
+            stream.shutdown().await?;
+            match copy(&mut stream.take(FAREWELL_BYTES), &mut sink()).await {
                 Ok(dropped) if dropped < FAREWELL_BYTES => io::Result::Ok(()),
                 _ => pending().await,
             }
         };
         _ = timeout(FAREWELL, farewell).await;
+    }
+
+    fn take_stream(&self) -> Box<dyn Stream> {
+        mem::replace(&mut self.outbox.lock().stream, Box::new(empty()))
+    }
+}
+
+/// The hub may hold the outbox a little longer, and must not keep the socket open.
+impl Drop for Wire {
+    fn drop(&mut self) {
+        self.take_stream();
     }
 }
 

@@ -3,6 +3,8 @@
 //! Protobuf lets a repeated field be put together from its elements' bytes, which is what allows an
 //! entity's change to be encoded once, and one entity to be cut out.
 
+use std::ops::Range;
+
 use pampa_feed::Record;
 use pampa_proto::client::{Entity, ServerMessage, server_message};
 use prost::{
@@ -14,7 +16,7 @@ use prost::{
 const UPDATE: u32 = 1;
 
 /// A field of `Update`, by its number.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Field {
     Entered = 1,
     Changed = 2,
@@ -25,18 +27,14 @@ pub(super) enum Field {
 }
 
 impl Field {
-    pub const ALL: [Self; 6] =
-        [Self::Entered, Self::Changed, Self::Events, Self::Steps, Self::Moved, Self::Exited];
-
-    pub fn index(self) -> usize {
-        self as usize - 1
-    }
-
     /// Its elements are bare numbers, behind one key and length.
     fn is_packed(self) -> bool {
         matches!(self, Self::Steps | Self::Exited)
     }
 }
+
+/// Some elements of one field, by their place in a buffer.
+pub(super) type Piece = (Field, Range<u32>);
 
 /// Appends a message behind its length.
 pub(crate) fn frame(message: server_message::Message, out: &mut Vec<u8>) {
@@ -65,26 +63,30 @@ pub(super) fn entry(record: &Record, out: &mut Vec<u8>) {
     element(Field::Entered, &entity, out);
 }
 
-/// Appends an `Update`, unless it would be empty. Each field's elements come in two runs.
-pub(super) fn update(fields: &[(Field, [&[u8]; 2])], out: &mut Vec<u8>) {
-    let fields = fields.iter().map(|(field, runs)| (*field, runs, runs[0].len() + runs[1].len()));
-    let fields = fields.filter(|&(.., length)| length > 0);
+/// Appends `Update`s that hold the pieces of `source`, none of which is empty.
+///
+/// A client applies an `Update` field by field, so a piece of an earlier field begins a new one.
+pub(super) fn updates(source: &[u8], pieces: &[Piece], out: &mut Vec<u8>) {
     let keyed = |length: usize| 1 + encoded_len_varint(length as u64) + length;
-    let size = |(field, _, length): (Field, _, _)| match field.is_packed() {
-        true => keyed(length),
-        false => length,
-    };
-    let length: usize = fields.clone().map(size).sum();
-    if length == 0 {
-        return;
-    }
-    encode_varint(keyed(length) as u64, out);
-    key(UPDATE, length, out);
-    for (field, runs, length) in fields {
-        if field.is_packed() {
-            key(field as u32, length, out);
+    for update in pieces.chunk_by(|a, b| a.0 <= b.0) {
+        let fields = update.chunk_by(|a, b| a.0 == b.0).map(|pieces| {
+            (pieces[0].0, pieces, pieces.iter().map(|(_, piece)| piece.len()).sum::<usize>())
+        });
+        let size = |(field, _, length): (Field, _, _)| match field.is_packed() {
+            true => keyed(length),
+            false => length,
+        };
+        let length: usize = fields.clone().map(size).sum();
+        encode_varint(keyed(length) as u64, out);
+        key(UPDATE, length, out);
+        for (field, pieces, length) in fields {
+            if field.is_packed() {
+                key(field as u32, length, out);
+            }
+            for (_, piece) in pieces {
+                out.extend_from_slice(&source[piece.start as usize..piece.end as usize]);
+            }
         }
-        runs.iter().for_each(|run| out.extend_from_slice(run));
     }
 }
 

@@ -1,9 +1,10 @@
 //! Turns the replica's deltas into bytes that viewers share.
 //!
 //! Players in one subregion have one view, and form an audience. A delta is encoded once and copied
-//! to the nine or so audiences that see it, however many players they hold.
+//! to the nine or so audiences that see it, however many players they hold. Each audience is written to in
+//! its own turn, so the writes are spread over the interval and each carries the latest news.
 
-use std::{collections::hash_map::Entry, ops::Range, sync::Arc};
+use std::{collections::hash_map::Entry, mem, ops::Range, sync::Arc};
 
 use pampa_feed::{Delta, Record, Replica};
 use pampa_proto::client::{Changed, Event, Moved};
@@ -11,28 +12,25 @@ use pampa_world::{Direction, EntityId, Kind, Layout, SubregionId};
 use prost::encoding::encode_varint;
 use rustc_hash::FxHashMap;
 
-use super::encode::{self, Field};
+use super::{
+    audience::Audience,
+    encode::{self, Field, Piece},
+    pace::TURNS,
+};
 
-/// The room that an audience keeps in each field between flushes.
-const KEPT_CAPACITY: usize = 128;
+/// For each turn, the audiences that have something to get. One may have gone since.
+type Queue = [Vec<SubregionId>; TURNS as usize];
 
 pub(super) struct FanOut {
     layout: Arc<Layout>,
     audiences: FxHashMap<SubregionId, Audience>,
     /// Every subregion that some audience sees.
     areas: FxHashMap<SubregionId, Area>,
-    /// The audiences that have something in this flush.
-    touched: Vec<SubregionId>,
+    queue: Queue,
+    /// Those whose turn it is in this flush.
+    served: Vec<SubregionId>,
     scratch: Vec<u8>,
-}
-
-#[derive(Default)]
-struct Audience {
-    /// For each viewer, the bytes of each field that are about its own entity.
-    viewers: FxHashMap<EntityId, [Range<u32>; 6]>,
-    /// The fields of this flush's `Update`.
-    fields: [Vec<u8>; 6],
-    touched: bool,
+    pieces: Vec<Piece>,
 }
 
 #[derive(Default)]
@@ -50,12 +48,12 @@ struct Entries {
 
 impl FanOut {
     pub fn new(layout: Arc<Layout>) -> Self {
-        let (audiences, areas, touched, scratch) = Default::default();
-        Self { layout, audiences, areas, touched, scratch }
+        let (audiences, areas, queue, served, scratch, pieces) = Default::default();
+        Self { layout, audiences, areas, queue, served, scratch, pieces }
     }
 
     pub fn is_empty(&self) -> bool {
-        self.audiences.is_empty() && self.areas.is_empty()
+        self.audiences.is_empty() && self.areas.is_empty() && !self.has_queued()
     }
 
     pub fn join(&mut self, viewer: EntityId, centre: SubregionId) {
@@ -63,15 +61,15 @@ impl FanOut {
             for seen in self.layout.view(centre) {
                 self.areas.entry(seen).or_default().audiences.push(centre);
             }
-            Audience::default()
+            Audience::new(self.layout.subregion_cell(centre))
         });
-        audience.viewers.insert(viewer, Default::default());
+        audience.join(viewer);
     }
 
     pub fn leave(&mut self, viewer: EntityId, centre: SubregionId) {
         let audience = self.audiences.get_mut(&centre).expect("leave follows join");
-        audience.viewers.remove(&viewer);
-        if !audience.viewers.is_empty() {
+        audience.leave(viewer);
+        if audience.viewers().len() > 0 {
             return;
         }
         self.audiences.remove(&centre);
@@ -85,7 +83,7 @@ impl FanOut {
         }
     }
 
-    /// Adds a delta to the `Update` of each audience that saw the entity or sees it now.
+    /// Adds a delta to the log of each audience that saw the entity or sees it now.
     pub fn distribute(&mut self, delta: &Delta) {
         let (before, after) = (delta.before.as_ref(), delta.after.as_ref());
         if before != after {
@@ -101,7 +99,7 @@ impl FanOut {
         let (before, after) = (before.map(|shown| &shown.1), after.map(|shown| &shown.1));
         let mut post = Post {
             audiences: &mut self.audiences,
-            touched: &mut self.touched,
+            queue: &mut self.queue,
             scratch: &mut self.scratch,
             character: before.or(after).filter(|r| r.kind == Kind::Character).map(|r| r.id),
         };
@@ -112,6 +110,9 @@ impl FanOut {
         if let Some(after) = after {
             post.send(gained.clone(), Field::Entered, |out| encode::entry(after, out));
         }
+        if let Some((before, after)) = before.zip(after) {
+            post.change(kept.clone(), before, after);
+        }
         if !delta.events.is_empty() {
             post.send(saw.iter().chain(gained), Field::Events, |out| {
                 for payload in delta.events.iter().cloned() {
@@ -121,7 +122,7 @@ impl FanOut {
         }
         let Some(before) = before else { return };
         if let Some(after) = after {
-            post.difference(kept, before, after);
+            post.motion(kept, before, after);
         }
         // A client drops an entity that steps out of its view. Any other way out hides where to.
         let to = after.map(|after| after.tile).or(delta.left_for);
@@ -139,19 +140,31 @@ impl FanOut {
         post.send(exits, Field::Exited, |out| encode_varint(delta.id.0, out));
     }
 
-    /// The viewers whose audiences have something in this flush.
-    pub fn reached(&self) -> impl Iterator<Item = EntityId> {
-        self.touched.iter().flat_map(|centre| self.audiences[centre].viewers.keys().copied())
+    /// Gives an audience a turn, though its log may be empty.
+    pub fn enqueue(&mut self, centre: SubregionId) {
+        let audience = self.audiences.get_mut(&centre).expect("a viewer has joined");
+        enqueue(&mut self.queue, centre, audience);
     }
 
-    /// Appends the audience's `Update`, less what it says of the viewer's own entity.
-    pub fn write_update(&mut self, viewer: EntityId, centre: SubregionId, out: &mut Vec<u8>) {
-        let audience = self.audiences.get_mut(&centre).expect("a viewer has joined");
-        if audience.touched {
-            let own = audience.viewers.get_mut(&viewer).map(std::mem::take).unwrap_or_default();
-            let runs = |f: Field| (f, without(&audience.fields[f.index()], &own[f.index()]));
-            encode::update(&Field::ALL.map(runs), out);
+    pub fn has_queued(&self) -> bool {
+        self.queue.iter().any(|turn| !turn.is_empty())
+    }
+
+    /// Gives `reach` the viewers of the audiences that wait for these turns. All of them are to be
+    /// written to before [`finish_flush`](Self::finish_flush).
+    pub fn serve(&mut self, turns: Range<u32>, mut reach: impl FnMut(EntityId)) {
+        turns.for_each(|turn| self.served.append(&mut self.queue[(turn % TURNS) as usize]));
+        for centre in &self.served {
+            let Some(audience) = self.audiences.get_mut(centre) else { continue };
+            audience.queued = false;
+            audience.viewers().for_each(&mut reach);
         }
+    }
+
+    /// Appends what the viewer has not had of its audience's log.
+    pub fn write_updates(&mut self, viewer: EntityId, centre: SubregionId, out: &mut Vec<u8>) {
+        let audience = self.audiences.get_mut(&centre).expect("a viewer has joined");
+        audience.read(viewer, &mut self.pieces, out);
     }
 
     /// Appends an entry for all that the view of `to` holds and that of `from` does not.
@@ -171,19 +184,25 @@ impl FanOut {
             let area = self.areas.get_mut(&seen).expect("the viewer has joined `to`");
             let entries = area.entries.get_or_insert_with(|| Entries::of(replica.shown_in(seen)));
             let own = entries.characters.get(&viewer).unwrap_or(&(0..0));
-            encode::update(&[(Field::Entered, without(&entries.bytes, own))], out);
+            let others = [0..own.start, own.end..entries.bytes.len() as u32];
+            self.pieces.clear();
+            self.pieces.extend(
+                others.into_iter().filter(|it| !it.is_empty()).map(|it| (Field::Entered, it)),
+            );
+            encode::updates(&entries.bytes, &self.pieces, out);
         }
     }
 
     pub fn finish_flush(&mut self) {
-        for centre in self.touched.drain(..) {
-            let Some(audience) = self.audiences.get_mut(&centre) else { continue };
-            audience.touched = false;
-            for field in &mut audience.fields {
-                field.clear();
-                field.shrink_to(KEPT_CAPACITY);
-            }
+        for centre in self.served.drain(..) {
+            self.audiences.entry(centre).and_modify(Audience::clear);
         }
+    }
+}
+
+fn enqueue(queue: &mut Queue, at: SubregionId, audience: &mut Audience) {
+    if !mem::replace(&mut audience.queued, true) {
+        queue[usize::from(audience.turn)].push(at);
     }
 }
 
@@ -204,7 +223,7 @@ impl Entries {
 /// Delivers the pieces of one delta.
 struct Post<'a> {
     audiences: &'a mut FxHashMap<SubregionId, Audience>,
-    touched: &'a mut Vec<SubregionId>,
+    queue: &'a mut Queue,
     scratch: &'a mut Vec<u8>,
     /// The delta's entity, if it could be some viewer's own.
     character: Option<EntityId>,
@@ -214,14 +233,16 @@ trait Centres<'a>: Iterator<Item = &'a SubregionId> + Clone {}
 impl<'a, T: Iterator<Item = &'a SubregionId> + Clone> Centres<'a> for T {}
 
 impl Post<'_> {
-    fn difference<'a>(&mut self, to: impl Centres<'a>, before: &Record, after: &Record) {
-        let Record { id: EntityId(id), tile, heading, amount, solid, ref state, .. } = *after;
+    fn change<'a>(&mut self, to: impl Centres<'a>, before: &Record, after: &Record) {
+        let Record { id: EntityId(id), amount, solid, ref state, .. } = *after;
         if (before.amount, before.solid, &before.state) != (amount, solid, state) {
             let changed = Changed { id, amount, solid, state: state.clone() };
-            self.send(to.clone(), Field::Changed, |out| {
-                encode::element(Field::Changed, &changed, out)
-            });
+            self.send(to, Field::Changed, |out| encode::element(Field::Changed, &changed, out));
         }
+    }
+
+    fn motion<'a>(&mut self, to: impl Centres<'a>, before: &Record, after: &Record) {
+        let Record { id: EntityId(id), tile, heading, .. } = *after;
         if before.tile.toward(heading) == tile {
             self.step(to, after.id, heading);
         } else if (before.tile, before.heading) != (tile, heading) {
@@ -242,19 +263,8 @@ impl Post<'_> {
                 encode(self.scratch);
             }
             let audience = self.audiences.get_mut(centre).expect("areas list only live audiences");
-            if !std::mem::replace(&mut audience.touched, true) {
-                self.touched.push(*centre);
-            }
-            let bytes = &mut audience.fields[field.index()];
-            let start = bytes.len() as u32;
-            bytes.extend_from_slice(self.scratch);
-            if let Some(own) = self.character.and_then(|id| audience.viewers.get_mut(&id)) {
-                own[field.index()] = start..bytes.len() as u32;
-            }
+            enqueue(self.queue, *centre, audience);
+            audience.append(field, self.scratch, self.character);
         }
     }
-}
-
-fn without<'a>(bytes: &'a [u8], cut: &Range<u32>) -> [&'a [u8]; 2] {
-    [&bytes[..cut.start as usize], &bytes[cut.end as usize..]]
 }

@@ -22,20 +22,22 @@ pub struct Output<'a> {
 impl Gateway {
     /// `None` while there is nothing to send. The time may be in the past.
     pub fn next_flush(&self) -> Option<Duration> {
-        let wanted =
-            self.replica.has_deltas() || self.screens.has_due() || !self.endings.is_empty();
-        wanted.then(|| self.pace.next_flush())
+        let wanted = self.replica.has_deltas()
+            || self.screens.has_due()
+            || self.fan_out.has_queued()
+            || !self.endings.is_empty();
+        wanted.then(|| self.next_round())
     }
 
-    /// Calls `write` once for each connection that has something to get. Harmless to call early.
+    /// Calls `write` once for each connection that has something to get and whose turn it is.
+    /// Harmless to call early.
     pub fn flush(&mut self, now: Duration, mut write: impl FnMut(Output<'_>)) {
         for delta in self.replica.take_deltas() {
             self.fan_out.distribute(&delta);
             self.post_own_events(delta);
         }
-        for viewer in self.fan_out.reached() {
-            self.screens.touch(viewer);
-        }
+        self.screens.defer(|centre| self.fan_out.enqueue(centre));
+        self.fan_out.serve(self.pace.take_turns(now), |viewer| _ = self.screens.touch(viewer));
         let (mut bytes, mut overflowed, mut writes) = (Vec::new(), Vec::new(), 0);
         while let Some((entity, screen)) = self.screens.pop_due() {
             if screen.has_too_much_mail() && (screen.behind || screen.wanted.is_none()) {
@@ -47,7 +49,7 @@ impl Gateway {
             bytes.clear();
             let loading = screen.is_loading(now, &self.layout, &self.replica);
             if let Some(shown) = screen.shown {
-                self.fan_out.write_update(entity, shown, &mut bytes);
+                self.fan_out.write_updates(entity, shown, &mut bytes);
             }
             screen.write_waiting(&mut bytes);
             if let Some(wanted) = screen.wanted.filter(|_| !loading) {
@@ -119,8 +121,18 @@ impl Gateway {
         self.pace.lagged(lag);
     }
 
-    /// How long the caller may let inputs gather, so that commands go to shards in batches.
-    pub fn gathering_time(&self) -> Duration {
-        self.pace.gathering_time()
+    /// Until when the caller may let inputs gather, so that they are handled in batches.
+    pub fn next_round(&self) -> Duration {
+        self.pace.next_round()
+    }
+
+    /// Whether so many players are busy that each waits a full interval for its write.
+    pub fn is_loaded(&self) -> bool {
+        self.pace.is_loaded()
+    }
+
+    /// Paces writes as if the load asked for at least this interval, which a few players never do.
+    pub fn set_least_interval(&mut self, interval: Duration) {
+        self.pace.least = interval;
     }
 }

@@ -1,22 +1,35 @@
-//! How often to flush.
+//! How often to write to a player.
 //!
 //! A write costs about the same whatever it holds, so the cost of a player is set by how often it
-//! is written to. A few players are served at once, and many are served together.
+//! is written to. A few players are served at once, and many once an **interval**. That is cut
+//! into nine **turns**, and each audience has one, so the writes are spread evenly and a stall
+//! leaves no bunching behind. Under load the gateway works in **rounds** of one turn. A step is
+//! then seen within an interval and two rounds: one to be read, and one for the shard's answer.
 
-use std::time::Duration;
+use std::{ops::Range, time::Duration};
 
+pub(super) const TURNS: u32 = 9;
 /// The interval under load, which leaves room for a step to be seen within 100 ms.
-const LOADED: Duration = Duration::from_millis(60);
-/// The interval is this times the square of the busy players: 10 ms for 100, and `LOADED` from 245.
-const RAMP: Duration = Duration::from_micros(1);
-/// Twice the cost of a write, so that writing takes at most half of a core.
-const PER_WRITE: Duration = Duration::from_micros(16);
+const LOADED: Duration = Duration::from_millis(63);
+/// The interval is this times the square of the busy players: 8 ms for 100, and `LOADED` from 281.
+const RAMP: Duration = Duration::from_nanos(800);
+/// About twice the cost of a write, so that writing takes at most half of a core.
+const PER_WRITE: Duration = Duration::from_micros(21);
 const OVERLOADED: Duration = Duration::from_millis(250);
+/// Under this it is not worth a timer, and everyone is served at once.
+const SHORTEST: Duration = Duration::from_millis(1);
 
 #[derive(Default)]
 pub(super) struct Pace {
-    last_flush: Duration,
+    pub least: Duration,
     interval: Duration,
+    /// When the last turn was due, and the number of the next.
+    turned: Duration,
+    turn: u32,
+    /// Since when writes are being counted, how many there were, and how many the interval before had.
+    counting_since: Duration,
+    writes: u32,
+    writes_per_interval: u32,
     /// Counted from 1, so that a new player has been busy in none.
     second: u64,
     /// The players written to in the second before `second`, and so far in it.
@@ -30,12 +43,24 @@ impl Pace {
         self.interval
     }
 
-    pub fn next_flush(&self) -> Duration {
-        self.last_flush + self.interval
+    pub fn is_loaded(&self) -> bool {
+        self.interval >= LOADED
     }
 
-    pub fn gathering_time(&self) -> Duration {
-        self.interval.min(LOADED) / 8
+    /// A short interval has fewer rounds than turns, as each round has a cost of its own.
+    pub fn next_round(&self) -> Duration {
+        let round = (self.interval / 3).min(self.interval.max(LOADED) / TURNS);
+        self.turned + round
+    }
+
+    /// The turns that have come since the last call, to be taken modulo [`TURNS`].
+    pub fn take_turns(&mut self, now: Duration) -> Range<u32> {
+        let (first, length) = (self.turn, self.interval / TURNS);
+        let passed = now.saturating_sub(self.turned).as_nanos().checked_div(length.as_nanos());
+        let count = passed.map_or(TURNS, |passed| passed.min(TURNS.into()) as u32);
+        self.turned = if count == TURNS { now } else { self.turned + length * count };
+        self.turn = (first + count) % TURNS;
+        first..first + count
     }
 
     /// Counts a player once a second. `mark` is that player's.
@@ -45,17 +70,30 @@ impl Pace {
     }
 
     pub fn lagged(&mut self, lag: Duration) {
-        self.lag = (self.lag * 7 + lag.min(OVERLOADED)) / 8;
+        self.lag = (self.lag * 15 + lag.min(OVERLOADED)) / 16;
     }
 
     pub fn flushed(&mut self, now: Duration, writes: u32) {
         self.advance(now);
+        self.writes += writes;
+        let counted = now - self.counting_since;
+        if counted >= self.interval.max(LOADED) {
+            let share = self.interval.div_duration_f32(counted);
+            self.writes_per_interval = (self.writes as f32 * share) as u32;
+            (self.counting_since, self.writes) = (now, 0);
+        }
         let busy = self.busy[0].max(self.busy[1]);
-        let by_load = LOADED.min(RAMP * busy.saturating_mul(busy));
-        let by_overload = OVERLOADED.min(PER_WRITE * writes + self.lag * 2);
-        // One stall of a gateway with few players is no overload.
-        self.interval = if by_load < LOADED { by_load } else { by_load.max(by_overload) };
-        self.last_flush = now;
+        let by_load = RAMP * busy.saturating_mul(busy);
+        let by_overload = PER_WRITE * self.writes_per_interval + self.lag * 4;
+        let interval = if by_load < SHORTEST {
+            Duration::ZERO
+        } else if by_load < LOADED {
+            // One stall of a gateway with few players is no overload.
+            by_load
+        } else {
+            by_overload.clamp(LOADED, OVERLOADED)
+        };
+        self.interval = interval.max(self.least);
     }
 
     fn advance(&mut self, now: Duration) {

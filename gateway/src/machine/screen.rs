@@ -107,6 +107,18 @@ impl Screens {
         }
     }
 
+    /// Leaves out of this flush those who need only what their audience's turn will bring.
+    pub fn defer(&mut self, mut until_turn_of: impl FnMut(SubregionId)) {
+        self.due.retain(|entity| {
+            let Some(screen) = self.all.get_mut(entity) else { return false };
+            if let Some(shown) = screen.shown.filter(|_| screen.shown == screen.wanted) {
+                screen.due = false;
+                until_turn_of(shown);
+            }
+            screen.due
+        });
+    }
+
     pub fn has_due(&self) -> bool {
         !self.due.is_empty()
     }

@@ -104,6 +104,26 @@ impl Player {
         true
     }
 
+    /// The spans, as the gateway saw them, of a command that was not traced while it ran.
+    pub fn trace_slow(
+        &self,
+        answer: &Answered,
+        took: Duration,
+        start: Instant,
+        layout: &Layout,
+    ) -> Vec<Span> {
+        let root = Span::root(answer.kind).since(answer.read).with("pampa.slow", true);
+        let Some(context) = root.context() else { return Vec::new() };
+        let (taken, at) = (start + answer.taken, start + answer.at);
+        let shard = root.child("forward").since(taken).until(at);
+        let write = root.child("write").since(at);
+        let (character, millis) = (&*self.name, took.as_millis() as u64);
+        Context::in_scope(Some(context), || {
+            tracing::info!(character, millis, "a command was slow")
+        });
+        vec![write, self.end(Call::new(root, shard), layout, answer.number)]
+    }
+
     /// Ends the shards' part, and returns the root. `number` is 0 for what is not a command.
     pub fn end(&self, Call { root, shard }: Call, layout: &Layout, number: u32) -> Span {
         let mut root = root.kind(SpanKind::Server).with(key::CHARACTER, self.name.clone());

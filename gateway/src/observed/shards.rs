@@ -88,7 +88,7 @@ impl ObservedGateway {
             let refusal = own.refused.iter().find(|refusal| refusal.number == number);
             let reason = refusal.map(|refusal| REASONS.label(&refusal.reason));
             reason.inspect(|&reason| metrics::REFUSALS.record(&[reason], 1.0));
-            self.answered.push(Answered {
+            self.writes.entry(player.connection).or_default().answers.push(Answered {
                 id,
                 number,
                 kind,
@@ -119,7 +119,7 @@ impl ObservedGateway {
         if player.session_call.is_none() && player.pending.iter().all(|it| it.call.is_none()) {
             self.traced.remove(&id);
         }
-        let writes = self.writes.entry(player.connection).or_default();
+        let writes = &mut self.writes.entry(player.connection).or_default().spans;
         writes.push(Span::batch(ended.iter().filter_map(Span::context), "write"));
         writes.extend(ended);
     }

@@ -10,11 +10,12 @@ use pampa_world::{EntityId, GatewayId, Layout};
 use rustc_hash::FxHashMap;
 use tokio::{
     sync::{mpsc, watch},
+    task::{unconstrained, yield_now},
     time::{Instant, sleep_until},
 };
 
 use super::{
-    Realm,
+    Realm, doze,
     link::{LinkEvent, LinkId, Links},
 };
 use crate::{
@@ -22,10 +23,15 @@ use crate::{
 };
 
 const STATS_INTERVAL: Duration = Duration::from_millis(500);
-/// Timers are no finer than this, so a shorter pause is skipped.
-const SHORTEST_PAUSE: Duration = Duration::from_millis(1);
+/// A timer fires up to this much late, so a shorter round is not waited for.
+const TIMER_GRAIN: Duration = Duration::from_millis(1);
 /// The most that is taken from each queue between two looks at the clock.
 const INTAKE: usize = 4096;
+/// How often the other tasks may run before a round, while they still bring more.
+const GATHERINGS: usize = 8;
+/// Under load, fewer commands than this for each shard wait one round for more, as each batch costs
+/// a shard a tick.
+const FULL_BATCH: usize = 20;
 /// The directory is read four times a second, so the database is away if none comes for this long.
 const DIRECTORY_AGE: Duration = Duration::from_secs(2);
 
@@ -53,6 +59,9 @@ pub(super) struct Hub {
     outboxes: FxHashMap<ConnectionId, Arc<Outbox>>,
     stats: watch::Sender<GatewayStats>,
     next_stats: Duration,
+    /// Commands since shards were last sent anything, and whether they have waited a round.
+    unsent: usize,
+    holding: bool,
     start: Instant,
 }
 
@@ -79,6 +88,8 @@ impl Hub {
             outboxes,
             stats,
             next_stats,
+            unsent: 0,
+            holding: false,
             start,
         }
     }
@@ -87,28 +98,63 @@ impl Hub {
     pub async fn run(&mut self, realm: &Realm) {
         let mut meant_to_wake = Duration::ZERO;
         loop {
-            self.turn(meant_to_wake);
+            let now = self.now();
+            self.take_in(now);
+            let is_thin = self.unsent < FULL_BATCH * self.links.count();
+            self.holding = !self.holding && self.gateway.is_loaded() && is_thin;
+            if self.forward(now) {
+                // The shards work on these while this thread writes.
+                yield_now().await;
+            }
+            if let Some(due) = self.gateway.next_flush().filter(|&due| due <= now) {
+                self.gateway.handle_lag(now.saturating_sub(due.max(meant_to_wake)));
+                // A task may otherwise write to only so many sockets before it has to yield.
+                unconstrained(async { self.flush(now) }).await;
+                self.forward(now);
+            }
+            if self.next_stats <= now {
+                self.next_stats = now + STATS_INTERVAL;
+                self.report(now);
+            }
             if self.gateway.take_directory_wish() {
                 realm.directory_wanted.notify_one();
             }
-            let pause = self.gateway.gathering_time();
-            let due =
-                [self.gateway.next_flush(), self.gateway.next_timeout()].into_iter().flatten();
-            let due = due.fold(self.next_stats, Duration::min);
-            meant_to_wake = due.min(self.now() + pause);
-            if pause >= SHORTEST_PAUSE {
-                sleep_until(self.start + meant_to_wake).await;
+            meant_to_wake = self.wait(now, realm).await;
+        }
+    }
+
+    /// Waits for the round after the one that `began`, and for something to do in it. Returns when
+    /// that should have been.
+    async fn wait(&mut self, began: Duration, realm: &Realm) -> Duration {
+        let round = self.gateway.next_round().max(began);
+        if round > began + TIMER_GRAIN && round > self.now() {
+            // A login is a chain of round trips to the database, each of which would wait a round.
+            doze::allow((!realm.accounts.is_busy()).then_some(self.start + round + TIMER_GRAIN));
+            sleep_until(self.start + round).await;
+        }
+        self.gather().await;
+        let due = [self.gateway.next_flush(), self.gateway.next_timeout()];
+        let due = due.into_iter().flatten().fold(self.next_stats, Duration::min);
+        if due > self.now() && self.inputs.is_empty() && !self.holding {
+            tokio::select! {
+                biased;
+                (event, span) = self.bus.recv_traced() => self.gateway.handle_bus(self.now(), event, span),
+                Some(input) = self.inputs.recv() => self.handle(self.now(), input),
+                () = sleep_until(self.start + due) => {}
             }
-            if self.inputs.is_empty() {
-                tokio::select! {
-                    biased;
-                    (event, span) = self.bus.recv_traced() => self.gateway.handle_bus(self.now(), event, span),
-                    Some(input) = self.inputs.recv() => self.handle(self.now(), input),
-                    () = sleep_until(self.start + due) => {}
-                }
-                meant_to_wake = self.now();
-            } else {
-                tokio::task::consume_budget().await;
+            return self.now();
+        }
+        round
+    }
+
+    /// Lets the tasks that read sockets go first, so that what came while dozing is in this round.
+    async fn gather(&self) {
+        let waiting = || self.inputs.len() + self.bus.waiting();
+        for _ in 0..GATHERINGS {
+            let before = waiting();
+            yield_now().await;
+            if waiting() == before {
+                break;
             }
         }
     }
@@ -120,8 +166,7 @@ impl Hub {
         self.flush(now);
     }
 
-    fn turn(&mut self, meant_to_wake: Duration) {
-        let now = self.now();
+    fn take_in(&mut self, now: Duration) {
         for _ in 0..INTAKE {
             let Ok(input) = self.inputs.try_recv() else { break };
             self.handle(now, input);
@@ -132,20 +177,23 @@ impl Hub {
         if self.gateway.next_timeout().is_some_and(|at| at <= now) {
             self.gateway.handle_timeout(now);
         }
-        if let Some(due) = self.gateway.next_flush().filter(|&due| due <= now) {
-            self.gateway.handle_lag(now.saturating_sub(due.max(meant_to_wake)));
-            self.flush(now);
-        }
+    }
+
+    /// Sends what waits for the bus and for shards. Returns whether shards got anything.
+    fn forward(&mut self, now: Duration) -> bool {
         self.bus.send_traced(iter::from_fn(|| self.gateway.poll_bus()));
+        if self.holding {
+            return false;
+        }
+        self.unsent = 0;
+        let mut sent = false;
         while let Some((shard, messages, traces)) = self.gateway.poll_shard() {
+            sent = true;
             if !self.links.send(shard, messages, traces) {
                 self.gateway.handle_link_down(now, shard);
             }
         }
-        if self.next_stats <= now {
-            self.next_stats = now + STATS_INTERVAL;
-            self.report(now);
-        }
+        sent
     }
 
     fn report(&mut self, now: Duration) {
@@ -173,7 +221,8 @@ impl Hub {
                 gateway.join(now, connection, arrival.0, arrival.1);
             }
             Input::Command(connection, command, read) => {
-                gateway.handle_command(now, connection, command, read.into_std())
+                self.unsent += 1;
+                gateway.handle_command(now, connection, command, read.into_std());
             }
             Input::Logout(connection) => gateway.handle_logout(now, connection),
             Input::CaughtUp(connection) => gateway.handle_caught_up(connection),
@@ -206,15 +255,20 @@ impl Hub {
     }
 
     fn flush(&mut self, now: Duration) {
-        let (began, mut behind) = (self.now(), Vec::new());
+        // All are put together first, as each system call leaves the processor's caches cold.
+        let (began, mut bytes) = (self.now(), Vec::new());
+        let mut writes = Vec::new();
         self.gateway.flush(now, |output, spans| {
-            if let Some(outbox) = self.outboxes.get(&output.connection)
-                && !outbox.push(output.bytes, output.end, spans)
-            {
-                behind.push(output.connection);
-            }
+            let Some(outbox) = self.outboxes.get(&output.connection) else { return };
+            let range = bytes.len()..bytes.len() + output.bytes.len();
+            bytes.extend_from_slice(output.bytes);
+            writes.push((output.connection, outbox, range, output.end, spans));
         });
-        behind.into_iter().for_each(|connection| self.gateway.handle_behind(connection));
+        for (connection, outbox, range, end, spans) in writes {
+            if !outbox.push(&bytes[range], end, spans) {
+                self.gateway.handle_behind(connection);
+            }
+        }
         metrics::FLUSH_TIME.record(&[], self.now().saturating_sub(began).as_secs_f64());
     }
 

@@ -8,6 +8,7 @@ use pampa_world::{DIRECTIONS, EntityId, Kind, Tile};
 use proptest::{
     collection::vec,
     prelude::*,
+    sample::select,
     test_runner::{Config, RngSeed},
 };
 
@@ -48,6 +49,7 @@ fn happening() -> impl Strategy<Value = Happening> {
         10 => any::<usize>().prop_map(Happening::Deliver),
         1 => any::<usize>().prop_map(Happening::Lose),
         6 => Just(Happening::Flush),
+        4 => (1..30_u64).prop_map(Happening::Pass),
         3 => (1..1500_u64).prop_map(Happening::Pass),
     ]
 }
@@ -90,11 +92,16 @@ fn apply(rig: &mut Rig, happening: Happening) {
 }
 
 proptest! {
-    #![proptest_config(Config { cases: 500, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+    #![proptest_config(Config { cases: 900, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
 
     #[test]
-    fn views_are_well_formed_throughout_and_true_in_the_end(story in vec(happening(), 50..300)) {
+    fn views_are_well_formed_throughout_and_true_in_the_end(
+        story in vec(happening(), 50..300),
+        // With the last, a log holds many flushes before its turn comes.
+        interval in select([0, 90, 900].map(Duration::from_millis).to_vec()),
+    ) {
         let mut rig = Rig::new();
+        rig.gateway.set_least_interval(interval);
         story.into_iter().for_each(|happening| apply(&mut rig, happening));
         (1..=PLAYERS).for_each(|id| rig.gateway.handle_caught_up(ConnectionId(id)));
         rig.wait(4000);

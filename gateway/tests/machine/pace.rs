@@ -1,8 +1,8 @@
-//! How the flush interval follows the load.
+//! How the interval between writes follows the load, and how the writes are spread over it.
 
 use std::time::Duration;
 
-use pampa_world::Direction;
+use pampa_world::{Direction, Kind};
 
 use crate::rig::{Rig, tile};
 
@@ -19,7 +19,7 @@ fn interval(rig: &Rig) -> u128 {
 
 #[test]
 fn few_players_are_served_at_once_and_many_together() {
-    assert_eq!([10, 100, 400].map(|count| interval(&walkers(count))), [0, 10, 60]);
+    assert_eq!([10, 100, 400].map(|count| interval(&walkers(count))), [0, 8, 63]);
 }
 
 #[test]
@@ -34,5 +34,31 @@ fn overload_lengthens_the_interval_and_calm_restores_it() {
     assert!(rig.gateway.next_flush().unwrap() <= rig.now);
     rig.flush();
     assert_eq!(interval(&rig), 0);
+    rig.finish();
+}
+
+#[test]
+fn each_subregion_of_a_view_is_written_to_in_a_round_of_its_own_even_after_a_stall() {
+    let mut rig = Rig::new();
+    rig.truth.spawn(100, Kind::Creature, tile(30, 30));
+    (0..9).for_each(|n| rig.enter(n as u64 + 1, tile(10 + n % 3 * 21, 10 + n / 3 * 22)));
+    rig.gateway.set_least_interval(Duration::from_millis(90));
+    rig.flush();
+    let writes_after = |rig: &mut Rig, millis, way| {
+        rig.now += Duration::from_millis(millis);
+        rig.step(100, way);
+        rig.settle();
+        let seats = rig.seats.values_mut();
+        seats.map(|seat| std::mem::take(&mut seat.writes)).collect::<Vec<_>>()
+    };
+    assert_eq!(writes_after(&mut rig, 500, Direction::East), [1; 9]);
+
+    let mut totals = [0; 9];
+    for way in [Direction::West, Direction::East].into_iter().cycle().take(9) {
+        let writes = writes_after(&mut rig, 10, way);
+        assert_eq!(writes.iter().sum::<usize>(), 1);
+        totals.iter_mut().zip(writes).for_each(|(total, writes)| *total += writes);
+    }
+    assert_eq!(totals, [1; 9]);
     rig.finish();
 }

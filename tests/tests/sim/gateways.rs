@@ -30,7 +30,10 @@ fn id(index: usize) -> GatewayId {
 
 impl Sim {
     pub fn start_gateway(&mut self) -> usize {
-        let gateway = Some(Gateway::new(self.world.layout.clone()));
+        let mut gateway = Gateway::new(self.world.layout.clone());
+        // Every other one writes in turns, as under load.
+        gateway.set_least_interval(ms(63) * (self.gateways.len() as u32 % 2));
+        let gateway = Some(gateway);
         let (links, directory) = Default::default();
         self.gateways.push(GatewayNode {
             gateway,
