@@ -34,6 +34,9 @@ const INPUTS_PER_TICK: usize = 1024;
 const BATCH_BYTES: usize = 1 << 20;
 /// Batches that may wait for a shard that is not in the directory yet.
 const STRANGER_LIMIT: usize = 256;
+/// While gateways' batches come closer together than this, what can wait goes with the next one.
+/// A tick costs far more than any one thing that it does, here and in the processes that it wakes.
+const BATCH_GAP: Duration = Duration::from_millis(30);
 const REPORT_INTERVAL: Duration = Duration::from_millis(500);
 
 pub(super) struct Life<'a> {
@@ -45,6 +48,8 @@ pub(super) struct Life<'a> {
     calls: &'a mut mpsc::Receiver<Call>,
     world_version: &'a str,
     began: Instant,
+    /// When the last two batches came from gateways, the earlier first.
+    batches: [Duration; 2],
     gateways: BTreeMap<GatewayId, Link>,
     peers: Peers,
     to_strangers: Vec<(ShardId, Vec<PeerMessage>)>,
@@ -82,6 +87,7 @@ impl<'a> Life<'a> {
             calls,
             world_version,
             began: Instant::now(),
+            batches: [Duration::ZERO, Duration::ZERO],
             gateways: BTreeMap::new(),
             peers: Peers::new(rpc.clone(), open),
             to_strangers: Vec::new(),
@@ -103,7 +109,8 @@ impl<'a> Life<'a> {
         while self.shard.status() == Status::Running
             && deadline.is_none_or(|it| Instant::now() < it)
         {
-            let due = self.shard.next_timeout().map(|due| self.began + due);
+            let next_batch = self.next_batch_by();
+            let due = next_batch.or(self.shard.next_timeout()).map(|due| self.began + due);
             let wake = due.into_iter().chain(deadline).min();
             if let Some(wake) = wake.filter(|&wake| wake != timer.deadline()) {
                 timer.as_mut().reset(wake);
@@ -115,13 +122,19 @@ impl<'a> Life<'a> {
                 }
                 Some(done) = self.tasks.join_next() => self.handle_done(done.expect("no task panics")),
                 Some(call) = self.calls.recv() => self.handle_call(call),
-                event = self.bus.recv_traced() => self.handle_bus(event),
+                event = self.bus.recv_traced(), if next_batch.is_none() => self.handle_bus(event),
                 () = &mut timer, if wake.is_some() => {}
             }
             self.tick(&mut subjects);
         }
         self.bus.send(subjects.into_iter().map(BusRequest::Unsubscribe));
         self.shard.status()
+    }
+
+    /// By when another batch should have come, if they are coming steadily.
+    fn next_batch_by(&self) -> Option<Duration> {
+        let [by_earlier, by] = self.batches.map(|at| at + BATCH_GAP);
+        (self.batches[1] < by_earlier && self.began.elapsed() < by).then_some(by)
     }
 
     /// `subjects` are those that the shard has subscribed to, which the next life must not inherit.
@@ -212,6 +225,7 @@ impl<'a> Life<'a> {
                 _ = verdict.send(checked);
             }
             Call::Gateway { gateway, stream, messages, traces } if is_current(gateway, stream) => {
+                self.batches = [self.batches[1], now];
                 self.shard.handle_gateway_traces(traces);
                 messages
                     .into_iter()

@@ -30,6 +30,8 @@ pub(super) struct Commits {
     queue: VecDeque<(Operation, Then)>,
     in_flight: Option<(Duration, Vec<Then>)>,
     number: u64,
+    /// Whether the last commit was a load or a gift.
+    moved_regions: bool,
     unsaved: VecDeque<(Duration, EntityId)>,
     rereading: BTreeSet<Notice>,
     /// The version of the newest world-wide record that the shard has, and that it knows of.
@@ -94,7 +96,11 @@ impl Shard {
             return;
         }
         // Rows are made only now, with nothing in flight, so that none can overwrite a newer one.
-        let group: Vec<(Operation, Then)> = match self.next_move() {
+        // Moves take turns with the queue, or handoffs would wait for a whole rescaling.
+        let is_queue_due = self.commits.moved_regions && !self.commits.queue.is_empty();
+        let moving = if is_queue_due { None } else { self.next_move() };
+        self.commits.moved_regions = moving.is_some();
+        let group: Vec<(Operation, Then)> = match moving {
             Some(alone) => vec![alone],
             None => {
                 let saves = self.due_saves().map(|rows| (Operation::Save(rows), Then::Nothing));
