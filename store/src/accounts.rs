@@ -9,7 +9,7 @@ use std::time::SystemTime;
 pub use bots::Bot;
 pub use operators::Eviction;
 use pampa_world::{EntityId, Layout, Tile};
-use sqlx::{AnyConnection, AssertSqlSafe};
+use sqlx::{Any, AnyConnection, AssertSqlSafe, any::AnyArguments, query::QueryAs};
 
 use crate::{Name, Store, StoreError, name_key, population::insert_character};
 
@@ -119,11 +119,20 @@ async fn find(
     condition: &str,
     value: &str,
 ) -> Result<Option<Account>, StoreError> {
+    find_by(db, condition, |query| query.bind(value)).await
+}
+
+type Search<'a> = QueryAs<'a, Any, (i64, String, String, String, i64, String), AnyArguments>;
+
+async fn find_by<'a>(
+    db: &mut AnyConnection,
+    condition: &str,
+    bind: impl FnOnce(Search<'a>) -> Search<'a>,
+) -> Result<Option<Account>, StoreError> {
     let read = format!(
         "SELECT id, name, password, role, banned_until, ban_reason FROM accounts WHERE {condition}"
     );
-    let row: Option<(i64, _, _, _, _, _)> =
-        sqlx::query_as(AssertSqlSafe(read)).bind(value).fetch_optional(db).await?;
+    let row = bind(sqlx::query_as(AssertSqlSafe(read))).fetch_optional(db).await?;
     Ok(row.map(|(id, name, password_hash, role, banned_until, ban_reason)| Account {
         id: EntityId(id as u64),
         name,

@@ -8,14 +8,16 @@ mod regions;
 use std::{collections::BTreeSet, fmt::Display};
 
 use pampa_world::{EntityId, ShardId};
-use sqlx::{AnyConnection, AssertSqlSafe, Executor};
+use sqlx::{AnyConnection, AssertSqlSafe, Connection, Executor};
 
 use crate::{Commit, Durable, Notice, Operation, Receipt, Row, Site, Store, StoreError, Verdict};
 
 impl Store {
     /// `None` if the shard has lost its lease. After an error, send the same commit again.
     pub async fn commit(&self, commit: &Commit) -> Result<Option<Receipt>, StoreError> {
-        let mut tx = self.begin().await?;
+        let _turn = self.turn().await?;
+        let mut db = self.connection().await?;
+        let mut tx = db.begin_with(self.begin_writing()).await?;
         let shard = commit.shard.0 as i64;
         let lease = if self.postgres {
             "SELECT commits, outcomes FROM shards WHERE id = $1 FOR UPDATE"
@@ -51,6 +53,7 @@ impl Store {
         // Read under the lease, or a shard that had just lost it could see its heir's rows as its own.
         let receipt = read::receipt(&mut tx, commit, verdicts).await?;
         tx.commit().await?;
+        self.kept.give_back(db);
         Ok(Some(Receipt { notified, ..receipt }))
     }
 }

@@ -84,14 +84,13 @@ impl Directory {
 impl Store {
     /// Reads the directory. `last` spares rereading the regions while they stay the same.
     pub async fn directory(&self, last: &Directory) -> Result<Directory, StoreError> {
-        let mut db = self.pool.acquire().await?;
         // Every change of ownership raises an epoch, so their sum tells whether there was one.
         let read = "SELECT total.revision, s.id, s.address, h.beat, h.draining, h.report
                     FROM (SELECT CAST(COUNT(*) + COALESCE(SUM(epoch), 0) AS BIGINT) AS revision
                           FROM ownership) AS total
                     LEFT JOIN (shards s JOIN heartbeats h ON h.shard = s.id) ON 1 = 1";
         type Row = (i64, Option<i64>, Option<String>, Option<i64>, Option<i64>, Option<String>);
-        let rows: Vec<Row> = sqlx::query_as(read).fetch_all(&mut *db).await?;
+        let rows: Vec<Row> = self.fetch_often(sqlx::query_as(read)).await?;
         let revision = rows.first().map_or(0, |row| row.0);
         let mut shards = BTreeMap::new();
         for row in rows {
@@ -106,7 +105,7 @@ impl Store {
             return Ok(Directory { shards, regions: last.regions.clone(), revision });
         }
         let read = "SELECT owner, epoch, loaded FROM ownership ORDER BY region";
-        let rows: Vec<(i64, i64, i64)> = sqlx::query_as(read).fetch_all(&mut *db).await?;
+        let rows: Vec<(i64, i64, i64)> = self.fetch_often(sqlx::query_as(read)).await?;
         let regions = rows.into_iter().map(|(holder, epoch, loaded)| Ownership {
             holder: ShardId(holder as u64),
             epoch: Epoch(epoch as u64),
@@ -142,9 +141,10 @@ impl Store {
         let beat = "INSERT INTO gateways (id, address, players, resyncs) VALUES ($1, $2, $3, $4)
                     ON CONFLICT (id) DO UPDATE
                     SET beat = gateways.beat + 1, players = $3, resyncs = $4";
-        let query = sqlx::query(beat).bind(id.0 as i64).bind(address).bind(i64::from(players));
+        let query =
+            sqlx::query_as::<_, ()>(beat).bind(id.0 as i64).bind(address).bind(i64::from(players));
         let _turn = self.turn().await?;
-        query.bind(resyncs as i64).execute(&self.pool).await?;
+        self.fetch_often(query.bind(resyncs as i64)).await?;
         Ok(())
     }
 

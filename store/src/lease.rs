@@ -66,12 +66,11 @@ impl Store {
                                (SELECT COUNT(*) FROM notices)";
         let report = beat.report.as_ref().map(serde_json::to_string).transpose();
         let turn = self.turn().await?;
-        let rows: Vec<(i64, i64)> = sqlx::query_as(write)
+        let write = sqlx::query_as(write)
             .bind(beat.shard.0 as i64)
             .bind(i64::from(beat.draining))
-            .bind(report.expect("a report is plain data"))
-            .fetch_all(&self.pool)
-            .await?;
+            .bind(report.expect("a report is plain data"));
+        let rows: Vec<(i64, i64)> = self.fetch_often(write).await?;
         drop(turn);
         let (records, notices) = rows.first().copied().unwrap_or_default();
         let notices = if notices > 0 { self.notices(beat.shard).await? } else { Vec::new() };
@@ -84,7 +83,7 @@ impl Store {
                     JOIN ownership o ON o.region = COALESCE(e.region, n.region)
                     WHERE o.owner = $1 AND o.loaded = 1 LIMIT $2";
         let query = sqlx::query_as(read).bind(shard.0 as i64).bind(NOTICES_PER_BEAT);
-        let rows: Vec<(i64, i64)> = query.fetch_all(&self.pool).await?;
+        let rows: Vec<(i64, i64)> = self.fetch_often(query).await?;
         let notice = |(subject, region): (i64, i64)| match u32::try_from(region) {
             Ok(region) => Notice::Ground(EntityId(subject as u64), RegionId(region)),
             Err(_) => Notice::Inventory(EntityId(subject as u64)),

@@ -8,6 +8,7 @@ mod census;
 mod commit;
 mod directory;
 mod error;
+mod kept;
 mod lease;
 mod names;
 mod operation;

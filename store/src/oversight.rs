@@ -163,7 +163,7 @@ impl Store {
             "SELECT t.account, a.name, t.until FROM traced t JOIN accounts a ON a.id = t.account
                     WHERE t.until > $1 ORDER BY a.name_key";
         let rows: Vec<(i64, String, i64)> =
-            sqlx::query_as(read).bind(unix_time()).fetch_all(&self.pool).await?;
+            self.fetch_often(sqlx::query_as(read).bind(unix_time())).await?;
         let traced = |(id, name, until)| Traced { character: EntityId(id as u64), name, until };
         Ok(rows.into_iter().map(traced).collect())
     }

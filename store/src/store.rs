@@ -3,12 +3,16 @@
 use std::time::Duration;
 
 use sqlx::{
-    AnyConnection, AnyPool, Connection, Executor, any::AnyPoolOptions, migrate::Migrator,
+    Any, AnyConnection, AnyPool, Connection, Executor, FromRow,
+    any::{AnyArguments, AnyPoolOptions, AnyRow},
+    migrate::Migrator,
+    query::QueryAs,
     sqlite::SqliteConnectOptions,
 };
 
 use crate::{
     StoreError,
+    kept::{Held, Kept},
     turns::{Turn, Turns, Writing},
 };
 
@@ -16,6 +20,9 @@ static MIGRATOR: Migrator = sqlx::migrate!();
 
 /// How long a caller waits for a connection, or for its turn to write.
 const PATIENCE: Duration = Duration::from_secs(5);
+/// A process's connections to PostgreSQL: those in the pool, and those [kept](Kept) out of it.
+const POOLED: u32 = 3;
+const KEPT: usize = 2;
 const PING_LIMIT: Duration = Duration::from_secs(2);
 
 // A frozen process must not keep its locks, or nobody could take over from it.
@@ -28,6 +35,7 @@ const SQLITE_SETUP: &str = "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL
 pub struct Store {
     pub(crate) pool: AnyPool,
     pub(crate) postgres: bool,
+    pub(crate) kept: Kept,
     /// For an SQLite file.
     turns: Option<Turns>,
 }
@@ -40,7 +48,8 @@ impl Store {
         let pool = AnyPoolOptions::new().acquire_timeout(PATIENCE);
         match url.split_once(':') {
             Some(("postgres" | "postgresql", _)) => {
-                let pool = pool.max_connections(5).after_release(|db, _| Box::pin(answers(db)));
+                let pool =
+                    pool.max_connections(POOLED).after_release(|db, _| Box::pin(answers(db)));
                 Self::with(pool, url, true)
             }
             Some(("sqlite", _)) => {
@@ -67,7 +76,7 @@ impl Store {
             .test_before_acquire(false)
             .after_connect(move |db, _| Box::pin(async move { db.execute(setup).await.map(drop) }))
             .connect_lazy(url)?;
-        Ok(Self { pool, postgres, turns: None })
+        Ok(Self { pool, postgres, kept: Kept::new(if postgres { KEPT } else { 0 }), turns: None })
     }
 
     /// Brings the schema up to date.
@@ -103,15 +112,38 @@ impl Store {
 
     /// Waits for every connection to close.
     pub async fn close(&self) {
+        self.kept.close().await;
         self.pool.close().await;
     }
 
     /// Begins a transaction that will write. On PostgreSQL it must not idle for two seconds.
     pub(crate) async fn begin(&self) -> Result<Writing, StoreError> {
         let turn = self.turn().await?;
-        // SQLite fails a reader that turns writer at once, instead of letting it wait.
-        let begin = if self.postgres { "BEGIN" } else { "BEGIN IMMEDIATE" };
-        Ok(Writing { transaction: self.pool.begin_with(begin).await?, _turn: turn })
+        Ok(Writing { transaction: self.pool.begin_with(self.begin_writing()).await?, _turn: turn })
+    }
+
+    /// SQLite fails a reader that turns writer at once, instead of letting it wait.
+    pub(crate) fn begin_writing(&self) -> &'static str {
+        if self.postgres { "BEGIN" } else { "BEGIN IMMEDIATE" }
+    }
+
+    /// A connection for a frequent query, to be given back to `kept` if that succeeds.
+    pub(crate) async fn connection(&self) -> Result<Held, StoreError> {
+        Ok(self.kept.take(&self.pool).await?)
+    }
+
+    /// Runs a frequent query that stands alone.
+    pub(crate) async fn fetch_often<T>(
+        &self,
+        query: QueryAs<'_, Any, T, AnyArguments>,
+    ) -> Result<Vec<T>, StoreError>
+    where
+        T: for<'row> FromRow<'row, AnyRow> + Send + Unpin,
+    {
+        let mut db = self.connection().await?;
+        let rows = query.fetch_all(&mut *db).await?;
+        self.kept.give_back(db);
+        Ok(rows)
     }
 
     /// To be held round a write that is in no transaction. PostgreSQL needs none.

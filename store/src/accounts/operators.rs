@@ -60,7 +60,7 @@ impl Store {
         let read = "SELECT number, account, session, code, detail FROM evictions
                     WHERE number > $1 ORDER BY number";
         let rows: Vec<(i64, i64, i64, String, String)> =
-            sqlx::query_as(read).bind(after as i64).fetch_all(&self.pool).await?;
+            self.fetch_often(sqlx::query_as(read).bind(after as i64)).await?;
         let eviction = |(number, account, session, code, detail)| Eviction {
             number: number as u64,
             character: EntityId(account as u64),

@@ -6,7 +6,7 @@ use pampa_world::{EntityId, RegionId};
 use sha2::{Digest, Sha256};
 use sqlx::AnyConnection;
 
-use super::{Account, find, unix_time};
+use super::{Account, find, find_by, unix_time};
 use crate::{Login, Store, StoreError, name_key};
 
 /// An account keeps this many of its newest tokens, so that logins cannot fill the table.
@@ -42,7 +42,10 @@ impl Store {
 
     /// The account that a token opens, unless it has expired or was revoked.
     pub async fn account_of_token(&self, token: &str) -> Result<Option<Account>, StoreError> {
-        holder(&mut *self.pool.acquire().await?, token).await
+        let mut db = self.connection().await?;
+        let account = holder(&mut db, token).await?;
+        self.kept.give_back(db);
+        Ok(account)
     }
 
     /// Logs in with a token. `None` if it was revoked, or the account changed, since that was read.
@@ -78,13 +81,8 @@ async fn raise_session(db: &mut AnyConnection, id: EntityId) -> Result<Login, St
 }
 
 async fn holder(db: &mut AnyConnection, token: &str) -> Result<Option<Account>, StoreError> {
-    let holder = "id = (SELECT account FROM tokens WHERE hash = $1)";
-    let hash = digest(token);
-    let expiry = sqlx::query_scalar("SELECT expires FROM tokens WHERE hash = $1").bind(&hash);
-    match expiry.fetch_optional(&mut *db).await? {
-        Some::<i64>(expires) if expires > unix_time() => find(db, holder, &hash).await,
-        _ => Ok(None),
-    }
+    let holder = "id = (SELECT account FROM tokens WHERE hash = $1 AND expires > $2)";
+    find_by(db, holder, |query| query.bind(digest(token)).bind(unix_time())).await
 }
 
 /// Makes a token, and revokes all but the `kept` newest of the others.

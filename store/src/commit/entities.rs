@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use pampa_world::{EntityId, Kind};
-use sqlx::{Any, AssertSqlSafe, any::AnyArguments, query::Query};
+use sqlx::{Any, Arguments, AssertSqlSafe, Encode, Type, any::AnyArguments, query::Query};
 
 use super::{Writer, list};
 use crate::{Row, Spot, StoreError, Target, Verdict, name_key, store::take_numbers};
@@ -32,23 +32,20 @@ impl Writer<'_> {
         }
         let mut saved = BTreeSet::new();
         for chunk in rows.chunks(ROWS_PER_STATEMENT) {
-            let value =
-                |(row, n): (&&Row, u32)| format!("({},${n})", list(numbers(row.id, row.spot)));
-            let values: Vec<String> = chunk.iter().zip(1..).map(value).collect();
+            let (table, arguments) =
+                if self.postgres { as_arrays(chunk) } else { as_values(chunk) };
             let save = format!(
                 "WITH v (id, region, plane, x, y, heading, incarnation, counter, carried)
-                     AS (VALUES {})
+                     AS ({table})
                  UPDATE entities SET region = v.region, plane = v.plane, x = v.x, y = v.y,
                      heading = v.heading, incarnation = v.incarnation + {raise},
                      saved_incarnation = v.incarnation + {raise},
                      saved_counter = v.counter * (1 - {raise}), carried = v.carried
                  FROM v WHERE entities.id = v.id AND entities.incarnation = v.incarnation
-                 RETURNING entities.id, entities.incarnation",
-                values.join(",")
+                 RETURNING entities.id, entities.incarnation"
             );
-            let query = sqlx::query_as::<_, (i64, i64)>(AssertSqlSafe(save)).persistent(false);
-            let query = chunk.iter().fold(query, |query, row| query.bind(row.carried.to_vec()));
-            saved.extend(query.fetch_all(&mut *self.db).await?);
+            let query = sqlx::query_as_with::<_, (i64, i64), _>(AssertSqlSafe(save), arguments);
+            saved.extend(query.persistent(self.postgres).fetch_all(&mut *self.db).await?);
         }
         let key = |row: &Row| (row.id.0 as i64, row.spot.version.incarnation as i64 + raise);
         Ok(rows.iter().map(|row| saved.remove(&key(row))).collect())
@@ -172,6 +169,30 @@ fn key(name: &str) -> String {
 /// PostgreSQL refuses text with a NUL in it, and a commit that cannot succeed would stop its shard.
 fn storable(text: &str) -> String {
     text.replace('\0', "\u{fffd}")
+}
+
+/// The rows as a table whose SQL is the same for any rows, so that it is parsed and planned once.
+fn as_arrays(rows: &[&Row]) -> (String, AnyArguments) {
+    let all: Vec<_> = rows.iter().map(|row| numbers(row.id, row.spot)).collect();
+    let columns = (0..8).map(|column| list(all.iter().map(|row| row[column])));
+    let carried: Vec<_> =
+        rows.iter().map(|row| format!(r"\\x{}", hex::encode(&row.carried))).collect();
+    // The driver for both databases has no arrays, so they go as text.
+    let arrays = columns.chain([carried.join(",")]).map(|elements| format!("{{{elements}}}"));
+    let numbers: String = (1..=8).map(|n| format!("${n}::bigint[], ")).collect();
+    (format!("SELECT * FROM unnest({numbers}$9::bytea[])"), arguments(arrays))
+}
+
+fn as_values(rows: &[&Row]) -> (String, AnyArguments) {
+    let value = |(row, n): (&&Row, u32)| format!("({},${n})", list(numbers(row.id, row.spot)));
+    let values: Vec<String> = rows.iter().zip(1..).map(value).collect();
+    (format!("VALUES {}", values.join(",")), arguments(rows.iter().map(|row| row.carried.to_vec())))
+}
+
+fn arguments<'a>(values: impl Iterator<Item: Encode<'a, Any> + Type<Any>>) -> AnyArguments {
+    let mut arguments = AnyArguments::default();
+    values.for_each(|value| arguments.add(value).expect("text and bytes can be encoded"));
+    arguments
 }
 
 fn numbers(id: EntityId, spot: Spot) -> [i64; 8] {

@@ -16,7 +16,8 @@ type SevenNumbers = (i64, i64, i64, i64, i64, i64, i64);
 impl Store {
     /// The version of the stored world, if there is one.
     pub async fn world_version(&self) -> Result<Option<String>, StoreError> {
-        Ok(sqlx::query_scalar("SELECT version FROM world").fetch_optional(&self.pool).await?)
+        let mut rows = self.fetch_often(sqlx::query_as("SELECT version FROM world")).await?;
+        Ok(rows.pop().map(|(version,)| version))
     }
 
     /// The stored world without its art, if there is one.
