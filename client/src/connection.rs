@@ -2,7 +2,7 @@
 
 use std::{io, pin::Pin, time::Duration};
 
-use bytes::BytesMut;
+use bytes::{Buf, BytesMut};
 use futures::{SinkExt, TryStreamExt, future};
 use pampa_proto::client::{ClientMessage, Ping, client_message::Message};
 use prost::Message as _;
@@ -66,7 +66,13 @@ impl Connection {
     pub async fn send(&mut self, message: Message) -> io::Result<()> {
         ClientMessage { message: Some(message) }.encode_length_delimited(&mut self.unsent)?;
         self.spoke = true;
-        self.socket.write_all_buf(&mut self.unsent).await?;
+        // Not `write_all_buf`, whose vectored write takes a longer way through the kernel.
+        while !self.unsent.is_empty() {
+            match self.socket.write(&self.unsent).await? {
+                0 => return Err(io::ErrorKind::WriteZero.into()),
+                count => self.unsent.advance(count),
+            }
+        }
         self.socket.flush().await
     }
 

@@ -1,6 +1,6 @@
 //! What one connection knows of the world.
 
-use std::collections::hash_map::Entry;
+use std::{collections::hash_map::Entry, hint::black_box};
 
 use bytes::Bytes;
 use pampa_proto::client::{
@@ -254,7 +254,9 @@ impl View {
             return Err(Violation::OutOfTurn("an update"));
         };
         let (own, geometry, entities) = (player.id, self.geometry, &mut self.entities);
-        let in_view = |tile| centre.touches(geometry.subregion_cell(tile));
+        let [columns, rows] = geometry.view_bounds(centre);
+        let in_view =
+            |tile: Tile| columns.contains(&tile.x.into()) && rows.contains(&tile.y.into());
         let inside = |id, x, y| match Tile::new(centre.plane, x, y) {
             tile if in_view(tile) => Ok(tile),
             tile => Err(Violation::OutsideView { id, tile }),
@@ -285,6 +287,10 @@ impl View {
             }
             on(Event::Passing { entity, payload });
         }
+        // With thousands of views in one process, few entities are in the processor's cache. A loop
+        // this short fetches many at once, where the one below would wait for each in turn.
+        let held = update.steps.iter().filter_map(|step| entities.get(&EntityId(step / 4)));
+        black_box(held.fold(0, |sum, entity| sum ^ entity.tile.x));
         for step in update.steps {
             let (id, heading) = (EntityId(step / 4), DIRECTIONS[(step % 4) as usize]);
             let entity = entities.get_mut(&id).ok_or_else(unknown("a step", id))?;

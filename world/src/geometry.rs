@@ -1,5 +1,7 @@
 //! The sizes of regions, subregions and the window, and what follows from them.
 
+use std::ops::Range;
+
 use serde::{Deserialize, Serialize};
 
 use crate::{Cell, Tile};
@@ -74,6 +76,16 @@ impl Geometry {
         Cell { plane: tile.plane, column: cut(tile.x, width), row: cut(tile.y, height) }
     }
 
+    /// The x and the y of the tiles in the view round a cell of the grid of subregions.
+    pub fn view_bounds(self, centre: Cell) -> [Range<i64>; 2] {
+        let [width, height] = self.sides();
+        [(centre.column, width), (centre.row, height)].map(|(at, side)| {
+            let first_of =
+                |offset: i64| ((i64::from(at) + offset) * i64::from(side) + 3).div_euclid(4);
+            first_of(-1)..first_of(2)
+        })
+    }
+
     /// The top left tile of a cell of the grid of regions.
     pub fn origin(self, region: Cell) -> Tile {
         let [width, height] = self.sides();
@@ -95,5 +107,28 @@ impl Geometry {
 
     fn sides(self) -> [i32; 2] {
         self.region.map(|side| side as i32)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_bounds_of_a_view_hold_the_tiles_of_its_subregions() {
+        for region in [[82, 86], [74, 80], [53, 47]] {
+            let geometry = Geometry::new(region, [9, 9]).unwrap();
+            for centre in (-5..9).map(|at| Cell { plane: 0, column: at, row: at }) {
+                let [columns, rows] = geometry.view_bounds(centre);
+                for at in -200..300 {
+                    let cell = geometry.subregion_cell(Tile::new(0, at, at));
+                    assert_eq!(
+                        columns.contains(&at.into()),
+                        cell.column.abs_diff(centre.column) <= 1
+                    );
+                    assert_eq!(rows.contains(&at.into()), cell.row.abs_diff(centre.row) <= 1);
+                }
+            }
+        }
     }
 }

@@ -115,12 +115,16 @@ impl Bot {
             if let Some(due) = self.due.filter(|&due| due != timer.deadline()) {
                 timer.as_mut().reset(due);
             }
-            let walking = self.due.is_some();
+            let (walking, stands) = (self.due.is_some(), self.walker.gait == Gait::Stand);
             tokio::select! {
                 biased;
                 heard = self.listen() => heard?,
-                () = &mut timer, if walking => self.take_turn().await?,
-                order = orders.recv() => match order {
+                () = &mut timer, if walking => {
+                    orders.try_recv().into_iter().for_each(|order| self.obey(order));
+                    self.take_turn().await?;
+                }
+                // One that has turns looks for orders then, and not at everything that it reads.
+                order = orders.recv(), if !walking || stands => match order {
                     Some(order) => self.obey(order),
                     None => return Ok(()),
                 },

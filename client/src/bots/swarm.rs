@@ -68,6 +68,13 @@ pub struct Stride {
     pub crosses_border: bool,
 }
 
+impl Member {
+    /// A place in `strides`, or its length.
+    pub fn first_unanswered(&self) -> usize {
+        self.strides.iter().rposition(|stride| stride.answered).map_or(0, |last| last + 1)
+    }
+}
+
 impl Swarm {
     pub fn new(
         settings: &Settings,

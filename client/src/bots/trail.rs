@@ -67,6 +67,7 @@ impl Trail {
         shared.claims.insert(to);
     }
 
+    #[inline]
     pub fn notice(&mut self, swarm: &Swarm, event: &Event) {
         match event {
             Event::Answered { refusal, .. } => self.answer(swarm, refusal.as_deref()),
@@ -93,8 +94,10 @@ impl Trail {
         if let Some(reason) = refusal {
             *report.refusals.entry(reason.into()).or_default() += 1;
         }
-        let oldest = member.strides.iter().position(|stride| !stride.answered);
-        let Some(oldest) = oldest.filter(|_| is_step) else { return };
+        let oldest = member.first_unanswered();
+        if !is_step || oldest == member.strides.len() {
+            return;
+        }
         if refusal.is_some() {
             report.steps_refused += 1;
             member.strides.remove(oldest);
@@ -122,7 +125,8 @@ impl Trail {
         self.claimed.drain(..).for_each(|tile| _ = shared.claims.remove(&tile));
         self.claimed.push(tile);
         let mut at = tile;
-        for stride in shared.members[self.index].strides.iter_mut().filter(|s| !s.answered) {
+        let member = &mut shared.members[self.index];
+        for stride in member.strides.range_mut(member.first_unanswered()..) {
             at = at.toward(stride.direction);
             stride.to = at;
             self.claimed.push(at);

@@ -12,8 +12,10 @@ use super::{
 };
 use crate::{Departure, Event};
 
-/// How many of a crowd each bot times. Timing every pair would cost more than the servers do.
-const TIMED_IN_A_CROWD: usize = 32;
+/// About how many others each bot times when it sees them: in a crowd, and elsewhere. Timing every
+/// pair would cost more than the servers do.
+const TIMED_IN_A_CROWD: usize = 16;
+const TIMED: usize = 256;
 /// An exit and an entry this close in time and place are a flicker.
 const FLICKER_TIME: Duration = Duration::from_secs(2);
 const FLICKER_STEPS: u32 = 10;
@@ -23,8 +25,8 @@ const SETTLED_IN: Duration = Duration::from_secs(10);
 #[derive(Debug)]
 pub struct Witness {
     index: usize,
-    /// It times one bot in this many.
-    sampling: usize,
+    /// It times the bots whose hashed ids are like its index in these bits.
+    sampling: u64,
     timed: FxHashMap<EntityId, Timed>,
     subregion: Cell,
     /// Those that vanished lately from well inside the view.
@@ -44,24 +46,38 @@ struct Timed {
 impl Witness {
     pub fn new(swarm: &Swarm, index: usize) -> Self {
         let crowded = swarm.settings.scenario == Scenario::Crowd;
-        let sampling = if crowded { swarm.settings.count.div_ceil(TIMED_IN_A_CROWD) } else { 1 };
+        let one_in = swarm.settings.count.div_ceil(if crowded { TIMED_IN_A_CROWD } else { TIMED });
+        let sampling = one_in.next_power_of_two() as u64 - 1;
         let (timed, subregion) = Default::default();
         Self { index, sampling, timed, subregion, vanished: Vec::new(), moves: 0 }
     }
 
+    #[inline]
     pub fn notice(&mut self, swarm: &Swarm, event: &Event) {
         match *event {
             Event::Moved { id, from, to } if from != to => {
                 self.moves += 1;
-                if let Some(timed) = self.timed.get_mut(&id) {
+                if self.samples(id)
+                    && let Some(timed) = self.timed.get_mut(&id)
+                {
                     timed.time(swarm, from, to);
                 }
             }
+            _ => self.notice_presence(swarm, event),
+        }
+    }
+
+    fn samples(&self, id: EntityId) -> bool {
+        // Ids can be evenly spaced, so their low bits will not do.
+        let mixed = id.0.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32;
+        (mixed ^ self.index as u64) & self.sampling == 0
+    }
+
+    fn notice_presence(&mut self, swarm: &Swarm, event: &Event) {
+        match *event {
             Event::Entered { id, kind, tile } => {
-                let index = swarm.indices.get(&id).copied();
-                if let Some(index) =
-                    index.filter(|i| (i + self.index).is_multiple_of(self.sampling))
-                {
+                let index = || swarm.indices.get(&id).copied();
+                if let Some(index) = self.samples(id).then(index).flatten() {
                     let strides = &swarm.lock().members[index].strides;
                     let seen = strides.iter().rfind(|s| s.answered).map_or(0, |s| s.serial);
                     self.timed.insert(id, Timed { index, seen, has_moved: false });
@@ -70,12 +86,14 @@ impl Witness {
                 let was_here = |&(other, place, _): &(EntityId, Tile, Instant)| {
                     other == id && place.distance(tile) <= FLICKER_STEPS
                 };
-                if self.vanished.iter().any(was_here) && should_have_stayed(swarm, kind, index) {
+                if self.vanished.iter().any(was_here) && should_have_stayed(swarm, kind, index()) {
                     swarm.lock().report.flickers += 1;
                 }
             }
             Event::Left { id, tile, how } => {
-                self.timed.remove(&id);
+                if self.samples(id) {
+                    self.timed.remove(&id);
+                }
                 if how == Departure::Exited && self.is_well_inside(swarm, tile) {
                     self.vanished.retain(|(.., at)| at.elapsed() < FLICKER_TIME);
                     self.vanished.push((id, tile, Instant::now()));
@@ -106,7 +124,8 @@ impl Timed {
     fn time(&mut self, swarm: &Swarm, from: Tile, to: Tile) {
         let shared = &mut *swarm.lock();
         let strides = &shared.members[self.index].strides;
-        let unseen = || strides.iter().filter(|stride| stride.serial > self.seen);
+        let fresh = strides.iter().rev().take_while(|stride| stride.serial > self.seen).count();
+        let unseen = || strides.range(strides.len() - fresh..);
         let direction = from.direction_to(to);
         let fits = |s: &&Stride| s.to == to && direction.is_none_or(|way| way == s.direction);
         // A move can arrive before or after the mover's own answer, and a pacer repeats its steps.
@@ -116,7 +135,7 @@ impl Timed {
         // Steps that were merged into this move have been waiting to be seen as well.
         let first = if self.has_moved { self.seen + 1 } else { last.serial };
         let now = Instant::now();
-        for stride in strides.iter().filter(|s| (first..=last.serial).contains(&s.serial)) {
+        for stride in unseen().filter(|s| (first..=last.serial).contains(&s.serial)) {
             let micros = (now - stride.due).as_micros() as u64;
             match stride.crosses_border {
                 true => shared.border_latency.saturating_record(micros),

@@ -1,6 +1,6 @@
 //! Bots on a cluster where nothing fails.
 
-use pampa_tests::{Cluster, Plan, Process, assert_clean, real_world};
+use pampa_tests::{Cluster, Plan, Process, assert_clean, certificates, real_world};
 use serde_json::Value;
 
 async fn cluster(world: Option<std::path::PathBuf>) -> Cluster {
@@ -84,4 +84,28 @@ async fn a_run_that_cannot_be_made_says_why() {
         assert!(!bots.wait().await.success(), "{flags}");
         assert!(bots.log().contains(cause) && bots.output().is_empty(), "{flags}");
     }
+}
+
+#[tokio::test]
+async fn bots_walk_by_websocket_over_tls_and_their_warm_up_is_not_counted() {
+    let mut cluster = Cluster::start(Plan { gateways: 0, ..Plan::default() }).await;
+    let [authority, certificate, key] = ["authority", "certificate", "key"]
+        .map(|name| cluster.folder.path().join(name).display().to_string());
+    for (path, pem) in
+        [&authority, &certificate, &key].into_iter().zip(certificates(&["127.0.0.1"]))
+    {
+        std::fs::write(path, pem).unwrap();
+    }
+    let gateway = cluster.add_gateway(&["--tls-cert", &certificate, "--tls-key", &key]);
+    gateway.process.wait_for("taking players").await;
+    let url = format!("wss://{}", gateway.http);
+
+    // Enough of them for the gateway to write in turns.
+    let flags = "bots --json --check --count 400 --land 0.5 --warm-up 3 --seconds 1 --gateway";
+    let mut bots = cluster.pampa(&Vec::from_iter(flags.split(' ')));
+    let report = Process::spawn("bots", bots.args([&url, "--tls-ca", &authority])).json().await;
+    assert_clean(&report, 400);
+    assert_steered(&report, 80);
+    let due = 400.0 * 4.5 * report["seconds"].as_f64().unwrap();
+    assert!((number(&report["steps"]) as f64) < 2.5 * due, "{report:#}");
 }
