@@ -24,7 +24,7 @@ const LOADS: &str = "Loads, which are searched for unless given (0 leaves the ro
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// Run just these rows, at any number of players: spread-3000, floor-3000, spread-3000-wss,
+    /// Run just these rows, at any number of players: spread-3000, floor-3000, spread-2000-wss,
     /// crowd-1000, border-1000, idle-10000, spread-500-dense, spread-3000-shards-8, empty,
     /// nats-crowd-200, replicon-spread-1000
     #[arg(long, value_name = "ROW", num_args = 1..)]
@@ -209,7 +209,7 @@ impl Bench {
 /// The fixed rows and those that were `found`, with each peer straight after Pampa at its load.
 fn whole_round(found: &[Row]) -> Vec<Row> {
     use row::*;
-    let mut rows = vec![EMPTY, QUIET, DENSE, FULL, SPREAD, FLOOR, CROWD, BORDER];
+    let mut rows = vec![EMPTY, QUIET, DENSE, FULL, SPREAD, FLOOR, CROWD, BORDER, BESIDE_BROWSER];
     for &row in found {
         let pampa = row.by(Contender::Pampa);
         if !rows.contains(&pampa) {

@@ -11,7 +11,9 @@ pub const DENSE_LAND: f64 = 0.1;
 
 pub const SPREAD: Row = Row::pampa(Workload::Spread, 3000);
 pub const FLOOR: Row = SPREAD.by(Contender::Floor);
-pub const BROWSER: Row = SPREAD.with(Variant::Wss);
+/// Fewer than `SPREAD`, as the bots do their side of TLS on the same cores.
+pub const BESIDE_BROWSER: Row = Row::pampa(Workload::Spread, 2000);
+pub const BROWSER: Row = BESIDE_BROWSER.with(Variant::Wss);
 pub const CROWD: Row = Row::pampa(Workload::Crowd, 1000);
 pub const BORDER: Row = Row::pampa(Workload::Border, 1000);
 pub const IDLE: Row = Row::pampa(Workload::Idle, 10_000);

@@ -1,22 +1,26 @@
 //! Turns a tick's changes into numbered batches, one feed for each subregion.
 
-use std::collections::BTreeMap;
-
+use bytes::BytesMut;
 use pampa_feed::{BusRequest, Record, Subject};
 use pampa_proto::feed::{self, Batch, SnapshotPart, change::Change};
 use pampa_world::{RegionId, Sequence, SubregionId};
 use prost::Message;
+use rustc_hash::FxHashMap;
 
 use crate::{Output, scene::Scene};
 
 /// Room in a message for a batch's numbers and for headers.
 const OVERHEAD: usize = 192;
+const BUFFER: usize = 4096;
+const SMALL_BATCH: usize = 256;
 
 #[derive(Debug)]
 pub(crate) struct Publisher {
     /// By subregion id.
     sequences: Vec<Sequence>,
-    pending: BTreeMap<SubregionId, Pending>,
+    pending: FxHashMap<SubregionId, Pending>,
+    /// Batches are cut from it, as most are a few dozen bytes.
+    buffer: BytesMut,
     pub payload_limit: usize,
 }
 
@@ -30,7 +34,8 @@ struct Pending {
 impl Publisher {
     pub fn new(regions: usize) -> Self {
         let sequences = vec![Sequence(0); regions * 16];
-        Self { sequences, pending: BTreeMap::new(), payload_limit: 128 << 10 }
+        let (pending, buffer) = Default::default();
+        Self { sequences, pending, buffer, payload_limit: 128 << 10 }
     }
 
     /// Begins a region's feeds at a new epoch. Nobody knows who watches, so all get a snapshot.
@@ -77,19 +82,24 @@ impl Publisher {
 
     pub fn flush(&mut self, scene: &Scene, outputs: &mut Vec<Output>) {
         let room = self.payload_limit.saturating_sub(OVERHEAD);
-        for (at, Pending { changes, snapshot }) in std::mem::take(&mut self.pending) {
+        let expected = FxHashMap::with_capacity_and_hasher(self.pending.len(), <_>::default());
+        for (at, Pending { changes, snapshot }) in std::mem::replace(&mut self.pending, expected) {
             let Some(owned) = scene.owned(at.region()) else { continue };
             let mut publish = |sequence: Sequence, changes, snapshot| {
                 let (epoch, sequence) = (owned.epoch.0, sequence.0);
                 let batch = Batch { subregion: at.0, epoch, sequence, changes, snapshot };
-                let payload = batch.encode_to_vec().into();
+                if self.buffer.capacity() < SMALL_BATCH {
+                    self.buffer = BytesMut::with_capacity(BUFFER);
+                }
+                batch.encode(&mut self.buffer).expect("the buffer grows");
+                let payload = self.buffer.split().freeze();
                 outputs.push(Output::Bus(BusRequest::Publish(Subject::Subregion(at), payload)));
             };
             let sequence = &mut self.sequences[at.0 as usize];
             // The snapshot already holds this tick's changes, which are harmless to apply again.
             // It goes first so that a follower of the last owner meets no gap, and misses no event.
             if snapshot {
-                let all = split(scene.members_of(at).map(feed::Record::from), room);
+                let all = split(scene.members_of(at).map(feed::Record::from).collect(), room);
                 let parts = all.len() as u32;
                 for (records, index) in all.into_iter().zip(0..) {
                     publish(*sequence, Vec::new(), Some(SnapshotPart { index, parts, records }));
@@ -108,18 +118,20 @@ impl Publisher {
 }
 
 /// At least one part, each within `room` bytes unless one message alone is larger.
-pub(crate) fn split<M: Message>(messages: impl IntoIterator<Item = M>, room: usize) -> Vec<Vec<M>> {
-    let (mut parts, mut part, mut used) = (Vec::new(), Vec::new(), 0);
-    for message in messages {
+pub(crate) fn split<M: Message>(mut messages: Vec<M>, room: usize) -> Vec<Vec<M>> {
+    let (mut starts, mut used) = (Vec::new(), 0);
+    for (index, message) in messages.iter().enumerate() {
         // A tag, and a length of up to three bytes.
         let size = message.encoded_len() + 4;
-        if used + size > room && !part.is_empty() {
-            parts.push(std::mem::take(&mut part));
+        if used + size > room && used > 0 {
+            starts.push(index);
             used = 0;
         }
         used += size;
-        part.push(message);
     }
-    parts.push(part);
+    let mut parts = Vec::with_capacity(starts.len() + 1);
+    parts.extend(starts.into_iter().rev().map(|start| messages.split_off(start)));
+    parts.push(messages);
+    parts.reverse();
     parts
 }

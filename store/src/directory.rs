@@ -75,6 +75,11 @@ impl Directory {
         self.block(None).next().is_none() && self.regions.iter().all(|region| region.loaded)
     }
 
+    /// By the shards' last reports.
+    pub fn is_empty_of_players(&self) -> bool {
+        self.shards.values().all(|shard| shard.report.players == 0)
+    }
+
     /// The regions that have `owner`. With `None`, the unowned ones.
     pub fn block(&self, owner: Option<ShardId>) -> impl Iterator<Item = RegionId> + '_ {
         (0..self.regions.len() as u32).map(RegionId).filter(move |&id| self.owner(id) == owner)

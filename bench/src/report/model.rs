@@ -19,7 +19,7 @@ const MOST_CONNECTIONS: f64 = 20_000.0;
 /// are near the replica's microbenchmark with a read added, and a delivery by plain NATS in a crowd.
 const GATEWAY_COPY_MICROS: f64 = 3.0;
 const NATS_COPY_MICROS: f64 = 2.0;
-/// How often each gateway and each shard reads the directory, for each second.
+/// How often each gateway and each shard reads the directory while people play, for each second.
 const GATEWAY_POLLS: f64 = 1.0 / 0.25;
 const SHARD_POLLS: f64 = 1.0 / 0.3;
 

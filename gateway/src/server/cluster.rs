@@ -13,6 +13,8 @@ use super::{Complaint, Input, Realm};
 use crate::GatewayStats;
 
 const DIRECTORY_INTERVAL: Duration = Duration::from_millis(250);
+/// While the world is served and nobody plays. A directory that proves out of date is read at once.
+const EMPTY_INTERVAL: Duration = Duration::from_secs(1);
 /// However often the directory proves out of date, it is not read more often than this.
 const DIRECTORY_PAUSE: Duration = Duration::from_millis(25);
 const BEAT_INTERVAL: Duration = Duration::from_millis(500);
@@ -37,7 +39,9 @@ pub(super) async fn follow_directory(store: Store, realm: Arc<Realm>) {
             }
             Err(_) => {}
         }
-        if timeout(DIRECTORY_INTERVAL, realm.directory_wanted.notified()).await.is_ok() {
+        let is_empty = last.is_empty_of_players() && last.is_served() && !last.shards.is_empty();
+        let interval = if is_empty { EMPTY_INTERVAL } else { DIRECTORY_INTERVAL };
+        if timeout(interval, realm.directory_wanted.notified()).await.is_ok() {
             sleep(DIRECTORY_PAUSE).await;
         }
     }

@@ -32,8 +32,8 @@ const GATHERINGS: usize = 8;
 /// Under load, fewer commands than this for each shard wait one round for more, as each batch costs
 /// a shard a tick.
 const FULL_BATCH: usize = 20;
-/// The directory is read four times a second, so the database is away if none comes for this long.
-const DIRECTORY_AGE: Duration = Duration::from_secs(2);
+/// The directory is read at least once a second, so the database is away if none comes for this long.
+const DIRECTORY_AGE: Duration = Duration::from_millis(2500);
 
 pub(crate) enum Input {
     Join(ConnectionId, Box<(Arrival, Introduction)>, Arc<Outbox>),

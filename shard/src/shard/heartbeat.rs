@@ -9,6 +9,8 @@ use super::Shard;
 use crate::{Output, Status};
 
 const BEAT_INTERVAL: Duration = Duration::from_millis(300);
+/// While nobody plays, heartbeats are nearly all that a world costs, and nobody waits for a failover.
+const EMPTY_INTERVAL: Duration = Duration::from_millis(450);
 /// However often it is poked.
 const SHORTEST_INTERVAL: Duration = Duration::from_millis(10);
 const REPORT_INTERVAL: Duration = Duration::from_secs(1);
@@ -27,6 +29,8 @@ pub(super) struct Heartbeat {
     report: Report,
     /// Whether the database is known to have `report`.
     reported: bool,
+    /// Whether no shard had a player at the last pulse.
+    is_world_empty: bool,
 }
 
 impl Heartbeat {
@@ -40,6 +44,7 @@ impl Heartbeat {
             measured: Duration::ZERO,
             report: Report::default(),
             reported: true,
+            is_world_empty: false,
         }
     }
 
@@ -71,7 +76,8 @@ impl Shard {
         }
         let heartbeat = &mut self.heartbeat;
         (heartbeat.in_flight, heartbeat.last) = (true, self.now);
-        heartbeat.next = self.now + BEAT_INTERVAL;
+        heartbeat.next =
+            self.now + if heartbeat.is_world_empty { EMPTY_INTERVAL } else { BEAT_INTERVAL };
         let report = (!heartbeat.reported).then(|| heartbeat.report.clone());
         let beat = Beat { shard: self.id, draining: self.moves.is_stopping(), report };
         self.outputs.push(Output::Beat(beat));
@@ -110,6 +116,7 @@ impl Shard {
             return;
         }
         self.heartbeat.reported = true;
+        self.heartbeat.is_world_empty = directory.is_empty_of_players();
         self.commits.records_known = records;
         notices.into_iter().for_each(|notice| self.commits.reread(notice));
         let members_changed = self.cluster.handle_directory(self.now, &directory);
