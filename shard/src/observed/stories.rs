@@ -24,6 +24,10 @@ const PEER: &str = "pampa.shard.Shard/Peer";
 const SESSION: u32 = 0;
 /// How many messages back the arrival of an unsampled command can be found.
 const ARRIVALS: usize = 1024;
+/// Handoffs are traced for being rare: one each period, and a burst of a thousand. Beyond that their
+/// spans would cost more than they do, so they are sampled like other steps.
+const HANDOFF_PERIOD: Duration = Duration::from_millis(10);
+const HANDOFF_BURST: u32 = 1000;
 const SPAN_LIMIT: Duration = Duration::from_secs(30);
 
 #[derive(Debug, Default)]
@@ -36,6 +40,8 @@ pub(super) struct Stories {
     /// What the database and other shards have said in this tick.
     verdicts: Vec<(EntityId, Verdict)>,
     answered: Vec<EntityId>,
+    /// When the handoffs traced so far will have been paid for.
+    handoffs_paid: Duration,
 }
 
 #[derive(Debug)]
@@ -181,6 +187,10 @@ impl Stories {
 
     fn offer(&mut self, now: Duration, shard: &Shard, to: ShardId, offer: &Offer, news: &mut News) {
         let id = EntityId(offer.record.as_ref().map_or(0, |record| record.id));
+        let is_sampled = self.open.get(&id).is_some_and(|story| !story.calls.is_empty());
+        if !is_sampled && !self.is_handoff_rare(now) {
+            return;
+        }
         let (span, origin) = self.caused(now, shard, id, offer.carried.as_ref(), "handoff", news);
         if let Some(context) = span.context() {
             let Trace { traceparent: origin, command, .. } = origin.unwrap_or_default();
@@ -194,6 +204,15 @@ impl Stories {
             news.to_peers.entry(to).or_default().push(trace);
         }
         self.begin(id).handoff = span.rpc(SpanKind::Client, PEER).with_number(key::PEER, to.0);
+    }
+
+    fn is_handoff_rare(&mut self, now: Duration) -> bool {
+        let paid = self.handoffs_paid.max(now) + HANDOFF_PERIOD;
+        let is_rare = paid <= now + HANDOFF_PERIOD * HANDOFF_BURST;
+        if is_rare {
+            self.handoffs_paid = paid;
+        }
+        is_rare
     }
 
     fn answer(&mut self, shard: &Shard, answer: &Answer, news: &mut News) {
@@ -360,5 +379,19 @@ fn word(verdict: Verdict) -> &'static str {
         Verdict::Conflict => "conflict",
         Verdict::Full => "full",
         Verdict::RecordChanged => "record_changed",
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_burst_of_handoffs_is_traced_and_then_a_hundred_a_second() {
+        let mut stories = Stories::default();
+        let mut traced_at = |second| {
+            (0..5000).filter(|_| stories.is_handoff_rare(Duration::from_secs(second))).count()
+        };
+        assert_eq!([0, 1, 60].map(&mut traced_at), [1000, 100, 1000]);
     }
 }

@@ -93,7 +93,7 @@ async fn entities(
                 e.incarnation, e.presence, e.session, e.carried, o.owner
          FROM entities e JOIN ownership o ON o.region = e.region WHERE {condition}"
     );
-    for row in sqlx::query(AssertSqlSafe(read)).persistent(false).fetch_all(&mut *db).await? {
+    for row in sqlx::raw_sql(AssertSqlSafe(read)).fetch_all(&mut *db).await? {
         let number = |column: &str| row.try_get::<i64, _>(column);
         let id = EntityId(number("id")? as u64);
         let damaged = |_| StoreError::Damaged(format!("entity, {id}"));
@@ -128,7 +128,7 @@ async fn items(
         "SELECT id, definition, amount, state, version, holder, plane, x, y FROM items
          WHERE {condition} ORDER BY id"
     );
-    for row in sqlx::query(AssertSqlSafe(read)).persistent(false).fetch_all(db).await? {
+    for row in sqlx::raw_sql(AssertSqlSafe(read)).fetch_all(db).await? {
         let number = |column: &str| row.try_get::<i64, _>(column);
         let item = Item {
             id: EntityId(number("id")? as u64),
