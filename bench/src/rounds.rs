@@ -209,7 +209,8 @@ impl Bench {
 /// The fixed rows and those that were `found`, with each peer straight after Pampa at its load.
 fn whole_round(found: &[Row]) -> Vec<Row> {
     use row::*;
-    let mut rows = vec![EMPTY, QUIET, DENSE, FULL, SPREAD, FLOOR, CROWD, BORDER, BESIDE_BROWSER];
+    // A crowd leaves the blocks lopsided, and borders would still be moving in the row after it.
+    let mut rows = vec![EMPTY, QUIET, DENSE, FULL, SPREAD, FLOOR, BORDER, CROWD, BESIDE_BROWSER];
     for &row in found {
         let pampa = row.by(Contender::Pampa);
         if !rows.contains(&pampa) {
