@@ -1,6 +1,7 @@
 //! Runs a shard's commit: fenced by its lease, and at most once however often it is sent.
 
 mod entities;
+mod handoffs;
 mod items;
 mod read;
 mod regions;
@@ -15,6 +16,9 @@ use crate::{Commit, Durable, Notice, Operation, Receipt, Row, Site, Store, Store
 impl Store {
     /// `None` if the shard has lost its lease. After an error, send the same commit again.
     pub async fn commit(&self, commit: &Commit) -> Result<Option<Receipt>, StoreError> {
+        if let Some(rows) = handoffs::rows(commit).filter(|_| self.postgres) {
+            return self.commit_handoffs(commit, &rows).await;
+        }
         let _turn = self.turn().await?;
         let mut db = self.connection().await?;
         let mut tx = db.begin_with(self.begin_writing()).await?;
@@ -35,7 +39,7 @@ impl Store {
             notified: BTreeSet::new(),
         };
         let verdicts = if last as u64 >= commit.number {
-            serde_json::from_str(&outcomes).map_err(|_| StoreError::Damaged("lease".into()))?
+            stored_verdicts(&outcomes)?
         } else {
             if self.postgres {
                 writer.lock(&commit.operations).await?;
@@ -184,6 +188,10 @@ impl Writer<'_> {
         }
         self.check_and_notify(row.id, changes).await
     }
+}
+
+fn stored_verdicts(outcomes: &str) -> Result<Vec<Verdict>, StoreError> {
+    serde_json::from_str(outcomes).map_err(|_| StoreError::Damaged("lease".into()))
 }
 
 fn verdict(done: bool) -> Verdict {

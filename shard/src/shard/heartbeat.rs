@@ -10,7 +10,7 @@ use crate::{Output, Status};
 
 const BEAT_INTERVAL: Duration = Duration::from_millis(300);
 /// While nobody plays, heartbeats are nearly all that a world costs, and nobody waits for a failover.
-const EMPTY_INTERVAL: Duration = Duration::from_millis(450);
+const EMPTY_INTERVAL: Duration = Duration::from_millis(550);
 /// However often it is poked.
 const SHORTEST_INTERVAL: Duration = Duration::from_millis(10);
 const REPORT_INTERVAL: Duration = Duration::from_secs(1);

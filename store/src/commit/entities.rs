@@ -9,6 +9,8 @@ use super::{Writer, list};
 use crate::{Row, Spot, StoreError, Target, Verdict, name_key, store::take_numbers};
 
 const ROWS_PER_STATEMENT: usize = 100;
+/// Of a table of rows to save.
+pub(super) const COLUMNS: &str = "id, region, plane, x, y, heading, incarnation, counter, carried";
 
 impl Writer<'_> {
     /// Saves a row that is still at its incarnation, and raises that by `raise`.
@@ -35,14 +37,8 @@ impl Writer<'_> {
             let (table, arguments) =
                 if self.postgres { as_arrays(chunk) } else { as_values(chunk) };
             let save = format!(
-                "WITH v (id, region, plane, x, y, heading, incarnation, counter, carried)
-                     AS ({table})
-                 UPDATE entities SET region = v.region, plane = v.plane, x = v.x, y = v.y,
-                     heading = v.heading, incarnation = v.incarnation + {raise},
-                     saved_incarnation = v.incarnation + {raise},
-                     saved_counter = v.counter * (1 - {raise}), carried = v.carried
-                 FROM v WHERE entities.id = v.id AND entities.incarnation = v.incarnation
-                 RETURNING entities.id, entities.incarnation"
+                "WITH v ({COLUMNS}) AS ({table}) {} RETURNING entities.id, entities.incarnation",
+                update_from_v(raise)
             );
             let query = sqlx::query_as_with::<_, (i64, i64), _>(AssertSqlSafe(save), arguments);
             saved.extend(query.persistent(self.postgres).fetch_all(&mut *self.db).await?);
@@ -171,8 +167,19 @@ fn storable(text: &str) -> String {
     text.replace('\0', "\u{fffd}")
 }
 
+/// Saves each row of the table `v` that is still at its incarnation, and raises that by `raise`.
+pub(super) fn update_from_v(raise: i64) -> String {
+    format!(
+        "UPDATE entities SET region = v.region, plane = v.plane, x = v.x, y = v.y,
+             heading = v.heading, incarnation = v.incarnation + {raise},
+             saved_incarnation = v.incarnation + {raise},
+             saved_counter = v.counter * (1 - {raise}), carried = v.carried
+         FROM v WHERE entities.id = v.id AND entities.incarnation = v.incarnation"
+    )
+}
+
 /// The rows as a table whose SQL is the same for any rows, so that it is parsed and planned once.
-fn as_arrays(rows: &[&Row]) -> (String, AnyArguments) {
+pub(super) fn as_arrays(rows: &[&Row]) -> (String, AnyArguments) {
     let all: Vec<_> = rows.iter().map(|row| numbers(row.id, row.spot)).collect();
     let columns = (0..8).map(|column| list(all.iter().map(|row| row[column])));
     let carried: Vec<_> =

@@ -2,7 +2,7 @@
 
 use bytes::Bytes;
 use pampa_store::{
-    Commit, Destination, Durable, Item, Operation, Receipt, Row, Site, Store, Verdict,
+    Commit, Destination, Durable, Item, Operation, Receipt, Row, Site, Store, Target, Verdict,
 };
 use pampa_tests::Postgres;
 use pampa_world::{EntityId, Epoch, Geometry, Kind, Placement, RegionId, ShardId, Tile, World};
@@ -103,6 +103,27 @@ async fn of_a_handoff_and_the_write_that_settles_its_doubt_exactly_one_wins() {
 }
 
 #[tokio::test]
+async fn a_group_of_handoffs_gets_a_verdict_each_and_the_same_when_it_is_sent_again() {
+    let (_postgres, mut west, mut east) = two_owners().await;
+    west.run(west.take_coin(1)).await.unwrap();
+    let mut row = Row { carried: Bytes::from_static(b"\0'\\,\"{"), ..west.creature.clone() };
+    for _ in 0..20 {
+        let mut stale = east.creature.clone();
+        stale.spot.version.incarnation += 1;
+        let commit = east.next([stale, row.clone(), row.clone()].map(Operation::Take).into());
+        let send = async || east.store.commit(&commit).await.unwrap().unwrap();
+        let (first, second) = tokio::join!(send(), send());
+        assert_eq!([&second, &send().await], [&first; 2]);
+        assert_eq!(first.verdicts[0], Verdict::Stale);
+        assert_eq!(first.verdicts.iter().filter(|&&it| it == Verdict::Done).count(), 1);
+        assert_eq!(first.inventories[&row.id].len(), 1);
+        row.spot.version.incarnation += 1;
+    }
+    let found = east.run(Operation::Locate(Target::Id(row.id))).await.unwrap();
+    assert_eq!(found.entities[&row.id].row, row);
+}
+
+#[tokio::test]
 async fn a_region_cannot_be_taken_under_a_lease_and_nothing_is_written_after_it() {
     let (_postgres, mut west, mut east) = two_owners().await;
     let claim = Operation::Load(vec![(RegionId(0), Epoch(1))]);
@@ -110,7 +131,8 @@ async fn a_region_cannot_be_taken_under_a_lease_and_nothing_is_written_after_it(
 
     assert!(east.store.end_lease(west.shard, Some(0)).await.unwrap());
     let late = Row { carried: Bytes::from_static(b"late"), ..west.creature.clone() };
-    assert_eq!(west.run(Operation::Save(vec![late])).await, None);
+    assert_eq!(west.run(Operation::Save(vec![late.clone()])).await, None);
+    assert_eq!(west.run(Operation::Take(late)).await, None);
     assert_eq!(west.run(west.take_coin(1)).await, None);
 
     let heir = east.run(claim).await.unwrap();
