@@ -56,6 +56,11 @@ impl Plan {
         self.env.push((name.into(), value.to_string()));
         self
     }
+
+    /// For a test of memory. With huge pages a process grows by 2 MB at a time, whatever it uses.
+    pub fn with_small_pages(self) -> Self {
+        self.with("MIMALLOC_ALLOW_THP", 0)
+    }
 }
 
 #[derive(Debug)]

@@ -277,7 +277,7 @@ async fn a_gateway_that_stops_reading_from_nats_costs_the_others_one_pause() {
 #[tokio::test]
 #[ignore = "takes ten minutes"]
 async fn memory_levels_off_under_walkers_logins_and_logouts() {
-    let cluster = Cluster::start(Plan::default()).await;
+    let cluster = Cluster::start(Plan::default().with_small_pages()).await;
     let mut bots = cluster.bots("--count 80 --seconds 600");
     let mut visitors = JoinSet::new();
     for token in enlist_over_land(&cluster, "visitor", 50).await {

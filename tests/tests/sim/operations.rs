@@ -228,7 +228,11 @@ fn a_handoff_that_outlasts_the_resume_time_does_not_put_its_player_out() {
 
 #[test]
 fn rescaling_moves_no_more_regions_than_it_must() {
-    let mut sim = balanced(6, 24, 2);
+    (0..8).for_each(rescale);
+}
+
+fn rescale(seed: u64) {
+    let mut sim = balanced(seed, 24, 2);
     let before = owners(&sim);
     (0..4).for_each(|_| _ = sim.start_shard(None));
     sim.run(ms(3000));
@@ -236,10 +240,15 @@ fn rescaling_moves_no_more_regions_than_it_must() {
     assert!(sim.live_shards().all(|(_, shard)| shard.regions().count() == 4));
     assert_eq!(before.iter().filter(|&(region, owner)| after[region] != *owner).count(), 16);
 
+    // A shard that planned before it had heard of the others would share its regions out unevenly.
+    for (_, shard) in sim.live_shards().skip(3) {
+        assert!(sim.runtime.block_on(sim.store.drain(shard.id())).unwrap());
+    }
     (3..6).for_each(|shard| sim.stop_shard(shard));
     sim.until(ms(3000), "three shards to stop", |sim| sim.live_shards().count() == 3);
     let last = owners(&sim);
-    assert!(sim.live_shards().all(|(_, shard)| shard.regions().count() == 8));
+    let counts = Vec::from_iter(sim.live_shards().map(|(_, shard)| shard.regions().count()));
+    assert_eq!(counts, [8; 3]);
     assert!(after.iter().all(|(region, owner)| *owner >= 3 || last[region] == *owner));
     sim.finish();
 }

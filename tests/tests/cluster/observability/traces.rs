@@ -229,7 +229,7 @@ async fn play_goes_on_in_level_memory_with_the_collector_stalled_or_down() {
     let collector = Collector::start();
     collector.stall();
     let plan = collector
-        .attach(Plan { shards: 1, ..Plan::default() })
+        .attach(Plan { shards: 1, ..Plan::default() }.with_small_pages())
         .with("OTEL_TRACES_SAMPLER", "always_on");
     let mut cluster = Cluster::start(plan).await;
     let down = format!("http://{}", free_address());
@@ -251,6 +251,7 @@ async fn play_goes_on_in_level_memory_with_the_collector_stalled_or_down() {
     assert_clean(&report, BOTS);
     assert_eq!(report["disconnects"], 0);
     assert!(collector.stalled() > 0);
+    println!("resident bytes: {readings:?}");
     // Each of those 8,000 commands makes several spans at the gateway, and several at its shard.
     assert!((0..3).all(|it| readings[1][it] < readings[0][it] + 6_000_000), "{readings:?}");
     cluster.gateways[0].process.stop().await;
