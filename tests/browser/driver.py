@@ -102,6 +102,8 @@ class Player(Tab):
             """() => globalThis.pampa?.client.status === "playing"
                 && pampa.screen.camera?.shows(pampa.client.pose, 0)"""
         )
+        # The login form has the same place for its backdrop, without the character.
+        self.drawn()
         return self
 
     @property
@@ -122,7 +124,13 @@ class Player(Tab):
 
     def step(self, direction):
         """Presses an arrow key once, and waits until the step is answered or given up."""
-        self.page.keyboard.press(ARROWS[direction])
+        # Playwright's own press can stall between down and up, and a held key takes more steps.
+        self.get(
+            """(code) => ["keydown", "keyup"].map((type) => document.activeElement.dispatchEvent(
+                new KeyboardEvent(type, { code, key: code, bubbles: true }),
+            ))""",
+            ARROWS[direction],
+        )
         self.wait("pampa.pilot.isIdle && !pampa.client.prediction.pending.length")
 
     def walk_to(self, x, y):

@@ -45,4 +45,13 @@ with chromium() as browser:
     ana.drawn()
     hidden = ana.get(QUARTERS, [1, 0])
     assert 0 < max(map(max, hidden)) < 100, "the character shows only faintly through Over"
+
+    # An observer that is made later runs later, and still before the page is painted.
+    ana.get(f"""() => new ResizeObserver(() => {{
+        (globalThis.painted ??= []).push(({QUARTERS})([3, 2]).flat());
+    }}).observe(document.getElementById("stage"))""")
+    ana.wait("globalThis.painted")
+    ana.page.set_viewport_size({"width": 640, "height": 400})
+    ana.wait("painted.length > 1")
+    assert ana.get("painted[1]") == [255] * 12, "a resize shows no blank frame"
     ana.close()

@@ -11,7 +11,8 @@ fn small_world() -> Plan {
 
 /// A script waits for many things, each with a patience of its own.
 async fn finish(mut script: Process) {
-    assert!(script.wait_at_most(4 * PATIENCE).await.success(), "{}", script.output());
+    let status = script.wait_at_most(4 * PATIENCE).await;
+    assert!(status.success(), "{}{}", script.output(), script.log());
 }
 
 #[tokio::test]

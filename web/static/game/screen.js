@@ -59,7 +59,9 @@ export class Screen {
     style.height = `${(whole * rows) / devicePixelRatio}px`;
     this.#size = Math.min(LARGEST_TILE, whole);
     Object.assign(this.#context.canvas, { width: this.#size * columns, height: this.#size * rows });
-    this.#drawnAt = 0;
+    // Sizing a canvas clears it, and the page is painted before the next frame.
+    this.#drawnAt = -Infinity;
+    this.draw(performance.now());
   }
 
   /** @param {number} now */
