@@ -1,5 +1,7 @@
 //! Which regions exist, where they lie, and their numbers.
 
+use std::array;
+
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
@@ -35,6 +37,8 @@ pub struct Layout {
     geometry: Geometry,
     cells: Vec<Cell>,
     ids: FxHashMap<Cell, RegionId>,
+    /// By region id: the three by three regions with that one in the middle, row by row.
+    around: Vec<[Option<RegionId>; 9]>,
 }
 
 impl Layout {
@@ -42,8 +46,13 @@ impl Layout {
     pub fn new(geometry: Geometry, cells: impl IntoIterator<Item = Cell>) -> Self {
         let mut cells: Vec<Cell> = cells.into_iter().collect();
         cells.sort_by_key(|cell| cell.curve_order());
-        let ids = cells.iter().copied().zip((0..).map(RegionId)).collect();
-        Self { geometry, cells, ids }
+        let ids: FxHashMap<_, _> = cells.iter().copied().zip((0..).map(RegionId)).collect();
+        let beside = |cell: &Cell, i: i32| {
+            let (column, row) = (cell.column + i % 3 - 1, cell.row + i / 3 - 1);
+            ids.get(&Cell { column, row, ..*cell }).copied()
+        };
+        let around = cells.iter().map(|it| array::from_fn(|i| beside(it, i as i32))).collect();
+        Self { geometry, cells, ids, around }
     }
 
     pub fn geometry(&self) -> Geometry {
@@ -83,10 +92,36 @@ impl Layout {
 
     /// A subregion and those of the eight round it that exist.
     pub fn view(&self, subregion: SubregionId) -> impl Iterator<Item = SubregionId> + '_ {
-        let centre = self.subregion_cell(subregion);
+        let around = &self.around[subregion.region().0 as usize];
         (0..9).filter_map(move |i| {
-            let (column, row) = (centre.column + i % 3 - 1, centre.row + i / 3 - 1);
-            self.subregion_in(Cell { column, row, ..centre })
+            // Counted from the corner of the nine regions.
+            let (column, row) = (3 + subregion.0 % 4 + i % 3, 3 + subregion.0 % 16 / 4 + i / 3);
+            let region = around[(row / 4 * 3 + column / 4) as usize]?;
+            Some(SubregionId(region.0 * 16 + row % 4 * 4 + column % 4))
         })
+    }
+
+    /// The regions that share a side with this one.
+    pub fn neighbours(&self, region: RegionId) -> impl Iterator<Item = RegionId> + '_ {
+        self.around[region.0 as usize].iter().skip(1).step_by(2).flatten().copied()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_view_holds_the_subregions_that_touch_its_centre_across_holes_and_no_other_plane() {
+        let cell = |i| Cell { plane: i as u32 / 12, column: i % 4, row: i % 12 / 4 };
+        let layout = Layout::new(Geometry::default(), (0..16).filter(|i| i % 5 != 0).map(cell));
+        let all = || layout.regions().flat_map(RegionId::subregions);
+        for centre in all() {
+            let touches =
+                |&it: &_| layout.subregion_cell(centre).touches(layout.subregion_cell(it));
+            let mut view = Vec::from_iter(layout.view(centre));
+            view.sort();
+            assert_eq!(view, Vec::from_iter(all().filter(touches)));
+        }
     }
 }
