@@ -17,9 +17,9 @@ use crate::{
 
 const WORLD: &str = "ao-013";
 const RUNS: u32 = 5;
-/// Shards rebalance five seconds after the load changes, and save each position every 5.5 s.
-const TIMING: Timing = Timing { warm_up: 6, seconds: 11 };
-const SEARCH_TIMING: Timing = Timing { warm_up: 6, seconds: 6 };
+/// Shards rebalance five seconds after they see a new load, and save each position every 5.5 s.
+const TIMING: Timing = Timing { warm_up: 8, seconds: 11 };
+const SEARCH_TIMING: Timing = Timing { warm_up: 8, seconds: 6 };
 const LOADS: &str = "Loads, which are searched for unless given (0 leaves the rows out)";
 
 #[derive(clap::Args)]
