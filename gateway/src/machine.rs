@@ -9,6 +9,7 @@ mod pace;
 mod routes;
 mod screen;
 mod shards;
+mod turns;
 
 use std::{collections::BTreeSet, sync::Arc, time::Duration};
 
@@ -32,7 +33,7 @@ pub const MAX_PENDING: u32 = 64;
 ///
 /// 1. calls [`handle_timeout`](Self::handle_timeout) if [`next_timeout`](Self::next_timeout) has come,
 /// 2. calls [`flush`](Self::flush) if [`next_flush`](Self::next_flush) has come,
-/// 3. drains [`poll_shard`](Self::poll_shard) and [`poll_bus`](Self::poll_bus), in order, and
+/// 3. calls [`take_batches`](Self::take_batches), drains [`poll_bus`](Self::poll_bus), and
 /// 4. reads the directory early if [`take_directory_wish`](Self::take_directory_wish) says so.
 ///
 /// The caller also keeps a link to each shard in the directory, and writes `Welcome` and `LoggedIn`.
@@ -190,7 +191,7 @@ impl Gateway {
     /// `None` while there is nothing to wait for.
     pub fn next_timeout(&self) -> Option<Duration> {
         let timer = self.timers.first().map(|&(at, _)| at);
-        timer.into_iter().chain(self.replica.next_timeout()).min()
+        [timer, self.next_batch(), self.replica.next_timeout()].into_iter().flatten().min()
     }
 
     /// Harmless to call early.

@@ -231,7 +231,7 @@ impl Cluster {
         if gateway.take_directory_wish() {
             self.read_directory();
         }
-        while let Some((shard, commands)) = self.gateway.poll_shard() {
+        for (shard, commands) in self.gateway.take_batches(now) {
             self.network.send(now, Node::Gateway, Node::Shard(shard), Message::Commands(commands));
         }
         while let Some(request) = self.gateway.poll_bus() {

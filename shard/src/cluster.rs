@@ -1,9 +1,9 @@
 //! What one shard knows of the others: who lives, who owns what, and what should move.
 
-use std::{collections::BTreeMap, time::Duration};
+use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
 use pampa_store::{Directory, Ownership};
-use pampa_world::{Epoch, RegionId, ShardId};
+use pampa_world::{Epoch, Layout, RegionId, ShardId};
 
 use crate::plan::{Census, Move};
 
@@ -18,6 +18,8 @@ const FREE_FOR_ALL: Duration = Duration::from_millis(700);
 /// How long loads must be uneven after a shard has come or gone, and at other times.
 const QUICK_BALANCE: Duration = Duration::from_millis(250);
 const SLOW_BALANCE: Duration = Duration::from_secs(5);
+/// Longer than a shard rests between two gifts. A plan made amid another's would not fit with it.
+const LULL: Duration = Duration::from_millis(250);
 /// Under a steady load a region stays this long where it has moved to.
 const REST: Duration = Duration::from_secs(60);
 /// How long a region keeps its old load while its new owner has not reported it.
@@ -26,12 +28,15 @@ const REPORT_LAG: Duration = Duration::from_secs(2);
 #[derive(Debug)]
 pub(crate) struct Cluster {
     me: ShardId,
+    layout: Arc<Layout>,
     shards: BTreeMap<ShardId, Member>,
     /// By region id.
     regions: Vec<Known>,
     last_pulse: Option<Duration>,
     reachable: bool,
+    is_empty_of_players: bool,
     members_changed: Duration,
+    owners_changed: Duration,
     orphans_since: Option<Duration>,
     uneven_since: Option<Duration>,
 }
@@ -59,14 +64,17 @@ struct Moved {
 }
 
 impl Cluster {
-    pub fn new(me: ShardId, regions: usize) -> Self {
+    pub fn new(me: ShardId, layout: Arc<Layout>) -> Self {
         Self {
             me,
             shards: BTreeMap::new(),
-            regions: vec![Known::default(); regions],
+            regions: vec![Known::default(); layout.regions().len()],
+            layout,
             last_pulse: None,
             reachable: true,
+            is_empty_of_players: false,
             members_changed: Duration::ZERO,
+            owners_changed: Duration::ZERO,
             orphans_since: None,
             uneven_since: None,
         }
@@ -80,6 +88,7 @@ impl Cluster {
     pub fn handle_directory(&mut self, now: Duration, directory: &Directory) -> bool {
         let outage = !self.reachable || self.last_pulse.is_some_and(|last| now > last + PULSE_GAP);
         (self.reachable, self.last_pulse) = (true, Some(now));
+        self.is_empty_of_players = directory.is_empty_of_players();
 
         let mut changed = self.shards.len() != directory.shards.len();
         self.shards.retain(|id, _| directory.shards.contains_key(id));
@@ -116,6 +125,7 @@ impl Cluster {
         if ownership.epoch <= known.ownership.epoch {
             return;
         }
+        self.owners_changed = now;
         let has_moved = known.ownership.epoch > Epoch(0) || !ownership.loaded;
         let moved = has_moved.then(|| Moved {
             at: now,
@@ -130,6 +140,11 @@ impl Cluster {
         self.reachable
     }
 
+    /// Whether no shard had a player at the last pulse.
+    pub fn is_empty_of_players(&self) -> bool {
+        self.is_empty_of_players
+    }
+
     pub fn owner(&self, region: RegionId) -> Option<ShardId> {
         let holder = self.regions[region.0 as usize].ownership.holder;
         self.is_member(holder).then_some(holder)
@@ -137,6 +152,10 @@ impl Cluster {
 
     pub fn epoch(&self, region: RegionId) -> Epoch {
         self.regions[region.0 as usize].ownership.epoch
+    }
+
+    pub fn is_loaded(&self, region: RegionId) -> bool {
+        self.regions[region.0 as usize].ownership.loaded
     }
 
     pub fn load(&self, region: RegionId) -> u32 {
@@ -203,12 +222,12 @@ impl Cluster {
                 .owners
                 .iter()
                 .all(|it| it.is_some_and(|owner| census.takers.contains(&owner)));
-        if !is_calm {
+        if !is_calm || (now < self.owners_changed + LULL && !self.is_empty_of_players) {
             return Vec::new();
         }
         let world_weight: f64 = census.weights.iter().sum();
         let share = world_weight / census.takers.len() as f64;
-        let moves = census.balance(|region| {
+        let moves = census.balance(&self.layout, |region| {
             let known = &self.regions[region.0 as usize];
             known.moved.is_none_or(|moved| {
                 now >= moved.at + REST

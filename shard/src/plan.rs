@@ -1,8 +1,12 @@
 //! Which regions should move where. Every shard works this out alike, and does its own part.
 
+mod frontier;
+
 use std::collections::{BTreeMap, BTreeSet};
 
-use pampa_world::{RegionId, ShardId};
+use pampa_world::{Layout, RegionId, ShardId};
+
+use self::frontier::Frontier;
 
 /// How far from its share a shard's load may be, as a part of the mean, before anything moves.
 const TOLERANCE: f64 = 0.2;
@@ -41,7 +45,7 @@ impl Census {
 
     /// The fewest moves that even out the loads, or none while they are even enough.
     /// Every region must belong to a taker.
-    pub fn balance(mut self, movable: impl Fn(RegionId) -> bool) -> Vec<Move> {
+    pub fn balance(mut self, layout: &Layout, movable: impl Fn(RegionId) -> bool) -> Vec<Move> {
         let tolerance = TOLERANCE * self.weights.iter().sum::<f64>() / self.takers.len() as f64;
         let mut moves = Vec::new();
         let (mut excess, mut fixed) = self.excess(&movable, &mut moves);
@@ -58,7 +62,8 @@ impl Census {
                 }
                 // Where every donor has less than half a region to spare, one must still give.
                 let mut must = over.max(under) > tolerance;
-                for region in self.nearest_first(donor, heir) {
+                let mut frontier = Frontier::new(layout, &self.owners, donor, heir);
+                while let Some(region) = frontier.next(&self.owners) {
                     let weight = self.weight(region);
                     let helps = weight < 0.9 * (over + under);
                     let fits = weight < 2.0 * over.min(under);
@@ -114,19 +119,6 @@ impl Census {
         (excess.collect(), fixed)
     }
 
-    /// The donor's regions, beginning where they are next to the heir's along the curve.
-    fn nearest_first(&self, donor: ShardId, heir: ShardId) -> Vec<RegionId> {
-        let block = |shard| self.regions().filter(move |&it| self.owner(it) == Some(shard));
-        let heirs: Vec<RegionId> = block(heir).collect();
-        let mut regions: Vec<RegionId> = block(donor).collect();
-        regions.sort_by_cached_key(|region| {
-            let after = heirs.partition_point(|it| it < region);
-            let around = heirs[after.saturating_sub(1)..].iter().take(2);
-            around.map(|it| it.0.abs_diff(region.0)).min().unwrap_or(u32::MAX - region.0)
-        });
-        regions
-    }
-
     fn loads(&self) -> BTreeMap<ShardId, f64> {
         let mut loads: BTreeMap<_, _> = self.takers.iter().map(|&shard| (shard, 0.0)).collect();
         for (owner, weight) in self.owners.iter().zip(&self.weights) {
@@ -159,7 +151,16 @@ fn least<'a>(
 
 #[cfg(test)]
 mod tests {
+    use pampa_world::{Cell, Geometry};
+    use rand::{RngExt, SeedableRng, rngs::SmallRng};
+
     use super::*;
+
+    /// Sixteen regions wide.
+    fn layout(census: &Census) -> Layout {
+        let cell = |i| Cell { plane: 0, column: i % 16, row: i / 16 };
+        Layout::new(Geometry::default(), (0..census.owners.len() as i32).map(cell))
+    }
 
     fn census(weights: Vec<f64>) -> Census {
         Census { owners: vec![Some(ShardId(1)); weights.len()], weights, takers: vec![ShardId(1)] }
@@ -170,7 +171,7 @@ mod tests {
         census.takers = (1..=shards).map(ShardId).collect();
         let mut moved = 0;
         for _ in 0..10 {
-            let moves = census.clone().balance(|_| true);
+            let moves = census.clone().balance(&layout(census), |_| true);
             if moves.is_empty() {
                 return moved;
             }
@@ -209,6 +210,28 @@ mod tests {
             census((0..290).map(|i| 1.0 + f64::from(i * 37 % 11 * (i / 60))).collect());
         settle(&mut census, 6);
         assert_even(&census);
+    }
+
+    #[test]
+    fn blocks_stay_compact_as_the_load_wanders() {
+        let (mut census, mut rng) = (census(vec![1.0; 256]), SmallRng::seed_from_u64(1));
+        let layout = layout(&census);
+        let borders = |census: &Census| {
+            let sides = layout.regions().flat_map(|a| layout.neighbours(a).map(move |b| (a, b)));
+            sides.filter(|&(a, b)| a < b && census.owner(a) != census.owner(b)).count()
+        };
+        let mut total = 0;
+        for _ in 0..50 {
+            let hot = layout.cell(RegionId(rng.random_range(0..256)));
+            let away = |it: Cell| it.column.abs_diff(hot.column) + it.row.abs_diff(hot.row);
+            let weight = |region| 1.0 + 30.0 / f64::from(1 + away(layout.cell(region)));
+            census.weights = layout.regions().map(weight).collect();
+            settle(&mut census, 4);
+            assert_even(&census);
+            total += borders(&census);
+        }
+        // Four equal squares would have 32 sides between them. Going by the curve alone gives 93.
+        assert!(total / 50 < 70, "{}", total / 50);
     }
 
     #[test]

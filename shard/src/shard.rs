@@ -80,10 +80,10 @@ impl Shard {
             rules,
             now: Duration::ZERO,
             status: Status::Running,
+            cluster: Cluster::new(id, world.layout.clone()),
             scene: Scene::new(world),
             mint: Mint::new(id, SmallRng::seed_from_u64(settings.seed ^ id.0)),
             publisher: Publisher::new(regions),
-            cluster: Cluster::new(id, regions),
             attention: Default::default(),
             commits: Default::default(),
             handoffs: Default::default(),
@@ -158,9 +158,10 @@ impl Shard {
         }
         self.now = now;
         self.retry_effects();
-        self.attend();
         self.run_due();
+        self.attend();
         self.beat_if_due();
+        self.end_rest();
         self.commit_if_idle();
         self.finish_stopping();
 

@@ -184,7 +184,7 @@ impl Machines {
     async fn round(&mut self) {
         self.now += ROUND;
         let now = self.now;
-        while let Some((to, messages, traces)) = self.gateway.poll_shard() {
+        for (to, messages, traces) in self.gateway.take_batches(now) {
             let (batch, shard) =
                 (sent(GatewayBatch { open: None, messages, traces }), self.shard(to));
             shard.handle_gateway_traces(batch.traces);

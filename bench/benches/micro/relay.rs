@@ -205,7 +205,7 @@ impl Relay {
         gateway
             .flush(now, |output| self.views[output.connection.0 as usize].1.extend(output.bytes));
         self.commands.drain(..).for_each(|(from, it)| gateway.handle_command(now, from, it));
-        while let Some((_, batch)) = gateway.poll_shard() {
+        for (_, batch) in gateway.take_batches(now) {
             self.inputs.extend(batch.into_iter().map(|it| Input::Gateway(GatewayId(1), it)));
         }
         while let Some(request) = gateway.poll_bus() {

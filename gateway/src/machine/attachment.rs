@@ -4,7 +4,7 @@ use std::{collections::VecDeque, time::Duration};
 
 use pampa_proto::{
     client::{Command, Position},
-    shard::{Attach, Commands, Empty, LastSeen, Own, ToShard, to_shard::Message},
+    shard::{Attach, Commands, Elsewhere, Empty, LastSeen, Own, ToShard, to_shard::Message},
 };
 use pampa_world::{EntityId, RegionId, ShardId};
 
@@ -33,7 +33,7 @@ pub(super) struct Attachment {
     answered: u32,
     /// The shard that greeted last, or that is being asked.
     shard: Option<ShardId>,
-    /// Whether the last attach went out, as opposed to finding no link.
+    /// Whether a greeting is to be expected, as opposed to the last attach having found no link.
     asked: bool,
     /// Absent while `shard` has greeted.
     adrift_since: Option<Duration>,
@@ -151,12 +151,12 @@ impl Attachment {
         Some(Position { answered, tile, heading, refused: own.refused })
     }
 
-    /// `from` does not have the character, and believes that `to` has.
+    /// `from` does not have the character, and may know who has.
     pub fn redirect(
         &mut self,
         now: Duration,
         from: ShardId,
-        to: Option<ShardId>,
+        elsewhere: Elsewhere,
         routes: &mut Routes,
     ) {
         if self.shard != Some(from) {
@@ -164,7 +164,12 @@ impl Attachment {
         }
         self.redirects += 1;
         let excess = self.redirects.saturating_sub(PROMPT_REDIRECTS);
-        if to.is_some() && excess == 0 {
+        let to = Some(ShardId(elsewhere.shard)).filter(|to| to.0 != 0);
+        if elsewhere.inherits && to.is_some_and(|heir| routes.is_linked(heir)) {
+            // Each attach would cost the heir a read of the database, and so hold up its loading.
+            self.pause(now, to, RETRY);
+            self.asked = true;
+        } else if to.is_some() && excess == 0 {
             self.attach_to(now, to, routes);
         } else {
             self.pause(now, to, RETRY.min(PAUSE * (1 << excess.min(4))));

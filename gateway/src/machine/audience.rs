@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use pampa_world::{Cell, EntityId};
+use pampa_world::EntityId;
 use rustc_hash::FxHashMap;
 
 use super::encode::{self, Field};
@@ -17,9 +17,9 @@ pub(super) struct Audience {
     /// Elements of `Update`'s fields, in the order in which they happened.
     log: Vec<u8>,
     /// The stretches of the log that are of one field.
-    runs: Vec<(Field, Range<u32>)>,
-    /// In which turn of each interval it is written to.
-    pub turn: u8,
+    runs: Vec<encode::Piece>,
+    /// The last of them, by its start. Most logs have no other, and so never touch `runs`.
+    open: Option<(Field, u32)>,
     /// Whether it waits for its turn.
     pub queued: bool,
 }
@@ -33,12 +33,6 @@ struct Viewer {
 }
 
 impl Audience {
-    /// The nine audiences of a crowded view all have different turns.
-    pub fn new(centre: Cell) -> Self {
-        let turn = centre.column.rem_euclid(3) * 3 + centre.row.rem_euclid(3);
-        Self { turn: turn as u8, ..Self::default() }
-    }
-
     pub fn join(&mut self, viewer: EntityId) {
         self.viewers.insert(viewer, Viewer { read: self.log.len() as u32, own: Vec::new() });
     }
@@ -55,10 +49,9 @@ impl Audience {
     pub fn append(&mut self, field: Field, elements: &[u8], except: Option<EntityId>) {
         let added = self.log.len() as u32..(self.log.len() + elements.len()) as u32;
         self.log.extend_from_slice(elements);
-        match self.runs.last_mut() {
-            Some((last, run)) if *last == field => run.end = added.end,
-            _ => self.runs.push((field, added.clone())),
-        }
+        let closed = self.open.take_if(|(last, _)| *last != field);
+        self.runs.extend(closed.map(|(last, start)| (last, start..added.start)));
+        self.open.get_or_insert((field, added.start));
         if let Some(viewer) = except.and_then(|id| self.viewers.get_mut(&id)) {
             viewer.own.push(added);
         }
@@ -70,7 +63,8 @@ impl Audience {
         let from = std::mem::replace(&mut viewer.read, self.log.len() as u32);
         let mut own = viewer.own.drain(..).peekable();
         pieces.clear();
-        for (field, run) in self.runs.iter().filter(|(_, run)| run.end > from) {
+        let open = self.open.map(|(field, start)| (field, start..self.log.len() as u32));
+        for (field, run) in self.runs.iter().chain(&open).filter(|(_, run)| run.end > from) {
             let mut start = run.start.max(from);
             while let Some(cut) = own.next_if(|cut| cut.end <= run.end) {
                 pieces.push((*field, start..cut.start));
@@ -89,6 +83,7 @@ impl Audience {
         }
         self.log.clear();
         self.runs.clear();
+        self.open = None;
         self.viewers.values_mut().for_each(|viewer| viewer.read = 0);
     }
 }

@@ -15,18 +15,17 @@ use rustc_hash::FxHashMap;
 use super::{
     audience::Audience,
     encode::{self, Field, Piece},
-    pace::TURNS,
+    turns::Turns,
 };
-
-/// For each turn, the audiences that have something to get. One may have gone since.
-type Queue = [Vec<SubregionId>; TURNS as usize];
 
 pub(super) struct FanOut {
     layout: Arc<Layout>,
     audiences: FxHashMap<SubregionId, Audience>,
+    /// Each viewer's audience.
+    centres: FxHashMap<EntityId, SubregionId>,
     /// Every subregion that some audience sees.
     areas: FxHashMap<SubregionId, Area>,
-    queue: Queue,
+    queue: Turns,
     /// Those whose turn it is in this flush.
     served: Vec<SubregionId>,
     scratch: Vec<u8>,
@@ -48,12 +47,15 @@ struct Entries {
 
 impl FanOut {
     pub fn new(layout: Arc<Layout>) -> Self {
-        let (audiences, areas, queue, served, scratch, pieces) = Default::default();
-        Self { layout, audiences, areas, queue, served, scratch, pieces }
+        let (audiences, centres, areas, queue, served, scratch, pieces) = Default::default();
+        Self { layout, audiences, centres, areas, queue, served, scratch, pieces }
     }
 
     pub fn is_empty(&self) -> bool {
-        self.audiences.is_empty() && self.areas.is_empty() && !self.has_queued()
+        self.audiences.is_empty()
+            && self.centres.is_empty()
+            && self.areas.is_empty()
+            && !self.has_queued()
     }
 
     pub fn join(&mut self, viewer: EntityId, centre: SubregionId) {
@@ -61,14 +63,21 @@ impl FanOut {
             for seen in self.layout.view(centre) {
                 self.areas.entry(seen).or_default().audiences.push(centre);
             }
-            Audience::new(self.layout.subregion_cell(centre))
+            Audience::default()
         });
         audience.join(viewer);
+        self.centres.insert(viewer, centre);
+        self.queue.viewers = self.centres.len();
     }
 
     pub fn leave(&mut self, viewer: EntityId, centre: SubregionId) {
         let audience = self.audiences.get_mut(&centre).expect("leave follows join");
         audience.leave(viewer);
+        // One who changes audience joins the new one first.
+        if self.centres.get(&viewer) == Some(&centre) {
+            self.centres.remove(&viewer);
+            self.queue.viewers = self.centres.len();
+        }
         if audience.viewers().len() > 0 {
             return;
         }
@@ -101,7 +110,7 @@ impl FanOut {
             audiences: &mut self.audiences,
             queue: &mut self.queue,
             scratch: &mut self.scratch,
-            character: before.or(after).filter(|r| r.kind == Kind::Character).map(|r| r.id),
+            viewer: self.centres.get(&delta.id).map(|&centre| (delta.id, centre)),
         };
         let kept = saw.iter().filter(|centre| see.contains(centre));
         let gained = see.iter().filter(|centre| !saw.contains(centre));
@@ -147,13 +156,13 @@ impl FanOut {
     }
 
     pub fn has_queued(&self) -> bool {
-        self.queue.iter().any(|turn| !turn.is_empty())
+        !self.queue.is_empty()
     }
 
-    /// Gives `reach` the viewers of the audiences that wait for these turns. All of them are to be
-    /// written to before [`finish_flush`](Self::finish_flush).
-    pub fn serve(&mut self, turns: Range<u32>, mut reach: impl FnMut(EntityId)) {
-        turns.for_each(|turn| self.served.append(&mut self.queue[(turn % TURNS) as usize]));
+    /// Gives `reach` the viewers of the audiences that wait for the next `turns`. All of them are to
+    /// be written to before [`finish_flush`](Self::finish_flush).
+    pub fn serve(&mut self, turns: u32, mut reach: impl FnMut(EntityId)) {
+        self.queue.take(turns, &mut self.served);
         for centre in &self.served {
             let Some(audience) = self.audiences.get_mut(centre) else { continue };
             audience.queued = false;
@@ -200,9 +209,9 @@ impl FanOut {
     }
 }
 
-fn enqueue(queue: &mut Queue, at: SubregionId, audience: &mut Audience) {
+fn enqueue(queue: &mut Turns, at: SubregionId, audience: &mut Audience) {
     if !mem::replace(&mut audience.queued, true) {
-        queue[usize::from(audience.turn)].push(at);
+        queue.book(at, audience.viewers().len());
     }
 }
 
@@ -223,10 +232,10 @@ impl Entries {
 /// Delivers the pieces of one delta.
 struct Post<'a> {
     audiences: &'a mut FxHashMap<SubregionId, Audience>,
-    queue: &'a mut Queue,
+    queue: &'a mut Turns,
     scratch: &'a mut Vec<u8>,
-    /// The delta's entity, if it could be some viewer's own.
-    character: Option<EntityId>,
+    /// The delta's entity and its audience, if it is a viewer's own.
+    viewer: Option<(EntityId, SubregionId)>,
 }
 
 trait Centres<'a>: Iterator<Item = &'a SubregionId> + Clone {}
@@ -264,7 +273,8 @@ impl Post<'_> {
             }
             let audience = self.audiences.get_mut(centre).expect("areas list only live audiences");
             enqueue(self.queue, *centre, audience);
-            audience.append(field, self.scratch, self.character);
+            let except = self.viewer.filter(|(_, at)| at == centre).map(|(id, _)| id);
+            audience.append(field, self.scratch, except);
         }
     }
 }

@@ -126,11 +126,6 @@ impl Gateway {
         self.pace.next_round()
     }
 
-    /// Whether so many players are busy that each waits a full interval for its write.
-    pub fn is_loaded(&self) -> bool {
-        self.pace.is_loaded()
-    }
-
     /// Paces writes as if the load asked for at least this interval, which a few players never do.
     pub fn set_least_interval(&mut self, interval: Duration) {
         self.pace.least = interval;

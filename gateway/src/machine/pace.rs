@@ -2,11 +2,11 @@
 //!
 //! A write costs about the same whatever it holds, so the cost of a player is set by how often it
 //! is written to. A few players are served at once, and many once an **interval**. That is cut
-//! into nine **turns**, and each audience has one, so the writes are spread evenly and a stall
-//! leaves no bunching behind. Under load the gateway works in **rounds** of one turn. A step is
-//! then seen within an interval and two rounds: one to be read, and one for the shard's answer.
+//! into nine **turns**, over which the writes are spread. Under load the gateway works in
+//! **rounds** of one turn, and sends shards a **batch** in every second or third. A step is then
+//! seen within an interval and that many rounds.
 
-use std::{ops::Range, time::Duration};
+use std::time::Duration;
 
 pub(super) const TURNS: u32 = 9;
 /// The interval under load, which leaves room for a step to be seen within 100 ms.
@@ -18,14 +18,17 @@ const PER_WRITE: Duration = Duration::from_micros(21);
 const OVERLOADED: Duration = Duration::from_millis(250);
 /// Under this it is not worth a timer, and everyone is served at once.
 const SHORTEST: Duration = Duration::from_millis(1);
+/// With fewer messages than this for each shard, a batch waits a third round.
+const FULL_BATCH: usize = 48;
 
 #[derive(Default)]
 pub(super) struct Pace {
     pub least: Duration,
     interval: Duration,
-    /// When the last turn was due, and the number of the next.
+    /// When the last turn was due.
     turned: Duration,
-    turn: u32,
+    /// When shards were last sent a batch.
+    pub batched: Duration,
     /// Since when writes are being counted, how many there were, and how many the interval before had.
     counting_since: Duration,
     writes: u32,
@@ -43,8 +46,14 @@ impl Pace {
         self.interval
     }
 
-    pub fn is_loaded(&self) -> bool {
-        self.interval >= LOADED
+    /// A batch costs a shard a tick and NATS a wakening, which outweigh the `messages` in it.
+    pub fn next_batch(&self, messages: usize) -> Duration {
+        if self.interval < LOADED {
+            return self.batched;
+        }
+        let (round, rounds) = (self.interval / TURNS, if messages < FULL_BATCH { 3 } else { 2 });
+        // Halfway between two rounds, as they begin a little early or late.
+        self.batched + round * rounds - round / 2
     }
 
     /// A short interval has fewer rounds than turns, as each round has a cost of its own.
@@ -53,14 +62,13 @@ impl Pace {
         self.turned + round
     }
 
-    /// The turns that have come since the last call, to be taken modulo [`TURNS`].
-    pub fn take_turns(&mut self, now: Duration) -> Range<u32> {
-        let (first, length) = (self.turn, self.interval / TURNS);
+    /// How many turns have come since the last call, up to all of them.
+    pub fn take_turns(&mut self, now: Duration) -> u32 {
+        let length = self.interval / TURNS;
         let passed = now.saturating_sub(self.turned).as_nanos().checked_div(length.as_nanos());
         let count = passed.map_or(TURNS, |passed| passed.min(TURNS.into()) as u32);
         self.turned = if count == TURNS { now } else { self.turned + length * count };
-        self.turn = (first + count) % TURNS;
-        first..first + count
+        count
     }
 
     /// Counts a player once a second. `mark` is that player's.

@@ -69,8 +69,13 @@ impl Routes {
         }
     }
 
-    pub fn poll(&mut self) -> Option<(ShardId, Vec<ToShard>)> {
-        self.outgoing.pop_first()
+    /// How many messages wait, on average, for each shard that any wait for.
+    pub fn waiting(&self) -> Option<usize> {
+        self.outgoing.values().map(Vec::len).sum::<usize>().checked_div(self.outgoing.len())
+    }
+
+    pub fn take_outgoing(&mut self) -> BTreeMap<ShardId, Vec<ToShard>> {
+        mem::take(&mut self.outgoing)
     }
 
     pub fn take_directory_wish(&mut self) -> bool {

@@ -1,6 +1,6 @@
 //! The gateway's side of its talk with shards.
 
-use std::time::Duration;
+use std::{collections::BTreeMap, time::Duration};
 
 use pampa_proto::{
     client::server_message::Message,
@@ -26,8 +26,7 @@ impl Gateway {
                 self.screens.post(entity, Message::Event(payload));
             }
             Some(to_gateway::Message::Elsewhere(elsewhere)) => {
-                let to = Some(ShardId(elsewhere.shard)).filter(|to| to.0 != 0);
-                self.drive(now, entity, |player, routes| player.redirect(now, from, to, routes));
+                self.drive(now, entity, |it, routes| it.redirect(now, from, elsewhere, routes));
             }
             Some(to_gateway::Message::Displaced(_)) => {
                 self.forget(now, entity, End::Closed(Closing::Displaced));
@@ -77,9 +76,17 @@ impl Gateway {
         self.drive_all(now, |attachment, routes| attachment.find_route(now, routes));
     }
 
-    /// All that waits for one shard, in order.
-    pub fn poll_shard(&mut self) -> Option<(ShardId, Vec<ToShard>)> {
-        self.routes.poll()
+    /// All that waits for each shard, in order. Under load it is held back until a timeout.
+    pub fn take_batches(&mut self, now: Duration) -> BTreeMap<ShardId, Vec<ToShard>> {
+        if self.next_batch().is_none_or(|due| now < due) {
+            return BTreeMap::new();
+        }
+        self.pace.batched = now;
+        self.routes.take_outgoing()
+    }
+
+    pub(super) fn next_batch(&self) -> Option<Duration> {
+        self.routes.waiting().map(|messages| self.pace.next_batch(messages))
     }
 
     /// Whether the directory has proved out of date since the last call.

@@ -15,14 +15,17 @@ const REENTRIES: usize = 16;
 static REASONS: Words = Words::new();
 
 impl ObservedGateway {
-    /// All that waits for one shard, with the traces that go with it.
-    pub fn poll_shard(&mut self) -> Option<(ShardId, Vec<ToShard>, Vec<Trace>)> {
-        let (shard, messages) = self.gateway.poll_shard()?;
-        let mut traces = Vec::new();
-        if !self.traced.is_empty() {
-            messages.iter().for_each(|message| self.sent(shard, message, &mut traces));
-        }
-        Some((shard, messages, traces))
+    /// All that waits for each shard, with the traces that go with it.
+    pub fn take_batches(&mut self, now: Duration) -> Vec<(ShardId, Vec<ToShard>, Vec<Trace>)> {
+        let batches = self.gateway.take_batches(now).into_iter();
+        let with_traces = |(shard, messages): (ShardId, Vec<ToShard>)| {
+            let mut traces = Vec::new();
+            if !self.traced.is_empty() {
+                messages.iter().for_each(|message| self.sent(shard, message, &mut traces));
+            }
+            (shard, messages, traces)
+        };
+        batches.map(with_traces).collect()
     }
 
     fn sent(&mut self, shard: ShardId, message: &ToShard, traces: &mut Vec<Trace>) {

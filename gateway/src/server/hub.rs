@@ -29,9 +29,6 @@ const TIMER_GRAIN: Duration = Duration::from_millis(1);
 const INTAKE: usize = 4096;
 /// How often the other tasks may run before a round, while they still bring more.
 const GATHERINGS: usize = 8;
-/// Under load, fewer commands than this for each shard wait one round for more, as each batch costs
-/// a shard a tick.
-const FULL_BATCH: usize = 20;
 /// The directory is read at least once a second, so the database is away if none comes for this long.
 const DIRECTORY_AGE: Duration = Duration::from_millis(2500);
 
@@ -59,9 +56,6 @@ pub(super) struct Hub {
     outboxes: FxHashMap<ConnectionId, Arc<Outbox>>,
     stats: watch::Sender<GatewayStats>,
     next_stats: Duration,
-    /// Commands since shards were last sent anything, and whether they have waited a round.
-    unsent: usize,
-    holding: bool,
     start: Instant,
 }
 
@@ -88,8 +82,6 @@ impl Hub {
             outboxes,
             stats,
             next_stats,
-            unsent: 0,
-            holding: false,
             start,
         }
     }
@@ -100,8 +92,6 @@ impl Hub {
         loop {
             let now = self.now();
             self.take_in(now);
-            let is_thin = self.unsent < FULL_BATCH * self.links.count();
-            self.holding = !self.holding && self.gateway.is_loaded() && is_thin;
             if self.forward(now) {
                 // The shards work on these while this thread writes.
                 yield_now().await;
@@ -135,7 +125,7 @@ impl Hub {
         self.gather().await;
         let due = [self.gateway.next_flush(), self.gateway.next_timeout()];
         let due = due.into_iter().flatten().fold(self.next_stats, Duration::min);
-        if due > self.now() && self.inputs.is_empty() && !self.holding {
+        if due > self.now() && self.inputs.is_empty() {
             tokio::select! {
                 biased;
                 (event, span) = self.bus.recv_traced() => self.gateway.handle_bus(self.now(), event, span),
@@ -182,12 +172,8 @@ impl Hub {
     /// Sends what waits for the bus and for shards. Returns whether shards got anything.
     fn forward(&mut self, now: Duration) -> bool {
         self.bus.send_traced(iter::from_fn(|| self.gateway.poll_bus()));
-        if self.holding {
-            return false;
-        }
-        self.unsent = 0;
         let mut sent = false;
-        while let Some((shard, messages, traces)) = self.gateway.poll_shard() {
+        for (shard, messages, traces) in self.gateway.take_batches(now) {
             sent = true;
             if !self.links.send(shard, messages, traces) {
                 self.gateway.handle_link_down(now, shard);
@@ -221,7 +207,6 @@ impl Hub {
                 gateway.join(now, connection, arrival.0, arrival.1);
             }
             Input::Command(connection, command, read) => {
-                self.unsent += 1;
                 gateway.handle_command(now, connection, command, read.into_std());
             }
             Input::Logout(connection) => gateway.handle_logout(now, connection),

@@ -81,11 +81,6 @@ impl Links {
         true
     }
 
-    /// Whether they are up or not.
-    pub fn count(&self) -> usize {
-        self.links.len()
-    }
-
     /// How many links are up, and how many batches wait in them.
     pub fn depth(&self) -> (usize, usize) {
         let up = self.links.values().filter_map(|link| link.sender.as_ref());

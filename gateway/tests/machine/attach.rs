@@ -32,7 +32,7 @@ fn say(rig: &mut Rig, from: ShardId, own: impl FnOnce(&Rig) -> Own) {
 }
 
 fn elsewhere(to: u64) -> Message {
-    Message::Elsewhere(Elsewhere { shard: to })
+    Message::Elsewhere(Elsewhere { shard: to, inherits: false })
 }
 
 fn waiting(waiting: bool) -> Event {
@@ -116,6 +116,17 @@ fn a_redirect_is_followed_at_once_and_one_to_nowhere_after_a_pause() {
     rig.wait(20);
     assert_eq!(rig.sent(), ["1 attach after 0"]);
     rig.finish();
+}
+
+#[test]
+fn an_heir_is_left_to_greet_and_asked_only_if_it_does_not() {
+    let mut rig = playing(1);
+    rig.tell(A, 1, Message::Elsewhere(Elsewhere { shard: B.0, inherits: true }));
+    rig.list(&[A, B], B);
+    rig.wait(490);
+    assert_eq!(rig.sent(), NOTHING);
+    rig.wait(20);
+    assert_eq!(rig.sent(), ["2 attach after 0"]);
 }
 
 #[test]

@@ -62,3 +62,37 @@ fn each_subregion_of_a_view_is_written_to_in_a_round_of_its_own_even_after_a_sta
     assert_eq!(totals, [1; 9]);
     rig.finish();
 }
+
+#[test]
+fn under_load_shards_get_a_full_batch_in_the_second_round_and_a_thin_one_in_the_third() {
+    let mut rig = walkers(400);
+    let mut rounds_until_sent = |players| {
+        (1..=players).for_each(|id| rig.command(id));
+        (1..).find(|_| {
+            rig.now += Duration::from_millis(7);
+            !rig.sent().is_empty()
+        })
+    };
+    rounds_until_sent(1);
+    assert_eq!([400, 10, 400].map(rounds_until_sent), [Some(2), Some(3), Some(2)]);
+}
+
+#[test]
+fn news_waits_for_the_last_turn_of_its_interval() {
+    let mut rig = Rig::new();
+    rig.truth.spawn(100, Kind::Creature, tile(30, 30));
+    rig.enter(1, tile(31, 31));
+    rig.gateway.set_least_interval(Duration::from_millis(90));
+    rig.flush();
+    for idle_rounds in [0, 1, 4] {
+        let round = |rig: &mut Rig| {
+            rig.now += Duration::from_millis(10);
+            rig.settle();
+            rig.flush();
+            std::mem::take(&mut rig.seats.get_mut(&1).unwrap().writes)
+        };
+        (0..=idle_rounds).for_each(|_| _ = round(&mut rig));
+        rig.step(100, Direction::North);
+        assert_eq!((1..20).find(|_| round(&mut rig) > 0), Some(9));
+    }
+}

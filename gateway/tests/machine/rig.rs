@@ -1,6 +1,6 @@
 //! A gateway, its clients' views, and shards that say what the test tells them to.
 
-use std::{collections::BTreeMap, iter, mem, sync::Arc, time::Duration};
+use std::{collections::BTreeMap, mem, sync::Arc, time::Duration};
 
 use pampa_client::{Event, View};
 use pampa_feed::{BusEvent, BusRequest, Subject};
@@ -10,7 +10,7 @@ use pampa_proto::{
         LoggedIn, ServerMessage, Welcome, client_message, command::Action, server_message::Message,
     },
     feed::Ask,
-    shard::{Left, Own, ToGateway, to_gateway, to_shard},
+    shard::{Left, Own, ToGateway, ToShard, to_gateway, to_shard},
 };
 use pampa_store::{Directory, Login, Ownership, ShardEntry};
 use pampa_world::{Direction, EntityId, Geometry, Kind, Layout, ShardId, SubregionId, Tile, World};
@@ -42,6 +42,7 @@ pub struct Rig {
     pub now: Duration,
     /// By connection. Unless a test logs in twice, that is also the entity's id.
     pub seats: BTreeMap<u64, Seat>,
+    batches: Vec<(ShardId, Vec<ToShard>)>,
 }
 
 impl Rig {
@@ -49,7 +50,8 @@ impl Rig {
     pub fn new() -> Self {
         let layout = World::flat(Geometry::default(), 2, 2).layout;
         let (gateway, truth) = (Gateway::new(layout.clone()), Truth::new(layout.clone()));
-        let mut rig = Self { gateway, layout, truth, now: Duration::ZERO, seats: BTreeMap::new() };
+        let (now, seats, batches) = Default::default();
+        let mut rig = Self { gateway, layout, truth, now, seats, batches };
         rig.list(&[A, B], A);
         [A, B].into_iter().for_each(|shard| rig.gateway.handle_link_up(rig.now, shard));
         rig
@@ -138,7 +140,9 @@ impl Rig {
             }
             to_shard::Message::Leave(_) => format!("{shard} leave"),
         };
-        iter::from_fn(|| self.gateway.poll_shard())
+        self.batches.extend(self.gateway.take_batches(self.now));
+        self.batches
+            .drain(..)
             .flat_map(|(shard, all)| all.into_iter().map(move |one| (shard, one.message.unwrap())))
             .map(describe)
             .collect()
@@ -194,6 +198,7 @@ impl Rig {
         while let Some(at) = self.gateway.next_timeout().filter(|&at| at <= until) {
             self.now = self.now.max(at);
             self.gateway.handle_timeout(self.now);
+            self.batches.extend(self.gateway.take_batches(self.now));
             self.settle();
         }
         self.now = until;

@@ -188,7 +188,10 @@ impl Shard {
 
     fn depart(&mut self, id: EntityId, to: ShardId, change: Change) {
         self.stats.handoffs_out += 1;
-        self.tell_player(id, to_gateway::Message::Elsewhere(Elsewhere { shard: to.0 }));
+        self.tell_player(
+            id,
+            to_gateway::Message::Elsewhere(Elsewhere { shard: to.0, inherits: false }),
+        );
         self.release(id, Some(change));
     }
 }

@@ -29,8 +29,6 @@ pub(super) struct Heartbeat {
     report: Report,
     /// Whether the database is known to have `report`.
     reported: bool,
-    /// Whether no shard had a player at the last pulse.
-    is_world_empty: bool,
 }
 
 impl Heartbeat {
@@ -44,7 +42,6 @@ impl Heartbeat {
             measured: Duration::ZERO,
             report: Report::default(),
             reported: true,
-            is_world_empty: false,
         }
     }
 
@@ -76,8 +73,8 @@ impl Shard {
         }
         let heartbeat = &mut self.heartbeat;
         (heartbeat.in_flight, heartbeat.last) = (true, self.now);
-        heartbeat.next =
-            self.now + if heartbeat.is_world_empty { EMPTY_INTERVAL } else { BEAT_INTERVAL };
+        heartbeat.next = self.now
+            + if self.cluster.is_empty_of_players() { EMPTY_INTERVAL } else { BEAT_INTERVAL };
         let report = (!heartbeat.reported).then(|| heartbeat.report.clone());
         let beat = Beat { shard: self.id, draining: self.moves.is_stopping(), report };
         self.outputs.push(Output::Beat(beat));
@@ -116,7 +113,6 @@ impl Shard {
             return;
         }
         self.heartbeat.reported = true;
-        self.heartbeat.is_world_empty = directory.is_empty_of_players();
         self.commits.records_known = records;
         notices.into_iter().for_each(|notice| self.commits.reread(notice));
         let members_changed = self.cluster.handle_directory(self.now, &directory);

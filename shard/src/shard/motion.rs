@@ -94,7 +94,7 @@ impl Shard {
             self.scene.members[from.0 as usize].remove(&id);
             self.scene.members[to.0 as usize].insert(id);
             if is_player {
-                self.attend_soon();
+                self.look_from(to);
             }
         }
         if solid {

@@ -70,7 +70,7 @@ impl Shard {
                 }
                 self.rouse(caller.id);
             }
-            _ => self.tell(caller, Message::Elsewhere(Elsewhere { shard: 0 })),
+            _ => self.tell(caller, Message::Elsewhere(Elsewhere::default())),
         }
     }
 
@@ -152,7 +152,8 @@ impl Shard {
         };
         if verdict != Verdict::Done {
             let is_known = stored.owner != self.id && self.cluster.is_member(stored.owner);
-            let elsewhere = Elsewhere { shard: if is_known { stored.owner.0 } else { 0 } };
+            let elsewhere =
+                Elsewhere { shard: if is_known { stored.owner.0 } else { 0 }, inherits: false };
             return match stored.session == caller.session {
                 true => self.tell(caller, Message::Elsewhere(elsewhere)),
                 false => self.tell(caller, Message::Displaced(Empty {})),
@@ -199,7 +200,7 @@ impl Shard {
             return;
         };
         let message = match player.exit.clone() {
-            Some(Exit::Abandoned) => Message::Elsewhere(Elsewhere { shard: 0 }),
+            Some(Exit::Abandoned) => Message::Elsewhere(Elsewhere::default()),
             Some(Exit::Kicked(reason)) => Message::Left(Left { kicked: Some(reason) }),
             _ => Message::Left(Left { kicked: None }),
         };

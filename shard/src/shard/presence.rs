@@ -132,7 +132,7 @@ impl Shard {
             self.scene.bodies.insert(entity.record.tile, id);
         }
         if entity.player.is_some() {
-            self.attend_soon();
+            self.look_from(entity.subregion);
         }
     }
 
@@ -153,7 +153,7 @@ impl Shard {
 
     /// Drops a copy that turns out not to be the live one.
     pub(super) fn disown(&mut self, id: EntityId) {
-        self.tell_player(id, to_gateway::Message::Elsewhere(Elsewhere { shard: 0 }));
+        self.tell_player(id, to_gateway::Message::Elsewhere(Elsewhere::default()));
         self.release(id, Some(Change::Unlisted(id.0)));
     }
 
@@ -167,7 +167,6 @@ impl Shard {
             self.publisher.change(entity.subregion, change);
         }
         if entity.player.is_some() {
-            self.attend_soon();
             // An attach may be waiting for it.
             self.rouse(id);
         }

@@ -1,6 +1,6 @@
 //! Loading regions, giving them away, and stopping.
 
-use std::{collections::VecDeque, time::Duration};
+use std::{collections::VecDeque, mem, time::Duration};
 
 use pampa_feed::{BusRequest, Subject};
 use pampa_proto::shard::{Elsewhere, Empty, peer_message, to_gateway};
@@ -17,7 +17,15 @@ use crate::{
 
 /// Regions move a few at a time, as their players wait for the whole commit.
 const REGIONS_PER_GIFT: usize = 32;
-const ENTITIES_PER_GIFT: usize = 200;
+const ENTITIES_PER_GIFT: usize = 150;
+/// How long a shard that begins to drain listens for others that were told to at the same time.
+const CONFERRING: Duration = Duration::from_millis(60);
+/// While anyone plays, a gift waits for the last to be loaded, and then a little more. Gifts in quick
+/// succession would keep the database busy, and every handoff and item change waiting.
+const HEIR_PATIENCE: Duration = Duration::from_millis(500);
+const BREATHER: Duration = Duration::from_millis(100);
+/// A shard that is stopping waits only if it should still be done in this time.
+const UNHURRIED_STOP: Duration = Duration::from_secs(4);
 const REGIONS_PER_LOAD: usize = 256;
 /// How long an emptied shard stays, to redirect those who have not yet heard.
 const FAREWELL: Duration = Duration::from_millis(400);
@@ -30,31 +38,36 @@ pub(super) struct Moves {
     promised: VecDeque<Move>,
     /// The regions that are settling or being given, and their heir.
     gift: Option<(Vec<RegionId>, ShardId)>,
-    stopping: bool,
+    /// The next gift waits until then, which comes sooner once the heir has loaded `last_given`.
+    resting_until: Option<Duration>,
+    last_given: Option<RegionId>,
+    is_draining: bool,
+    stopping_since: Option<Duration>,
     stop_at: Option<Duration>,
 }
 
 impl Moves {
     pub fn is_stopping(&self) -> bool {
-        self.stopping
+        self.stopping_since.is_some()
     }
 
     pub fn next_due(&self) -> Option<Duration> {
-        self.stop_at
+        self.stop_at.into_iter().chain(self.resting_until).min()
     }
 }
 
 impl Shard {
     pub(super) fn stop(&mut self) {
-        self.moves.stopping = true;
+        self.moves.stopping_since.get_or_insert(self.now);
         self.beat_soon();
     }
 
     pub(super) fn plan_moves(&mut self, members_changed: bool) {
-        let is_last = self.moves.stopping && self.cluster.takers().iter().all(|&it| it == self.id);
+        let is_last =
+            self.moves.is_stopping() && self.cluster.takers().iter().all(|&it| it == self.id);
         self.moves.wanted = if is_last { Vec::new() } else { self.cluster.inheritance() };
         match &self.settings.block {
-            _ if self.moves.stopping => {}
+            _ if self.moves.is_stopping() => {}
             Some(block) => {
                 self.moves
                     .wanted
@@ -66,6 +79,14 @@ impl Shard {
         if members_changed {
             self.moves.promised.clear();
         }
+        if self.moves.last_given.take_if(|&mut it| self.cluster.is_loaded(it)).is_some() {
+            self.moves.resting_until = Some(self.now + BREATHER);
+        }
+        let was_draining = mem::replace(&mut self.moves.is_draining, self.cluster.is_draining());
+        if self.moves.is_draining && !was_draining && !is_last {
+            (self.moves.resting_until, self.moves.last_given) = (Some(self.now + CONFERRING), None);
+            self.poke_others();
+        }
         if is_last {
             self.moves.promised = self.scene.block().map(|region| (region, NOBODY)).collect();
         } else if self.moves.promised.is_empty()
@@ -76,9 +97,13 @@ impl Shard {
         }
     }
 
+    pub(super) fn end_rest(&mut self) {
+        self.moves.resting_until.take_if(|until| *until <= self.now);
+    }
+
     /// A load or a gift, if one is ready. Nothing may be in flight.
     pub(super) fn next_move(&mut self) -> Option<(Operation, Then)> {
-        if self.moves.gift.is_none() {
+        if self.moves.gift.is_none() && self.moves.resting_until.is_none() {
             self.begin_gift();
         }
         self.settled_gift().or_else(|| {
@@ -142,6 +167,10 @@ impl Shard {
 
     pub(super) fn given(&mut self, regions: &[RegionId], heir: ShardId) {
         self.moves.gift = None;
+        if heir != NOBODY && !self.cluster.is_empty_of_players() && !self.must_hurry() {
+            self.moves.resting_until = Some(self.now + HEIR_PATIENCE);
+            self.moves.last_given = regions.first().copied();
+        }
         for &region in regions {
             let owned = self.scene.regions[region.0 as usize].take().expect("it was being given");
             let ownership =
@@ -151,18 +180,25 @@ impl Shard {
         }
         let gone = self.scene.entities.iter().filter(|(_, it)| regions.contains(&it.region()));
         for id in gone.map(|(&id, _)| id).collect::<Vec<EntityId>>() {
-            // The heir greets the gateway once it has loaded. This is in case the greeting is lost.
-            self.tell_player(id, to_gateway::Message::Elsewhere(Elsewhere { shard: 0 }));
+            let elsewhere = Elsewhere { shard: heir.0, inherits: true };
+            self.tell_player(id, to_gateway::Message::Elsewhere(elsewhere));
             self.release(id, None);
         }
         for subregion in regions.iter().flat_map(|region| region.subregions()) {
-            for item in std::mem::take(&mut self.scene.members[subregion.0 as usize]) {
+            for item in mem::take(&mut self.scene.members[subregion.0 as usize]) {
                 self.scene.ground.remove(&item);
             }
         }
         tracing::debug!(regions = regions.len(), %heir, "gave regions away");
         self.stats.regions_given += regions.len() as u64;
         self.block_changed();
+    }
+
+    fn must_hurry(&self) -> bool {
+        let gifts = self.scene.entities.len() / ENTITIES_PER_GIFT
+            + self.moves.promised.len() / REGIONS_PER_GIFT;
+        let done = self.now + 2 * BREATHER * gifts as u32;
+        self.moves.stopping_since.is_some_and(|since| done > since + UNHURRIED_STOP)
     }
 
     pub(super) fn loaded(&mut self, receipt: &Receipt) {
@@ -202,13 +238,17 @@ impl Shard {
     fn block_changed(&mut self) {
         self.attend_soon();
         self.beat_soon();
+        self.poke_others();
+    }
+
+    fn poke_others(&mut self) {
         for peer in self.cluster.others().collect::<Vec<_>>() {
             self.tell_peer(peer, peer_message::Message::Poke(Empty {}));
         }
     }
 
     pub(super) fn finish_stopping(&mut self) {
-        let is_empty = self.moves.stopping
+        let is_empty = self.moves.is_stopping()
             && self.cluster.is_draining()
             && self.scene.block().next().is_none()
             && self.moves.wanted.is_empty();

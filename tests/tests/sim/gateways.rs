@@ -77,7 +77,7 @@ impl Sim {
         if gateway.next_flush().is_some_and(|at| at <= now) {
             gateway.flush(now, |output| self.write_to_client(index, output));
         }
-        while let Some((shard, messages)) = gateway.poll_shard() {
+        for (shard, messages) in gateway.take_batches(now) {
             let shard = self.shard_index(shard).unwrap();
             self.over_link(index, shard, Node::Shard(shard), move |sim| {
                 messages

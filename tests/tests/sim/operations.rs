@@ -240,10 +240,6 @@ fn rescale(seed: u64) {
     assert!(sim.live_shards().all(|(_, shard)| shard.regions().count() == 4));
     assert_eq!(before.iter().filter(|&(region, owner)| after[region] != *owner).count(), 16);
 
-    // A shard that planned before it had heard of the others would share its regions out unevenly.
-    for (_, shard) in sim.live_shards().skip(3) {
-        assert!(sim.runtime.block_on(sim.store.drain(shard.id())).unwrap());
-    }
     (3..6).for_each(|shard| sim.stop_shard(shard));
     sim.until(ms(3000), "three shards to stop", |sim| sim.live_shards().count() == 3);
     let last = owners(&sim);
@@ -251,6 +247,28 @@ fn rescale(seed: u64) {
     assert_eq!(counts, [8; 3]);
     assert!(after.iter().all(|(region, owner)| *owner >= 3 || last[region] == *owner));
     sim.finish();
+}
+
+/// How long a shard with so many regions takes to give them all to another.
+fn time_to_drain(regions: i32, with_player: bool) -> u128 {
+    let mut sim = balanced(3, 2 * regions, 2);
+    sim.run(ms(3000));
+    if with_player {
+        sim.player(at(10, 5), 0);
+        sim.run(ms(2000));
+    }
+    let began = sim.now;
+    sim.stop_shard(0);
+    let has_all = |sim: &Sim| owners(sim).values().filter(|&&it| it == 1).count();
+    sim.until(ms(8000), "the heir to have all", |sim| has_all(sim) == 2 * regions as usize);
+    (sim.now - began).as_millis()
+}
+
+#[test]
+fn gifts_are_spaced_out_only_while_someone_plays_and_there_is_time() {
+    let [empty, played, large] =
+        [(320, false), (320, true), (1600, true)].map(|(size, on)| time_to_drain(size, on));
+    assert!(empty < 600 && played > 1000 && large < 4500, "{empty}, {played}, {large}");
 }
 
 #[test]
