@@ -81,7 +81,7 @@ pub struct GatewayStats {
     pub players: usize,
     /// Characters, connected or leaving, that no shard has greeted.
     pub unattached: usize,
-    /// The least time between two writes to a player whose view stays the same.
+    /// The longest that news waits to be written to a player.
     pub flush_interval: Duration,
     pub flushes: u64,
     pub writes: u64,

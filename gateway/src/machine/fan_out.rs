@@ -2,7 +2,7 @@
 //!
 //! Players in one subregion have one view, and form an audience. A delta is encoded once and copied
 //! to the nine or so audiences that see it, however many players they hold. Each audience is written to in
-//! its own turn, so the writes are spread over the interval and each carries the latest news.
+//! the turn it books, so the writes are spread over the interval and each carries the latest news.
 
 use std::{collections::hash_map::Entry, mem, ops::Range, sync::Arc};
 

@@ -6,7 +6,7 @@ use pampa_world::SubregionId;
 
 use super::pace::TURNS;
 
-/// News waits as long as it may, so that more can join it, but no turn gets over its share of writes.
+/// News waits as long as it may, so that more can join it, but turns get about equal writes.
 #[derive(Default)]
 pub(super) struct Turns {
     turns: [Turn; TURNS as usize],
@@ -29,8 +29,11 @@ impl Turns {
 
     pub fn book(&mut self, audience: SubregionId, viewers: usize) {
         let share = self.viewers.div_ceil(TURNS as usize);
-        let has_room = |&turn: &usize| self.turns[turn].writes < share;
-        let turn = self.coming(0..TURNS).rfind(has_room).unwrap_or(self.next as usize);
+        let room = share.saturating_sub(viewers / 2).max(1);
+        let writes = |&turn: &usize| self.turns[turn].writes;
+        let latest_first = || self.coming(0..TURNS).rev();
+        let turn = latest_first().find(|turn| writes(turn) < room);
+        let turn = turn.or_else(|| latest_first().min_by_key(writes)).expect("there are turns");
         self.turns[turn].audiences.push(audience);
         self.turns[turn].writes += viewers;
     }
@@ -47,5 +50,18 @@ impl Turns {
     fn coming(&self, ahead: Range<u32>) -> impl DoubleEndedIterator<Item = usize> + use<> {
         let next = self.next;
         ahead.map(move |ahead| ((next + ahead) % TURNS) as usize)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_uneven_audiences_of_a_crowd_take_a_turn_each() {
+        let sizes = [111, 96, 130, 111, 104, 118, 111, 107, 112];
+        let mut turns = Turns { viewers: sizes.iter().sum(), ..Turns::default() };
+        (0..).zip(sizes).for_each(|(id, viewers)| turns.book(SubregionId(id), viewers));
+        assert!(turns.turns.iter().all(|turn| turn.audiences.len() == 1));
     }
 }

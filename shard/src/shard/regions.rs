@@ -83,8 +83,9 @@ impl Shard {
             self.moves.resting_until = Some(self.now + BREATHER);
         }
         let was_draining = mem::replace(&mut self.moves.is_draining, self.cluster.is_draining());
-        if self.moves.is_draining && !was_draining && !is_last {
-            (self.moves.resting_until, self.moves.last_given) = (Some(self.now + CONFERRING), None);
+        if self.moves.is_draining && !was_draining {
+            self.moves.resting_until = (!is_last).then_some(self.now + CONFERRING);
+            self.moves.last_given = None;
             self.poke_others();
         }
         if is_last {
