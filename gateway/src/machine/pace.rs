@@ -13,8 +13,8 @@ pub(super) const TURNS: u32 = 9;
 const LOADED: Duration = Duration::from_millis(63);
 /// The interval is this times the square of the busy players: 8 ms for 100, and `LOADED` from 281.
 const RAMP: Duration = Duration::from_nanos(800);
-/// About twice the cost of a write, so that writing takes at most half of a core.
-const PER_WRITE: Duration = Duration::from_micros(21);
+/// With a write at 8 to 10 µs, writing takes at most about six tenths of a core.
+const PER_WRITE: Duration = Duration::from_micros(16);
 const OVERLOADED: Duration = Duration::from_millis(250);
 /// Under this it is not worth a timer, and everyone is served at once.
 const SHORTEST: Duration = Duration::from_millis(1);
