@@ -1,5 +1,6 @@
 //! A connection to NATS, or to its in-process stand-in, that never makes its user wait.
 
+mod authentication;
 mod local;
 mod nats;
 

@@ -2,16 +2,15 @@
 
 use std::{sync::Arc, time::Duration};
 
-use async_nats::{Client, ConnectOptions, Event, HeaderMap, ServerAddr, Subscriber};
+use async_nats::{Client, Event, HeaderMap, ServerAddr, Subscriber};
 use futures::StreamExt;
 use pampa_proto::rpc::Credentials;
 use pampa_telemetry::{Context, Span};
-use percent_encoding::percent_decode_str;
 use rustc_hash::FxHashMap;
 use tokio::sync::mpsc;
 use tokio_util::task::AbortOnDropHandle;
 
-use super::{Bus, BusError, BusEvent, Outbox};
+use super::{Bus, BusError, BusEvent, Outbox, authentication::authenticated};
 use crate::{Operation, Subject};
 
 const RECONNECT_DELAY: Duration = Duration::from_millis(200);
@@ -53,24 +52,6 @@ impl Bus {
                 carry(&client, &world, &outbox, &events)
             );
         }))
-    }
-}
-
-/// The client ignores a user or token in a URL, so it is taken out here. It goes before the secret.
-fn authenticated(servers: &[ServerAddr], credentials: &Credentials) -> ConnectOptions {
-    let text = |part: &str| percent_decode_str(part).decode_utf8_lossy().into_owned();
-    let in_url = servers.iter().find_map(|server| Some((server.username()?, server.password())));
-    let options = match (in_url, credentials.secret.clone()) {
-        (Some((user, Some(password))), _) => {
-            ConnectOptions::with_user_and_password(text(user), text(password))
-        }
-        (Some((token, None)), _) => ConnectOptions::with_token(text(token)),
-        (None, Some(secret)) => ConnectOptions::with_token(secret),
-        (None, None) => ConnectOptions::new(),
-    };
-    match credentials.authority.clone() {
-        Some(authority) => options.add_root_certificates(authority).require_tls(true),
-        None => options,
     }
 }
 
