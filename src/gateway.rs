@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 use axum::http::Uri;
 use ipnet::IpNet;
 use pampa_feed::Bus;
-use pampa_gateway::{JwtVerifier, Limits, Server, Settings, TlsMode};
+use pampa_gateway::{JwtRules, JwtVerifier, Limits, Server, Settings, TlsMode};
 use pampa_proto::rpc::Rpc;
 
 use crate::{
@@ -63,7 +63,7 @@ pub struct GatewayArgs {
     /// Speak no TLS, because a proxy in front does
     #[arg(long, env = "PAMPA_TLS_BY_PROXY", value_parser = switch(), help_heading = SECURITY)]
     tls_by_proxy: bool,
-    /// Addresses or networks of proxies, which must send a PROXY header
+    /// Addresses or networks of proxies, whose PROXY header or X-Forwarded-For is believed
     #[arg(long, env = "PAMPA_PROXY_FROM", value_name = "CIDR", value_delimiter = ',')]
     #[arg(value_parser = network, help_heading = SECURITY)]
     proxy_from: Vec<IpNet>,
@@ -82,10 +82,21 @@ pub struct GatewayArgs {
     #[arg(long, env = "PAMPA_JWT_PUBLIC_KEY", value_name = "FILE", help_heading = SECURITY)]
     #[arg(conflicts_with = "jwt_secret_file")]
     jwt_public_key: Option<PathBuf>,
+    /// Accept logins signed for the JSON Web Key Set at this URL or in this file, as it changes
+    #[arg(long, env = "PAMPA_JWT_JWKS", value_name = "URL|FILE", help_heading = SECURITY)]
+    #[arg(conflicts_with_all = ["jwt_secret_file", "jwt_public_key"], hide_env_values = true)]
+    jwt_jwks: Option<String>,
+    /// The `iss` that a signed login must have
+    #[arg(long, env = "PAMPA_JWT_ISSUER", value_name = "TEXT", help_heading = SECURITY)]
+    jwt_issuer: Option<String>,
     /// The `aud` that a signed login must have
     #[arg(long, env = "PAMPA_JWT_AUDIENCE", value_name = "TEXT", default_value = "pampa")]
     #[arg(help_heading = SECURITY)]
     jwt_audience: String,
+    /// The claims to try for a new character's name, such as nickname,user_metadata.name
+    #[arg(long, env = "PAMPA_JWT_NAME_CLAIM", value_name = "CLAIM", value_delimiter = ',')]
+    #[arg(default_value = "name", help_heading = SECURITY)]
+    jwt_name_claim: Vec<String>,
 
     #[command(flatten)]
     limits: Limits,
@@ -134,13 +145,22 @@ impl GatewayArgs {
     }
 
     fn jwt(&self) -> Result<Option<JwtVerifier>> {
-        let (path, make): (_, fn(&str, &str) -> _) =
+        let rules = JwtRules {
+            audience: self.jwt_audience.clone(),
+            issuer: self.jwt_issuer.clone(),
+            name_claims: self.jwt_name_claim.iter().map(|claim| claim.trim().into()).collect(),
+        };
+        if let Some(place) = &self.jwt_jwks {
+            let verifier = JwtVerifier::with_key_set(place, rules);
+            return Ok(Some(verifier.with_context(|| format!("reading --jwt-jwks {place}"))?));
+        }
+        let (path, make): (_, fn(&str, JwtRules) -> _) =
             match (&self.jwt_secret_file, &self.jwt_public_key) {
                 (Some(path), _) => (path, JwtVerifier::with_secret),
                 (_, Some(path)) => (path, JwtVerifier::with_public_key),
                 (None, None) => return Ok(None),
             };
-        let verifier = make(&read_text(path)?, &self.jwt_audience);
+        let verifier = make(&read_text(path)?, rules);
         Ok(Some(verifier.with_context(|| format!("reading {}", path.display()))?))
     }
 }

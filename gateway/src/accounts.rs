@@ -20,11 +20,11 @@ use pampa_world::{Layout, Tile};
 use tokio::time::{Instant, timeout};
 
 pub(crate) use self::queue::Ticket;
+use self::{jwt::Refusal, queue::Queue, throttle::Throttle};
 pub use self::{
-    jwt::{JwtError, JwtVerifier},
+    jwt::{JwtError, JwtRules, JwtVerifier},
     password::{Password, PasswordError},
 };
-use self::{queue::Queue, throttle::Throttle};
 use crate::{Arrival, Settings, server::Source};
 
 /// Leaves connections of the pool for the directory and the heartbeat.
@@ -171,13 +171,17 @@ impl Accounts {
                 Ok(admit(account, login.ok_or(Denial::Unavailable)?, token))
             }
             Request::Signed(jwt) => {
-                let claims = self.settings.jwt.as_ref().and_then(|verifier| verifier.verify(&jwt));
-                let claims = claims.ok_or(Denial::BadToken)?;
-                let account = match self.store.account_of_subject(&claims.sub).await? {
-                    Some(account) => account,
-                    None => self.register(&claims.name, Key::Subject(&claims.sub)).await?,
+                let verifier = self.settings.jwt.as_ref().ok_or(Refusal::NotConfigured);
+                let verifier = verifier.map_err(Refusal::report)?;
+                let claims = verifier.verify(&jwt).await.map_err(Refusal::report)?;
+                let opened = async {
+                    let account = match self.store.account_of_subject(&claims.sub).await? {
+                        Some(account) => account,
+                        None => self.register(&claims.name, Key::Subject(&claims.sub)).await?,
+                    };
+                    self.open(account, None).await
                 };
-                self.open(account, None).await
+                opened.await.map_err(|denial| Refusal::Account(denial).report())
             }
         }
     }

@@ -13,7 +13,7 @@ mod rate;
 mod server;
 mod settings;
 
-pub use accounts::{JwtError, JwtVerifier, Password, PasswordError};
+pub use accounts::{JwtError, JwtRules, JwtVerifier, Password, PasswordError};
 pub use closing::Closing;
 pub use connection::Frames;
 pub use machine::{Arrival, ConnectionId, End, Gateway, GatewayStats, MAX_PENDING, Output};

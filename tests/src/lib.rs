@@ -16,7 +16,9 @@ mod probe;
 mod process;
 mod python;
 mod relay;
+mod signer;
 mod wait;
+mod web_server;
 mod worlds;
 
 pub use admin::{AdminPort, get};
@@ -35,5 +37,7 @@ pub use probe::{Probe, credentials, frame, hello, loopback, socket_from};
 pub use process::{Process, run};
 pub use python::{browse, python};
 pub use relay::Relay;
+pub use signer::Signer;
 pub use wait::{PATIENCE, eventually, within};
+pub use web_server::WebServer;
 pub use worlds::real_world;

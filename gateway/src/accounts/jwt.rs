@@ -1,21 +1,51 @@
 //! Logins that a studio's own account service has signed.
 
-use jsonwebtoken::{Algorithm, Algorithm::*, DecodingKey, Validation};
+mod crypto;
+mod key;
+mod key_set;
+mod source;
 
-const SHORTEST_SECRET: usize = 32;
+use std::sync::Arc;
 
-/// Checks a JSON Web Token's signature, audience and expiry. The key fixes the algorithms.
+use jsonwebtoken::{Algorithm, Header, Validation, errors::ErrorKind};
+use pampa_store::Name;
+use serde_json::Value;
+
+use self::{key::Key, key_set::KeySet, source::Source};
+use super::Denial;
+
+/// The most of a stranger's text that goes in the log.
+const QUOTED_CHARACTERS: usize = 100;
+
+/// Checks a JSON Web Token's signature and claims. The key fixes the algorithms.
 #[derive(Clone)]
 pub struct JwtVerifier {
-    key: DecodingKey,
-    validation: Validation,
+    keys: Keys,
+    rules: JwtRules,
 }
 
-/// Why a key cannot check tokens.
+/// What a token must say.
+#[derive(Clone, Debug)]
+pub struct JwtRules {
+    /// `aud` must be this, or a list that holds it.
+    pub audience: String,
+    /// `iss` must be this, if it is given.
+    pub issuer: Option<String>,
+    /// Where a new character's name may be: claims, or paths into them such as `profile.name`.
+    pub name_claims: Vec<String>,
+}
+
+#[derive(Clone)]
+enum Keys {
+    One(Key),
+    Set(Arc<KeySet>),
+}
+
+/// Why there is no key to check tokens with.
 #[derive(Debug, thiserror::Error)]
 pub enum JwtError {
     /// It could be found by trying, from one token.
-    #[error("a JWT secret needs at least {SHORTEST_SECRET} bytes")]
+    #[error("a JWT secret needs at least {} bytes", key::SHORTEST_SECRET)]
     WeakSecret,
     /// Anyone who has a public key could sign with it.
     #[error("this is a key in PEM form, not a shared secret: give it as --jwt-public-key")]
@@ -23,56 +53,190 @@ pub enum JwtError {
     /// It is damaged, private, or of another kind.
     #[error("this is not an RSA, ECDSA or Ed25519 public key in PEM form")]
     NotAPublicKey,
+    /// It has another scheme, or cannot be parsed.
+    #[error("this is not an http or https URL")]
+    NotAUrl,
+    /// The file of keys is missing or not allowed.
+    #[error(transparent)]
+    File(#[from] std::io::Error),
+    /// The server of keys is away, slow or not trusted, or has answered with an error.
+    #[error(transparent)]
+    Fetch(Box<ureq::Error>),
+    /// Real sets are a few kilobytes.
+    #[error("a key set may have at most {} bytes", source::SIZE_LIMIT)]
+    TooLarge,
+    /// It may be a provider's discovery document, or a page of HTML.
+    #[error("this is not a JSON Web Key Set, which is a JSON object with a list named \"keys\"")]
+    NotAKeySet,
+    /// The set is empty, or has only secrets, keys for encryption and keys of other kinds.
+    #[error("the key set has no RSA, P-256, P-384 or Ed25519 public key for signatures")]
+    NoUsableKey,
 }
 
-#[derive(serde::Deserialize)]
+/// Why a token is refused. The text is for the log, and quotes claims only under a good signature.
+#[derive(Debug, thiserror::Error)]
+pub(super) enum Refusal {
+    #[error("this gateway has none of --jwt-jwks, --jwt-public-key and --jwt-secret-file")]
+    NotConfigured,
+    #[error("it is not a signed JSON Web Token of a known algorithm")]
+    Malformed,
+    #[error("no key has its id, {0:?}")]
+    UnknownKey(String),
+    #[error("its key is not known, and the key set cannot be read just now")]
+    KeysAway,
+    #[error("it is signed by {0:?}, which the key is not for")]
+    Algorithm(Algorithm),
+    #[error("its signature is wrong")]
+    Signature,
+    #[error("it has expired")]
+    Expired,
+    #[error("it is not valid yet")]
+    Early,
+    #[error("its aud is {0}, and not --jwt-audience")]
+    Audience(String),
+    #[error("its iss is {0}, and not --jwt-issuer")]
+    Issuer(String),
+    #[error("its {0} is missing, or has a value of the wrong kind")]
+    Claim(String),
+    /// The token is good, but its account cannot be made or opened.
+    #[error("{}", match .0 {
+        Denial::BadName(cause) => format!("--jwt-name-claim finds no good name in it: {cause}"),
+        Denial::Banned(_) => "its account is banned".into(),
+        Denial::NameTaken => "another account has its name".into(),
+        _ => "the database is away".into(),
+    })]
+    Account(#[from] Denial),
+}
+
 pub(super) struct Claims {
     /// The player's id at the studio.
     pub sub: String,
     /// The character's name. Only the first login needs it.
-    #[serde(default)]
     pub name: String,
 }
 
 impl JwtVerifier {
     /// For HS256, HS384 or HS512.
-    pub fn with_secret(secret: &str, audience: &str) -> Result<Self, JwtError> {
-        if secret.len() < SHORTEST_SECRET {
-            Err(JwtError::WeakSecret)
-        } else if secret.contains("-----BEGIN") {
-            Err(JwtError::NotASecret)
-        } else {
-            let key = DecodingKey::from_secret(secret.as_bytes());
-            Ok(Self::new(key, vec![HS256, HS384, HS512], audience))
-        }
+    pub fn with_secret(secret: &str, rules: JwtRules) -> Result<Self, JwtError> {
+        Ok(Self::new(Keys::One(Key::from_secret(secret)?), rules))
     }
 
     /// For RSA, ECDSA or Ed25519, whichever the key is.
-    pub fn with_public_key(pem: &str, audience: &str) -> Result<Self, JwtError> {
-        if !pem.contains("PUBLIC KEY-----") {
-            return Err(JwtError::NotAPublicKey);
+    pub fn with_public_key(pem: &str, rules: JwtRules) -> Result<Self, JwtError> {
+        Ok(Self::new(Keys::One(Key::from_pem(pem)?), rules))
+    }
+
+    /// For the JSON Web Key Set at a URL or in a file, which it follows as it changes.
+    ///
+    /// Call it inside the runtime. A file must be good now, but a server may be away.
+    pub fn with_key_set(place: &str, rules: JwtRules) -> Result<Self, JwtError> {
+        Ok(Self::new(Keys::Set(Arc::new(KeySet::follow(Source::new(place)?)?)), rules))
+    }
+
+    fn new(keys: Keys, rules: JwtRules) -> Self {
+        crypto::install();
+        Self { keys, rules }
+    }
+
+    pub(super) async fn verify(&self, jwt: &str) -> Result<Claims, Refusal> {
+        let header = jsonwebtoken::decode_header(jwt).map_err(|_| Refusal::Malformed)?;
+        let set = match &self.keys {
+            Keys::One(key) => return self.check(jwt, &header, key),
+            Keys::Set(set) => set,
+        };
+        let check = || self.check_in_set(jwt, &header, &set.keys());
+        match check() {
+            // A new key may have an old id, or none.
+            Err(Refusal::UnknownKey(_) | Refusal::Signature) => {
+                let is_read = set.refresh().await;
+                check().map_err(|refusal| match refusal {
+                    Refusal::UnknownKey(_) if !is_read => Refusal::KeysAway,
+                    refusal => refusal,
+                })
+            }
+            verdict => verdict,
         }
-        let pem = pem.as_bytes();
-        let (key, algorithms) = DecodingKey::from_rsa_pem(pem)
-            .map(|key| (key, vec![RS256, RS384, RS512, PS256, PS384, PS512]))
-            .or_else(|_| DecodingKey::from_ec_pem(pem).map(|key| (key, vec![ES256, ES384])))
-            .or_else(|_| DecodingKey::from_ed_pem(pem).map(|key| (key, vec![EdDSA])))
-            .map_err(|_| JwtError::NotAPublicKey)?;
-        Ok(Self::new(key, algorithms, audience))
     }
 
-    fn new(key: DecodingKey, algorithms: Vec<Algorithm>, audience: &str) -> Self {
-        let mut validation = Validation::default();
-        validation.algorithms = algorithms;
-        validation.set_audience(&[audience]);
-        validation.set_required_spec_claims(&["sub", "aud", "exp"]);
-        validation.validate_nbf = true;
-        Self { key, validation }
+    fn check_in_set(&self, jwt: &str, header: &Header, keys: &[Key]) -> Result<Claims, Refusal> {
+        let mut refusal = Refusal::UnknownKey(cut(header.kid.as_deref().unwrap_or_default()));
+        for key in keys.iter().filter(|key| key.answers_to(header.kid.as_deref())) {
+            match self.check(jwt, header, key) {
+                Err(Refusal::Algorithm(_)) if matches!(refusal, Refusal::Signature) => {}
+                Err(miss @ (Refusal::Algorithm(_) | Refusal::Signature)) => refusal = miss,
+                verdict => return verdict,
+            }
+        }
+        Err(refusal)
     }
 
-    pub(super) fn verify(&self, jwt: &str) -> Option<Claims> {
-        let claims: Claims = jsonwebtoken::decode(jwt, &self.key, &self.validation).ok()?.claims;
+    fn check(&self, jwt: &str, header: &Header, key: &Key) -> Result<Claims, Refusal> {
+        let key = key.for_algorithm(header.alg).ok_or(Refusal::Algorithm(header.alg))?;
+        let decoded = jsonwebtoken::decode::<Value>(jwt, key, &self.rules.validation(header.alg));
+        let claims = decoded.map_err(|error| Refusal::of(jwt, error.into_kind()))?.claims;
         // PostgreSQL cannot hold a NUL, and an empty id would be one account for everybody.
-        (!claims.sub.is_empty() && !claims.sub.contains('\0')).then_some(claims)
+        let sub = claims["sub"].as_str().filter(|sub| !sub.is_empty() && !sub.contains('\0'));
+        let sub = sub.ok_or_else(|| Refusal::Claim("sub".into()))?.to_owned();
+        Ok(Claims { sub, name: self.rules.name(&claims).to_owned() })
     }
+}
+
+impl JwtRules {
+    fn validation(&self, algorithm: Algorithm) -> Validation {
+        let mut validation = Validation::new(algorithm);
+        validation.validate_nbf = true;
+        validation.set_audience(&[&self.audience]);
+        validation.set_required_spec_claims(&["sub", "aud", "exp"]);
+        if let Some(issuer) = &self.issuer {
+            validation.set_issuer(&[issuer]);
+            validation.required_spec_claims.insert("iss".into());
+        }
+        validation
+    }
+
+    /// The first good name. Failing that, the first that there is, so that its fault can be told.
+    fn name<'a>(&self, claims: &'a Value) -> &'a str {
+        let mut names = self.name_claims.iter().filter_map(|claim| {
+            // Auth0's custom claims are named by URLs, which have dots of their own.
+            let nested = || claim.split('.').try_fold(claims, |inside, key| inside.get(key));
+            claims.get(claim).or_else(nested)?.as_str()
+        });
+        let good = names.clone().find(|name| Name::new(name).is_ok());
+        good.or_else(|| names.next()).unwrap_or_default()
+    }
+}
+
+impl Refusal {
+    fn of(jwt: &str, error: ErrorKind) -> Self {
+        // The library looks at claims only after the signature has passed.
+        let quote = |claim: &str| {
+            let claims = jsonwebtoken::dangerous::insecure_decode_claims::<Value>(jwt);
+            cut(&claims.unwrap_or_default()[claim].to_string())
+        };
+        match error {
+            ErrorKind::InvalidSignature => Self::Signature,
+            ErrorKind::ExpiredSignature => Self::Expired,
+            ErrorKind::ImmatureSignature => Self::Early,
+            ErrorKind::InvalidAudience => Self::Audience(quote("aud")),
+            ErrorKind::InvalidIssuer => Self::Issuer(quote("iss")),
+            ErrorKind::MissingRequiredClaim(claim) | ErrorKind::InvalidClaimFormat(claim) => {
+                Self::Claim(claim)
+            }
+            _ => Self::Malformed,
+        }
+    }
+
+    /// Logs the cause, and gives what the player is told.
+    pub fn report(self) -> Denial {
+        tracing::info!(cause = %self, "refused a signed login");
+        match self {
+            Self::Account(denial) => denial,
+            Self::KeysAway => Denial::Unavailable,
+            _ => Denial::BadToken,
+        }
+    }
+}
+
+fn cut(text: &str) -> String {
+    text.chars().take(QUOTED_CHARACTERS).collect()
 }

@@ -2,6 +2,9 @@
 //!
 //! The crate trusts the sizes that a file states, and insists on attributes that the editor does
 //! without. So each file is checked against the limits here, and rewritten as the crate wants it.
+//!
+//! The crate's own XML parser takes quadratic time over an element's attributes
+//! (RUSTSEC-2026-0194). It gets only elements that were counted here, and text.
 
 use std::{
     borrow::Cow,
@@ -12,7 +15,8 @@ use std::{
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use quick_xml::{
-    Reader, Writer,
+    Reader, Writer, XmlVersion,
+    escape::unescape,
     events::{BytesStart, BytesText, Event},
 };
 use tiled::{DefaultResourceCache, Loader, Map};
@@ -23,6 +27,7 @@ const FILE_MIB: u64 = 256;
 pub const MOST_TILES_IN_MAP: u64 = 1 << 25;
 const MOST_TILES_IN_LAYERS: u64 = 1 << 27;
 const DEEPEST: usize = 64;
+const MOST_ATTRIBUTES: usize = 64;
 
 type Fault = Box<dyn Error>;
 
@@ -61,13 +66,14 @@ impl tiled::ResourceReader for VettingReader {
         let path = &files::resolve(path);
         let text = files::read_text(path, FILE_MIB)?;
         let mut reader = Reader::from_str(&text);
-        reader.expand_empty_elements(true);
+        reader.config_mut().expand_empty_elements = true;
+        reader.config_mut().allow_dangling_amp = true;
         let mut vetting = Vetting { path, open: Vec::new(), tiles: 0, layer: Layer::default() };
         match vetting.rewrite(&mut reader).map_err(|fault| fault.downcast::<WorldError>()) {
             Ok(rewritten) => Ok(Cursor::new(rewritten)),
             Err(Ok(error)) => Err(*error),
             Err(Err(fault)) => {
-                let read = text.as_bytes().iter().take(reader.buffer_position());
+                let read = text.as_bytes().iter().take(reader.buffer_position() as usize);
                 let line = 1 + read.filter(|&&byte| byte == b'\n').count();
                 Err(WorldError::damaged(path, format!("line {line}: {fault}")))
             }
@@ -104,8 +110,11 @@ impl Vetting<'_> {
             let in_data = self.open.iter().any(|name| name == "data");
             let in_layer = in_data && self.open.iter().any(|name| name == "layer");
             match reader.read_event()? {
+                Event::Start(element) if element.attributes().nth(MOST_ATTRIBUTES).is_some() => {
+                    return Err(format!("an element has over {MOST_ATTRIBUTES} attributes").into());
+                }
                 // The oldest encoding has an element for each tile. The crate gets it as CSV.
-                Event::Start(tile) if in_layer && tile.name().as_ref() == b"tile" => {
+                Event::Start(tile) if in_layer && tile.name().as_ref() == "tile" => {
                     let gid = attribute(&tile, "gid")?.unwrap_or("0".into());
                     self.layer
                         .data
@@ -114,18 +123,17 @@ impl Vetting<'_> {
                 }
                 // The crate would take a separate end tag for the end of the map.
                 Event::Start(tileset)
-                    if tileset.name().as_ref() == b"tileset"
+                    if tileset.name().as_ref() == "tileset"
                         && attribute(&tileset, "source")?.is_some() =>
                 {
                     reader.read_to_end(tileset.name())?;
                     writer.write_event(Event::Empty(tileset))?;
                 }
                 Event::Start(element) => writer.write_event(Event::Start(self.start(&element)?))?,
-                Event::Text(text) if in_layer => {
-                    self.layer.data.extend(text.unescape()?.split_whitespace())
-                }
-                Event::CData(text) if in_layer => {
-                    self.layer.data.extend(text.escape()?.unescape()?.split_whitespace())
+                Event::Text(text) if in_layer => self.layer.data.extend(text.split_whitespace()),
+                Event::CData(text) if in_layer => self.layer.data.extend(text.split_whitespace()),
+                Event::GeneralRef(name) if in_layer => {
+                    self.layer.data.extend(unescape(&format!("&{};", &*name))?.split_whitespace())
                 }
                 Event::End(end) => {
                     let name = self.open.pop().unwrap_or_default();
@@ -141,14 +149,15 @@ impl Vetting<'_> {
                 Event::Eof => {
                     return Err(format!("it ends inside <{}>", self.open.join("><")).into());
                 }
-                Event::Decl(_) => {}
+                // Two parsers may differ on where these end.
+                Event::Decl(_) | Event::Comment(_) | Event::DocType(_) | Event::PI(_) => {}
                 other => writer.write_event(other)?,
             }
         }
     }
 
     fn start(&mut self, element: &BytesStart) -> Result<BytesStart<'static>, Fault> {
-        let name = String::from_utf8_lossy(element.name().as_ref()).into_owned();
+        let name = element.name().0.to_owned();
         let text = |key| attribute(element, key).map(Option::unwrap_or_default);
         let mut changes: Vec<(&str, &str)> = Vec::new();
         match name.as_str() {
@@ -209,10 +218,10 @@ impl Vetting<'_> {
         let mut rewritten = BytesStart::new(name.clone());
         for kept in element.attributes() {
             let kept = kept?;
-            let key = kept.key.as_ref();
-            let blank = kept.value.is_empty() && key == b"compression";
-            if !blank && changes.iter().all(|(changed, _)| changed.as_bytes() != key) {
-                rewritten.push_attribute((std::str::from_utf8(key)?, &*kept.unescape_value()?));
+            let key = kept.key.0;
+            let blank = kept.value.is_empty() && key == "compression";
+            if !blank && changes.iter().all(|(changed, _)| *changed != key) {
+                rewritten.push_attribute((key, unescape(&kept.value)?));
             }
         }
         rewritten.extend_attributes(changes);
@@ -281,5 +290,6 @@ impl Layer {
 }
 
 fn attribute<'a>(element: &'a BytesStart, key: &str) -> Result<Option<Cow<'a, str>>, Fault> {
-    Ok(element.try_get_attribute(key)?.map(|found| found.unescape_value()).transpose()?)
+    let found = element.try_get_attribute(key)?;
+    Ok(found.map(|found| found.normalized_value(XmlVersion::Implicit1_0)).transpose()?)
 }

@@ -19,6 +19,7 @@ fn a_bad_map_is_refused_with_its_name_and_the_cause() {
         1,
         &format!("<data encoding=\"csv\">{}{}</data>", chunk(0), chunk(99_999)),
     );
+    let attributes: String = (0..50_000).map(|number| format!(" a{number}=''")).collect();
     for (tmx, cause) in [
         (sound.replace("orthogonal", "isometric"), "isometric maps are not supported"),
         (sound.replace("orthogonal", "hexagonal"), "hexagonal maps are not supported"),
@@ -34,6 +35,8 @@ fn a_bad_map_is_refused_with_its_name_and_the_cause() {
             "spread over 100000x100000",
         ),
         (map(2, 2, &"<group>".repeat(50_000)), "nest more than 64 deep"),
+        (map(2, 2, &format!("<group{attributes}/>")), "over 64 attributes"),
+        (map(2, 2, &format!("<tileset source='a.tsx'{attributes}/>")), "over 64 attributes"),
         (map(1, 1, &layer("Collision", &["1"])), "no land to start on"),
         ("not a map".into(), "is damaged"),
     ] {
