@@ -59,12 +59,6 @@ pub enum TelemetryError {
     /// `--log` cannot be read.
     #[error("bad --log filter: {0}")]
     Filter(tracing_subscriber::filter::ParseError),
-    /// An `OTEL_*` variable has a value that Pampa cannot honour.
-    #[error("{name} is {value:?}, but must be {wanted}")]
-    Variable { name: String, value: String, wanted: &'static str },
-    /// The collector's address or options are no good.
-    #[error("setting up export from the OTEL_* variables: {0}")]
-    Exporter(#[from] opentelemetry_otlp::ExporterBuildError),
     /// The system has no thread to spare.
     #[error("starting the exporters' thread: {0}")]
     Thread(std::io::Error),
@@ -79,12 +73,16 @@ pub struct Telemetry {
 /// Sends logs to standard error. Call it once, inside the runtime.
 ///
 /// A server gives its `service` name, and then also exports as the `OTEL_*` variables say.
+/// A value there that cannot be used is a warning in the log, and never an error.
 pub fn init(
     settings: &Settings,
     service: Option<&'static str>,
 ) -> Result<Telemetry, TelemetryError> {
     let exporters = service.map(Exporters::start).transpose()?;
     logs::install(settings, exporters.as_ref().and_then(Exporters::logs))?;
+    for warning in exporters.iter().flat_map(|exporters| &exporters.warnings) {
+        tracing::warn!("{warning}");
+    }
     panics::install_hook(settings.log_panic_text);
     Ok(Telemetry { exporters })
 }

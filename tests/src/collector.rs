@@ -2,9 +2,16 @@
 
 use std::{
     collections::{BTreeMap, BTreeSet},
+    io::Read,
     sync::{Arc, Mutex, MutexGuard},
 };
 
+use axum::{
+    body::Bytes,
+    http::HeaderMap,
+    middleware::map_request,
+    routing::{MethodRouter, post},
+};
 use opentelemetry_proto::tonic::{
     collector::{
         logs::v1::{logs_service_server::*, *},
@@ -14,19 +21,18 @@ use opentelemetry_proto::tonic::{
     common::v1::{KeyValue, any_value::Value},
     logs::v1::LogRecord,
 };
-use tokio::task::JoinSet;
 use tonic::{
-    Request, Response, Status,
-    transport::{Server, server::TcpIncoming},
+    Request, Response, Status, codec::CompressionEncoding::Gzip, service::Routes,
+    transport::ServerTlsConfig,
 };
 
-use crate::{Plan, eventually};
+use crate::{Plan, WebServer, eventually};
 
-/// It listens on loopback until it is dropped.
+/// It takes gRPC and HTTP on one port of loopback until it is dropped.
 pub struct Collector {
     pub url: String,
     inbox: Inbox,
-    _server: JoinSet<Result<(), tonic::transport::Error>>,
+    _server: WebServer,
 }
 
 #[derive(Clone, Default)]
@@ -39,6 +45,7 @@ struct Received {
     logs: Vec<LogRecord>,
     /// Every request as it came, to search for what must not be there.
     bytes: Vec<u8>,
+    requests: Vec<(String, HeaderMap)>,
     discards: bool,
     stalls: bool,
     stalled: usize,
@@ -60,15 +67,38 @@ pub struct Span {
 
 impl Collector {
     pub fn start() -> Self {
-        let incoming = TcpIncoming::bind(([127, 0, 0, 1], 0).into()).expect("a port");
-        let url = format!("http://{}", incoming.local_addr().expect("its address"));
-        let (inbox, mut server) = (Inbox::default(), JoinSet::new());
-        let services = Server::builder()
-            .add_service(TraceServiceServer::new(inbox.clone()))
-            .add_service(MetricsServiceServer::new(inbox.clone()))
-            .add_service(LogsServiceServer::new(inbox.clone()));
-        server.spawn(services.serve_with_incoming(incoming));
-        Self { url, inbox, _server: server }
+        Self::with_tls(None)
+    }
+
+    pub fn with_tls(tls: Option<ServerTlsConfig>) -> Self {
+        let inbox = Inbox::default();
+        let noted = inbox.clone();
+        let note = move |request: axum::extract::Request| {
+            let mut received = noted.lock();
+            if !received.discards {
+                received.requests.push((request.uri().path().into(), request.headers().clone()));
+            }
+            std::future::ready(request)
+        };
+        let router = Routes::new(TraceServiceServer::new(inbox.clone()).accept_compressed(Gzip))
+            .add_service(MetricsServiceServer::new(inbox.clone()).accept_compressed(Gzip))
+            .add_service(LogsServiceServer::new(inbox.clone()).accept_compressed(Gzip))
+            .into_axum_router()
+            .route(
+                "/v1/traces",
+                inbox.by_http(|to, it| async move { _ = TraceService::export(&to, it).await }),
+            )
+            .route(
+                "/v1/metrics",
+                inbox.by_http(|to, it| async move { _ = MetricsService::export(&to, it).await }),
+            )
+            .route(
+                "/v1/logs",
+                inbox.by_http(|to, it| async move { _ = LogsService::export(&to, it).await }),
+            )
+            .layer(map_request(note));
+        let server = WebServer::start(router, tls);
+        Self { url: server.url.clone(), inbox, _server: server }
     }
 
     /// One that answers every request and keeps nothing, for long runs.
@@ -94,6 +124,11 @@ impl Collector {
     /// How many requests it has left unanswered.
     pub fn stalled(&self) -> usize {
         self.inbox.lock().stalled
+    }
+
+    /// The path and the headers of each.
+    pub fn requests(&self) -> Vec<(String, HeaderMap)> {
+        self.inbox.lock().requests.clone()
     }
 
     pub fn spans(&self) -> Vec<Span> {
@@ -157,6 +192,24 @@ impl Drop for Collector {
 impl Inbox {
     fn lock(&self) -> MutexGuard<'_, Received> {
         self.0.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+    }
+
+    /// Its answer has no body, which is a success in protobuf.
+    fn by_http<M, F>(&self, export: fn(Self, Request<M>) -> F) -> MethodRouter
+    where
+        M: prost::Message + Default + 'static,
+        F: Future<Output = ()> + Send + 'static,
+    {
+        let inbox = self.clone();
+        post(move |headers: HeaderMap, body: Bytes| {
+            let mut plain = Vec::new();
+            if headers.contains_key("content-encoding") {
+                flate2::read::GzDecoder::new(&body[..]).read_to_end(&mut plain).expect("gzip");
+            } else {
+                plain.extend(body);
+            }
+            export(inbox, Request::new(M::decode(&plain[..]).expect("protobuf")))
+        })
     }
 
     async fn take<M: prost::Message + Default>(&self, request: Request<M>) -> M {

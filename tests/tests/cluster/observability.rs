@@ -1,5 +1,6 @@
 //! What operators can see: traces, metrics, logs, health and the live map.
 
+mod export;
 mod health;
 mod live_map;
 mod logs;

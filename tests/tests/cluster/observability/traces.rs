@@ -2,8 +2,8 @@
 
 use pampa_client::Client;
 use pampa_tests::{
-    Cluster, Collector, Plan, Process, Signal, Span, assert_clean, eventually, free_address, pampa,
-    run, walk,
+    Cluster, Collector, Plan, Process, Signal, Span, assert_clean, eventually, free_address, run,
+    walk,
 };
 use pampa_world::Direction;
 use serde_json::{Value, json};
@@ -256,22 +256,4 @@ async fn play_goes_on_in_level_memory_with_the_collector_stalled_or_down() {
     assert!((0..3).all(|it| readings[1][it] < readings[0][it] + 6_000_000), "{readings:?}");
     cluster.gateways[0].process.stop().await;
     cluster.shards[1].process.stop().await;
-}
-
-#[test]
-fn a_variable_that_cannot_be_honoured_is_named() {
-    for (name, value) in [
-        ("OTEL_EXPORTER_OTLP_PROTOCOL", "http/protobuf"),
-        ("OTEL_TRACES_SAMPLER", "sometimes"),
-        ("OTEL_TRACES_SAMPLER_ARG", "5%"),
-    ] {
-        let mut shard = pampa();
-        shard.args(["shard", "--database", "none", "--nats", "none"]).env(name, value);
-        let output = shard
-            .env("OTEL_EXPORTER_OTLP_ENDPOINT", format!("http://{}", free_address()))
-            .output()
-            .unwrap();
-        let said = String::from_utf8_lossy(&output.stderr);
-        assert!(!output.status.success() && said.contains(name) && said.contains(value), "{said}");
-    }
 }
