@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use pampa_feed::NatsUser;
 use pampa_proto::rpc::{Credentials, Rpc};
 
 // No `Debug`: it holds a secret.
@@ -26,15 +27,21 @@ pub struct CredentialArgs {
     /// The key of that certificate (PEM)
     #[arg(long, env = "PAMPA_CLUSTER_KEY", value_name = "FILE", requires = "cluster_cert")]
     cluster_key: Option<PathBuf>,
+    /// A NATS credentials file (.creds), to give NATS in place of the secret
+    #[arg(long, env = "PAMPA_NATS_CREDENTIALS", value_name = "FILE")]
+    nats_credentials: Option<PathBuf>,
 }
 
 impl CredentialArgs {
     pub fn load(&self) -> Result<Rpc> {
         let from_file = self.cluster_secret_file.as_deref().map(read_text).transpose()?;
+        // The bus would wait for ever, as it does for a server that is away.
+        self.nats_credentials.as_deref().map(NatsUser::read).transpose()?;
         Ok(Rpc::new(Credentials {
             secret: from_file.or(self.cluster_secret.clone()),
             authority: self.cluster_ca.clone(),
             identity: self.cluster_cert.clone().zip(self.cluster_key.clone()),
+            nats_file: self.nats_credentials.clone(),
         })?)
     }
 }

@@ -9,6 +9,7 @@ use std::{
     sync::{Arc, Mutex, MutexGuard},
 };
 
+pub use authentication::{NatsUser, NatsUserError};
 use bytes::Bytes;
 pub use local::LocalBus;
 use pampa_telemetry::{Readings, Span, metrics};

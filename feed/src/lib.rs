@@ -12,7 +12,7 @@ mod record;
 mod replica;
 mod subject;
 
-pub use bus::{Bus, BusError, BusEvent, BusRequest, LocalBus};
+pub use bus::{Bus, BusError, BusEvent, BusRequest, LocalBus, NatsUser, NatsUserError};
 pub use observer::FeedObserver;
 pub use picture::{Delta, GRACE};
 pub use record::Record;

@@ -46,6 +46,8 @@ pub struct Credentials {
     pub authority: Option<PathBuf>,
     /// A shard's certificate and key.
     pub identity: Option<(PathBuf, PathBuf)>,
+    /// A NATS credentials file. With it, NATS is not sent the secret.
+    pub nats_file: Option<PathBuf>,
 }
 
 /// The settings that all processes of a cluster share for calls to shards.

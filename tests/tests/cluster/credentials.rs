@@ -37,7 +37,7 @@ async fn a_cluster_with_a_secret_and_tls_works_and_lets_no_stranger_in() {
     let shard = cluster.shards[0].address.to_string();
     let call = async |secret: Option<&str>, authority: Option<&str>| {
         let (secret, authority) = (secret.map(Into::into), authority.map(Into::into));
-        let rpc = Rpc::new(Credentials { secret, authority, identity: None }).unwrap();
+        let rpc = Rpc::new(Credentials { secret, authority, ..Credentials::default() }).unwrap();
         let mut client = rpc.connect(&shard).await.map_err(|_| Code::Unavailable)?;
         let held = client.hold(HoldRequest::default()).await.map(drop).map_err(|s| s.code());
         assert_eq!(client.inspect(Empty {}).await.is_ok(), held.is_ok());
