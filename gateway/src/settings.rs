@@ -23,7 +23,7 @@ pub struct Settings {
     pub web: Option<PathBuf>,
     pub rpc: Rpc,
     pub tls: TlsMode,
-    /// Peers that must begin with a PROXY header. Nobody else's is believed.
+    /// Peers whose PROXY header or `X-Forwarded-For` names the client. Nobody else's is believed.
     pub proxy_from: Vec<IpNet>,
     /// Clients that the limits for each address do not apply to.
     pub unlimited_from: Vec<IpNet>,

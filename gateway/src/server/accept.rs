@@ -1,13 +1,18 @@
 //! From a new socket to a stream whose client is known, counted and, if need be, encrypted.
 
-use std::{io, net::SocketAddr, sync::Arc, time::Duration};
+use std::{
+    io,
+    net::{IpAddr, SocketAddr},
+    sync::Arc,
+    time::Duration,
+};
 
 use tokio::{
     net::{TcpListener, TcpSocket, TcpStream},
     time::{Instant, sleep, timeout_at},
 };
 
-use super::{Pass, Shared, http::Site, read_proxy_header};
+use super::{Pass, Shared, http::Site, proxy::has_proxy_header, read_proxy_header};
 use crate::{
     Closing,
     connection::{self, Stream, Wire},
@@ -33,6 +38,8 @@ struct Opened {
     pass: Pass,
     /// The port speaks TLS, and the client does not.
     lacks_tls: bool,
+    /// The peer, if it is a proxy that names a client in each request.
+    http_proxy: Option<IpAddr>,
 }
 
 pub(super) fn listen(address: SocketAddr) -> io::Result<(TcpListener, SocketAddr)> {
@@ -64,21 +71,32 @@ pub(super) async fn run(listener: TcpListener, port: Port, shared: Arc<Shared>) 
         let peer = peer.ip().to_canonical();
         let is_proxy = shared.settings.proxy_from.iter().any(|network| network.contains(&peer));
         if let Some(pass) = shared.admission.admit(peer, is_proxy) {
-            tokio::spawn(serve(socket, pass, is_proxy, port.clone(), shared.clone()));
+            tokio::spawn(serve(
+                socket,
+                pass,
+                is_proxy.then_some(peer),
+                port.clone(),
+                shared.clone(),
+            ));
         }
     }
 }
 
-async fn serve(socket: TcpStream, pass: Pass, is_proxy: bool, port: Port, shared: Arc<Shared>) {
-    let address = if matches!(port, Port::Tcp) { shared.tcp_address } else { shared.http_address };
-    let opening = timeout_at(pass.deadline, open(socket, pass, is_proxy, address, &shared));
-    let Opened { stream, pass, lacks_tls } = match opening.await {
+async fn serve(
+    socket: TcpStream,
+    pass: Pass,
+    proxy: Option<IpAddr>,
+    port: Port,
+    shared: Arc<Shared>,
+) {
+    let opening = timeout_at(pass.deadline, open(socket, pass, proxy, &port, &shared));
+    let Opened { stream, pass, lacks_tls, http_proxy } = match opening.await {
         Ok(Ok(opened)) => opened,
         Ok(Err(cause)) => return tracing::debug!(%cause, "a handshake failed"),
         Err(_) => return tracing::debug!("a handshake took too long"),
     };
     match port {
-        Port::Http(site) => site.serve(stream, pass, lacks_tls).await,
+        Port::Http(site) => site.serve(stream, pass, lacks_tls, http_proxy).await,
         Port::Tcp if lacks_tls => {
             Wire::new(stream, &shared.settings.limits).close(Closing::TlsRequired.into()).await;
         }
@@ -93,18 +111,27 @@ async fn serve(socket: TcpStream, pass: Pass, is_proxy: bool, port: Port, shared
 async fn open(
     mut socket: TcpStream,
     mut pass: Pass,
-    is_proxy: bool,
-    port: SocketAddr,
+    proxy: Option<IpAddr>,
+    port: &Port,
     shared: &Shared,
 ) -> io::Result<Opened> {
     socket.set_nodelay(true)?;
-    if is_proxy && let Some(client) = read_proxy_header(&mut socket).await? {
+    let is_http = matches!(port, Port::Http(_));
+    // A proxy that sends a PROXY header may pass on the client's own `X-Forwarded-For` unread.
+    let http_proxy = match proxy {
+        Some(_) if is_http && !has_proxy_header(&socket).await? => proxy,
+        _ => None,
+    };
+    if proxy.is_some()
+        && http_proxy.is_none()
+        && let Some(client) = read_proxy_header(&mut socket).await?
+    {
         drop(pass);
         let admitted = shared.admission.admit(client.to_canonical(), false);
         pass = admitted.ok_or(io::ErrorKind::ConnectionRefused)?;
     }
-    if !shared.uses_tls(port) {
-        return Ok(Opened { stream: Box::new(socket), pass, lacks_tls: false });
+    if !shared.uses_tls(if is_http { shared.http_address } else { shared.tcp_address }) {
+        return Ok(Opened { stream: Box::new(socket), pass, lacks_tls: false, http_proxy });
     }
     let secure = async {
         let mut first = [0];
@@ -115,5 +142,5 @@ async fn open(
         })
     };
     let (stream, lacks_tls) = timeout_at(pass.deadline, secure).await??;
-    Ok(Opened { stream, pass, lacks_tls })
+    Ok(Opened { stream, pass, lacks_tls, http_proxy })
 }

@@ -59,16 +59,21 @@ impl Admission {
         Self { settings, counts: Mutex::new(counts) }
     }
 
-    /// `None` if so many are being refused that there is no room to tell this one why.
-    pub fn admit(self: &Arc<Self>, client: IpAddr, is_proxy: bool) -> Option<Pass> {
-        let (limits, now) = (&self.settings.limits, Instant::now());
-        let source = Source {
+    pub fn source(&self, client: IpAddr) -> Source {
+        Source {
             network: match client {
                 IpAddr::V4(_) => client,
                 IpAddr::V6(v6) => Ipv6Addr::from_bits(v6.to_bits() >> 64 << 64).into(),
             },
-            unlimited: is_proxy || self.settings.unlimited_from.iter().any(|n| n.contains(&client)),
-        };
+            unlimited: self.settings.unlimited_from.iter().any(|network| network.contains(&client)),
+        }
+    }
+
+    /// `None` if so many are being refused that there is no room to tell this one why.
+    pub fn admit(self: &Arc<Self>, client: IpAddr, is_proxy: bool) -> Option<Pass> {
+        let (limits, now) = (&self.settings.limits, Instant::now());
+        let mut source = self.source(client);
+        source.unlimited |= is_proxy;
         let mut counts = self.counts();
         let open = counts.by_network.get(&source.network).copied().unwrap_or(0);
         let refusal = if counts.admitted >= limits.max_connections.get() {

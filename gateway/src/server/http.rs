@@ -1,5 +1,7 @@
 //! The HTTP port: the browser client, its WebSocket, and the world's files.
 
+mod forwarded;
+
 use std::{
     net::IpAddr,
     pin::pin,
@@ -24,6 +26,7 @@ use pampa_world::RegionId;
 use tokio::time::{Instant, timeout, timeout_at};
 use tower_http::{services::ServeDir, set_header::SetResponseHeaderLayer};
 
+use self::forwarded::{Client, Forwarded};
 use super::{Pass, Realm, Shared};
 use crate::{
     Closing, Settings,
@@ -52,6 +55,7 @@ pub(super) struct Site {
     /// For plain HTTP on a port that speaks TLS.
     insecure: Router,
     refused: Router,
+    forwarded: Arc<Forwarded>,
     handshake: Duration,
 }
 
@@ -80,11 +84,19 @@ impl Site {
             open: open.with_state(shared.clone()),
             insecure: insecure.with_state(shared.clone()),
             refused: Router::new().fallback(refuse),
+            forwarded: Arc::new(Forwarded::new(shared.clone())),
             handshake: shared.settings.limits.handshake(),
         }
     }
 
-    pub async fn serve(self, stream: Box<dyn Stream>, pass: Pass, lacks_tls: bool) {
+    /// `proxy` is the peer's address if its `X-Forwarded-For` counts.
+    pub async fn serve(
+        self,
+        stream: Box<dyn Stream>,
+        pass: Pass,
+        lacks_tls: bool,
+        proxy: Option<IpAddr>,
+    ) {
         let (router, retire_at) = match (&pass.refusal, lacks_tls) {
             (Some(_), _) => (self.refused.clone(), None),
             (None, true) => (self.insecure, None),
@@ -92,11 +104,18 @@ impl Site {
         };
         let [router, refused] = [router, self.refused].map(TowerToHyperService::new);
         let requests = Mutex::new(Bucket::new(Rate::per_second(REQUEST_RATE), Instant::now()));
-        let pass = Arc::new(pass);
+        let (pass, forwarded) = (Arc::new(pass), self.forwarded);
         let deadline = retire_at.unwrap_or(pass.deadline);
         let service = hyper::service::service_fn(move |mut request: hyper::Request<_>| {
             request.extensions_mut().insert(pass.clone());
-            let allowed = requests.lock().is_ok_and(|mut bucket| bucket.take(Instant::now(), 1));
+            let allowed = match proxy.map(|proxy| forwarded.admit(proxy, request.headers())) {
+                None => requests.lock().is_ok_and(|mut bucket| bucket.take(Instant::now(), 1)),
+                Some(None) => false,
+                Some(Some(client)) => {
+                    request.extensions_mut().insert(client);
+                    true
+                }
+            };
             if allowed { &router } else { &refused }.call(request)
         });
         let connection = http1::Builder::new()
@@ -117,12 +136,19 @@ impl Site {
 async fn websocket(
     State(shared): State<Arc<Shared>>,
     Extension(pass): Extension<Arc<Pass>>,
+    client: Option<Extension<Client>>,
     headers: HeaderMap,
     upgrade: WebSocketUpgrade,
 ) -> Response {
     if !allows_origin(&shared.settings, &headers) {
         let why = "Pages of this origin may not connect: see --allow-origin.";
         return (StatusCode::FORBIDDEN, why).into_response();
+    }
+    let Some(pass) = client.map_or(Some(pass), |Extension(client)| client.connect(&shared)) else {
+        return StatusCode::SERVICE_UNAVAILABLE.into_response();
+    };
+    if pass.refusal.is_some() {
+        return refuse(Extension(pass)).await.into_response();
     }
     // A message may hold several frames, but more than this would be a flood anyway.
     let largest = shared.settings.limits.frame_bytes as usize * 4;

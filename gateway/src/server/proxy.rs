@@ -3,13 +3,25 @@
 use std::{io, net::IpAddr};
 
 use ppp::{v1, v2};
-use tokio::io::{AsyncRead, AsyncReadExt};
+use tokio::{
+    io::{AsyncRead, AsyncReadExt},
+    net::TcpStream,
+};
 
 /// The shortest header of either version is `PROXY UNKNOWN` and a line end.
 const SHORTEST: usize = 15;
 const LONGEST_TEXT: usize = 107;
 /// Room for the addresses and the extensions that proxies add.
 const LONGEST_BODY: usize = 2048;
+
+/// Whether a header comes first, and not HTTP or TLS. It takes nothing from the socket.
+pub(super) async fn has_proxy_header(socket: &TcpStream) -> io::Result<bool> {
+    let mut start = [0; SHORTEST];
+    let count = socket.peek(&mut start).await?;
+    let starts: [&[u8]; 3] = [b"PROXY TCP", b"PROXY UNKNOWN", v2::PROTOCOL_PREFIX];
+    // Only as far as it has come, so a header that comes in pieces is still a header.
+    Ok(starts.iter().any(|known| known.iter().zip(&start[..count]).all(|(a, b)| a == b)))
+}
 
 /// Reads a header of version 1 or 2 and not a byte more, and returns the client's address.
 ///
