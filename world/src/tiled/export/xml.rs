@@ -16,7 +16,7 @@ impl Element {
 
     pub fn with(mut self, key: &str, value: impl Display) -> Self {
         // A parser turns the white space in an attribute into spaces, unless it is escaped.
-        let escaped = quick_xml::escape::escape(&value.to_string()).into_owned();
+        let escaped = quick_xml::escape::escape(value.to_string()).into_owned();
         let escaped = escaped.replace('\n', "&#10;").replace('\r', "&#13;").replace('\t', "&#9;");
         self.attributes += &format!(" {key}=\"{escaped}\"");
         self
