@@ -7,8 +7,9 @@ use std::{
 
 use anyhow::{Result, bail};
 use clap::Args;
-use pampa_store::Store;
 use pampa_world::{Finding, Import, ImportSettings, Source};
+
+use crate::database::Database;
 
 #[derive(Args)]
 #[command(next_help_heading = "Reading the files")]
@@ -34,6 +35,9 @@ pub struct ImportFlags {
     /// JSON from graphic number to a rectangle of an image [default: atlas.json in an Argentum folder]
     #[arg(long, env = "PAMPA_WORLD_ATLAS", value_name = "FILE")]
     atlas: Option<PathBuf>,
+    /// More keys of definitions and zones for clients to see, as in desc,creatures.maxhp
+    #[arg(long, env = "PAMPA_WORLD_PUBLIC_KEYS", value_name = "KEYS", value_delimiter = ',')]
+    public_keys: Vec<String>,
 }
 
 /// A world's files, or else the database that holds it.
@@ -58,6 +62,7 @@ impl ImportFlags {
             water: self.water.clone(),
             overrides: self.overrides.clone(),
             atlas: self.atlas.clone(),
+            public_keys: self.public_keys.clone(),
         };
         Ok(pampa_world::import(path, &settings, &mut super::progress("Reading"))?)
     }
@@ -68,7 +73,7 @@ impl Origin {
     pub async fn read(&self) -> Result<(Source, Vec<Finding>)> {
         match (&self.path, &self.database) {
             (Some(path), _) => self.flags.import(path).map(|read| (read.source, read.findings)),
-            (None, Some(url)) => super::load(&Store::open(url)?).await,
+            (None, Some(url)) => super::load(&Database { url: url.clone() }.open()?).await,
             (None, None) => bail!("name a world's files, or its --database"),
         }
     }

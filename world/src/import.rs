@@ -27,6 +27,8 @@ pub struct ImportSettings {
     /// Argentum only: seams to force or forbid.
     pub overrides: Option<PathBuf>,
     pub atlas: Option<PathBuf>,
+    /// [Keys for clients](crate::PublicKeys), besides those that the files name.
+    pub public_keys: Vec<String>,
 }
 
 /// A world that has been read, and what there is to tell of it.
@@ -70,6 +72,7 @@ pub fn import(
         "tmj" | "json" => return misplaced("Tiled's JSON maps are not supported: save it as .tmx"),
         _ => return misplaced("it is not an Argentum folder, a .tmx or a .world"),
     };
+    import.source.world.public_keys.add(&settings.public_keys);
     let name = &mut import.source.world.name;
     *name = subject_name(settings.name.as_ref().unwrap_or(name));
     Ok(import)

@@ -14,13 +14,16 @@ use serde_json::json;
 use sha2::{Digest, Sha256};
 
 use crate::{
-    Atlas, City, Definitions, Geometry, Region, RegionArt, Source, SourceMap, Terrain, Tile, World,
-    Zone,
+    Atlas, City, Definitions, Geometry, PublicKeys, Region, RegionArt, Source, SourceMap, Terrain,
+    Tile, World, Zone,
 };
 
 const JSON: &str = "application/json";
+pub(crate) const MANIFEST: &str = "manifest.json";
+/// A gzip stream ends with its content's CRC-32 and length.
+const GZIP_TRAILER: usize = 8;
 
-/// A file that gateways serve under `/world/`.
+/// A file for `/world/`. A stored one must pass [`PublicKeys::filter`] before it is served.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct WorldFile {
     pub path: String,
@@ -42,6 +45,9 @@ pub struct Outline {
     maps: Vec<SourceMap>,
     zones: Vec<Zone>,
     definitions: Definitions,
+    // Left out when empty, as the outline is a part of the world's version.
+    #[serde(default, skip_serializing_if = "PublicKeys::is_empty")]
+    public_keys: PublicKeys,
 }
 
 /// A [`Source`] made ready to store.
@@ -78,7 +84,7 @@ impl Source {
         let regions = world.regions.iter().zip(&self.art).map(pack);
         let regions: Vec<_> =
             regions.map(|(tiles, file)| PackedRegion { tiles, file: add(file) }).collect();
-        let definitions = add(WorldFile::json("definitions", &world.definitions));
+        let definitions = add(WorldFile::definitions(&world.definitions));
         let atlas = self.atlas.as_ref().map(|atlas| {
             for (path, body) in &atlas.images {
                 add(WorldFile::image(path, body));
@@ -96,8 +102,7 @@ impl Source {
         let unseen = (teleports.collect::<Vec<_>>(), placements.collect::<Vec<_>>());
         let version = digest(to_json(&(&manifest, &outline, unseen)).as_bytes());
         manifest["version"] = json!(version);
-        let file = WorldFile::json("manifest", &manifest);
-        add(WorldFile { path: "manifest.json".into(), immutable: false, ..file });
+        add(WorldFile::manifest(&manifest));
         Packed { version, outline, regions, atlas, files }
     }
 }
@@ -113,7 +118,7 @@ fn pack_region(geometry: Geometry, region: &Region, art: &RegionArt) -> (Vec<u8>
     let RegionArt { ground, features, layers, scenery } = art.clone();
     let file =
         RegionFile { ground: ground.into(), features: features.into(), layers, scenery, ..file };
-    (tiles, WorldFile::compressed("regions", "pb", "application/x-protobuf", &file.encode_to_vec()))
+    (tiles, WorldFile::region(&file))
 }
 
 fn manifest(world: &World, packed: &[PackedRegion]) -> serde_json::Value {
@@ -152,13 +157,15 @@ impl Outline {
             maps: world.maps.clone(),
             zones: world.zones.clone(),
             definitions: world.definitions.clone(),
+            public_keys: world.public_keys.clone(),
         }
     }
 
     /// The world with no teleports and every tile a wall.
     pub fn into_world(self, version: String) -> World {
-        let Self { name, geometry, start, cities, maps, zones, definitions } = self;
-        World { version, start, cities, zones, definitions, ..World::walled(&name, geometry, maps) }
+        let Self { name, geometry, start, cities, maps, zones, definitions, public_keys } = self;
+        let walled = World::walled(&name, geometry, maps);
+        World { version, start, cities, zones, definitions, public_keys, ..walled }
     }
 }
 
@@ -203,6 +210,27 @@ impl WorldFile {
         let mut content = Vec::new();
         GzDecoder::new(&self.body[..]).read_to_end(&mut content)?;
         Ok(content.into())
+    }
+
+    /// Tells this body from any other that its path has had, for HTTP's `ETag`.
+    pub fn tag(&self) -> String {
+        match self.encoding {
+            Some(_) => hex::encode(&self.body[self.body.len().saturating_sub(GZIP_TRAILER)..]),
+            // An image is served as it was stored, under the digest of its content.
+            None => self.path.clone(),
+        }
+    }
+
+    pub(crate) fn manifest(manifest: &serde_json::Value) -> Self {
+        Self { path: MANIFEST.into(), immutable: false, ..Self::json("manifest", manifest) }
+    }
+
+    pub(crate) fn definitions(definitions: &Definitions) -> Self {
+        Self::json("definitions", definitions)
+    }
+
+    pub(crate) fn region(region: &RegionFile) -> Self {
+        Self::compressed("regions", "pb", "application/x-protobuf", &region.encode_to_vec())
     }
 
     fn json(folder: &str, value: &impl Serialize) -> Self {

@@ -8,8 +8,8 @@ use std::{
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Area, Cell, Definition, Definitions, Direction, Geometry, Kind, Layout, OldName, SourceMap,
-    Terrain, Tile, Zone,
+    Area, Cell, Definition, Definitions, Direction, Geometry, Kind, Layout, OldName, PublicKeys,
+    SourceMap, Terrain, Tile, Zone,
 };
 
 /// Terrain, teleports and definitions. Nothing in it changes while a cluster runs.
@@ -28,6 +28,8 @@ pub struct World {
     /// Where each teleport leads.
     pub teleports: BTreeMap<Teleport, Tile>,
     pub definitions: Definitions,
+    /// What clients may know of definitions and zones. The rules see every key.
+    pub public_keys: PublicKeys,
     /// The maps that it was made from. No two overlap.
     pub maps: Vec<SourceMap>,
     /// Where they overlap, the later one wins.
@@ -137,6 +139,7 @@ impl World {
             cities: Vec::new(),
             teleports: BTreeMap::new(),
             definitions: Definitions::default(),
+            public_keys: PublicKeys::default(),
             maps,
             zones: Vec::new(),
         }

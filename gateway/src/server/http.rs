@@ -197,7 +197,7 @@ async fn world_file(
 ) -> Result<Response, StatusCode> {
     let realm = realm(&shared).await?;
     let file = realm.files.get(&path).ok_or(StatusCode::NOT_FOUND)?;
-    let version = &realm.welcome.world_version;
+    let version = &file.tag();
     let caching = file.immutable.then_some([(header::CACHE_CONTROL, FOR_EVER)]);
     let encoding = file.encoding.as_deref().map(|encoding| [(header::CONTENT_ENCODING, encoding)]);
     let response = tagged(&headers, version, &file.content_type, file.body.clone());

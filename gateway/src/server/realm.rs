@@ -120,7 +120,8 @@ impl Opened {
 async fn load(store: &Store) -> Result<Option<(World, Vec<WorldFile>)>, StoreError> {
     store.check_schema().await?;
     let Some(world) = store.load_world().await? else { return Ok(None) };
-    Ok(Some((world, store.world_files().await?)))
+    let files = world.public_keys.filter(store.world_files().await?);
+    Ok(Some((world, files.map_err(|cause| StoreError::Damaged(format!("world: {cause}")))?)))
 }
 
 /// Tries until there is an answer, or a failure that waiting cannot mend.

@@ -104,11 +104,13 @@ async fn a_websocket_carries_the_same_stream_for_pages_of_allowed_origins_only()
 async fn files_are_served_with_the_right_caching_and_nothing_beside_them() {
     let mut cluster = Cluster::start(Plan { shards: 1, sqlite: true, ..Plan::default() }).await;
     let http = cluster.gateways[0].http;
-    for file in cluster.store.world_files().await.unwrap() {
+    let stored = cluster.store.world_files().await.unwrap();
+    for file in cluster.world.public_keys.filter(stored).unwrap() {
         let path = format!("/world/{}", file.path);
         let response = get(http, &path, &[]).await;
         let header = |name| response.headers()[name].to_str().unwrap().to_owned();
-        assert_eq!(header("cache-control").contains("immutable"), file.path != "manifest.json");
+        assert_eq!(header("cache-control").contains("immutable"), file.immutable);
+        assert!(file.path != "manifest.json" || !file.immutable);
         assert_eq!(
             [header("content-type"), header("content-encoding")],
             [file.content_type, "gzip".into()]

@@ -51,6 +51,7 @@ pub(crate) fn import(
     let keys = index_keys(&maps, &sheets)?;
     let name = settings.name.clone().unwrap_or_else(|| files::stem(path));
     let mut source = Source::new(World { definitions, ..lay_out(path, &name, geometry, maps)? });
+    source.world.public_keys = settings.public_keys.clone();
     for (index, sheet) in sheets.iter_mut().enumerate() {
         let area = source.world.maps[index].area;
         sheet.paste(&mut source, area);

@@ -10,7 +10,9 @@ use serde::{Deserialize, Serialize};
 use toml::{Table, Value};
 
 use super::stable_number;
-use crate::{Definition, Definitions, Kind, WorldError, definition::OBJECT_TYPES, files};
+use crate::{
+    Definition, Definitions, Kind, PublicKeys, WorldError, definition::OBJECT_TYPES, files,
+};
 
 /// Where the numbers of definitions that state none are taken from.
 const MADE_UP: Range<u32> = 100_000..1_000_000_000;
@@ -27,6 +29,8 @@ pub struct Settings {
     pub region: Option<[u32; 2]>,
     pub window: Option<[u32; 2]>,
     pub atlas: Option<PathBuf>,
+    #[serde(skip_serializing_if = "PublicKeys::is_empty")]
+    pub public_keys: PublicKeys,
     /// Keys are taken as they stand, with no translation and no defaults.
     pub verbatim: bool,
     #[serde(alias = "creature")]

@@ -100,6 +100,7 @@ fn settings(source: &Source) -> Settings {
         region: Some(world.geometry().region_size()),
         window: Some(world.geometry().window_size()),
         atlas: source.atlas.as_ref().map(|_| "atlas.json".into()),
+        public_keys: world.public_keys.clone(),
         verbatim: true,
         creatures: world.definitions.creatures.iter().map(table).collect(),
         items: world.definitions.objects.iter().map(table).collect(),
