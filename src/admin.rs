@@ -5,7 +5,6 @@ use std::net::SocketAddr;
 use anyhow::Result;
 use pampa_admin::{Admin, Settings};
 use pampa_proto::rpc::Rpc;
-use pampa_store::Store;
 
 use crate::{credentials::CredentialArgs, database::Database, gateway::address, process};
 
@@ -34,7 +33,8 @@ pub struct MapCommand {
 impl AdminArgs {
     /// `members` is how many shards and gateways the process runs.
     pub fn start(self, database: &str, rpc: &Rpc, members: usize) -> Result<Admin> {
-        let (store, credentials) = (Store::open(database)?, rpc.credentials().clone());
+        let store = Database { url: database.into() }.open_lazily()?;
+        let credentials = rpc.credentials().clone();
         let (listen, jaeger) = (self.admin, self.jaeger_url);
         Ok(Admin::start(Settings { listen, credentials, store, members, jaeger })?)
     }
@@ -43,7 +43,10 @@ impl AdminArgs {
 pub async fn run(command: MapCommand) -> Result<()> {
     let stop = process::stop_on_signal()?;
     let admin = command.admin.start(&command.database.url, &command.credentials.load()?, 0)?;
-    println!("The live map is at {}", admin.url());
+    if let Err(cause) = command.database.check_exists() {
+        tracing::warn!("{cause}");
+    }
+    process::say(&format!("The live map is at {}", admin.url()));
     stop.cancelled().await;
     admin.stop().await;
     Ok(())

@@ -28,8 +28,11 @@ use crate::{
     admin::AdminArgs,
     bots::stored_certificate,
     credentials::{CredentialArgs, read_text},
+    database::Database,
     gateway::GatewayArgs,
-    process, status,
+    process::{self, say},
+    sole_copy::SoleCopy,
+    status,
     world::{DEFAULT_SEED, DEFAULT_SIDE},
 };
 
@@ -65,7 +68,9 @@ pub async fn run(args: AllInOneArgs, rules: Rules) -> Result<()> {
     let tls = settings.tls.clone();
     let gateway = pampa_gateway::Server::bind(settings).await?;
     let (url, tcp) = (gateway.url(), gateway.tcp_address());
-    let store = Store::open(&args.database)?;
+    let database = Database { url: args.database.clone() };
+    let store = database.open_or_create()?;
+    let _sole_copy = SoleCopy::claim(&database).await?;
     let admin =
         args.admin.start(&args.database, &args.credentials.load()?, args.shards as usize + 1)?;
     let world = prepare(&store).await?;
@@ -86,9 +91,9 @@ pub async fn run(args: AllInOneArgs, rules: Rules) -> Result<()> {
     let open = async {
         wait_until_served(&store).await;
         let (name, regions, shards) = (&world.name, world.regions.len(), args.shards);
-        println!("Pampa is serving \"{name}\": {regions} regions on {shards} shards.");
-        println!("  Play in a browser at {url}\n  Clients connect to {tcp}");
-        println!("  Watch the shards at {}\n  Ctrl-C saves and stops.", admin.url());
+        say(&format!("Pampa is serving \"{name}\": {regions} regions on {shards} shards."));
+        say(&format!("  Play in a browser at {url}\n  Clients connect to {tcp}"));
+        say(&format!("  Watch the shards at {}\n  Ctrl-C saves and stops.", admin.url()));
         if !args.no_bots
             && let Err(cause) = stroll(&store, &world, tcp, tls, &interrupted).await
         {

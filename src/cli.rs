@@ -6,8 +6,8 @@ use pampa_shard::Rules;
 use tokio::runtime::Builder;
 
 use crate::{
-    account, admin, all_in_one, bots, database::Database, drain, gateway, health, process, shard,
-    status, trace, world,
+    account, admin, all_in_one, backup, bots, database::Database, drain, gateway, health, process,
+    shard, status, trace, world,
 };
 
 /// A server for one seamless 2D online world, spread over many processes.
@@ -47,6 +47,8 @@ enum Command {
     Account(account::AccountArgs),
     /// Succeed if a shard or gateway is serving
     Health(health::HealthArgs),
+    /// Copy the database to a file, while the world runs or not
+    Backup(backup::BackupArgs),
     /// Bring the database's schema up to date
     Migrate(Database),
 }
@@ -115,6 +117,7 @@ impl Command {
             Self::Trace(args) => trace::run(args).await,
             Self::Drain(args) => drain::run(args).await,
             Self::Health(args) => health::run(args).await,
+            Self::Backup(args) => backup::run(args).await,
             Self::Migrate(database) => Ok(database.open()?.migrate().await?),
         }
     }

@@ -105,7 +105,7 @@ pub struct GatewayArgs {
 const SECURITY: &str = "Security";
 
 pub async fn run(command: GatewayCommand) -> Result<()> {
-    let (store, rpc) = (command.database.open()?, command.credentials.load()?);
+    let (store, rpc) = (command.database.open_or_wait()?, command.credentials.load()?);
     let _admin = command.admin.start(&command.database.url, &rpc, 1)?;
     let server = Server::bind(command.gateway.settings(rpc.clone())?).await?;
     let (urls, credentials) = (&command.nats, rpc.credentials());

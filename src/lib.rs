@@ -5,6 +5,7 @@
 mod account;
 mod admin;
 mod all_in_one;
+mod backup;
 mod bots;
 mod cli;
 mod credentials;
@@ -14,11 +15,15 @@ mod gateway;
 mod health;
 mod process;
 mod shard;
+mod sole_copy;
 mod status;
 mod trace;
 mod world;
 
-use std::process::ExitCode;
+use std::{
+    io::{Write, stderr},
+    process::ExitCode,
+};
 
 pub use clap;
 pub use pampa_harness as harness;
@@ -39,7 +44,8 @@ pub fn run_with<S: clap::Args, G: Game>(game: impl FnOnce(S) -> G) -> ExitCode {
     match cli.run(pampa_shard::Rules::new(game(settings))) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
-            eprintln!("error: {error:#}");
+            // `eprintln!` panics if the terminal is gone.
+            _ = writeln!(stderr(), "error: {error:#}");
             ExitCode::FAILURE
         }
     }

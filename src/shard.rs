@@ -43,7 +43,7 @@ pub struct ShardCommand {
 }
 
 pub async fn run(command: ShardCommand, rules: Rules) -> Result<()> {
-    let (store, rpc) = (command.database.open()?, command.credentials.load()?);
+    let (store, rpc) = (command.database.open_or_wait()?, command.credentials.load()?);
     let _admin = command.admin.start(&command.database.url, &rpc, 1)?;
     let stop = process::stop_on_signal()?;
     let server = Server::bind(rpc.clone(), command.listen, command.advertise.as_deref()).await?;

@@ -29,8 +29,8 @@ pub struct StoreFlags {
 impl StoreFlags {
     /// Stores the world that `make` gives, and reports on it.
     pub async fn keep(&self, make: impl FnOnce() -> Result<Import>) -> Result<()> {
-        let store = self.database.open()?;
-        if self.if_empty && has_world(&store).await? {
+        let store = self.database.open_or_create()?;
+        if self.if_empty && self.has_world(&store).await? {
             return report::print_kept(self.json);
         }
         // Before the database is touched, so that a damaged file leaves it as it was.
@@ -40,14 +40,23 @@ impl StoreFlags {
             findings.iter().for_each(|finding| eprintln!("warning: {finding}"));
         }
         eprintln!("Storing {} regions", source.world.regions.len());
-        let outcome = match has_world(&store).await? {
+        let outcome = match self.has_world(&store).await? {
             false if self.dry_run => Outcome::DryRun(None),
-            false if store.save_world_with(source, findings).await? => Outcome::Stored,
+            false if save(&store, &import).await? => Outcome::Stored,
             _ if self.if_empty => return report::print_kept(self.json),
             _ => self.replace(&store, &import).await?,
         };
         store.close().await;
         report::print_import(&import, &outcome, self.json)
+    }
+
+    /// Creates no file, as there may turn out to be nothing to store in it.
+    async fn has_world(&self, store: &Store) -> Result<bool> {
+        if self.database.check_exists().is_err() {
+            return Ok(false);
+        }
+        store.migrate().await?;
+        Ok(store.world_version().await?.is_some())
     }
 
     async fn replace(&self, store: &Store, import: &Import) -> Result<Outcome> {
@@ -72,7 +81,8 @@ impl StoreFlags {
     }
 }
 
-async fn has_world(store: &Store) -> Result<bool> {
+/// False if another process has stored a world first.
+async fn save(store: &Store, import: &Import) -> Result<bool> {
     store.migrate().await?;
-    Ok(store.world_version().await?.is_some())
+    Ok(store.save_world_with(&import.source, &import.findings).await?)
 }

@@ -4,6 +4,7 @@
 //! `pampa-world` and `pampa-proto`.
 
 mod accounts;
+mod backup;
 mod census;
 mod commit;
 mod directory;
@@ -14,11 +15,13 @@ mod names;
 mod operation;
 mod oversight;
 mod population;
+mod postgres_lock;
 mod store;
 mod turns;
 mod world;
 
 pub use accounts::{Account, AccountError, Bot, Eviction, Key, unix_time};
+pub use backup::{BackupError, back_up, retire_sqlite_log};
 pub use census::CountedItem;
 pub use directory::{Directory, GatewayEntry, Ownership, Report, ShardEntry};
 pub use error::StoreError;
@@ -27,5 +30,6 @@ pub use names::{Name, NameError, name_key};
 pub use operation::*;
 pub use oversight::{Happening, Traced, Whereabouts};
 pub use population::Login;
+pub use postgres_lock::PostgresLock;
 pub use store::Store;
 pub use world::{Changes, Consent, Replacement};
