@@ -162,6 +162,13 @@ pub async fn run(command: &mut Command) -> String {
     Process::spawn(&name.to_string_lossy(), command).succeed().await
 }
 
+/// Runs a command to its end, panics unless it fails, and returns the standard error.
+pub async fn fail(command: &mut Command) -> String {
+    let mut process = Process::spawn("failing", command);
+    assert!(!process.wait().await.success(), "{command:?} succeeded\n{}", process.output());
+    process.log()
+}
+
 fn read(path: &Path) -> String {
     String::from_utf8_lossy(&fs::read(path).unwrap_or_default()).into_owned()
 }

@@ -3,11 +3,13 @@
 
 mod accounts;
 mod all_in_one;
+mod backup;
 mod bots;
 mod browser;
 mod commits;
 mod compose;
 mod credentials;
+mod database_files;
 mod failures;
 mod hostile;
 mod http;
@@ -18,8 +20,11 @@ mod nats_credentials;
 mod observability;
 mod operations;
 mod own_game;
+mod protocol;
+mod public_files;
 mod python_client;
 mod real_game;
+mod released;
 mod schema;
 mod signed_logins;
 mod tampering;
