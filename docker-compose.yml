@@ -107,6 +107,8 @@ services:
     logging: *logging
     networks: [cluster]
     environment:
+      # From postgres:18 on, the image's own default is outside the volume.
+      PGDATA: /var/lib/postgresql/data
       POSTGRES_USER: pampa
       POSTGRES_PASSWORD_FILE: /run/pampa/database/password
     volumes:

@@ -1,7 +1,9 @@
 //! The deployment as `docker compose` runs it, on stand-ins for the official images.
 
 use std::{
+    env,
     net::SocketAddr,
+    path::Path,
     process::{Command, Stdio},
     thread,
     time::Duration,
@@ -59,7 +61,7 @@ impl Compose {
         let (tcp, http) = (free_address(), free_address());
         let (map, prometheus) = (free_address(), free_address());
         let project = format!("pampa-test-{}", tcp.port());
-        let ready_made = std::env::var("PAMPA_TEST_IMAGE").ok();
+        let ready_made = env::var("PAMPA_TEST_IMAGE").ok();
         let env = [
             ("PAMPA_IMAGE", ready_made.as_deref().unwrap_or("pampa-under-test")),
             ("PAMPA_PROFILE", "dev"),
@@ -100,6 +102,16 @@ impl Compose {
         command.args(["--file", "docker-compose.yml", "--env-file", "/dev/null"]);
         command.args(["--project-name", &self.project]).args(words.split_whitespace());
         command.current_dir(repository()).envs(self.env.iter().cloned());
+        command
+    }
+
+    /// A script of `deploy/`, for this project. `overlay` is a further compose file.
+    pub fn script(&self, name: &str, overlay: Option<&Path>) -> Command {
+        let mut command = without_settings(&repository().join("deploy").join(name));
+        let files = [Path::new("docker-compose.yml")].into_iter().chain(overlay);
+        command.env("COMPOSE_FILE", env::join_paths(files).expect("paths without colons"));
+        command.env("COMPOSE_ENV_FILES", "/dev/null").env("COMPOSE_PROJECT_NAME", &self.project);
+        command.envs(self.env.iter().cloned());
         command
     }
 

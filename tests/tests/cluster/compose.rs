@@ -1,12 +1,14 @@
 //! The deployment, through real `docker compose`. It is one test, as the image is slow to build.
 
-use std::process::Command;
+use std::{fs, os::unix::fs::PermissionsExt, process::Command};
 
 use pampa_client::{Client, Gateways, Tls};
 use pampa_tests::{
-    Compose, PATIENCE, Process, assert_clean, eventually, get, real_world, run, wander, within,
+    Compose, PATIENCE, Process, assert_clean, eventually, fail, get, real_world, run, wander,
+    within,
 };
 use serde_json::Value;
+use tempfile::TempDir;
 
 const PASSWORD: &str = "a long password";
 const BOTS: u64 = 60;
@@ -54,19 +56,35 @@ async fn scale(compose: &Compose) {
         compose.run(&format!("up --detach --scale shard={count} --scale jaeger=0")).await;
         compose.wait_for_shards(count).await;
         operators_see(compose, count).await;
+        match count {
+            6 => upgrade(compose, "shard").await,
+            _ => fail_to_upgrade(compose).await,
+        }
+        compose.wait_for_shards(count).await;
     }
-    // A rolling upgrade, in the words of docs/operations.md.
-    let old = compose.containers("shard").await;
-    let old: Vec<&str> = old.iter().map(String::as_str).collect();
-    compose.run("up --detach --wait --no-deps --no-recreate --scale shard=6 shard").await;
-    docker(&[&["stop"], &old[..]].concat()).await;
-    docker(&[&["rm"], &old[..]].concat()).await;
-    compose.wait_for_shards(3).await;
 
     let report = finish(compose, bots).await;
     for field in ["disconnects", "flickers", "step_backs"] {
         assert_eq!(report[field], 0, "{report:#}");
     }
+}
+
+async fn upgrade(compose: &Compose, service: &str) {
+    let old = compose.containers(service).await;
+    run(compose.script("upgrade", None).arg(service)).await;
+    let new = compose.containers(service).await;
+    assert_eq!(new.len(), old.len());
+    assert!(new.iter().all(|container| !old.contains(container)), "{old:?} {new:?}");
+}
+
+async fn fail_to_upgrade(compose: &Compose) {
+    let (old, folder) = (compose.containers("shard").await, TempDir::new().unwrap());
+    let broken = folder.path().join("broken.yml");
+    fs::write(&broken, "services: { shard: { command: [shard, --no-such-flag] } }").unwrap();
+    let said = fail(&mut compose.script("upgrade", Some(&broken))).await;
+    assert!(said.contains("--no-such-flag"), "it shows the new ones' log: {said}");
+    let left = compose.run("ps --all --quiet shard").await;
+    assert_eq!(left.lines().collect::<Vec<_>>(), old);
 }
 
 async fn operators_see(compose: &Compose, shards: usize) {
@@ -109,19 +127,32 @@ async fn kill_and_cut_off(compose: &Compose, ana: &mut Client) {
     ana.reconnect(PATIENCE).await.unwrap();
 }
 
-/// The very words of docs/operations.md.
 async fn back_up_and_restore(compose: &Compose) {
-    let dump = tempfile::NamedTempFile::new().unwrap();
-    let mut back_up = compose.command("exec -T postgres pg_dump --username pampa --format custom");
-    assert!(back_up.stdout(dump.reopen().unwrap()).status().unwrap().success());
+    let folder = TempDir::new().unwrap();
+    let script = |name, file| {
+        let mut command = compose.script(name, None);
+        command.current_dir(&folder).arg(file);
+        command
+    };
+    run(&mut script("backup", "pampa.dump")).await;
+    let file = folder.path().join("pampa.dump");
+    assert_eq!(file.metadata().unwrap().permissions().mode() & 0o777, 0o600);
+    let dump = fs::read(&file).unwrap();
+    connect(compose, None).await.register("Later", PASSWORD).await.unwrap();
 
-    compose.run("down --volumes").await;
-    compose.run("up --detach --wait postgres").await;
-    let mut restore = compose.command(
-        "exec -T postgres pg_restore --username pampa --dbname pampa --single-transaction",
-    );
-    assert!(restore.stdin(dump.reopen().unwrap()).status().unwrap().success());
-    up(compose, 2).await;
+    let shards = compose.containers("shard").await;
+    fs::write(folder.path().join("cut.dump"), &dump[..dump.len() / 2]).unwrap();
+    for bad in ["cut.dump", "missing.dump"] {
+        fail(&mut script("restore", bad)).await;
+    }
+    assert_eq!(compose.containers("shard").await, shards, "the world plays on");
+    connect(compose, None).await.login("Later", PASSWORD).await.unwrap();
+
+    run(script("restore", "pampa.dump").args(["--wait", "shard", "gateway", "map"])).await;
+    compose.wait_for_shards(2).await;
+    upgrade(compose, "gateway").await;
+    let gone = connect(compose, None).await.login("Later", PASSWORD).await.unwrap_err();
+    assert!(gone.to_string().contains("bad_credentials"), "{gone}");
 }
 
 /// To another loopback address, which stands in for the network's.
