@@ -99,7 +99,7 @@ services:
 
   postgres:
     image: ${PAMPA_POSTGRES_IMAGE:-postgres:17-bookworm}
-    # Each shard and gateway takes up to five connections.
+    # A shard takes up to 5 connections, and a gateway up to 11.
     command: [postgres, -c, max_connections=300]
     restart: unless-stopped
     stop_signal: SIGINT

@@ -80,8 +80,10 @@ pub async fn run(args: AllInOneArgs, rules: Rules) -> Result<()> {
     for _ in 0..args.shards {
         let anywhere = (Ipv4Addr::LOCALHOST, 0).into();
         let shard = pampa_shard::Server::bind(Rpc::default(), anywhere, None).await?;
-        let (store, world, rules) = (store.clone(), world.clone(), rules.clone());
-        let running = shard.run(store, world, bus.connect(), rules, <_>::default(), stop.clone());
+        let (store, world, rules, bus) =
+            (store.for_shard(), world.clone(), rules.clone(), bus.clone());
+        let connect = move || std::future::ready(Ok(bus.connect()));
+        let running = shard.run(store, world, connect, rules, <_>::default(), stop.clone());
         servers.spawn(async { running.await.context("a shard") });
     }
     let connect = move |_| std::future::ready(Ok(bus.connect()));

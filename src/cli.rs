@@ -6,8 +6,8 @@ use pampa_shard::Rules;
 use tokio::runtime::Builder;
 
 use crate::{
-    account, admin, all_in_one, backup, bots, database::Database, drain, gateway, health, process,
-    shard, status, trace, world,
+    account, admin, all_in_one, backup, bots, bring_back, database::Database, drain, gateway,
+    health, process, shard, status, trace, world,
 };
 
 /// A server for one seamless 2D online world, spread over many processes.
@@ -43,6 +43,8 @@ enum Command {
     Trace(trace::TraceArgs),
     /// Move all of one shard's regions to the others
     Drain(drain::DrainArgs),
+    /// Let entities that were set aside, as a hook never returned for them, into the world again
+    BringBack(bring_back::BringBackArgs),
     /// Give a role, reset a password, ban, or revoke tokens
     Account(account::AccountArgs),
     /// Succeed if a shard or gateway is serving
@@ -116,6 +118,7 @@ impl Command {
             Self::Map(command) => admin::run(command).await,
             Self::Trace(args) => trace::run(args).await,
             Self::Drain(args) => drain::run(args).await,
+            Self::BringBack(args) => bring_back::run(args).await,
             Self::Health(args) => health::run(args).await,
             Self::Backup(args) => backup::run(args).await,
             Self::Migrate(database) => Ok(database.open()?.migrate().await?),

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use pampa_proto::shard::Empty;
 use tokio::{
     io::{AsyncBufReadExt, AsyncWriteExt, BufReader},
@@ -16,7 +16,7 @@ const LIMIT: Duration = Duration::from_secs(5);
 
 #[derive(clap::Args)]
 pub struct HealthArgs {
-    /// The port of a shard, which must be in the cluster and answer
+    /// The port of a shard, which must be able to do all its work
     #[arg(long, env = "PAMPA_HEALTH_SHARD", value_name = "ADDR")]
     #[arg(required_unless_present = "gateway")]
     shard: Option<String>,
@@ -34,8 +34,8 @@ pub async fn run(args: HealthArgs) -> Result<()> {
 async fn ask(args: HealthArgs) -> Result<()> {
     if let Some(address) = &args.shard {
         let shard = args.credentials.load()?.connect(address).await;
-        // The shard's own loop answers this call, so one that is stuck fails it.
-        shard.with_context(|| format!("reaching {address}"))?.inspect(Empty {}).await?;
+        let ready = shard.with_context(|| format!("reaching {address}"))?.ready(Empty {}).await;
+        ready.map_err(|status| anyhow!("{}", status.message()))?;
     }
     if let Some(address) = &args.gateway {
         let socket = TcpStream::connect(address).await;

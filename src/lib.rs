@@ -7,6 +7,7 @@ mod admin;
 mod all_in_one;
 mod backup;
 mod bots;
+mod bring_back;
 mod cli;
 mod credentials;
 mod database;

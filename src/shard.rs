@@ -28,8 +28,8 @@ pub struct ShardCommand {
     /// The address that they are told to call [default: --listen, or for 0.0.0.0 the host's own]
     #[arg(long, env = "PAMPA_ADVERTISE", value_name = "HOST[:PORT]")]
     advertise: Option<String>,
-    /// Take another shard for dead when its heartbeat has stood still this long
-    #[arg(long, env = "PAMPA_FAILOVER_MS", value_name = "MS", default_value_t = 1500)]
+    /// Take another shard for dead when its heartbeat has stood still this long, or sooner if its connections have closed
+    #[arg(long, env = "PAMPA_FAILOVER_MS", value_name = "MS", default_value_t = 1200)]
     #[arg(value_parser = clap::value_parser!(u32).range(1000..))]
     failover_ms: u32,
     /// Keep a character in the world this long after its gateway has gone
@@ -49,7 +49,11 @@ pub async fn run(command: ShardCommand, rules: Rules) -> Result<()> {
     let server = Server::bind(rpc.clone(), command.listen, command.advertise.as_deref()).await?;
     let Some(world) = stop.run_until_cancelled(wait_for_world(&store)).await else { return Ok(()) };
     let world = Arc::new(world?);
-    let bus = Bus::nats(&command.nats, &world.name, rpc.credentials()).await?;
+    let (urls, name) = (command.nats, world.name.clone());
+    let bus = move || {
+        let (urls, name, rpc) = (urls.clone(), name.clone(), rpc.clone());
+        async move { Bus::nats(&urls, &name, rpc.credentials()).await }
+    };
     let settings = Settings {
         failover_after: Duration::from_millis(command.failover_ms.into()),
         resume_time: Duration::from_secs(command.resume_seconds.into()),

@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, time::Duration};
 
 use anyhow::Result;
 use clap::builder::BoolishValueParser;
-use pampa_store::{Directory, GatewayEntry, Store};
+use pampa_store::{Directory, GatewayEntry, Health, Link, SetAside, Standing, Standings, Store};
 use pampa_world::{RegionId, ShardId};
 use serde::Serialize;
 use tokio::time::{Instant, sleep};
@@ -31,6 +31,31 @@ struct Status {
     players: u32,
     shards: Vec<ShardStatus>,
     gateways: Vec<GatewayStatus>,
+    /// Entities that stay out of the world, as a hook never returned for them.
+    set_aside: Vec<SetAside>,
+}
+
+/// Whether a process can do its job.
+#[derive(Serialize)]
+struct Condition {
+    /// Why it cannot.
+    fault: Option<String>,
+    /// Its link to each shard.
+    links: BTreeMap<ShardId, Link>,
+    #[serde(skip)]
+    broken: Vec<String>,
+}
+
+impl Condition {
+    fn new(standing: &Standing, health: &Health) -> Self {
+        let fault = standing.fault().map(Into::into);
+        Self { fault, links: health.links.clone(), broken: health.faults().collect() }
+    }
+
+    fn print(&self, role: &str, id: &str) {
+        self.fault.iter().for_each(|why| println!("{role} {id} is not serving: {why}"));
+        self.broken.iter().for_each(|link| println!("{role} {id} {link}"));
+    }
 }
 
 #[derive(Serialize)]
@@ -46,6 +71,8 @@ struct ShardStatus {
     draining: bool,
     /// The URL of its admin port.
     admin: Option<String>,
+    #[serde(flatten)]
+    condition: Condition,
 }
 
 #[derive(Serialize)]
@@ -54,6 +81,8 @@ struct GatewayStatus {
     address: String,
     players: u32,
     admin: Option<String>,
+    #[serde(flatten)]
+    condition: Condition,
 }
 
 pub async fn run(args: StatusArgs) -> Result<()> {
@@ -64,6 +93,7 @@ pub async fn run(args: StatusArgs) -> Result<()> {
         &directory,
         gateways,
         [store.admin_ports("shard").await?, store.admin_ports("gateway").await?],
+        store.entities_set_aside().await?,
     );
     if args.json {
         println!("{}", serde_json::to_string(&status)?);
@@ -98,7 +128,9 @@ impl Status {
         directory: &Directory,
         gateways: Vec<GatewayEntry>,
         [shard_ports, gateway_ports]: [BTreeMap<u64, String>; 2],
+        set_aside: Vec<SetAside>,
     ) -> Self {
+        let standings = Standings::of(&directory.shards, gateways.iter().map(|it| (&it.id, it)));
         let shards = directory.shards.iter().map(|(&id, shard)| ShardStatus {
             id: id.to_string(),
             address: shard.address.clone(),
@@ -109,12 +141,14 @@ impl Status {
             tick_micros: shard.report.tick_micros,
             draining: shard.draining,
             admin: shard_ports.get(&id.0).cloned(),
+            condition: Condition::new(&standings.shards[&id], &shard.report.health),
         });
         let gateways = gateways.into_iter().map(|gateway| GatewayStatus {
             id: gateway.id.to_string(),
             address: gateway.address,
             players: gateway.players,
             admin: gateway_ports.get(&gateway.id.0).cloned(),
+            condition: Condition::new(&standings.gateways[&gateway.id], &gateway.health),
         });
         Self {
             regions: directory.regions.len(),
@@ -122,6 +156,7 @@ impl Status {
             players: directory.shards.values().map(|shard| shard.report.players).sum(),
             shards: shards.collect(),
             gateways: gateways.collect(),
+            set_aside,
         }
     }
 
@@ -134,7 +169,11 @@ impl Status {
         );
         for shard in &self.shards {
             let ShardStatus { id, address, regions, players, load, tick_micros, .. } = shard;
-            let state = if shard.draining { "draining" } else { "serving" };
+            let state = match shard.condition.fault {
+                _ if shard.draining => "draining",
+                Some(_) => "unfit",
+                None => "serving",
+            };
             let runs = shard.block.iter().map(|[first, last]| {
                 if first == last { first.to_string() } else { format!("{first}-{last}") }
             });
@@ -146,8 +185,14 @@ impl Status {
             );
         }
         println!("\nGATEWAY  ADDRESS                           PLAYERS  ADMIN");
-        for GatewayStatus { id, address, players, admin } in &self.gateways {
+        for GatewayStatus { id, address, players, admin, .. } in &self.gateways {
             println!("{id:<8} {address:<32} {players:>8}  {}", admin.as_deref().unwrap_or("-"));
+        }
+        println!();
+        self.shards.iter().for_each(|shard| shard.condition.print("shard", &shard.id));
+        self.gateways.iter().for_each(|gateway| gateway.condition.print("gateway", &gateway.id));
+        for SetAside { entity, name, hook } in &self.set_aside {
+            println!("entity {entity} {name:?} is set aside: its hook `{hook}` never returned");
         }
     }
 }

@@ -140,3 +140,15 @@ tests:
         eval_time: 10m
         exp_samples:
           - { labels: '{alertname="PampaGamePanics"}', value: 1 }
+
+  - name: a hook that never returns
+    interval: 1m
+    input_series:
+      - { series: 'up{job="shard", instance="s"}', values: 1x20 }
+      - { series: 'up{job="gateway", instance="g"}', values: 1x20 }
+      - { series: 'pampa_shard_stuck_hooks_total{hook="timer"}', values: 0x8 1x12 }
+    promql_expr_test:
+      - expr: count by (alertname) (ALERTS{alertstate="firing"})
+        eval_time: 10m
+        exp_samples:
+          - { labels: '{alertname="PampaHookStuck"}', value: 1 }

@@ -77,3 +77,8 @@ groups:
         expr: sum(increase(pampa_shard_panics_total[10m])) > 0
         labels: { severity: warn }
         annotations: { summary: "A hook of the game panicked." }
+
+      - alert: PampaHookStuck
+        expr: sum(increase(pampa_shard_stuck_hooks_total[10m])) > 0
+        labels: { severity: warn }
+        annotations: { summary: "A hook of the game never returned, and its entity is set aside." }

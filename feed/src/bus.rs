@@ -13,6 +13,7 @@ pub use authentication::{NatsUser, NatsUserError};
 use bytes::Bytes;
 pub use local::LocalBus;
 use pampa_telemetry::{Readings, Span, metrics};
+use pampa_world::ShardId;
 use tokio::{
     sync::{Notify, mpsc},
     task::AbortHandle,
@@ -41,6 +42,28 @@ pub enum BusEvent {
     Message(Subject, Bytes),
     /// The connection is made, or made again. Anything sent before may have been lost.
     Connected,
+}
+
+/// What a process does on the bus, and so needs permission for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    Shard,
+    Gateway,
+}
+
+impl BusRequest {
+    /// Says that `shard` can be heard.
+    pub fn probe(shard: ShardId) -> Self {
+        Self::Publish(Subject::Probe, Bytes::copy_from_slice(&shard.0.to_be_bytes()))
+    }
+}
+
+impl BusEvent {
+    /// The shard whose probe it is, if it is one.
+    pub fn prober(&self) -> Option<ShardId> {
+        let Self::Message(Subject::Probe, id) = self else { return None };
+        Some(ShardId(u64::from_be_bytes(id[..].try_into().ok()?)))
+    }
 }
 
 /// Why there is no bus.
@@ -73,6 +96,14 @@ impl Bus {
         let (sender, events) = mpsc::channel(EVENT_LIMIT);
         let task = tokio::spawn(carry(outbox.clone(), sender)).abort_handle();
         Self { outbox, events, bytes_received: 0, dropped_reported: 0, task }
+    }
+
+    /// Says whose subjects to use. Subscriptions are kept, and move to those of the new cluster.
+    pub fn join(&self, cluster: u64, role: Role) {
+        let mut state = self.outbox.lock();
+        if state.cluster.replace((cluster, role)) != state.cluster {
+            self.outbox.wake.notify_one();
+        }
     }
 
     /// Queues requests. A subscription takes effect before any message that is queued after it.
@@ -153,8 +184,10 @@ impl Bus {
         self.outbox.lock().server_limit.map_or(PAYLOAD_LIMIT, |limit| limit.min(PAYLOAD_LIMIT))
     }
 
-    pub fn is_connected(&self) -> bool {
-        self.outbox.lock().connected
+    /// Why the connection is not working, if it is not.
+    pub fn fault(&self) -> Option<String> {
+        let state = self.outbox.lock();
+        state.fault.clone().or_else(|| (!state.connected).then(|| "it is not made yet".into()))
     }
 
     /// Messages that were never published, for want of room or of a connection.
@@ -181,7 +214,11 @@ struct State {
     queued_bytes: usize,
     bytes_sent: u64,
     dropped: u64,
+    cluster: Option<(u64, Role)>,
     connected: bool,
+    /// How many connections have been made.
+    connections: u64,
+    fault: Option<String>,
     server_limit: Option<usize>,
 }
 
@@ -197,8 +234,7 @@ impl Outbox {
         self.state.lock().expect("nothing panics while it holds the outbox")
     }
 
-    async fn take(&self) -> Work {
-        self.wake.notified().await;
+    fn take(&self) -> Work {
         let mut state = self.lock();
         state.queued_bytes = 0;
         std::mem::take(&mut state.work)

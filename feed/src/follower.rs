@@ -43,6 +43,11 @@ impl Follower {
         self.in_step
     }
 
+    /// Whether the batch has been applied, or never will be.
+    pub fn is_past(&self, batch: &feed::BatchId) -> bool {
+        (self.epoch, self.applied) >= (Epoch(batch.epoch), Some(Sequence(batch.sequence)))
+    }
+
     pub fn asked(&mut self, now: Duration) {
         self.ask_at = now + if self.in_step { SILENCE } else { RETRY };
     }

@@ -7,12 +7,13 @@
 mod bus;
 mod follower;
 mod observer;
+mod order;
 mod picture;
 mod record;
 mod replica;
 mod subject;
 
-pub use bus::{Bus, BusError, BusEvent, BusRequest, LocalBus, NatsUser, NatsUserError};
+pub use bus::{Bus, BusError, BusEvent, BusRequest, LocalBus, NatsUser, NatsUserError, Role};
 pub use observer::FeedObserver;
 pub use picture::{Delta, GRACE};
 pub use record::Record;

@@ -106,7 +106,7 @@ impl Picture {
                 self.list(at, EntityId(id), false);
                 EntityId(id)
             }
-            Change::Event(event) => return self.event(EntityId(event.entity), event.payload),
+            Change::Event(event) => return self.event(event),
         };
         self.settle(now, id);
     }
@@ -143,7 +143,8 @@ impl Picture {
         tracked
     }
 
-    fn event(&mut self, id: EntityId, payload: Bytes) {
+    pub fn event(&mut self, feed::Event { entity, payload, .. }: feed::Event) {
+        let id = EntityId(entity);
         let shown = self.entities.get(&id).and_then(|tracked| tracked.shown.as_ref());
         let delta = self.deltas.entry(id).or_insert_with(|| Delta::of(id, shown.cloned()));
         delta.events.push(payload);

@@ -6,7 +6,7 @@ use std::{
     time::Duration,
 };
 
-use pampa_proto::feed::{Ask, Batch};
+use pampa_proto::feed::{Ask, Batch, BatchId, change::Change};
 use pampa_world::{EntityId, Layout, RegionId, SubregionId};
 use prost::Message;
 use rustc_hash::FxHashMap;
@@ -14,6 +14,7 @@ use rustc_hash::FxHashMap;
 use crate::{
     BusRequest, Delta, Record, Subject,
     follower::{Follower, Verdict},
+    order::EventOrder,
     picture::Picture,
 };
 
@@ -36,6 +37,7 @@ const SNAPSHOTS_PER_SCAN: u32 = 512;
 #[derive(Debug)]
 pub struct Replica {
     picture: Picture,
+    events: EventOrder,
     followed: FxHashMap<SubregionId, Followed>,
     requests: VecDeque<BusRequest>,
     asks: BTreeMap<RegionId, Ask>,
@@ -69,6 +71,7 @@ impl Replica {
     pub fn new(layout: Arc<Layout>) -> Self {
         Self {
             picture: Picture::new(layout),
+            events: EventOrder::default(),
             followed: FxHashMap::default(),
             requests: VecDeque::new(),
             asks: BTreeMap::new(),
@@ -106,7 +109,12 @@ impl Replica {
             Verdict::Nothing => {}
             Verdict::Changes(changes) => {
                 for change in changes.into_iter().filter_map(|change| change.change) {
-                    self.picture.apply(now, subregion, change);
+                    match change {
+                        Change::Event(event) if self.events.must_wait(&event) => {
+                            self.events.hold(now, event);
+                        }
+                        change => self.picture.apply(now, subregion, change),
+                    }
                 }
             }
             Verdict::Snapshot(records) => {
@@ -118,6 +126,14 @@ impl Replica {
                 self.ask(now, subregion);
             }
         }
+        self.release_events(now);
+    }
+
+    fn release_events(&mut self, now: Duration) {
+        let is_past = |batch: &BatchId| {
+            self.followed.get(&SubregionId(batch.subregion)).is_none_or(|it| it.feed.is_past(batch))
+        };
+        self.events.release(now, is_past, |event| self.picture.event(event));
     }
 
     /// The bus was away, so any feed may have missed something.
@@ -154,6 +170,7 @@ impl Replica {
         for (_, subregion) in due {
             self.ask(now, subregion);
         }
+        self.release_events(now);
         self.picture.expire(now);
     }
 

@@ -3,7 +3,7 @@
 use pampa_telemetry::{Context, Span, SpanKind, key};
 use pampa_world::{RegionId, SubregionId};
 
-/// A NATS subject of one world.
+/// A NATS subject of one cluster.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Subject {
     /// A subregion's feed of `Batch` messages.
@@ -12,6 +12,8 @@ pub enum Subject {
     Ask(RegionId),
     /// Events of the game for every player, as they are to be sent.
     Everyone,
+    /// Each shard's id, once a second, by which others know that they hear it.
+    Probe,
 }
 
 /// What can be done with a subject.
@@ -24,11 +26,13 @@ pub enum Operation {
 }
 
 impl Subject {
-    pub fn name(self, world: &str) -> String {
+    /// `prefix` is `pampa.<world>.<cluster>`.
+    pub fn name(self, prefix: &str) -> String {
         match self {
-            Self::Subregion(id) => format!("pampa.{world}.sub.{id}"),
-            Self::Ask(id) => format!("pampa.{world}.ask.{id}"),
-            Self::Everyone => format!("pampa.{world}.everyone"),
+            Self::Subregion(id) => format!("{prefix}.sub.{id}"),
+            Self::Ask(id) => format!("{prefix}.ask.{id}"),
+            Self::Everyone => format!("{prefix}.everyone"),
+            Self::Probe => format!("{prefix}.probe"),
         }
     }
 
@@ -36,12 +40,12 @@ impl Subject {
     pub fn span(self, operation: Operation, causes: impl IntoIterator<Item = Context>) -> Span {
         use Operation::*;
         let name = match (operation, self) {
-            (Subscribe, _) => "subscribe pampa.{world}.sub.{id}",
-            (Unsubscribe, _) => "unsubscribe pampa.{world}.sub.{id}",
-            (Publish, Self::Ask(_)) => "publish pampa.{world}.ask.{id}",
-            (Publish, _) => "publish pampa.{world}.sub.{id}",
-            (Process, Self::Ask(_)) => "process pampa.{world}.ask.{id}",
-            (Process, _) => "process pampa.{world}.sub.{id}",
+            (Subscribe, _) => "subscribe pampa.{world}.{cluster}.sub.{id}",
+            (Unsubscribe, _) => "unsubscribe pampa.{world}.{cluster}.sub.{id}",
+            (Publish, Self::Ask(_)) => "publish pampa.{world}.{cluster}.ask.{id}",
+            (Publish, _) => "publish pampa.{world}.{cluster}.sub.{id}",
+            (Process, Self::Ask(_)) => "process pampa.{world}.{cluster}.ask.{id}",
+            (Process, _) => "process pampa.{world}.{cluster}.sub.{id}",
         };
         let (verb, template) = name.split_once(' ').expect("a name has two words");
         let span = Span::batch(causes, name).with("messaging.operation.name", verb);
@@ -56,7 +60,7 @@ impl Subject {
                 span.with_number(key::SUBREGION, id.0).with_number(key::REGION, id.region().0)
             }
             Self::Ask(id) => span.with_number(key::REGION, id.0),
-            Self::Everyone => span,
+            Self::Everyone | Self::Probe => span,
         }
     }
 }

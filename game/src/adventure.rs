@@ -2,7 +2,7 @@
 
 use std::{sync::OnceLock, time::Duration};
 
-use pampa_shard::rules::{EntityId, Game, Kind, Newcomer, Tile, World};
+use pampa_shard::rules::{Bounce, EntityId, Game, Kind, Newcomer, Tile, World};
 use serde_json::{Value, json};
 
 use crate::{
@@ -48,6 +48,8 @@ impl Game for Adventure {
     type Public = Public;
     type Private = Private;
 
+    const GROUND_LIFETIME: Option<Duration> = Some(Duration::from_secs(10 * 60));
+
     fn load(&self, world: &World) -> Result<(), String> {
         self.settings.starting_kit.check(world, self.catalogue(world))
     }
@@ -61,6 +63,7 @@ impl Game for Adventure {
         match ctx.kind() {
             Kind::Character => {
                 ctx.private_mut().staff = staff::is_staff(ctx);
+                character::give_way(ctx);
                 self.settings.starting_kit.grant(ctx, self.catalogue(ctx.world()));
             }
             Kind::Creature => creature::appear(ctx, self.species(ctx)),
@@ -97,6 +100,12 @@ impl Game for Adventure {
         }
     }
 
+    fn stepped(&self, ctx: &mut Ctx) {
+        if ctx.kind() == Kind::Character {
+            character::give_way(ctx);
+        }
+    }
+
     fn teleport_failed(&self, ctx: &mut Ctx, _: Tile) {
         if ctx.kind() == Kind::Character {
             ctx.tell(Event::TeleportFailed);
@@ -116,7 +125,7 @@ impl Game for Adventure {
             Effect::Follow { open, leaves } => doors::follow(ctx, from, open, leaves),
             Effect::Whisper { from: name, text, .. } => speech::hear(ctx, from, name, text),
             Effect::Order { order, .. } => staff::obey(ctx, from, order),
-            Effect::Here(tile) => ctx.teleport(tile),
+            Effect::Here(tile) => ctx.force_teleport(tile),
             Effect::Mend => character::mend(ctx),
             Effect::Revive => character::revive(ctx),
             Effect::Decay => ctx.despawn(self.species(ctx).respawns_in),
@@ -129,7 +138,8 @@ impl Game for Adventure {
 
     fn undelivered(&self, ctx: &mut Ctx, effect: Effect) {
         if let Effect::Whisper { to: name, .. } | Effect::Order { to: Some(name), .. } = effect {
-            ctx.tell(Event::Absent { name });
+            let is_absent = ctx.bounce() == Some(Bounce::Absent);
+            ctx.tell(if is_absent { Event::Absent { name } } else { Event::Unreachable { name } });
         }
     }
 

@@ -18,6 +18,11 @@ pub fn can_enter(ctx: &Ctx, catalogue: &Catalogue, tile: Tile) -> bool {
     (!water(tile) || floats()) && ctx.public().is_alive()
 }
 
+/// In a safe zone nobody can strike a player who is in the way, so there players walk through each other.
+pub fn give_way(ctx: &mut Ctx) {
+    ctx.set_solid(!crate::combat::is_safe(ctx, ctx.tile()));
+}
+
 /// Starts the wait to mend or to revive afresh, after a blow.
 pub fn wounded(ctx: &mut Ctx) {
     ctx.clear_timers();
@@ -40,8 +45,10 @@ pub fn revive(ctx: &mut Ctx) {
     ctx.public_mut().heal(u32::MAX);
     let (world, here) = (ctx.world(), ctx.tile());
     let cities = world.cities.iter().map(|city| city.tile).filter(|it| it.plane == here.plane);
+    // The fight is over.
+    ctx.stay(Duration::ZERO);
     ctx.tell(Event::Revived);
-    ctx.teleport(cities.min_by_key(|city| city.distance(here)).unwrap_or(world.start));
+    ctx.force_teleport(cities.min_by_key(|city| city.distance(here)).unwrap_or(world.start));
 }
 
 /// For the last blow to `name`.

@@ -2,6 +2,8 @@
 //!
 //! So all blows to one entity are counted in one place, in turn, and only one can be the last.
 
+use std::time::Duration;
+
 use pampa_shard::rules::{EntityId, Kind, Terrain, Tile};
 
 use crate::{
@@ -13,6 +15,8 @@ use crate::{
 };
 
 const FISTS: Dice = Dice(2, 4);
+/// For this long after a blow, given or taken, a player cannot flee by closing the connection.
+const IN_A_FIGHT: Duration = Duration::from_secs(10);
 const PLAYER_BLOW_MS: u64 = 800;
 /// A target may have taken a step while the blow was on its way.
 const REACH: u32 = 2;
@@ -25,6 +29,9 @@ pub fn attack(ctx: &mut Ctx, catalogue: &Catalogue) -> Done {
         require(target.public().max_hp > 0, "not_attackable")?;
         let duel = target.kind() == Kind::Character;
         require(may_fight(ctx, front, duel), "safe_zone")?;
+    }
+    if target.is_some() {
+        ctx.stay(IN_A_FIGHT);
     }
     let weapon = ctx.public().weapon;
     let force = FISTS.roll(ctx.rng()) + roll(ctx, catalogue, weapon);
@@ -65,6 +72,7 @@ pub fn suffer(ctx: &mut Ctx, catalogue: &Catalogue, by: EntityId, blow: Blow) {
         }
     }
     if is_player {
+        ctx.stay(IN_A_FIGHT);
         character::wounded(ctx);
     } else {
         creature::wounded(ctx, species, blow.by_player.then_some(by));

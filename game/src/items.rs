@@ -11,7 +11,9 @@ use crate::{
 
 const STACKS_ON_A_TILE: usize = 10;
 /// Bounds what one player can make every passer-by download.
-const STACKS_IN_VIEW: usize = 1000;
+const DROPS_IN_VIEW: usize = 1000;
+/// More, so that what players drop cannot keep creatures from leaving loot.
+pub const LOOT_IN_VIEW: usize = 1250;
 
 pub fn pick_up(ctx: &mut Ctx, id: Option<EntityId>) -> Done {
     let (here, front) = (ctx.tile(), ctx.tile().toward(ctx.heading()));
@@ -31,7 +33,7 @@ pub fn pick_up(ctx: &mut Ctx, id: Option<EntityId>) -> Done {
 
 pub fn drop(ctx: &mut Ctx, catalogue: &Catalogue, id: EntityId, amount: Option<u32>) -> Done {
     let item = spare(ctx, catalogue, id, amount)?;
-    require(room_at(ctx, ctx.tile()) > 0, "no_room")?;
+    require(room_at(ctx, ctx.tile(), DROPS_IN_VIEW) > 0, "no_room")?;
     ctx.move_item(&item, Place::Held(ctx.id()), Place::Ground(ctx.tile()));
     ctx.tell(Event::Dropped { definition: item.definition, amount: item.amount });
     Ok(())
@@ -76,12 +78,12 @@ pub fn take_off_what_is_gone(ctx: &mut Ctx) {
     }
 }
 
-/// How many more stacks may be put on a tile.
-pub fn room_at(ctx: &Ctx, tile: Tile) -> usize {
+/// How many more stacks may be put on a tile, if the view may have `most`.
+pub fn room_at(ctx: &Ctx, tile: Tile, most: usize) -> usize {
     let lying = ctx.nearby().filter(|it| it.kind() == Kind::Item);
     let (in_view, here) =
         lying.fold((0, 0), |(all, here), it| (all + 1, here + usize::from(it.tile() == tile)));
-    STACKS_ON_A_TILE.saturating_sub(here).min(STACKS_IN_VIEW.saturating_sub(in_view))
+    STACKS_ON_A_TILE.saturating_sub(here).min(most.saturating_sub(in_view))
 }
 
 pub fn boats(ctx: &Ctx, catalogue: &Catalogue) -> u64 {

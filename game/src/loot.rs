@@ -54,8 +54,11 @@ impl Loot {
     pub fn scatter(&self, ctx: &mut Ctx) {
         let (world, here) = (ctx.world(), ctx.tile());
         let tiles = here.around(1).filter(|&tile| world.is_standable(tile));
-        let places: Vec<_> =
-            tiles.flat_map(|tile| std::iter::repeat_n(tile, items::room_at(ctx, tile))).collect();
+        let places: Vec<_> = tiles
+            .flat_map(|tile| {
+                std::iter::repeat_n(tile, items::room_at(ctx, tile, items::LOOT_IN_VIEW))
+            })
+            .collect();
         for (stack, tile) in self.roll(ctx.rng()).into_iter().zip(places) {
             ctx.create_item(stack.object, stack.amount, Place::Ground(tile));
         }

@@ -133,6 +133,9 @@ pub enum Event {
     Absent {
         name: String,
     },
+    Unreachable {
+        name: String,
+    },
     Muted {
         minutes: u32,
     },

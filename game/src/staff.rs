@@ -29,7 +29,7 @@ pub fn teleport(ctx: &mut Ctx, to: Destination) -> Done {
             }
         }
     };
-    ctx.teleport(tile.ok_or("no_place")?);
+    ctx.force_teleport(tile.ok_or("no_place")?);
     Ok(())
 }
 
@@ -77,6 +77,7 @@ pub fn obey(ctx: &mut Ctx, staff: EntityId, order: Order) {
         Order::Banish(reason) => ctx.kick(&reason),
         Order::Mute { minutes } => {
             ctx.private_mut().muted_until = now(ctx) + u64::from(minutes) * 60_000;
+            ctx.save();
             ctx.tell(Event::Muted { minutes });
             ctx.send(staff, done);
         }

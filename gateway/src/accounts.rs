@@ -17,7 +17,10 @@ use pampa_store::{
 };
 use pampa_telemetry::{Context, Readings, Span, metrics};
 use pampa_world::{Layout, Tile};
-use tokio::time::{Instant, timeout};
+use tokio::{
+    sync::Semaphore,
+    time::{Instant, timeout},
+};
 
 pub(crate) use self::queue::Ticket;
 use self::{jwt::Refusal, queue::Queue, throttle::Throttle};
@@ -27,8 +30,8 @@ pub use self::{
 };
 use crate::{Arrival, Settings, server::Source};
 
-/// Leaves connections of the pool for the directory and the heartbeat.
-const TOKEN_WORKERS: usize = 2;
+/// Logins of each kind that are served at once. They mostly wait for the database.
+const WORKERS: usize = 3;
 const DATABASE_LIMIT: Duration = Duration::from_secs(10);
 
 /// One of the ways to log in. It has no `Debug`, as it holds secrets.
@@ -85,15 +88,25 @@ pub(crate) struct Accounts {
     /// Two queues, so that those who resume after a crash do not wait behind passwords.
     by_password: Arc<Queue>,
     by_token: Arc<Queue>,
+    hashers: Semaphore,
     throttle: Mutex<Throttle>,
 }
 
 impl Accounts {
-    pub fn new(store: Store, layout: Arc<Layout>, start: Tile, settings: Arc<Settings>) -> Self {
+    pub fn new(store: &Store, layout: Arc<Layout>, start: Tile, settings: Arc<Settings>) -> Self {
         let cores = std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
         let hashers = settings.limits.hash_workers.map_or((cores / 2).clamp(1, 4), Into::into);
-        let (by_password, by_token) = (Queue::new(hashers), Queue::new(TOKEN_WORKERS));
-        Self { store, layout, start, settings, by_password, by_token, throttle: Mutex::default() }
+        Self {
+            // Its own connections, so that the directory and the heartbeat never wait for logins.
+            store: store.apart(2 * WORKERS),
+            layout,
+            start,
+            settings,
+            by_password: Queue::new(hashers.max(WORKERS)),
+            by_token: Queue::new(WORKERS),
+            hashers: Semaphore::new(hashers),
+            throttle: Mutex::default(),
+        }
     }
 
     /// Queues a login, unless it can be denied without the database or a hash.
@@ -154,7 +167,7 @@ impl Accounts {
                 if self.store.account(&name).await?.is_some() {
                     return Err(Denial::NameTaken);
                 }
-                let hash = Password::new(&password).hash().await;
+                let hash = self.hashing(Password::new(&password).hash()).await;
                 self.open(self.register(&name, Key::PasswordHash(&hash)).await?, None).await
             }
             Request::Login(Credentials { name, password }) => {
@@ -162,7 +175,8 @@ impl Accounts {
             }
             Request::ChangePassword(ChangePassword { name, password, new_password }) => {
                 let account = self.verify(source, &name, &password).await?;
-                self.open(account, Some(&Password::new(&new_password).hash().await)).await
+                self.open(account, Some(&self.hashing(Password::new(&new_password).hash()).await))
+                    .await
             }
             Request::Resume(token) => {
                 let account = self.store.account_of_token(&token).await?.ok_or(Denial::BadToken)?;
@@ -186,6 +200,11 @@ impl Accounts {
         }
     }
 
+    async fn hashing<T>(&self, hash: impl Future<Output = T>) -> T {
+        let _hasher = self.hashers.acquire().await;
+        hash.await
+    }
+
     async fn register(&self, name: &str, key: Key<'_>) -> Result<Account, Denial> {
         let registered =
             self.store.register(&self.layout, &Name::new(name)?, key, self.start).await;
@@ -201,7 +220,7 @@ impl Accounts {
         let id = account.as_ref().map(|account| account.id);
         self.throttle().guess(Instant::now(), source, id)?;
         if let Some(account) = account
-            && Password::new(password).matches(account.password_hash.clone()).await
+            && self.hashing(Password::new(password).matches(account.password_hash.clone())).await
         {
             return Ok(account);
         }

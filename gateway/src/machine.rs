@@ -9,6 +9,7 @@ mod pace;
 mod routes;
 mod screen;
 mod shards;
+mod tells;
 mod turns;
 
 use std::{collections::BTreeSet, sync::Arc, time::Duration};
@@ -183,7 +184,7 @@ impl Gateway {
                 encode::frame(Message::Event(payload), &mut message);
                 self.screens.post_to_all(&message);
             }
-            BusEvent::Message(Subject::Ask(_), _) => {}
+            BusEvent::Message(Subject::Ask(_) | Subject::Probe, _) => {}
             BusEvent::Connected => self.replica.handle_reconnect(now),
         }
     }
@@ -260,6 +261,9 @@ impl Gateway {
     ) -> T {
         let attachment = self.attachments.get_mut(&entity).expect("the caller has found it");
         let outcome = change(attachment, &mut self.routes);
+        for event in attachment.take_tells(now) {
+            self.screens.post(entity, Message::Event(event));
+        }
         // A timer that is too early is left to fire, which spares most commands any work here.
         if let Some(at) = attachment.deadline(now)
             && attachment.timer.is_none_or(|timer| at < timer)
@@ -283,8 +287,11 @@ impl Gateway {
 
     /// Drops a character without a word to any shard.
     fn forget(&mut self, now: Duration, entity: EntityId, end: End) {
-        if let Some(timer) = self.attachments.remove(&entity).and_then(|gone| gone.timer) {
-            self.timers.remove(&(timer, entity));
+        if let Some(mut gone) = self.attachments.remove(&entity) {
+            gone.timer.inspect(|&timer| _ = self.timers.remove(&(timer, entity)));
+            for event in gone.take_tells(Duration::MAX) {
+                self.screens.post(entity, Message::Event(event));
+            }
         }
         if let Some((connection, unsent)) = self.close_screen(now, entity) {
             self.push_ending(connection, unsent, end);

@@ -2,6 +2,7 @@
 
 mod accept;
 mod admission;
+mod checkup;
 mod cluster;
 mod doze;
 mod http;

@@ -8,7 +8,7 @@ pub mod rpc;
 pub const CLIENT_VERSION: u32 = 1;
 
 /// The version of the feed and of calls to shards. Processes that differ in it refuse each other.
-pub const CLUSTER_VERSION: u32 = 1;
+pub const CLUSTER_VERSION: u32 = 2;
 
 /// The time that a step takes, which shards enforce and gateways tell their clients.
 pub const STEP_MS: u32 = 200;

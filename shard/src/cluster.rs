@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
-use pampa_store::{Directory, Ownership};
+use pampa_store::{Directory, Monitor, Ownership, Standing};
 use pampa_world::{Epoch, Layout, RegionId, ShardId};
 
 use crate::plan::{Census, Move};
@@ -22,12 +22,19 @@ const SLOW_BALANCE: Duration = Duration::from_secs(5);
 const LULL: Duration = Duration::from_millis(250);
 /// Under a steady load a region stays this long where it has moved to.
 const REST: Duration = Duration::from_secs(60);
+/// Regions that move this soon after a shard has come or gone do not rest.
+const RESCALING: Duration = Duration::from_secs(10);
+/// What each shard's share of the world weighs with nobody in it. A load well below it moves nothing.
+const IDLE_LOAD: f64 = 500.0;
+/// How long a shard is unfit, while another is fit, before it gives its regions away.
+const SHED_AFTER: Duration = Duration::from_secs(1);
 /// How long a region keeps its old load while its new owner has not reported it.
 const REPORT_LAG: Duration = Duration::from_secs(2);
 
 #[derive(Debug)]
 pub(crate) struct Cluster {
     me: ShardId,
+    pub monitor: Monitor,
     layout: Arc<Layout>,
     shards: BTreeMap<ShardId, Member>,
     /// By region id.
@@ -35,18 +42,24 @@ pub(crate) struct Cluster {
     last_pulse: Option<Duration>,
     reachable: bool,
     is_empty_of_players: bool,
+    last_empty: Duration,
     members_changed: Duration,
     owners_changed: Duration,
     orphans_since: Option<Duration>,
     uneven_since: Option<Duration>,
+    unfit_since: Option<Duration>,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 struct Member {
     beat: u64,
     /// When the beat was last seen to move. After an outage it is in the future.
     since: Duration,
     draining: bool,
+    standing: Standing,
+    state_version: u32,
+    /// Whether this shard's stream to it is open. Absent until one has been.
+    is_connected: Option<bool>,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -67,16 +80,19 @@ impl Cluster {
     pub fn new(me: ShardId, layout: Arc<Layout>) -> Self {
         Self {
             me,
+            monitor: Monitor::of_shard(me),
             shards: BTreeMap::new(),
             regions: vec![Known::default(); layout.regions().len()],
             layout,
             last_pulse: None,
             reachable: true,
             is_empty_of_players: false,
+            last_empty: Duration::ZERO,
             members_changed: Duration::ZERO,
             owners_changed: Duration::ZERO,
             orphans_since: None,
             uneven_since: None,
+            unfit_since: None,
         }
     }
 
@@ -84,18 +100,37 @@ impl Cluster {
         self.reachable = false;
     }
 
-    /// Returns whether a shard has come, gone or begun to drain.
+    /// Returns whether that is news.
+    pub fn handle_stream(&mut self, now: Duration, shard: ShardId, is_up: bool) -> bool {
+        self.monitor.handle_stream(now, shard, is_up);
+        let member = self.shards.get_mut(&shard).filter(|it| is_up || it.is_connected.is_some());
+        member.is_some_and(|it| it.is_connected.replace(is_up) != Some(is_up))
+    }
+
+    /// Returns whether a shard has come or gone, or has begun or ceased to take regions.
     pub fn handle_directory(&mut self, now: Duration, directory: &Directory) -> bool {
         let outage = !self.reachable || self.last_pulse.is_some_and(|last| now > last + PULSE_GAP);
         (self.reachable, self.last_pulse) = (true, Some(now));
         self.is_empty_of_players = directory.is_empty_of_players();
+        if self.is_empty_of_players {
+            self.last_empty = now;
+        }
 
         let mut changed = self.shards.len() != directory.shards.len();
         self.shards.retain(|id, _| directory.shards.contains_key(id));
-        for (&id, entry) in &directory.shards {
-            let seen = Member { beat: entry.beat, since: now, draining: entry.draining };
+        let standings = self.monitor.standings(now).shards;
+        for ((&id, entry), standing) in directory.shards.iter().zip(standings.into_values()) {
             let known = self.shards.get(&id);
-            changed |= known.is_none_or(|known| known.draining != seen.draining);
+            let seen = Member {
+                beat: entry.beat,
+                since: now,
+                draining: entry.draining,
+                standing,
+                state_version: entry.report.state_version,
+                is_connected: known.and_then(|known| known.is_connected),
+            };
+            changed |=
+                known.is_none_or(|it| (it.draining, it.takes()) != (seen.draining, seen.takes()));
             let since = match known {
                 Some(known) if known.beat != seen.beat => now,
                 Some(_) if outage => now + OUTAGE_PATIENCE,
@@ -106,6 +141,9 @@ impl Cluster {
         if changed {
             self.members_changed = now;
         }
+        let is_unfit =
+            matches!(self.standing(self.me), Standing::Unfit(_)) && !self.takers().is_empty();
+        self.unfit_since = self.unfit_since.or(Some(now)).filter(|_| is_unfit);
 
         for (region, &ownership) in (0..).map(RegionId).zip(directory.regions.iter()) {
             self.learn(now, region, ownership);
@@ -129,8 +167,8 @@ impl Cluster {
         let has_moved = known.ownership.epoch > Epoch(0) || !ownership.loaded;
         let moved = has_moved.then(|| Moved {
             at: now,
-            weight: known.weight(),
-            world_weight: self.regions.iter().map(Known::weight).sum(),
+            weight: self.weight(&known),
+            world_weight: self.regions.iter().map(|it| self.weight(it)).sum(),
         });
         self.regions[region.0 as usize] = Known { ownership, moved, ..known };
     }
@@ -143,6 +181,11 @@ impl Cluster {
     /// Whether no shard had a player at the last pulse.
     pub fn is_empty_of_players(&self) -> bool {
         self.is_empty_of_players
+    }
+
+    /// Whether another shard may not have seen the first player yet.
+    pub fn may_seem_empty(&self, now: Duration) -> bool {
+        now < self.last_empty + 2 * PULSE_GAP
     }
 
     pub fn owner(&self, region: RegionId) -> Option<ShardId> {
@@ -174,19 +217,38 @@ impl Cluster {
         self.shards.get(&self.me).is_some_and(|me| me.draining)
     }
 
-    /// The other shards whose heartbeats have stood for `limit`, with where they stand.
-    pub fn silent(&self, limit: Duration) -> impl Iterator<Item = (ShardId, u64)> + '_ {
-        // Time since the last pulse does not count, as nothing could have been seen in it.
-        let now = self.last_pulse.unwrap_or_default();
-        let silent =
-            self.shards.iter().filter(move |(id, it)| **id != self.me && now >= it.since + limit);
-        silent.map(|(&id, member)| (id, member.beat))
+    pub fn standing(&self, shard: ShardId) -> &Standing {
+        self.shards.get(&shard).map_or(&Standing::Untried, |member| &member.standing)
     }
 
+    /// Whether some shard's game can read state of this version.
+    pub fn knows_state(&self, version: u32) -> bool {
+        self.shards.values().any(|member| member.state_version >= version)
+    }
+
+    /// For each other shard, where its heartbeat stands and when it is dead if that has not moved.
+    pub fn deadlines(
+        &self,
+        limit: Duration,
+        once_closed: Duration,
+    ) -> Vec<(ShardId, u64, Duration)> {
+        let others = self.shards.iter().filter(|(id, _)| **id != self.me);
+        let limit = |it: &Member| {
+            if it.is_connected == Some(false) { limit.min(once_closed) } else { limit }
+        };
+        others.map(|(&id, it)| (id, it.beat, it.since + limit(it))).collect()
+    }
+
+    /// The shards that can be given regions.
     pub fn takers(&self) -> Vec<ShardId> {
-        let suspects: Vec<ShardId> = self.silent(SUSPECT_AFTER).map(|(id, _)| id).collect();
-        let takers = self.shards.iter().filter(|(id, it)| !it.draining && !suspects.contains(id));
-        takers.map(|(&id, _)| id).collect()
+        // Time since the last pulse does not count, as nothing could have been seen in it.
+        let now = self.last_pulse.unwrap_or_default();
+        let is_live = |id, it: &Member| id == self.me || now < it.since + SUSPECT_AFTER;
+        self.shards
+            .iter()
+            .filter(|(id, it)| it.takes() && is_live(**id, it))
+            .map(|(&id, _)| id)
+            .collect()
     }
 
     /// The regions that have been given to this shard, and that it has yet to load.
@@ -198,7 +260,7 @@ impl Cluster {
     /// The unowned regions that are this shard's to take.
     pub fn orphans(&mut self, now: Duration) -> Vec<RegionId> {
         let orphans: Vec<RegionId> = self.ids().filter(|&it| self.owner(it).is_none()).collect();
-        if orphans.is_empty() || self.is_draining() {
+        if orphans.is_empty() || !self.shards[&self.me].takes() {
             self.orphans_since = None;
             return Vec::new();
         }
@@ -212,7 +274,12 @@ impl Cluster {
     /// The regions that this shard should give away, and to whom.
     pub fn gifts(&mut self, now: Duration) -> Vec<Move> {
         let census = self.census();
-        let moves = if self.is_draining() { census.share_out() } else { self.balance(now, census) };
+        let sheds = self.unfit_since.is_some_and(|since| now >= since + SHED_AFTER);
+        let moves = if self.is_draining() || sheds {
+            census.share_out()
+        } else {
+            self.balance(now, census)
+        };
         moves.into_iter().filter(|&(region, _)| self.owner(region) == Some(self.me)).collect()
     }
 
@@ -231,8 +298,8 @@ impl Cluster {
             let known = &self.regions[region.0 as usize];
             known.moved.is_none_or(|moved| {
                 now >= moved.at + REST
-                    || moved.at <= self.members_changed
-                    || (known.weight() - moved.weight).abs() > share / 4.0
+                    || moved.at <= self.members_changed + RESCALING
+                    || (self.weight(known) - moved.weight).abs() > share / 4.0
                     || (world_weight / moved.world_weight).log2().abs() > 1.0
             })
         });
@@ -247,12 +314,18 @@ impl Cluster {
     }
 
     fn census(&self) -> Census {
-        let keeper = |region| self.owner(region).filter(|owner| !self.shards[owner].draining);
+        let keeps = |it: &Member| !it.draining && !matches!(it.standing, Standing::Unfit(_));
+        let keeper = |region| self.owner(region).filter(|owner| keeps(&self.shards[owner]));
         Census {
             owners: self.ids().map(keeper).collect(),
-            weights: self.regions.iter().map(Known::weight).collect(),
+            weights: self.regions.iter().map(|it| self.weight(it)).collect(),
             takers: self.takers(),
         }
+    }
+
+    fn weight(&self, known: &Known) -> f64 {
+        IDLE_LOAD * self.shards.len().max(1) as f64 / self.regions.len() as f64
+            + f64::from(known.load)
     }
 
     fn ids(&self) -> impl Iterator<Item = RegionId> + use<> {
@@ -260,8 +333,8 @@ impl Cluster {
     }
 }
 
-impl Known {
-    fn weight(&self) -> f64 {
-        1.0 + f64::from(self.load)
+impl Member {
+    fn takes(&self) -> bool {
+        !self.draining && self.standing.takes_regions()
     }
 }

@@ -1,18 +1,25 @@
 //! A character, creature or fixture, as its owner holds it.
 
+mod timer;
+
 use std::{collections::VecDeque, time::Duration};
 
 use bytes::Bytes;
 use pampa_feed::Record;
 use pampa_proto::{
     client::{Command, Refusal},
-    shard::{Carried, Control, Timer},
+    feed::BatchId,
+    shard::{self, Carried, Control},
 };
 use pampa_store::{Item, Row, Spot};
 use pampa_world::{Direction, GatewayId, Kind, RegionId, ShardId, SubregionId, Tile};
 use prost::Message;
 
-use crate::rules::call::{Cause, LastAct, Outcome};
+pub(crate) use self::timer::Timer;
+use crate::{
+    clock::Time,
+    rules::call::{Cause, LastAct, Outcome},
+};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Entity {
@@ -22,20 +29,32 @@ pub(crate) struct Entity {
     pub state_version: u32,
     pub inventory: Vec<Item>,
     pub home: Tile,
-    pub timers: Vec<(Duration, Bytes)>,
+    pub timers: Vec<Timer>,
     /// Present while it is out of the world.
     pub returns_at: Option<Duration>,
+    /// It has been spawned, and is not yet on its tile. Effects wait for it.
+    pub is_unborn: bool,
     /// Absent while it sleeps or rests.
     pub next_turn: Option<Duration>,
     /// When its next step would be due if it had no credit.
     pub pace: Duration,
+    /// A step that the game asked for, and that waits for its time.
+    pub next_step: Option<Direction>,
     pub bound_for: Option<Tile>,
+    /// That teleport does not ask `can_enter`.
+    pub is_forced: bool,
+    /// Until then a character stays in the world without its player.
+    pub stays_until: Duration,
     pub handoffs: u32,
     pub player: Option<Box<Player>>,
 
     /// Hooks that are still to run for it.
     pub inbox: VecDeque<Cause>,
     pub doing: Doing,
+    /// How many events it has emitted on this shard.
+    pub events: u32,
+    /// The last batch that had one of them, for each subregion, with when that ceases to matter.
+    pub event_batches: Vec<(Duration, BatchId)>,
     /// Set while its way is into a region that nobody serves just now.
     pub stall: Option<Stall>,
     /// The earliest time at which it is in the shard's queue of alarms.
@@ -73,9 +92,17 @@ pub(crate) enum Trip {
     /// The step command with this number.
     Command(u32),
     /// A step that the game asked for.
-    Step,
+    Step {
+        is_paced: bool,
+    },
     Teleport,
     Respawn,
+}
+
+impl Trip {
+    pub fn is_paced(self) -> bool {
+        matches!(self, Self::Command(_) | Self::Step { is_paced: true })
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -90,6 +117,8 @@ pub(crate) struct Player {
     pub gateway: GatewayId,
     pub role: String,
     pub answered: u32,
+    /// A shard that has died may have run the commands up to this one.
+    pub in_doubt: u32,
     pub refused: Vec<Refusal>,
     /// Numbered on from `answered`. A command stays here until it is answered.
     pub commands: VecDeque<Command>,
@@ -121,15 +150,32 @@ pub(crate) enum Owed {
 
 impl Entity {
     /// The record's `solid` and `state` are taken from `carried`.
-    pub fn new(now: Duration, record: Record, subregion: SubregionId, carried: Carried) -> Self {
-        let after = |millis: u64| now + Duration::from_millis(millis);
+    pub fn new(time: Time, record: Record, subregion: SubregionId, carried: Carried) -> Self {
+        let Time { now, .. } = time;
+        let age =
+            time.unix_ms().checked_sub(carried.saved_at_ms).filter(|_| carried.saved_at_ms > 0);
+        let after =
+            |millis: u64| now + Duration::from_millis(millis.saturating_sub(age.unwrap_or(0)));
+        let next_step = carried.next_step.map(|_| carried.next_step());
         let player = (record.kind == Kind::Character).then(|| {
-            let Control { session, gateway, answered, refused, role } =
+            let Control { session, gateway, answered, refused, role, kicked } =
                 carried.control.unwrap_or_default();
-            let gateway = GatewayId(gateway);
-            Box::new(Player { session, gateway, role, answered, refused, ..Player::default() })
+            let (gateway, exit) = (GatewayId(gateway), kicked.map(Exit::Kicked));
+            Box::new(Player {
+                session,
+                gateway,
+                role,
+                answered,
+                refused,
+                exit,
+                ..Player::default()
+            })
         });
-        let timer = |timer: Timer| (after(timer.due_in_ms), Bytes::copy_from_slice(&timer.payload));
+        let timer = |timer: shard::Timer| {
+            let paused = now + Duration::from_millis(timer.due_in_ms);
+            let at = if carried.logged_out { paused } else { after(timer.due_in_ms) };
+            Timer::restore(timer, at)
+        };
         Self {
             subregion,
             private: carried.private,
@@ -141,6 +187,12 @@ impl Entity {
             next_turn: (record.kind == Kind::Creature).then(|| after(carried.next_turn_ms.into())),
             pace: after(carried.pace_ms.into()),
             bound_for: carried.bound_for.map(Tile::from),
+            is_forced: carried.forced,
+            is_unborn: carried.unborn,
+            next_step,
+            stays_until: after(carried.stays_ms.into()),
+            events: 0,
+            event_batches: Vec::new(),
             handoffs: carried.handoffs,
             player,
             inbox: VecDeque::new(),
@@ -153,10 +205,9 @@ impl Entity {
         }
     }
 
-    pub fn carried(&self, now: Duration) -> Carried {
-        let until = |at: Duration| at.saturating_sub(now).as_millis() as u64;
-        let timer =
-            |(at, payload): &(_, Bytes)| Timer { due_in_ms: until(*at), payload: payload.clone() };
+    pub fn carried(&self, time: Time) -> Carried {
+        let until = |at: Duration| at.saturating_sub(time.now).as_millis() as u64;
+        let timer = |timer: &Timer| timer.save(until(timer.at));
         Carried {
             state_version: self.state_version,
             public: self.record.state.clone(),
@@ -173,14 +224,24 @@ impl Entity {
                 answered: player.answered,
                 refused: player.refused.clone(),
                 role: player.role.clone(),
+                kicked: match &player.exit {
+                    Some(Exit::Kicked(reason)) => Some(reason.clone()),
+                    _ => None,
+                },
             }),
             handoffs: self.handoffs,
             bound_for: self.bound_for.map(Into::into),
+            forced: self.is_forced,
+            saved_at_ms: time.unix_ms(),
+            logged_out: self.doing == Doing::LoggingOut,
+            unborn: self.is_unborn,
+            stays_ms: until(self.stays_until) as u32,
+            next_step: self.next_step.map(Into::into),
         }
     }
 
-    pub fn row(&self, now: Duration) -> Row {
-        let carried = self.carried(now).encode_to_vec().into();
+    pub fn row(&self, time: Time) -> Row {
+        let carried = self.carried(time).encode_to_vec().into();
         Row { id: self.record.id, spot: self.spot(), carried }
     }
 
@@ -197,6 +258,14 @@ impl Entity {
         self.returns_at.is_none()
     }
 
+    /// Turns the hooks that wait for it into timers, so that they go with it to another shard.
+    /// Effects are left, as they follow it by themselves.
+    pub fn pack_inbox(&mut self, now: Duration) {
+        let (mail, own): (Vec<_>, Vec<_>) = self.inbox.drain(..).partition(Cause::is_mail);
+        self.inbox = mail.into();
+        self.timers.extend(own.into_iter().map(|cause| Timer { at: now, cause, tries: 0 }));
+    }
+
     /// Makes those of a hook's changes that are saved with the entity.
     pub fn absorb(&mut self, now: Duration, outcome: &Outcome) {
         if let Some(public) = &outcome.public {
@@ -208,16 +277,25 @@ impl Entity {
         self.record.solid = outcome.solid.unwrap_or(self.record.solid);
         self.record.heading = outcome.heading.unwrap_or(self.record.heading);
         self.home = outcome.home.unwrap_or(self.home);
-        if outcome.clear_timers {
-            self.timers.clear();
+        if let Some(until) = outcome.stay.map(|time| now + time) {
+            // Otherwise a creature that keeps biting would keep the body for ever.
+            let is_leaving = self.player.as_ref().is_some_and(|player| player.exit.is_some());
+            self.stays_until = if is_leaving { until.min(self.stays_until) } else { until };
         }
-        self.timers.extend(outcome.timers.iter().map(|(delay, it)| (now + *delay, it.clone())));
-        match outcome.last {
-            Some(LastAct::Teleport(to)) => self.bound_for = Some(to),
+        self.timers.retain(|timer| !(outcome.clear_timers && timer.is_the_games()));
+        self.timers.extend(outcome.timers.iter().map(|it| Timer { at: now + it.at, ..it.clone() }));
+        match &outcome.last {
+            &Some(LastAct::Teleport { to, is_forced }) => {
+                (self.bound_for, self.is_forced, self.next_step) = (Some(to), is_forced, None);
+            }
+            Some(LastAct::Kick(reason)) if let Some(player) = &mut self.player => {
+                player.exit = Some(Exit::Kicked(reason.clone()));
+            }
             Some(LastAct::Despawn { returns_in }) => {
                 self.returns_at = Some(now + returns_in.unwrap_or_default());
-                self.bound_for = None;
-                self.timers.clear();
+                (self.bound_for, self.next_step) = (None, None);
+                let waiting = self.timers.drain(..).map(|timer| timer.cause);
+                self.inbox.extend(waiting.filter(Cause::is_mail));
             }
             _ => {}
         }

@@ -14,7 +14,11 @@ pub enum Input {
     /// The gateway's stream has ended, or a new one replaces it.
     GatewayLost(GatewayId),
     Peer(ShardId, PeerMessage),
+    /// This shard's stream to another has been accepted, or with `false` has ended.
+    Stream(ShardId, bool),
     Bus(BusEvent),
+    /// Why the connection to the bus is not working, or `None` if it is.
+    BusFault(Option<String>),
     /// The largest message that the bus takes.
     PayloadLimit(usize),
     /// The answer to [`Output::Commit`]. `None` if the lease is lost.
@@ -36,7 +40,7 @@ pub enum Output {
     /// May be lost, but must not be repeated.
     Peer(ShardId, Vec<PeerMessage>),
     Bus(BusRequest),
-    /// For `Store::commit`, again and again until it answers. There is one at a time.
+    /// For `Store::commit`, again and again until it answers. There is one at a time in each lane.
     Commit(Commit),
     /// For `Store::beat`, once. There is one at a time.
     Beat(Beat),
@@ -64,6 +68,7 @@ pub struct ShardStats {
     /// Characters, creatures and fixtures, in the world or waiting to respawn.
     pub entities: usize,
     pub ground_items: usize,
+    pub records: usize,
     pub awake_subregions: usize,
     /// Operations, handoffs, attaches and effects that wait for something.
     pub pending: usize,
@@ -78,4 +83,6 @@ pub struct ShardStats {
     pub regions_loaded: u64,
     pub transactions: u64,
     pub panics: u64,
+    /// Hooks other than commands that were undone.
+    pub undone: u64,
 }

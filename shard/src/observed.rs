@@ -14,7 +14,7 @@ use std::{
 
 use pampa_feed::{BusEvent, BusRequest, FeedObserver, Subject};
 use pampa_proto::{feed::Ask, shard::Trace};
-use pampa_store::{Commit, Operation};
+use pampa_store::Commit;
 use pampa_telemetry::{Context, Span, is_tracing, key};
 use pampa_world::{GatewayId, ShardId, SubregionId};
 use prost::Message;
@@ -40,8 +40,8 @@ pub struct ObservedShard {
 struct News {
     /// The spans that may have caused a subregion's batch.
     causes: Vec<(SubregionId, Context)>,
-    /// The spans that wait for the commit.
-    committing: Vec<Context>,
+    /// The spans that wait for the commit in each lane.
+    committing: [Vec<Context>; 2],
     to_gateways: BTreeMap<GatewayId, Vec<Trace>>,
     to_peers: BTreeMap<ShardId, Vec<Trace>>,
 }
@@ -132,7 +132,7 @@ impl ObservedShard {
 
     /// To be held until the database has answered.
     pub fn commit_span(&mut self, commit: &Commit, system: &'static str) -> Span {
-        let mut span = Span::batch(self.news.committing.drain(..), "COMMIT");
+        let mut span = Span::batch(self.news.committing[commit.lane as usize].drain(..), "COMMIT");
         if commit.operations.len() > 1 {
             span = span.with_number("db.operation.batch.size", commit.operations.len());
         }
@@ -169,11 +169,9 @@ impl News {
     }
 }
 
-/// The operations of the commit among `outputs`, if there is one.
-fn operations(outputs: &[Output]) -> &[Operation] {
-    let commit = outputs.iter().find_map(|output| match output {
-        Output::Commit(commit) => Some(&commit.operations[..]),
+fn commits(outputs: &[Output]) -> impl Iterator<Item = &Commit> {
+    outputs.iter().filter_map(|output| match output {
+        Output::Commit(commit) => Some(commit),
         _ => None,
-    });
-    commit.unwrap_or_default()
+    })
 }

@@ -58,6 +58,11 @@ impl Publisher {
         self.pending.push((at, Pending::Change(start..self.changes.len())));
     }
 
+    /// The sequence that this tick's batch of the subregion will have.
+    pub fn next_sequence(&self, at: SubregionId) -> Sequence {
+        Sequence(self.sequences[at.0 as usize].0 + 1)
+    }
+
     pub fn put(&mut self, at: SubregionId, record: &Record) {
         self.change(at, Change::Put(record.into()));
     }

@@ -1,20 +1,13 @@
 //! What is where: the shard's own entities, and those that it sees beyond its border.
 
-use std::{
-    collections::{BTreeMap, VecDeque},
-    sync::Arc,
-};
+use std::{collections::BTreeMap, sync::Arc};
 
 use pampa_feed::{Record, Replica};
 use pampa_store::WorldRecord;
-use pampa_world::{DIRECTIONS, EntityId, Epoch, RegionId, Step, SubregionId, Tile, World};
+use pampa_world::{EntityId, Epoch, RegionId, SubregionId, Tile, World};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::entity::Entity;
-
-/// How many tiles are walked through in search of a free one, before walls are ignored.
-const SEARCH_TILES: usize = 8192;
-const SEARCH_RADIUS: i32 = 64;
 
 #[derive(Debug)]
 pub(crate) struct Scene {
@@ -28,6 +21,7 @@ pub(crate) struct Scene {
     /// Solid entities, and tiles held for arrivals.
     pub bodies: FxHashMap<Tile, EntityId>,
     pub replica: Replica,
+    /// Those that exist.
     pub records: BTreeMap<String, WorldRecord>,
 }
 
@@ -124,38 +118,6 @@ impl Scene {
             }
             _ => self.bodies.contains_key(&tile),
         }
-    }
-
-    /// The nearest tile of this shard's on which `who` can be put, on the same side of the walls
-    /// and the shore as `near` if there is room there.
-    pub fn free_tile(&self, near: Tile, who: EntityId) -> Option<Tile> {
-        let terrain = self.world.terrain(near);
-        let is_open = |tile: Tile| {
-            let phase = self.world.layout.region_at(tile).and_then(|region| self.phase(region));
-            phase.is_some_and(|phase| phase != Phase::Giving)
-                && self.world.is_standable(tile)
-                && self.world.terrain(tile).is_water() == (terrain.is_water() && !terrain.is_wall())
-        };
-        let is_free = |tile: Tile| self.bodies.get(&tile).is_none_or(|&body| body == who);
-        if is_free(near) && is_open(near) {
-            return Some(near);
-        }
-        let mut visited = FxHashSet::from_iter([near]);
-        let mut frontier = VecDeque::from([near]);
-        while let Some(from) = frontier.pop_front().filter(|_| visited.len() < SEARCH_TILES) {
-            for direction in DIRECTIONS {
-                if let Step::Walk(tile) = self.world.step(from, direction)
-                    && visited.insert(tile)
-                    && is_open(tile)
-                {
-                    if is_free(tile) {
-                        return Some(tile);
-                    }
-                    frontier.push_back(tile);
-                }
-            }
-        }
-        near.around(SEARCH_RADIUS).find(|&tile| is_free(tile) && is_open(tile))
     }
 
     /// Frees a tile if `who` holds it.

@@ -4,9 +4,12 @@ use std::time::Duration;
 
 use pampa_world::RegionId;
 
+use crate::Running;
+
 #[derive(Clone, Debug)]
 pub struct Settings {
-    /// How long another shard's heartbeat must stand still before it is taken for dead.
+    /// How long another shard's heartbeat must stand still before it is taken for dead. Less
+    /// will do if its connections have closed.
     pub failover_after: Duration,
     /// How long a character stays in the world without a gateway.
     pub resume_time: Duration,
@@ -14,18 +17,22 @@ pub struct Settings {
     pub block: Option<Vec<RegionId>>,
     /// Fixes the game's random numbers.
     pub seed: u64,
-    /// The time since 1970 at which the `now` that the shard is given was zero.
+    /// The time since 1970 at which the `now` that the shard is given was zero. PostgreSQL's clock
+    /// corrects it.
     pub clock_origin: Duration,
+    /// Where the shard shows which hook it is in.
+    pub running: Running,
 }
 
 impl Default for Settings {
     fn default() -> Self {
         Self {
-            failover_after: Duration::from_millis(1500),
+            failover_after: Duration::from_millis(1200),
             resume_time: Duration::from_secs(10),
             block: None,
             seed: 0,
             clock_origin: Duration::ZERO,
+            running: Running::default(),
         }
     }
 }

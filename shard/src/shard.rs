@@ -11,6 +11,7 @@ mod items;
 mod motion;
 mod players;
 mod presence;
+mod recovery;
 mod regions;
 mod schedule;
 
@@ -25,6 +26,7 @@ use pampa_proto::{
     feed::Ask,
     shard::{Inspected, PeerMessage, ToGateway, peer_message},
 };
+use pampa_store::{Standing, Stored};
 use pampa_world::{EntityId, Epoch, GatewayId, RegionId, ShardId, SubregionId, World};
 use prost::Message;
 use rand::{SeedableRng, rngs::SmallRng};
@@ -32,8 +34,11 @@ use rand::{SeedableRng, rngs::SmallRng};
 pub(crate) use self::glimpse::Glimpse;
 use crate::{
     Input, Output, Rules, Settings, ShardStats, Status,
+    clock::Clock,
     cluster::Cluster,
     entity::Doing,
+    expiries::Expiries,
+    guard::Guard,
     publisher::Publisher,
     rules::call::Mint,
     scene::{Phase, Scene},
@@ -50,7 +55,9 @@ pub struct Shard {
     id: ShardId,
     settings: Settings,
     rules: Rules,
+    guard: Guard,
     now: Duration,
+    clock: Clock,
     status: Status,
     scene: Scene,
     mint: Mint,
@@ -63,6 +70,9 @@ pub struct Shard {
     moves: regions::Moves,
     players: players::Players,
     schedule: schedule::Schedule,
+    expiries: Expiries,
+    /// The rows of creatures and fixtures in its regions that are set aside.
+    set_aside: BTreeMap<EntityId, Stored>,
     /// Effects that are looking for their target, with when to look again.
     wandering: VecDeque<(Duration, pampa_proto::shard::Effect)>,
     to_gateways: BTreeMap<GatewayId, Vec<ToGateway>>,
@@ -78,7 +88,9 @@ impl Shard {
         Self {
             id,
             rules,
+            guard: Guard::new(settings.running.clone()),
             now: Duration::ZERO,
+            clock: Clock::new(settings.clock_origin),
             status: Status::Running,
             cluster: Cluster::new(id, world.layout.clone()),
             scene: Scene::new(world),
@@ -91,6 +103,8 @@ impl Shard {
             moves: Default::default(),
             players: Default::default(),
             schedule: Default::default(),
+            expiries: Expiries::default(),
+            set_aside: BTreeMap::new(),
             wandering: VecDeque::new(),
             to_gateways: BTreeMap::new(),
             to_peers: BTreeMap::new(),
@@ -109,7 +123,9 @@ impl Shard {
             Input::Gateway(gateway, message) => self.handle_gateway(gateway, message),
             Input::GatewayLost(gateway) => self.handle_gateway_lost(gateway),
             Input::Peer(peer, message) => self.handle_peer(peer, message),
+            Input::Stream(peer, is_up) => self.handle_stream(peer, is_up),
             Input::Bus(event) => self.handle_bus(event),
+            Input::BusFault(fault) => self.cluster.monitor.nats = fault,
             Input::PayloadLimit(limit) => self.publisher.payload_limit = limit,
             Input::Receipt(Some(receipt)) => self.handle_receipt(receipt),
             Input::Receipt(None) => self.status = Status::Fenced,
@@ -147,7 +163,13 @@ impl Shard {
                 }
             }
             BusEvent::Message(Subject::Everyone, _) => {}
-            BusEvent::Connected => self.scene.replica.handle_reconnect(self.now),
+            BusEvent::Message(Subject::Probe, _) => {
+                event.prober().into_iter().for_each(|it| self.handle_probe(it))
+            }
+            BusEvent::Connected => {
+                self.scene.replica.handle_reconnect(self.now);
+                self.heartbeat.probe_soon();
+            }
         }
     }
 
@@ -159,7 +181,9 @@ impl Shard {
         self.now = now;
         self.retry_effects();
         self.run_due();
+        self.expire_items();
         self.attend();
+        self.probe_if_due();
         self.beat_if_due();
         self.end_rest();
         self.commit_if_idle();
@@ -184,7 +208,9 @@ impl Shard {
             self.schedule.next_due(self.now),
             self.wandering.front().map(|(at, _)| *at),
             self.attention.next_due(),
+            self.expiries.first().map(|(at, _)| at),
             self.heartbeat.next_due(),
+            self.heartbeat.next_probe(),
             self.commits.next_due(),
             self.moves.next_due(),
             self.scene.replica.next_timeout(),
@@ -198,6 +224,11 @@ impl Shard {
 
     pub fn status(&self) -> Status {
         self.status
+    }
+
+    /// Whether it can do its job, by all the reports in the last directory.
+    pub fn standing(&self) -> &Standing {
+        self.cluster.standing(self.id)
     }
 
     /// The regions that it serves, with their epochs.
@@ -240,12 +271,14 @@ impl Shard {
             players: entities().filter(|entity| entity.player.is_some()).count(),
             entities: self.scene.entities.len(),
             ground_items: self.scene.ground.len(),
+            records: self.scene.records.len(),
             awake_subregions: self.attention.awake.len(),
             pending: frozen
                 + self.commits.pending()
                 + self.players.pending()
                 + self.wandering.len(),
             replica: self.scene.replica.stats(),
+            panics: self.guard.panics,
             ..self.stats
         }
     }

@@ -9,8 +9,9 @@ use std::time::SystemTime;
 pub use bots::Bot;
 pub use operators::Eviction;
 use pampa_world::{EntityId, Layout, Tile};
-use sqlx::{Any, AnyConnection, AssertSqlSafe, any::AnyArguments, query::QueryAs};
+use sqlx::{Any, AssertSqlSafe, any::AnyArguments, query::QueryAs};
 
+use crate::pool::Db;
 use crate::{Name, Store, StoreError, name_key, population::insert_character};
 
 /// An account, and the one character that it has.
@@ -77,7 +78,7 @@ impl Store {
         let insert = "INSERT INTO accounts (id, name, name_key, password, subject)
                       VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING";
         let insert = sqlx::query(insert).bind(id.0 as i64).bind(name).bind(name_key(name));
-        if insert.bind(password).bind(subject).execute(&mut *tx).await?.rows_affected() == 0 {
+        if insert.bind(password).bind(subject).execute(&mut tx).await?.rows_affected() == 0 {
             return Err(AccountError::NameTaken(name.to_owned()));
         }
         let account = named(&mut tx, name).await?;
@@ -87,45 +88,41 @@ impl Store {
 
     /// The account whose name is `name`, however it was typed.
     pub async fn account(&self, name: &str) -> Result<Option<Account>, StoreError> {
-        find(&mut *self.pool.acquire().await?, "name_key = $1", &name_key(name)).await
+        find(&mut self.pool.acquire().await?, "name_key = $1", &name_key(name)).await
     }
 
     /// The account that was registered with [`Key::Subject`].
     pub async fn account_of_subject(&self, subject: &str) -> Result<Option<Account>, StoreError> {
-        find(&mut *self.pool.acquire().await?, "subject = $1", subject).await
+        find(&mut self.pool.acquire().await?, "subject = $1", subject).await
     }
 
     /// The secret that the cluster keeps under `name`. The first to ask sets it to `proposal`.
     pub async fn shared_secret(&self, name: &str, proposal: &str) -> Result<String, StoreError> {
         let insert = "INSERT INTO secrets (name, value) VALUES ($1, $2) ON CONFLICT DO NOTHING";
-        sqlx::query(insert).bind(name).bind(proposal).execute(&self.pool).await?;
+        sqlx::query(insert).bind(name).bind(proposal).execute(self.any()).await?;
         Ok(self.stored_secret(name).await?.ok_or(sqlx::Error::RowNotFound)?)
     }
 
     /// A [shared secret](Self::shared_secret), if anybody has set it.
     pub async fn stored_secret(&self, name: &str) -> Result<Option<String>, StoreError> {
         let read = sqlx::query_scalar("SELECT value FROM secrets WHERE name = $1");
-        Ok(read.bind(name).fetch_optional(&self.pool).await?)
+        Ok(read.bind(name).fetch_optional(self.any()).await?)
     }
 }
 
-pub(crate) async fn named(db: &mut AnyConnection, name: &str) -> Result<Account, AccountError> {
+pub(crate) async fn named(db: &mut Db, name: &str) -> Result<Account, AccountError> {
     let found = find(db, "name_key = $1", &name_key(name)).await?;
     found.ok_or_else(|| AccountError::Unknown(name.to_owned()))
 }
 
-async fn find(
-    db: &mut AnyConnection,
-    condition: &str,
-    value: &str,
-) -> Result<Option<Account>, StoreError> {
+async fn find(db: &mut Db, condition: &str, value: &str) -> Result<Option<Account>, StoreError> {
     find_by(db, condition, |query| query.bind(value)).await
 }
 
 type Search<'a> = QueryAs<'a, Any, (i64, String, String, String, i64, String), AnyArguments>;
 
 async fn find_by<'a>(
-    db: &mut AnyConnection,
+    db: &mut Db,
     condition: &str,
     bind: impl FnOnce(Search<'a>) -> Search<'a>,
 ) -> Result<Option<Account>, StoreError> {

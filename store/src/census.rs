@@ -21,7 +21,7 @@ impl Store {
                            COALESCE(plane, 0), COALESCE(x, 0), COALESCE(y, 0)
                     FROM items ORDER BY id";
         type Row = (i64, i64, i64, Option<i64>, i64, i64, i64);
-        let rows: Vec<Row> = sqlx::query_as(read).fetch_all(&self.pool).await?;
+        let rows: Vec<Row> = sqlx::query_as(read).fetch_all(self.any()).await?;
         let item = |(id, definition, amount, holder, plane, x, y): Row| CountedItem {
             id: EntityId(id as u64),
             definition: definition as u32,

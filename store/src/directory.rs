@@ -5,17 +5,23 @@ use std::{collections::BTreeMap, sync::Arc};
 use pampa_world::{Epoch, GatewayId, RegionId, ShardId};
 use serde::{Deserialize, Serialize};
 
-use crate::{Store, StoreError, store::take_numbers};
+use crate::{Health, Store, StoreError, store::take_numbers};
 
 /// The cluster as of one reading.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Directory {
     /// Those that hold a lease. One that has just died is here until another has noticed.
     pub shards: BTreeMap<ShardId, ShardEntry>,
+    /// One that has died is here for up to a minute.
+    pub gateways: BTreeMap<GatewayId, GatewayEntry>,
+    /// Tells this cluster from any other, also from one that runs on a copy of its database.
+    pub cluster: u64,
+    /// How often the database was found to have lost commits. What was known before is then void.
+    pub rewinds: u64,
     /// By region id. It is the same allocation as in the reading before, unless it has changed.
     pub regions: Arc<[Ownership]>,
     /// Rises with every change to `regions`.
-    revision: i64,
+    revision: u64,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -41,6 +47,9 @@ pub struct Report {
     pub players_in: BTreeMap<RegionId, u32>,
     /// How often its replica has missed something, ever.
     pub resyncs: u64,
+    pub health: Health,
+    /// The game's `STATE_VERSION`.
+    pub state_version: u32,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -52,7 +61,7 @@ pub struct Ownership {
     pub loaded: bool,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct GatewayEntry {
     pub id: GatewayId,
     pub address: String,
@@ -61,6 +70,7 @@ pub struct GatewayEntry {
     pub players: u32,
     /// Times that its replica found a feed to have missed something.
     pub resyncs: u64,
+    pub health: Health,
 }
 
 impl Directory {
@@ -90,40 +100,54 @@ impl Store {
     /// Reads the directory. `last` spares rereading the regions while they stay the same.
     pub async fn directory(&self, last: &Directory) -> Result<Directory, StoreError> {
         // Every change of ownership raises an epoch, so their sum tells whether there was one.
-        let read = "SELECT total.revision, s.id, s.address, h.beat, h.draining, h.report
-                    FROM (SELECT CAST(COUNT(*) + COALESCE(SUM(epoch), 0) AS BIGINT) AS revision
-                          FROM ownership) AS total
-                    LEFT JOIN (shards s JOIN heartbeats h ON h.shard = s.id) ON 1 = 1";
-        type Row = (i64, Option<i64>, Option<String>, Option<i64>, Option<i64>, Option<String>);
-        let rows: Vec<Row> = self.fetch_often(sqlx::query_as(read)).await?;
-        let revision = rows.first().map_or(0, |row| row.0);
-        let mut shards = BTreeMap::new();
-        for row in rows {
-            if let (_, Some(id), Some(address), Some(beat), Some(draining), Some(report)) = row {
-                let report = serde_json::from_str(&report).unwrap_or_default();
-                let entry =
-                    ShardEntry { address, beat: beat as u64, draining: draining != 0, report };
-                shards.insert(ShardId(id as u64), entry);
+        let read = "SELECT 'world', CAST(COUNT(*) + COALESCE(SUM(epoch), 0) AS BIGINT), '',
+                           (SELECT value FROM counters WHERE name = 'cluster'),
+                           (SELECT value FROM counters WHERE name = 'rewind'), 0, '' FROM ownership
+                    UNION ALL SELECT 'shard', s.id, s.address, h.beat, h.draining, 0, h.report
+                              FROM shards s JOIN heartbeats h ON h.shard = s.id
+                    UNION ALL SELECT 'gateway', id, address, beat, players, resyncs, health
+                              FROM gateways";
+        type Row = (String, i64, String, i64, i64, i64, String);
+        let rows: Vec<Row> = sqlx::query_as(read).fetch_all(self.any()).await?;
+        let mut directory = Directory { regions: last.regions.clone(), ..Directory::default() };
+        for (part, id, address, first, second, third, json) in rows {
+            let [id, first, second, third] = [id, first, second, third].map(|it| it as u64);
+            match part.as_str() {
+                "shard" => {
+                    let report = serde_json::from_str(&json).unwrap_or_default();
+                    let entry = ShardEntry { address, beat: first, draining: second != 0, report };
+                    directory.shards.insert(ShardId(id), entry);
+                }
+                "gateway" => {
+                    let (id, health) =
+                        (GatewayId(id), serde_json::from_str(&json).unwrap_or_default());
+                    let (beat, players, resyncs) = (first, second as u32, third);
+                    let entry = GatewayEntry { id, address, beat, players, resyncs, health };
+                    directory.gateways.insert(id, entry);
+                }
+                _ => {
+                    (directory.revision, directory.cluster, directory.rewinds) = (id, first, second)
+                }
             }
         }
-        if revision == last.revision {
-            return Ok(Directory { shards, regions: last.regions.clone(), revision });
+        if (directory.revision, directory.rewinds) == (last.revision, last.rewinds) {
+            return Ok(directory);
         }
         let read = "SELECT owner, epoch, loaded FROM ownership ORDER BY region";
-        let rows: Vec<(i64, i64, i64)> = self.fetch_often(sqlx::query_as(read)).await?;
+        let rows: Vec<(i64, i64, i64)> = sqlx::query_as(read).fetch_all(self.any()).await?;
         let regions = rows.into_iter().map(|(holder, epoch, loaded)| Ownership {
             holder: ShardId(holder as u64),
             epoch: Epoch(epoch as u64),
             loaded: loaded != 0,
         });
-        Ok(Directory { shards, regions: regions.collect(), revision })
+        Ok(Directory { regions: regions.collect(), ..directory })
     }
 
     /// Asks a shard to give away all its regions and take no more. False if there is no such shard.
     pub async fn drain(&self, shard: ShardId) -> Result<bool, StoreError> {
         let drain = sqlx::query("UPDATE heartbeats SET draining = 1 WHERE shard = $1");
         let _turn = self.turn().await?;
-        Ok(drain.bind(shard.0 as i64).execute(&self.pool).await?.rows_affected() > 0)
+        Ok(drain.bind(shard.0 as i64).execute(self.any()).await?.rows_affected() > 0)
     }
 
     /// Gives a gateway its id. `address` is for people to read.
@@ -131,47 +155,36 @@ impl Store {
         let mut tx = self.begin().await?;
         let id = GatewayId(take_numbers(&mut tx, "gateway", 1).await? as u64);
         tx.commit().await?;
-        self.beat_gateway(id, address, 0, 0).await?;
+        self.beat_gateway(&GatewayEntry { id, address: address.into(), ..GatewayEntry::default() })
+            .await?;
         Ok(id)
     }
 
     /// Says that a gateway is alive, and lists it again if it was taken for dead.
-    pub async fn beat_gateway(
-        &self,
-        id: GatewayId,
-        address: &str,
-        players: u32,
-        resyncs: u64,
-    ) -> Result<(), StoreError> {
-        let beat = "INSERT INTO gateways (id, address, players, resyncs) VALUES ($1, $2, $3, $4)
-                    ON CONFLICT (id) DO UPDATE
-                    SET beat = gateways.beat + 1, players = $3, resyncs = $4";
-        let query =
-            sqlx::query_as::<_, ()>(beat).bind(id.0 as i64).bind(address).bind(i64::from(players));
+    pub async fn beat_gateway(&self, entry: &GatewayEntry) -> Result<(), StoreError> {
+        let beat = "INSERT INTO gateways (id, address, players, resyncs, health)
+                    VALUES ($1, $2, $3, $4, $5) ON CONFLICT (id) DO UPDATE
+                    SET beat = gateways.beat + 1, players = $3, resyncs = $4, health = $5";
+        let query = sqlx::query(beat)
+            .bind(entry.id.0 as i64)
+            .bind(&entry.address)
+            .bind(i64::from(entry.players))
+            .bind(entry.resyncs as i64)
+            .bind(serde_json::to_string(&entry.health).expect("health is plain data"));
         let _turn = self.turn().await?;
-        self.fetch_often(query.bind(resyncs as i64)).await?;
+        query.execute(self.any()).await?;
         Ok(())
     }
 
-    /// Takes a gateway off the list. Nothing but `pampa status` depends on the list.
+    /// Takes a gateway off the list.
     pub async fn remove_gateway(&self, id: GatewayId) -> Result<(), StoreError> {
         let remove = sqlx::query("DELETE FROM gateways WHERE id = $1");
         let _turn = self.turn().await?;
-        remove.bind(id.0 as i64).execute(&self.pool).await?;
+        remove.bind(id.0 as i64).execute(self.any()).await?;
         Ok(())
     }
 
     pub async fn gateways(&self) -> Result<Vec<GatewayEntry>, StoreError> {
-        let read = "SELECT id, address, beat, players, resyncs FROM gateways ORDER BY id";
-        let rows: Vec<(i64, String, i64, i64, i64)> =
-            sqlx::query_as(read).fetch_all(&self.pool).await?;
-        let entry = |(id, address, beat, players, resyncs)| GatewayEntry {
-            id: GatewayId(id as u64),
-            address,
-            beat: beat as u64,
-            players: players as u32,
-            resyncs: resyncs as u64,
-        };
-        Ok(rows.into_iter().map(entry).collect())
+        Ok(self.directory(&Directory::default()).await?.gateways.into_values().collect())
     }
 }

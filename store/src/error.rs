@@ -9,6 +9,9 @@ pub enum StoreError {
     /// The database is away, or refused a statement.
     #[error("database: {0}")]
     Database(sqlx::Error),
+    /// The database or its URL is set up in a way that waiting will not mend.
+    #[error("this database cannot be used: {0}")]
+    Unusable(String),
     /// A migration failed.
     #[error("migrating the database: {0}")]
     Migration(sqlx::migrate::MigrateError),
@@ -18,13 +21,50 @@ pub enum StoreError {
     /// The database is empty, or was last used by an earlier release.
     #[error("the database has schema {found}, but this pampa needs {known}: run `pampa migrate`")]
     OlderSchema { found: i64, known: i64 },
+    /// It has lost commits that it had confirmed, as when an asynchronous standby is promoted.
+    #[error("the database has {stored} of this shard's commits, but had confirmed {confirmed}")]
+    Rewound { stored: u64, confirmed: u64 },
     /// A row holds what Pampa never writes.
     #[error("the database holds a damaged {0}")]
     Damaged(String),
 }
 
+impl StoreError {
+    /// Whether the database refused the data itself, so that sending the same again is no use.
+    pub fn is_rejection(&self) -> bool {
+        let Self::Database(sqlx::Error::Database(error)) = self else {
+            return matches!(self, Self::Damaged(_));
+        };
+        let code = error.code().unwrap_or_default();
+        match error.try_downcast_ref::<sqlx::sqlite::SqliteError>() {
+            // Too big, or against a constraint.
+            Some(_) => code.parse::<u32>().is_ok_and(|code| matches!(code & 0xff, 18 | 19)),
+            // Bad data, a constraint, a limit, or a trigger's exception.
+            None => ["22", "23", "54", "P0"].iter().any(|class| code.starts_with(class)),
+        }
+    }
+
+    /// Whether PostgreSQL ended a statement or a transaction for the time that it took.
+    pub fn is_timeout(&self) -> bool {
+        matches!(self, Self::Database(error) if has_code(error, ["57014", "25P03"]))
+    }
+}
+
 impl From<sqlx::Error> for StoreError {
     fn from(error: sqlx::Error) -> Self {
-        Self::Database(error)
+        match error {
+            sqlx::Error::Configuration(cause) => Self::Unusable(cause.to_string()),
+            // A prepared statement is there twice, or not at all.
+            error if has_code(&error, ["42P05", "26000"]) => Self::Unusable(
+                "a pooler in front of it mixes up prepared statements: use PgBouncer 1.21 or later \
+                 with max_prepared_statements above 0, or pool_mode = session"
+                    .into(),
+            ),
+            error => Self::Database(error),
+        }
     }
+}
+
+fn has_code(error: &sqlx::Error, codes: [&str; 2]) -> bool {
+    error.as_database_error().and_then(|it| it.code()).is_some_and(|code| codes.contains(&&*code))
 }

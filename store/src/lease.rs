@@ -1,11 +1,20 @@
 //! A shard's membership: joining, the heartbeat, and the end of a lease.
 
-use pampa_world::{EntityId, RegionId, ShardId};
+use std::time::Duration;
 
-use crate::{Directory, Notice, Report, Store, StoreError, store::take_numbers};
+use pampa_world::{EntityId, RegionId, ShardId};
+use sqlx::Executor;
+
+use crate::{Directory, Notice, Report, Store, StoreError, pool::Db, store::take_numbers};
 
 /// Notices that one heartbeat picks up. The next gets the rest.
 const NOTICES_PER_BEAT: i64 = 256;
+/// A cluster in which no heartbeat moves for this long is not running.
+const SILENCE: Duration = Duration::from_millis(2500);
+const WATCH_EVERY: Duration = Duration::from_millis(50);
+
+/// Each lease with its heartbeat.
+pub(crate) type Beats = Vec<(i64, i64)>;
 
 /// What a shard writes with a heartbeat.
 #[derive(Clone, Debug, PartialEq)]
@@ -14,6 +23,10 @@ pub struct Beat {
     pub draining: bool,
     /// Absent while the last one stands.
     pub report: Option<Report>,
+    /// The version up to which it has read the world-wide records.
+    pub records: u64,
+    /// How many of its commits have been confirmed.
+    pub commits: u64,
 }
 
 /// What a shard learns with a heartbeat. If it is not in the directory, it has lost its lease.
@@ -23,9 +36,24 @@ pub struct Pulse {
     pub notices: Vec<Notice>,
     /// The version of the newest world-wide record.
     pub records: u64,
+    /// The time since 1970 by PostgreSQL's clock. SQLite's shards share one host's.
+    pub clock: Option<Duration>,
+    pub set_aside: Vec<EntityId>,
 }
 
 impl Store {
+    /// As [`join_shard`](Self::join_shard), for a process that has just started.
+    ///
+    /// If no listed shard lives, it ends all their leases, and so founds a new cluster. They may be
+    /// another cluster's, of whose database this is a copy.
+    pub async fn join_or_found(
+        &self,
+        address: &str,
+        world: &str,
+    ) -> Result<Option<ShardId>, StoreError> {
+        self.join(address, world, self.watch_beats().await?).await
+    }
+
     /// Gives a shard a new id and a lease. Others will call it at `address`.
     ///
     /// `None` if the stored world is no longer at version `world`.
@@ -34,47 +62,99 @@ impl Store {
         address: &str,
         world: &str,
     ) -> Result<Option<ShardId>, StoreError> {
-        let mut tx = self.begin().await?;
+        self.join(address, world, None).await
+    }
+
+    async fn join(
+        &self,
+        address: &str,
+        world: &str,
+        dead: Option<Beats>,
+    ) -> Result<Option<ShardId>, StoreError> {
+        let mut db = self.begin().await?;
         // An import locks this row before it looks for live shards.
         let read = match self.postgres {
             true => "SELECT version FROM world FOR SHARE",
             false => "SELECT version FROM world",
         };
-        let stored: Option<String> = sqlx::query_scalar(read).fetch_optional(&mut *tx).await?;
+        let stored: Option<String> = sqlx::query_scalar(read).fetch_optional(&mut db).await?;
         if stored.is_some_and(|stored| stored != world) {
             return Ok(None);
         }
-        let id = take_numbers(&mut tx, "shard", 1).await?;
+        // The counter stays locked, so shards join one at a time.
+        let id = take_numbers(&mut db, "shard", 1).await?;
+        if dead.is_some() && dead == Some(read_beats(&mut db).await?) {
+            db.execute("DELETE FROM shards").await?;
+        }
+        let found = "UPDATE counters SET value = $1
+                     WHERE name = 'cluster' AND NOT EXISTS (SELECT 1 FROM shards)";
+        sqlx::query(found).bind((rand::random::<u64>() >> 16) as i64).execute(&mut db).await?;
         let lease = sqlx::query("INSERT INTO shards (id, address) VALUES ($1, $2)");
-        lease.bind(id).bind(address).execute(&mut *tx).await?;
-        let tidy = "DELETE FROM heartbeats WHERE shard NOT IN (SELECT id FROM shards)";
-        sqlx::query(tidy).execute(&mut *tx).await?;
-        sqlx::query("INSERT INTO heartbeats (shard) VALUES ($1)")
-            .bind(id)
-            .execute(&mut *tx)
-            .await?;
-        tx.commit().await?;
+        lease.bind(id).bind(address).execute(&mut db).await?;
+        db.commit_after(format!(
+            "DELETE FROM heartbeats WHERE shard NOT IN (SELECT id FROM shards);
+             INSERT INTO heartbeats (shard) VALUES ({id});
+             INSERT INTO lanes (shard, lane) VALUES ({id}, 0), ({id}, 1);"
+        ))
+        .await?;
         Ok(Some(ShardId(id as u64)))
+    }
+
+    /// The heartbeats, unless one of them moves.
+    pub(crate) async fn watch_beats(&self) -> Result<Option<Beats>, StoreError> {
+        let (first, began) =
+            (read_beats(&mut self.pool.acquire().await?).await?, tokio::time::Instant::now());
+        while !first.is_empty() && began.elapsed() < SILENCE {
+            tokio::time::sleep(WATCH_EVERY).await;
+            if read_beats(&mut self.pool.acquire().await?).await? != first {
+                return Ok(None);
+            }
+        }
+        Ok(Some(first))
     }
 
     /// `last` is the directory of the pulse before.
     pub async fn beat(&self, beat: &Beat, last: &Directory) -> Result<Pulse, StoreError> {
-        let write = "UPDATE heartbeats
-                     SET beat = beat + 1, draining = draining | $2, report = COALESCE($3, report)
-                     WHERE shard = $1
+        macro_rules! write {
+            ($clock:literal) => {
+                concat!(
+                    "UPDATE heartbeats SET beat = beat + 1, draining = draining | $2,
+                                           report = COALESCE($3, report), records = $4
+                     WHERE shard = $1 AND EXISTS (SELECT 1 FROM shards WHERE id = $1)
                      RETURNING (SELECT value FROM counters WHERE name = 'record'),
-                               (SELECT COUNT(*) FROM notices)";
+                               (SELECT COUNT(*) FROM notices), (SELECT COUNT(*) FROM set_aside),
+                               (SELECT CAST(SUM(commits) AS BIGINT) FROM lanes WHERE shard = $1), ",
+                    $clock
+                )
+            };
+        }
+        let write = match self.postgres {
+            true => write!("CAST(EXTRACT(EPOCH FROM clock_timestamp()) * 1000000 AS BIGINT)"),
+            false => write!("0"),
+        };
         let report = beat.report.as_ref().map(serde_json::to_string).transpose();
-        let turn = self.turn().await?;
         let write = sqlx::query_as(write)
             .bind(beat.shard.0 as i64)
             .bind(i64::from(beat.draining))
-            .bind(report.expect("a report is plain data"));
-        let rows: Vec<(i64, i64)> = self.fetch_often(write).await?;
+            .bind(report.expect("a report is plain data"))
+            .bind(beat.records as i64);
+        let turn = self.turn().await?;
+        let row: Option<(i64, i64, i64, i64, i64)> = write.fetch_optional(self.any()).await?;
         drop(turn);
-        let (records, notices) = rows.first().copied().unwrap_or_default();
-        let notices = if notices > 0 { self.notices(beat.shard).await? } else { Vec::new() };
-        Ok(Pulse { directory: self.directory(last).await?, notices, records: records as u64 })
+        let mut pulse = Pulse { directory: self.directory(last).await?, ..Pulse::default() };
+        let Some((records, notices, set_aside, commits, clock)) = row else { return Ok(pulse) };
+        if (commits as u64) < beat.commits {
+            return Err(StoreError::Rewound { stored: commits as u64, confirmed: beat.commits });
+        }
+        pulse.records = records as u64;
+        pulse.clock = self.postgres.then(|| Duration::from_micros(clock as u64));
+        if notices > 0 {
+            pulse.notices = self.notices(beat.shard).await?;
+        }
+        if set_aside > 0 {
+            pulse.set_aside = self.entities_set_aside().await?.iter().map(|it| it.entity).collect();
+        }
+        Ok(pulse)
     }
 
     async fn notices(&self, shard: ShardId) -> Result<Vec<Notice>, StoreError> {
@@ -83,7 +163,7 @@ impl Store {
                     JOIN ownership o ON o.region = COALESCE(e.region, n.region)
                     WHERE o.owner = $1 AND o.loaded = 1 LIMIT $2";
         let query = sqlx::query_as(read).bind(shard.0 as i64).bind(NOTICES_PER_BEAT);
-        let rows: Vec<(i64, i64)> = self.fetch_often(query).await?;
+        let rows: Vec<(i64, i64)> = query.fetch_all(self.any()).await?;
         let notice = |(subject, region): (i64, i64)| match u32::try_from(region) {
             Ok(region) => Notice::Ground(EntityId(subject as u64), RegionId(region)),
             Err(_) => Notice::Inventory(EntityId(subject as u64)),
@@ -99,11 +179,32 @@ impl Store {
         shard: ShardId,
         stuck_at: Option<u64>,
     ) -> Result<bool, StoreError> {
-        let end = "DELETE FROM shards
-                   WHERE id = $1 AND (SELECT beat FROM heartbeats WHERE shard = $1) <= $2";
-        let beat = stuck_at.map_or(i64::MAX, |beat| beat as i64);
-        let query = sqlx::query(end).bind(shard.0 as i64).bind(beat);
-        let _turn = self.turn().await?;
-        Ok(query.execute(&self.pool).await?.rows_affected() == 1)
+        let is_stuck =
+            |beat| format!("AND (SELECT beat FROM heartbeats WHERE shard = {shard}) = {beat}");
+        let condition = stuck_at.map(is_stuck).unwrap_or_default();
+        let end = format!("DELETE FROM shards WHERE id = {shard} {condition} RETURNING id;");
+        Ok(!self.begin().await?.commit_after(end).await?.is_empty())
     }
+
+    /// For when the database has lost commits. Every shard and gateway drops what it has.
+    pub async fn start_over(&self) -> Result<(), StoreError> {
+        let end =
+            "UPDATE counters SET value = value + 1 WHERE name = 'rewind'; DELETE FROM shards;";
+        self.begin().await?.commit_after(end.into()).await?;
+        Ok(())
+    }
+
+    /// Removes the deleted records that every shard knows to be deleted, and returns how many.
+    pub async fn tidy_records(&self) -> Result<usize, StoreError> {
+        let tidy = "DELETE FROM records WHERE value = '' AND version <=
+                        (SELECT MIN(records) FROM heartbeats WHERE shard IN (SELECT id FROM shards))
+                    RETURNING version;";
+        Ok(self.begin().await?.commit_after(tidy.into()).await?.len())
+    }
+}
+
+pub(crate) async fn read_beats(db: &mut Db) -> Result<Beats, StoreError> {
+    let read =
+        "SELECT s.id, h.beat FROM shards s JOIN heartbeats h ON h.shard = s.id ORDER BY s.id";
+    Ok(sqlx::query_as(read).fetch_all(db).await?)
 }

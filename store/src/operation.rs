@@ -7,14 +7,27 @@ use pampa_world::{Direction, EntityId, Epoch, Kind, RegionId, ShardId, Tile, Ver
 use serde::{Deserialize, Serialize};
 
 /// A group of operations that commit together, under one shard's lease.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Commit {
     pub shard: ShardId,
-    /// From 1, without gaps. A commit may be sent any number of times until the next one is.
+    pub lane: Lane,
+    /// From 1 in each lane, without gaps. A commit may be sent any number of times until the next one is.
     pub number: u64,
     pub operations: Vec<Operation>,
     /// Asks for the world-wide records that are newer than this version.
     pub records_since: Option<u64>,
+    /// The cluster's time, in milliseconds since 1970.
+    pub clock_ms: u64,
+}
+
+/// A shard has one commit in flight in each lane, and neither waits for the other.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Lane {
+    /// Handoffs, logins, logouts and searches.
+    #[default]
+    Travel,
+    /// What hooks ask for, background saves, and region moves.
+    State,
 }
 
 /// One step of a [`Commit`]. Each succeeds or fails by itself.
@@ -35,6 +48,8 @@ pub enum Operation {
     Take(Row),
     /// Makes all of `changes` and saves the row, or does nothing.
     Transact { row: Row, changes: Vec<Durable> },
+    /// Deletes a stack that a hook put on this shard's ground, if it is still at this version.
+    Expire { item: EntityId, region: RegionId, version: u64 },
     /// Clears a notice and reads what it is about.
     Reread(Notice),
     /// Finds an entity's row.
@@ -67,10 +82,14 @@ pub struct Stored {
     pub name: String,
     pub definition: u32,
     pub session: u64,
+    /// The last login that ended in a logout or a kick.
+    pub ended_session: u64,
     /// False for a character that is out of the world.
     pub present: bool,
     /// The last shard to have the row's region.
     pub owner: ShardId,
+    /// A hook never returned for it.
+    pub is_set_aside: bool,
 }
 
 /// A stack of one kind of thing.
@@ -91,6 +110,9 @@ pub struct Lying {
     pub tile: Tile,
     /// Rises with each change to its row.
     pub version: u64,
+    /// When a hook put it there, in milliseconds since 1970, or 0 if that is not known.
+    /// Absent where the map placed it.
+    pub dropped: Option<u64>,
 }
 
 /// Where an item is.
@@ -128,7 +150,7 @@ pub enum Durable {
         part: Item,
         from: Site,
     },
-    /// Fails unless the record is at `version`, which is 0 for one that never was. Empty deletes it.
+    /// Fails unless the record is at `version`, which is 0 for one that does not exist. Empty deletes it.
     SetRecord {
         name: String,
         value: String,
@@ -176,13 +198,18 @@ pub enum Verdict {
     Full,
     /// A record has changed.
     RecordChanged,
+    /// The database rejects it, as for a constraint that an operator has added.
+    Failed,
 }
 
 /// The verdicts of a commit, and all that it touched as it stood at the end.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Receipt {
-    /// One for each operation.
+    pub lane: Lane,
+    /// One for each operation that was run.
     pub verdicts: Vec<Verdict>,
+    /// The operations after those, which are to go in a later commit.
+    pub left_over: Vec<Operation>,
     /// The regions that a `Load` got, with their new epochs.
     pub regions: Vec<(RegionId, Epoch)>,
     pub entities: BTreeMap<EntityId, Stored>,
@@ -190,6 +217,8 @@ pub struct Receipt {
     /// `None` for an item that is not on the ground.
     pub ground: BTreeMap<EntityId, Option<Lying>>,
     pub records: Vec<WorldRecord>,
+    /// The version up to which `records` is complete. 0 if they were not asked for.
+    pub records_up_to: u64,
     /// Shards for which it left notices.
     pub notified: Vec<ShardId>,
 }

@@ -67,18 +67,18 @@ impl Store {
         let _turn = self.turn().await?;
         let note = "INSERT INTO admin_ports (role, id, url) VALUES ($1, $2, $3)
                     ON CONFLICT (role, id) DO UPDATE SET url = $3";
-        sqlx::query(note).bind(role).bind(id as i64).bind(url).execute(&self.pool).await?;
+        sqlx::query(note).bind(role).bind(id as i64).bind(url).execute(self.any()).await?;
         // A gateway that was taken for dead comes back under its id, so the newest rows stay.
         let tidy = "DELETE FROM admin_ports WHERE role = $1 AND id < $2 - 100
                     AND id NOT IN (SELECT id FROM shards UNION SELECT id FROM gateways)";
-        sqlx::query(tidy).bind(role).bind(id as i64).execute(&self.pool).await?;
+        sqlx::query(tidy).bind(role).bind(id as i64).execute(self.any()).await?;
         Ok(())
     }
 
     /// The URLs of a role's admin ports, by id. Some are of processes that have ended.
     pub async fn admin_ports(&self, role: &str) -> Result<BTreeMap<u64, String>, StoreError> {
         let read = sqlx::query_as("SELECT id, url FROM admin_ports WHERE role = $1").bind(role);
-        let rows: Vec<(i64, String)> = read.fetch_all(&self.pool).await?;
+        let rows: Vec<(i64, String)> = read.fetch_all(self.any()).await?;
         Ok(rows.into_iter().map(|(id, url)| (id as u64, url)).collect())
     }
 
@@ -92,10 +92,10 @@ impl Store {
         .bind(happening.heir.unwrap_or_default().0 as i64)
         .bind(happening.regions as i64)
         .bind(happening.trace.as_deref().unwrap_or_default())
-        .execute(&self.pool)
+        .execute(self.any())
         .await?;
         let tidy = "DELETE FROM history WHERE at < (SELECT at FROM history ORDER BY at DESC LIMIT 1 OFFSET $1)";
-        sqlx::query(tidy).bind(HISTORY_LIMIT - 1).execute(&self.pool).await?;
+        sqlx::query(tidy).bind(HISTORY_LIMIT - 1).execute(self.any()).await?;
         Ok(())
     }
 
@@ -103,7 +103,7 @@ impl Store {
     pub async fn history(&self) -> Result<Vec<Happening>, StoreError> {
         let read = "SELECT at, shard, heir, regions, trace FROM history ORDER BY at DESC";
         let rows: Vec<(i64, i64, i64, i64, String)> =
-            sqlx::query_as(read).fetch_all(&self.pool).await?;
+            sqlx::query_as(read).fetch_all(self.any()).await?;
         let happening =
             |(at, shard, heir, regions, trace): (i64, i64, i64, i64, String)| Happening {
                 at,
@@ -119,7 +119,7 @@ impl Store {
     pub async fn positions(&self) -> Result<Vec<Tile>, StoreError> {
         let read = "SELECT plane, x, y FROM entities WHERE kind = $1 AND presence > 0 LIMIT $2";
         let query = sqlx::query_as(read).bind(Kind::Character as i64).bind(POSITION_LIMIT);
-        let rows: Vec<(i64, i64, i64)> = query.fetch_all(&self.pool).await?;
+        let rows: Vec<(i64, i64, i64)> = query.fetch_all(self.any()).await?;
         Ok(rows
             .into_iter()
             .map(|(plane, x, y)| Tile::new(plane as u32, x as i32, y as i32))
@@ -133,7 +133,7 @@ impl Store {
                     WHERE SUBSTR(a.name_key, 1, LENGTH($1)) = $1
                     ORDER BY LENGTH(a.name_key), a.name_key LIMIT $2";
         let query = sqlx::query_as(find).bind(name_key(text)).bind(FOUND_LIMIT);
-        let rows: Vec<(String, i64, i64, i64, i64, i64, i64)> = query.fetch_all(&self.pool).await?;
+        let rows: Vec<(String, i64, i64, i64, i64, i64, i64)> = query.fetch_all(self.any()).await?;
         let found = |(name, region, plane, x, y, presence, until)| Whereabouts {
             name,
             region: RegionId(region as u32),
@@ -151,10 +151,10 @@ impl Store {
         let id = crate::accounts::named(&mut db, name).await?.id.0 as i64;
         let tidy = "DELETE FROM traced WHERE account NOT IN
                     (SELECT account FROM traced ORDER BY until DESC LIMIT $1)";
-        sqlx::query(tidy).bind(TRACED_LIMIT - 1).execute(&mut *db).await?;
+        sqlx::query(tidy).bind(TRACED_LIMIT - 1).execute(&mut db).await?;
         let choose = "INSERT INTO traced (account, until) VALUES ($1, $2)
                       ON CONFLICT (account) DO UPDATE SET until = $2";
-        sqlx::query(choose).bind(id).bind(until).execute(&mut *db).await?;
+        sqlx::query(choose).bind(id).bind(until).execute(&mut db).await?;
         Ok(())
     }
 
@@ -163,7 +163,7 @@ impl Store {
             "SELECT t.account, a.name, t.until FROM traced t JOIN accounts a ON a.id = t.account
                     WHERE t.until > $1 ORDER BY a.name_key";
         let rows: Vec<(i64, String, i64)> =
-            self.fetch_often(sqlx::query_as(read).bind(unix_time())).await?;
+            sqlx::query_as(read).bind(unix_time()).fetch_all(self.any()).await?;
         let traced = |(id, name, until)| Traced { character: EntityId(id as u64), name, until };
         Ok(rows.into_iter().map(traced).collect())
     }

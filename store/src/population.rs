@@ -1,8 +1,9 @@
 //! The rows of regions and entities that are made outside any shard: by an import or an account.
 
 use pampa_world::{EntityId, Kind, Layout, Placement, RegionId, Tile};
-use sqlx::{AnyConnection, AssertSqlSafe};
+use sqlx::AssertSqlSafe;
 
+use crate::pool::Db;
 use crate::{Store, StoreError, store::take_numbers};
 
 const ROWS_PER_STATEMENT: usize = 200;
@@ -37,7 +38,7 @@ impl Store {
             .bind(id.0 as i64)
             .bind(name)
             .bind(crate::name_key(name))
-            .execute(&mut *tx)
+            .execute(&mut tx)
             .await?;
         tx.commit().await?;
         Ok(id)
@@ -47,26 +48,22 @@ impl Store {
     pub async fn log_in(&self, character: EntityId) -> Result<Login, StoreError> {
         let raise =
             "UPDATE entities SET session = session + 1 WHERE id = $1 RETURNING session, region";
-        // Outside a transaction SQLite would hand over the row before it has committed.
         let mut tx = self.begin().await?;
         let (session, region): (i64, i64) =
-            sqlx::query_as(raise).bind(character.0 as i64).fetch_one(&mut *tx).await?;
+            sqlx::query_as(raise).bind(character.0 as i64).fetch_one(&mut tx).await?;
         tx.commit().await?;
         Ok(Login { session: session as u64, region: RegionId(region as u32) })
     }
 }
 
-pub(crate) async fn insert_regions(
-    db: &mut AnyConnection,
-    layout: &Layout,
-) -> Result<(), StoreError> {
+pub(crate) async fn insert_regions(db: &mut Db, layout: &Layout) -> Result<(), StoreError> {
     let rows: Vec<[i64; 1]> = layout.regions().map(|region| [region.0.into()]).collect();
     insert_numbers(db, "ownership (region)", &rows).await
 }
 
 /// Returns the first of their ids, which follow one another.
 pub(crate) async fn insert_placements(
-    db: &mut AnyConnection,
+    db: &mut Db,
     layout: &Layout,
     placements: &[Placement],
 ) -> Result<i64, StoreError> {
@@ -88,7 +85,7 @@ pub(crate) async fn insert_placements(
 }
 
 pub(crate) async fn insert_character(
-    db: &mut AnyConnection,
+    db: &mut Db,
     layout: &Layout,
     name: &str,
     tile: Tile,
@@ -112,7 +109,7 @@ pub(crate) fn place(layout: &Layout, tile: Tile) -> Result<[i64; 4], StoreError>
 }
 
 pub(crate) async fn insert_numbers<const N: usize>(
-    db: &mut AnyConnection,
+    db: &mut Db,
     into: &'static str,
     rows: &[[i64; N]],
 ) -> Result<(), StoreError> {

@@ -2,9 +2,12 @@
 
 use std::time::Duration;
 
-use sqlx::{Connection, Executor, PgConnection};
+use sqlx::{Executor, PgConnection};
 
-use crate::StoreError;
+use crate::{
+    StoreError,
+    server::{connect_any, hosts},
+};
 
 const PATIENCE: Duration = Duration::from_secs(10);
 const LOCK_NOT_AVAILABLE: &str = "55P03";
@@ -29,8 +32,9 @@ pub struct PostgresLock {
 impl PostgresLock {
     /// `None` if another process has it.
     pub async fn take(url: &str) -> Result<Option<Self>, StoreError> {
+        let hosts = hosts(url)?;
         let take = async {
-            let mut connection = PgConnection::connect(url).await?;
+            let mut connection = connect_any(&hosts).await?;
             connection.execute(TAKE).await?;
             Ok(Self { _connection: Box::new(connection) })
         };

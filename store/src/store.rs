@@ -1,43 +1,32 @@
-//! The connection pool, the schema, and the few places where the two databases differ.
+//! The handle on the database, its schema, and how a transaction begins.
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
-use sqlx::{
-    Any, AnyConnection, AnyPool, Connection, Executor, FromRow,
-    any::{AnyArguments, AnyPoolOptions, AnyRow},
-    migrate::Migrator,
-    query::QueryAs,
-    sqlite::SqliteConnectOptions,
-};
+use sqlx::migrate::Migrator;
 
 use crate::{
     StoreError,
-    kept::{Held, Kept},
-    turns::{Turn, Turns, Writing},
+    pool::{AnyOf, Backend, Db, Pool},
+    server::Server,
+    turns::{Turn, Turns},
 };
 
-static MIGRATOR: Migrator = sqlx::migrate!();
-
 /// How long a caller waits for a connection, or for its turn to write.
-const PATIENCE: Duration = Duration::from_secs(5);
-/// A process's connections to PostgreSQL: those in the pool, and those [kept](Kept) out of it.
-const POOLED: u32 = 3;
-const KEPT: usize = 2;
-const PING_LIMIT: Duration = Duration::from_secs(2);
+pub(crate) const PATIENCE: Duration = Duration::from_secs(5);
+/// For a shard: its two lanes, its heartbeat, a failover and its housekeeping. So none waits for another.
+const CONNECTIONS: usize = 5;
+/// A frozen process must not keep its locks for longer than it takes to be found dead.
+pub(crate) const IDLE_LIMIT: Duration = Duration::from_secs(1);
 
-// A frozen process must not keep its locks, or nobody could take over from it.
-const POSTGRES_SETUP: &str =
-    "SET idle_in_transaction_session_timeout = '2s'; SET client_min_messages = warning";
-const SQLITE_SETUP: &str = "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL";
-
-/// A handle on the database. Clones share one pool.
+/// A handle on the database. Clones share its connections.
 #[derive(Clone, Debug)]
 pub struct Store {
-    pub(crate) pool: AnyPool,
+    pub(crate) pool: Arc<Pool>,
     pub(crate) postgres: bool,
-    pub(crate) kept: Kept,
     /// For an SQLite file.
     turns: Option<Turns>,
+    /// A database in memory lasts for as long as one connection to it does.
+    _anchor: Option<Arc<std::sync::Mutex<Backend>>>,
 }
 
 impl Store {
@@ -45,38 +34,37 @@ impl Store {
     ///
     /// It connects at first use, so it succeeds while the database is away.
     pub fn open(url: &str) -> Result<Self, StoreError> {
-        let pool = AnyPoolOptions::new().acquire_timeout(PATIENCE);
-        match url.split_once(':') {
-            Some(("postgres" | "postgresql", _)) => {
-                let pool =
-                    pool.max_connections(POOLED).after_release(|db, _| Box::pin(answers(db)));
-                Self::with(pool, url, true)
-            }
-            Some(("sqlite", _)) => {
-                let turns = Some(Turns::new(url.parse::<SqliteConnectOptions>()?.get_filename()));
-                let mode = if url.contains('?') { "" } else { "?mode=rwc" };
-                Ok(Self { turns, ..Self::with(pool, &format!("{url}{mode}"), false)? })
-            }
-            _ => Err(StoreError::UnknownScheme),
-        }
+        let server: Server = url.parse()?;
+        let turns = match &server {
+            Server::Sqlite(options) => Some(Turns::new(options.get_filename())),
+            Server::Postgres(_) => None,
+        };
+        let pool = Pool::new(Arc::new(server), CONNECTIONS);
+        Ok(Self { pool, postgres: turns.is_none(), turns, _anchor: None })
     }
 
     /// A migrated SQLite database that lasts as long as the handle, for tests.
     pub async fn in_memory() -> Result<Self, StoreError> {
-        let pool = AnyPoolOptions::new().max_connections(1).idle_timeout(None).max_lifetime(None);
-        let store = Self::with(pool, "sqlite::memory:", false)?;
+        let server: Server = "sqlite::memory:".parse()?;
+        let _anchor = Some(Arc::new(server.connect().await?.into()));
+        let pool = Pool::new(Arc::new(server), 1);
+        let store = Self { pool, postgres: false, turns: None, _anchor };
         store.migrate().await?;
         Ok(store)
     }
 
-    fn with(pool: AnyPoolOptions, url: &str, postgres: bool) -> Result<Self, StoreError> {
-        sqlx::any::install_default_drivers();
-        let setup = if postgres { POSTGRES_SETUP } else { SQLITE_SETUP };
-        let pool = pool
-            .test_before_acquire(false)
-            .after_connect(move |db, _| Box::pin(async move { db.execute(setup).await.map(drop) }))
-            .connect_lazy(url)?;
-        Ok(Self { pool, postgres, kept: Kept::new(if postgres { KEPT } else { 0 }), turns: None })
+    /// A handle with connections of its own, so that its user never waits for this one's.
+    pub fn apart(&self, connections: usize) -> Self {
+        match self.postgres {
+            true => Self { pool: Pool::new(self.pool.server.clone(), connections), ..self.clone() },
+            // SQLite has one writer, so more connections would gain nothing.
+            false => self.clone(),
+        }
+    }
+
+    /// [`apart`](Self::apart), with as many connections as a shard needs.
+    pub fn for_shard(&self) -> Self {
+        self.apart(CONNECTIONS)
     }
 
     /// Brings the schema up to date.
@@ -84,7 +72,7 @@ impl Store {
         match self.check_schema().await {
             Err(StoreError::OlderSchema { .. }) => {
                 let _turn = self.turn().await?;
-                MIGRATOR.run(&self.pool).await.map_err(StoreError::Migration)
+                self.pool.server.migrate(migrator()).await
             }
             checked => checked,
         }
@@ -92,16 +80,16 @@ impl Store {
 
     /// Fails unless the schema is the one that this build was made for.
     pub async fn check_schema(&self) -> Result<(), StoreError> {
-        let known = MIGRATOR.iter().map(|migration| migration.version).max().unwrap_or(0);
+        let known = migrator().iter().map(|migration| migration.version).max().unwrap_or(0);
         let exists = if self.postgres {
             "SELECT COUNT(to_regclass('_sqlx_migrations'))"
         } else {
             "SELECT COUNT(*) FROM sqlite_master WHERE name = '_sqlx_migrations'"
         };
-        let mut found: i64 = sqlx::query_scalar(exists).fetch_one(&self.pool).await?;
+        let mut found: i64 = sqlx::query_scalar(exists).fetch_one(self.any()).await?;
         if found > 0 {
             let newest = "SELECT COALESCE(MAX(version), 0) FROM _sqlx_migrations";
-            found = sqlx::query_scalar(newest).fetch_one(&self.pool).await?;
+            found = sqlx::query_scalar(newest).fetch_one(self.any()).await?;
         }
         match found.cmp(&known) {
             std::cmp::Ordering::Less => Err(StoreError::OlderSchema { found, known }),
@@ -110,40 +98,59 @@ impl Store {
         }
     }
 
-    /// Waits for every connection to close.
+    /// Fails unless the database takes a write just now.
+    pub async fn check_writes(&self) -> Result<(), StoreError> {
+        let write = "UPDATE counters SET value = value WHERE name = 'gateway';";
+        self.begin().await?.commit_after(write.into()).await?;
+        Ok(())
+    }
+
+    /// Closes the connections that are not in use.
     pub async fn close(&self) {
-        self.kept.close().await;
         self.pool.close().await;
     }
 
-    /// Begins a transaction that will write. On PostgreSQL it must not idle for two seconds.
-    pub(crate) async fn begin(&self) -> Result<Writing, StoreError> {
-        let turn = self.turn().await?;
-        Ok(Writing { transaction: self.pool.begin_with(self.begin_writing()).await?, _turn: turn })
+    /// For a statement that stands alone. One that writes needs a [`turn`](Self::turn).
+    pub(crate) fn any(&self) -> AnyOf<'_> {
+        AnyOf(&self.pool)
     }
 
-    /// SQLite fails a reader that turns writer at once, instead of letting it wait.
-    pub(crate) fn begin_writing(&self) -> &'static str {
-        if self.postgres { "BEGIN" } else { "BEGIN IMMEDIATE" }
+    /// Begins a transaction that will write, and that must not idle.
+    pub(crate) async fn begin(&self) -> Result<Db, StoreError> {
+        Ok(self.begin_with(2 * IDLE_LIMIT, Duration::ZERO, "").await?.0)
     }
 
-    /// A connection for a frequent query, to be given back to `kept` if that succeeds.
-    pub(crate) async fn connection(&self) -> Result<Held, StoreError> {
-        Ok(self.kept.take(&self.pool).await?)
+    /// A transaction that may stop to think, since no shard waits for its locks.
+    pub(crate) async fn begin_import(&self) -> Result<Db, StoreError> {
+        Ok(self.begin_with(Duration::from_secs(60), Duration::ZERO, "").await?.0)
     }
 
-    /// Runs a frequent query that stands alone.
-    pub(crate) async fn fetch_often<T>(
+    /// Begins a transaction that will write, and runs `sql` in the same round trip.
+    ///
+    /// PostgreSQL ends it if it idles for `idle`, or a statement takes `limit`, unless that is zero.
+    pub(crate) async fn begin_with(
         &self,
-        query: QueryAs<'_, Any, T, AnyArguments>,
-    ) -> Result<Vec<T>, StoreError>
-    where
-        T: for<'row> FromRow<'row, AnyRow> + Send + Unpin,
-    {
-        let mut db = self.connection().await?;
-        let rows = query.fetch_all(&mut *db).await?;
-        self.kept.give_back(db);
-        Ok(rows)
+        idle: Duration,
+        limit: Duration,
+        sql: &str,
+    ) -> Result<(Db, Vec<sqlx::any::AnyRow>), StoreError> {
+        let sql = match self.postgres {
+            // All that Pampa relies on is set here: the database's defaults may differ, and
+            // behind a pooler each transaction can get another session.
+            true => format!(
+                "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL synchronous_commit = on;
+                 SET LOCAL idle_in_transaction_session_timeout = {}; SET LOCAL lock_timeout = 0;
+                 SET LOCAL statement_timeout = {}; SET LOCAL client_min_messages = warning; {sql}",
+                idle.as_millis(),
+                limit.as_millis()
+            ),
+            // SQLite fails a reader that turns writer at once, instead of letting it wait.
+            false => format!("BEGIN IMMEDIATE; {sql}"),
+        };
+        let turn = self.turn().await?;
+        let mut db = self.pool.acquire().await?;
+        let rows = db.begin(turn, sql).await?;
+        Ok((db, rows))
     }
 
     /// To be held round a write that is in no transaction. PostgreSQL needs none.
@@ -155,16 +162,13 @@ impl Store {
     }
 }
 
-/// The pool pings a connection that comes back to it, without a time limit. Those that were cut
-/// off would fill it until TCP gave up on them, a quarter of an hour later.
-async fn answers(db: &mut AnyConnection) -> Result<bool, sqlx::Error> {
-    let ping = tokio::time::timeout(PING_LIMIT, db.ping()).await;
-    ping.map_err(|late| sqlx::Error::Io(late.into()))?.map(|()| true)
+fn migrator() -> Migrator {
+    sqlx::migrate!()
 }
 
 /// Takes `count` numbers from a counter and returns the first.
 pub(crate) async fn take_numbers(
-    db: &mut AnyConnection,
+    db: &mut Db,
     counter: &str,
     count: usize,
 ) -> Result<i64, StoreError> {

@@ -6,12 +6,10 @@
 use std::{
     fs::{File, TryLockError},
     io,
-    ops::{Deref, DerefMut},
     path::{Path, PathBuf},
     sync::Arc,
 };
 
-use sqlx::{Any, AnyConnection, Transaction};
 use tokio::sync::{Mutex, OwnedMutexGuard};
 
 /// The queue for one database file. It holds the path of the lock.
@@ -19,15 +17,10 @@ use tokio::sync::{Mutex, OwnedMutexGuard};
 pub(crate) struct Turns(Arc<Mutex<PathBuf>>);
 
 /// The right to write, until it is dropped.
+#[derive(Debug)]
 pub(crate) struct Turn {
     _lock: File,
     _place: OwnedMutexGuard<PathBuf>,
-}
-
-/// A transaction that writes, with its turn if it needs one.
-pub(crate) struct Writing {
-    pub transaction: Transaction<'static, Any>,
-    pub _turn: Option<Turn>,
 }
 
 impl Turns {
@@ -40,7 +33,9 @@ impl Turns {
 
     pub async fn take(&self) -> io::Result<Turn> {
         let place = self.0.clone().lock_owned().await;
-        let lock = File::options().create(true).append(true).open(&*place)?;
+        // Windows cannot lock a file that is open for appending alone.
+        let lock =
+            File::options().create(true).truncate(false).read(true).write(true).open(&*place)?;
         match lock.try_lock() {
             Ok(()) => Ok(Turn { _lock: lock, _place: place }),
             // The place goes along, so that callers who give up cannot pile up waiting threads.
@@ -50,25 +45,5 @@ impl Turns {
             }
             Err(TryLockError::Error(error)) => Err(error),
         }
-    }
-}
-
-impl Writing {
-    pub async fn commit(self) -> Result<(), sqlx::Error> {
-        self.transaction.commit().await
-    }
-}
-
-impl Deref for Writing {
-    type Target = AnyConnection;
-
-    fn deref(&self) -> &AnyConnection {
-        &self.transaction
-    }
-}
-
-impl DerefMut for Writing {
-    fn deref_mut(&mut self) -> &mut AnyConnection {
-        &mut self.transaction
     }
 }

@@ -48,6 +48,10 @@ metrics! {
     TRANSACTIONS: Total "pampa.shard.transactions" in "{transaction}";
     /// Hooks of the game that panicked.
     PANICS: Total "pampa.shard.panics" in "{panic}";
+    /// Hooks other than commands that were undone, and of which the game was told.
+    UNDONE: Total "pampa.shard.undone_hooks" in "{hook}";
+    /// Hooks that never returned. Each cost its entity, which was set aside.
+    STUCK_HOOKS: Total "pampa.shard.stuck_hooks" in "{hook}" by "hook";
 
     /// The time from reading a command to sending its answer.
     COMMAND_TIME: Times "pampa.gateway.command.duration" in "s";

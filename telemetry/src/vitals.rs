@@ -13,7 +13,7 @@ use crate::{Readings, metrics::UNREADY};
 /// A loop reports every two seconds at least, even with the database away.
 const STUCK_AFTER: Duration = Duration::from_secs(10);
 
-type Reports = BTreeMap<Member, (Instant, Result<(), &'static str>)>;
+type Reports = BTreeMap<Member, (Instant, Result<(), String>)>;
 
 static REPORTS: Mutex<Reports> = Mutex::new(BTreeMap::new());
 static JOINED: Notify = Notify::const_new();
@@ -35,13 +35,13 @@ pub struct Vitals {
 impl Vitals {
     pub fn new(role: &'static str, id: u64) -> Self {
         let mut vitals = Self { member: Member { role, id }, readings: Readings::default() };
-        vitals.report(Err("it is starting"));
+        vitals.report(Err("it is starting".into()));
         JOINED.notify_one();
         vitals
     }
 
     /// Says that the loop has turned, and what if anything keeps it from serving.
-    pub fn report(&mut self, readiness: Result<(), &'static str>) {
+    pub fn report(&mut self, readiness: Result<(), String>) {
         self.readings.set(&UNREADY, &[self.member.role], u8::from(readiness.is_err()));
         reports().insert(self.member, (Instant::now(), readiness));
     }
@@ -71,7 +71,7 @@ pub fn readiness(expected: usize) -> Result<(), String> {
         return Err("not in the cluster: it needs the database, a world and NATS".into());
     }
     reports.iter().try_for_each(|(Member { role, id }, (_, readiness))| {
-        readiness.map_err(|why| format!("{role} {id}: {why}"))
+        readiness.as_ref().copied().map_err(|why| format!("{role} {id}: {why}"))
     })
 }
 
@@ -96,7 +96,7 @@ mod tests {
     fn waiting_is_alive_but_not_ready_and_standing_still_is_neither() {
         assert!(liveness().is_ok() && readiness(1).is_err());
         let mut vitals = Vitals::new("shard", 7);
-        vitals.report(Err("NATS is away"));
+        vitals.report(Err("NATS is away".into()));
         assert_eq!((liveness(), readiness(1)), (Ok(()), Err("shard 7: NATS is away".into())));
         vitals.report(Ok(()));
         assert_eq!(readiness(1), Ok(()));

@@ -210,7 +210,9 @@ impl Cluster {
             eventually("a gateway to answer", async || {
                 let health = reqwest::Client::builder().no_proxy().build().ok()?;
                 let health = health.get(format!("http://{}/health", gateway.http)).send();
-                let healthy = health.await.is_ok_and(|answer| answer.status().is_success());
+                // With no shard it cannot be healthy.
+                let healthy =
+                    health.await.is_ok_and(|it| it.status().is_success() || running.is_empty());
                 (healthy || !gateway.process.is_running()).then_some(())
             })
             .await;

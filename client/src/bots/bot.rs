@@ -196,6 +196,10 @@ impl Bot {
     /// scenario would end as a crowd.
     async fn go_home(&mut self) -> Result<(), ClientError> {
         self.swarm.lock().members[self.index].presence = Presence::Away;
+        // In a fight a logout takes seconds, which must not count as a wait for an answer.
+        while self.client.view().pending() > 0 {
+            self.listen().await?;
+        }
         self.client.logout().await?;
         self.listen().await?;
         self.trail.forget(&mut self.swarm.lock());

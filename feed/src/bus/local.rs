@@ -26,7 +26,8 @@ impl LocalBus {
             outbox.lock().connected = true;
             _ = events.send((BusEvent::Connected, Span::default())).await;
             loop {
-                let work = outbox.take().await;
+                outbox.wake.notified().await;
+                let work = outbox.take();
                 let mut subscribers = subscribers.lock().expect("nothing panics under this lock");
                 for (subject, (wanted, mut span)) in work.interest {
                     span.set("messaging.system", SYSTEM);

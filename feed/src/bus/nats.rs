@@ -6,20 +6,27 @@ use async_nats::{Client, Event, HeaderMap, ServerAddr, Subscriber};
 use futures::StreamExt;
 use pampa_proto::rpc::Credentials;
 use pampa_telemetry::{Context, Span};
+use pampa_world::{RegionId, SubregionId};
 use rustc_hash::FxHashMap;
-use tokio::sync::mpsc;
+use tokio::{
+    sync::mpsc,
+    time::{Instant, timeout_at},
+};
 use tokio_util::task::AbortOnDropHandle;
 
-use super::{Bus, BusError, BusEvent, Outbox, authentication::authenticated};
+use super::{Bus, BusError, BusEvent, Outbox, Role, authentication::authenticated};
 use crate::{Operation, Subject};
 
 const RECONNECT_DELAY: Duration = Duration::from_millis(200);
 /// The client gives a server up after two unanswered pings.
 const PING_INTERVAL: Duration = Duration::from_millis(750);
+/// NATS says nothing when it grants what it had denied, so a new connection finds out.
+const DENIAL_RETRY: Duration = Duration::from_secs(10);
 const SUBSCRIPTION_LIMIT: usize = 4096;
 
 impl Bus {
     /// Connects to one of `urls`, which are separated by commas, for the subjects of `world`.
+    /// Nothing is sent until it is told which cluster to [`join`](Self::join).
     ///
     /// It returns at once, and keeps trying for as long as no server answers.
     pub async fn nats(
@@ -61,32 +68,61 @@ async fn watch(
     outbox: &Arc<Outbox>,
     events: &mpsc::Sender<(BusEvent, Span)>,
 ) {
-    // The client reports each failed attempt, several times a second.
-    let mut last_complaint = String::new();
-    while let Some(event) = connection.recv().await {
+    let mut denied_until = None;
+    loop {
+        let event = match denied_until {
+            Some(until) => timeout_at(until, connection.recv()).await,
+            None => Ok(connection.recv().await),
+        };
         match event {
-            Event::Connected => {
+            Err(_) => {
+                denied_until = None;
+                _ = client.force_reconnect().await;
+            }
+            Ok(None) => return,
+            Ok(Some(Event::Connected)) => {
                 tracing::info!("connected to NATS");
-                last_complaint.clear();
                 {
                     let mut state = outbox.lock();
-                    state.connected = true;
+                    (state.connected, state.fault) = (true, None);
+                    state.connections += 1;
                     state.server_limit = Some(client.server_info().max_payload);
                 }
+                outbox.wake.notify_one();
                 _ = events.send((BusEvent::Connected, Span::default())).await;
             }
-            Event::SlowConsumer(_) => {}
-            event => {
-                if matches!(event, Event::Disconnected) {
-                    outbox.lock().connected = false;
-                }
-                let cause = event.to_string();
-                if cause != last_complaint {
+            Ok(Some(Event::SlowConsumer(_))) => {}
+            Ok(Some(event)) => {
+                let (cause, mut state) = (event.to_string(), outbox.lock());
+                state.connected &= !matches!(event, Event::Disconnected);
+                let is_denial = cause.to_lowercase().contains("permissions violation");
+                if state.connected && !is_denial {
+                    tracing::warn!(cause, "NATS reports a problem");
+                } else if is_denial && denied_until.is_some() {
+                    // The first denial stands for all.
+                } else if state.fault.as_ref() != Some(&cause) {
+                    // The client reports each failed attempt, several times a second.
                     tracing::warn!(cause, "waiting for NATS");
-                    last_complaint = cause;
+                    state.fault = Some(cause);
+                    denied_until = is_denial.then(|| Instant::now() + DENIAL_RETRY);
                 }
             }
         }
+    }
+}
+
+/// Does one harmless thing of each kind that the role needs, so that a denial shows before any player suffers.
+async fn try_permissions(client: &Client, prefix: &str, role: Role) {
+    let [feed, ask] = [Subject::Subregion(SubregionId(0)), Subject::Ask(RegionId(0))];
+    let (reads, writes): (&[_], &[_]) = match role {
+        Role::Shard => (&[feed, ask], &[feed, ask]),
+        Role::Gateway => (&[feed], &[ask]),
+    };
+    for subject in writes {
+        _ = client.publish(subject.name(prefix), <_>::default()).await;
+    }
+    for subject in reads {
+        _ = client.subscribe(subject.name(prefix)).await;
     }
 }
 
@@ -98,14 +134,31 @@ async fn carry(
 ) {
     let mut readers = FxHashMap::default();
     let mut names: FxHashMap<Subject, async_nats::Subject> = FxHashMap::default();
+    let (mut joined, mut prefix, mut tried_on) = (None, String::new(), 0);
     loop {
-        let work = outbox.take().await;
+        outbox.wake.notified().await;
+        let (cluster, connection) = {
+            let state = outbox.lock();
+            (state.cluster, state.connections)
+        };
+        let Some((cluster, role)) = cluster else { continue };
+        let mut work = outbox.take();
+        if joined.replace(cluster) != joined {
+            (prefix, tried_on) = (format!("pampa.{world}.{cluster:x}"), 0);
+            names.clear();
+            for (subject, _reader) in readers.drain() {
+                work.interest.entry(subject).or_insert((true, Span::default()));
+            }
+        }
+        if std::mem::replace(&mut tried_on, connection) != connection {
+            try_permissions(client, &prefix, role).await;
+        }
         for (subject, (wanted, span)) in work.interest {
-            let _span = described(span, || subject.name(world));
+            let _span = described(span, || subject.name(&prefix));
             if !wanted {
                 readers.remove(&subject);
             } else if !readers.contains_key(&subject)
-                && let Ok(subscriber) = client.subscribe(subject.name(world)).await
+                && let Ok(subscriber) = client.subscribe(subject.name(&prefix)).await
             {
                 let reader = tokio::spawn(read(subject, subscriber, events.clone()));
                 readers.insert(subject, AbortOnDropHandle::new(reader));
@@ -118,7 +171,7 @@ async fn carry(
             continue;
         }
         for (subject, payload, span) in work.messages {
-            let name = names.entry(subject).or_insert_with(|| subject.name(world).into());
+            let name = names.entry(subject).or_insert_with(|| subject.name(&prefix).into());
             let mut span = described(span, || name.to_string());
             let published = match span.context() {
                 None => client.publish(name.clone(), payload).await,

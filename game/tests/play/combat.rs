@@ -77,7 +77,8 @@ fn the_dead_return_to_the_nearest_city_with_their_things() {
     assert_eq!(world.step(bo, East), refused("blocked"));
     assert_eq!(world.command(bo, say("Ay")), Ok(()));
 
-    // Logging out is no way to stay dead, or to stay put.
+    // Logging out is no way to stay dead, or to stay put, even if the fight is over.
+    world.run(bo, |ctx| ctx.stay(Duration::ZERO));
     world.log_out(bo);
     world.log_in(bo);
     world.advance(seconds(3));

@@ -2,13 +2,14 @@
 
 use std::{collections::VecDeque, time::Duration};
 
+use bytes::Bytes;
 use pampa_proto::{
     client::{Command, Position},
     shard::{Attach, Commands, Elsewhere, Empty, LastSeen, Own, ToShard, to_shard::Message},
 };
 use pampa_world::{EntityId, RegionId, ShardId};
 
-use super::{Arrival, Routes};
+use super::{Arrival, Routes, tells::Tells};
 
 /// How long an attach, a command or a `leave` may go unanswered before attaching again.
 const RETRY: Duration = Duration::from_millis(500);
@@ -31,6 +32,8 @@ pub(super) struct Attachment {
     /// The commands after `answered`, in order.
     pending: VecDeque<Command>,
     answered: u32,
+    /// The last command that went to any shard.
+    sent: u32,
     /// The shard that greeted last, or that is being asked.
     shard: Option<ShardId>,
     /// Whether a greeting is to be expected, as opposed to the last attach having found no link.
@@ -40,6 +43,7 @@ pub(super) struct Attachment {
     redirects: u32,
     retry_at: Option<Duration>,
     leave_by: Option<Duration>,
+    pub tells: Tells,
     /// Its entry in the gateway's timers.
     pub timer: Option<Duration>,
 }
@@ -54,12 +58,14 @@ impl Attachment {
             seen: None,
             pending: VecDeque::new(),
             answered: 0,
+            sent: 0,
             shard: None,
             asked: false,
             adrift_since: Some(now),
             redirects: 0,
             retry_at: None,
             leave_by: None,
+            tells: Tells::default(),
             timer: None,
         }
     }
@@ -70,6 +76,15 @@ impl Attachment {
 
     pub fn is_greeted(&self) -> bool {
         self.adrift_since.is_none()
+    }
+
+    fn greeter(&self) -> Option<ShardId> {
+        self.shard.filter(|_| self.is_greeted())
+    }
+
+    /// The events that have waited for an earlier shard's, and need wait no longer at `now`.
+    pub fn take_tells(&mut self, now: Duration) -> Vec<Bytes> {
+        self.tells.take_due(now, self.greeter())
     }
 
     pub fn next_number(&self) -> u32 {
@@ -91,7 +106,7 @@ impl Attachment {
     /// When something next has to be done, unless a shard is heard from first.
     pub fn deadline(&self, now: Duration) -> Option<Duration> {
         let patience = self.adrift_since.map(|since| since + PATIENCE).filter(|&at| at > now);
-        [self.retry_at, self.leave_by, patience].into_iter().flatten().min()
+        [self.retry_at, self.leave_by, patience, self.tells.deadline()].into_iter().flatten().min()
     }
 
     pub fn command(&mut self, now: Duration, command: Command, routes: &mut Routes) {
@@ -134,9 +149,10 @@ impl Attachment {
         }
         let Own { incarnation, counter, tile, heading, .. } = own;
         let answered = self.answered;
-        self.seen = Some(LastSeen { incarnation, counter, tile, heading, answered });
+        self.seen = Some(LastSeen { incarnation, counter, tile, heading, answered, sent: 0 });
         self.region = region;
         if own.greeting {
+            self.tells.greeted_by(from);
             (self.shard, self.adrift_since, self.redirects) = (Some(from), None, 0);
             self.send_commands(self.pending.iter().cloned().collect(), routes);
             if self.leave_by.is_some() {
@@ -159,6 +175,7 @@ impl Attachment {
         elsewhere: Elsewhere,
         routes: &mut Routes,
     ) {
+        self.tells.farewell(from, self.greeter());
         if self.shard != Some(from) {
             return;
         }
@@ -178,6 +195,7 @@ impl Attachment {
 
     /// The link to `shard` is down.
     pub fn lose(&mut self, now: Duration, shard: ShardId) {
+        self.tells.farewell(shard, self.greeter());
         if self.shard == Some(shard) {
             self.pause(now, None, PAUSE);
         }
@@ -215,7 +233,10 @@ impl Attachment {
         self.pause(now, shard, RETRY);
         self.asked = shard.is_some_and(|shard| routes.is_linked(shard));
         self.send(
-            Message::Attach(Attach { last_seen: self.seen, role: self.role.clone() }),
+            Message::Attach(Attach {
+                last_seen: self.seen.map(|seen| LastSeen { sent: self.sent, ..seen }),
+                role: self.role.clone(),
+            }),
             routes,
         );
     }
@@ -225,7 +246,8 @@ impl Attachment {
         self.adrift_since.get_or_insert(now);
     }
 
-    fn send_commands(&self, commands: Vec<Command>, routes: &mut Routes) {
+    fn send_commands(&mut self, commands: Vec<Command>, routes: &mut Routes) {
+        self.sent = commands.last().map_or(self.sent, |last| last.number);
         self.send(Message::Commands(Commands { commands, answered: self.answered }), routes);
     }
 

@@ -23,7 +23,11 @@ impl Gateway {
         match message.message {
             Some(to_gateway::Message::Own(own)) => self.handle_own(now, entity, from, own),
             Some(to_gateway::Message::Event(payload)) => {
-                self.screens.post(entity, Message::Event(payload));
+                if let Some(event) =
+                    self.drive(now, entity, |it, _| it.tells.accept(now, from, payload))
+                {
+                    self.screens.post(entity, Message::Event(event));
+                }
             }
             Some(to_gateway::Message::Elsewhere(elsewhere)) => {
                 self.drive(now, entity, |it, routes| it.redirect(now, from, elsewhere, routes));

@@ -1,12 +1,12 @@
 //! What a running gateway reads from the database and writes to it.
 
-use std::{sync::Arc, time::Duration};
+use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
-use pampa_store::{Directory, Store, StoreError};
+use pampa_store::{Directory, GatewayEntry, Store, StoreError};
 use pampa_telemetry::{is_tracing, metrics::time_database};
 use tokio::{
     sync::watch,
-    time::{sleep, timeout},
+    time::{Instant, sleep, timeout},
 };
 
 use super::{Complaint, Input, Realm};
@@ -15,6 +15,9 @@ use crate::GatewayStats;
 const DIRECTORY_INTERVAL: Duration = Duration::from_millis(250);
 /// While the world is served and nobody plays. A directory that proves out of date is read at once.
 const EMPTY_INTERVAL: Duration = Duration::from_secs(1);
+/// While a failover may be under way: from when a shard's heartbeat is late, for a few seconds.
+const FAILOVER_INTERVAL: Duration = Duration::from_millis(50);
+const FAILOVER: std::ops::Range<Duration> = Duration::from_millis(600)..Duration::from_secs(3);
 /// However often the directory proves out of date, it is not read more often than this.
 const DIRECTORY_PAUSE: Duration = Duration::from_millis(25);
 const BEAT_INTERVAL: Duration = Duration::from_millis(500);
@@ -24,6 +27,8 @@ const QUERY_LIMIT: Duration = Duration::from_secs(6);
 
 pub(super) async fn follow_directory(store: Store, realm: Arc<Realm>) {
     let (mut last, mut complaint) = (Directory::default(), Complaint::default());
+    // When each shard's heartbeat last moved. One that has gone is kept for as long as it matters.
+    let mut beats = BTreeMap::new();
     loop {
         match time_database(store.system(), "directory", limited(store.directory(&last))).await {
             Ok(directory) => {
@@ -40,7 +45,23 @@ pub(super) async fn follow_directory(store: Store, realm: Arc<Realm>) {
             Err(_) => {}
         }
         let is_empty = last.is_empty_of_players() && last.is_served() && !last.shards.is_empty();
-        let interval = if is_empty { EMPTY_INTERVAL } else { DIRECTORY_INTERVAL };
+        for (&id, shard) in &last.shards {
+            // The first reading says nothing of when it moved, so the next must come soon.
+            let (beat, moved) =
+                beats.entry(id).or_insert((shard.beat, Instant::now() - FAILOVER.start));
+            if std::mem::replace(beat, shard.beat) != shard.beat {
+                *moved = Instant::now();
+            }
+        }
+        beats.retain(|id, (_, moved)| {
+            last.shards.contains_key(id) || moved.elapsed() < FAILOVER.end
+        });
+        let is_late = beats.values().any(|(_, moved)| FAILOVER.contains(&moved.elapsed()));
+        let interval = match is_empty {
+            _ if is_late => FAILOVER_INTERVAL,
+            true => EMPTY_INTERVAL,
+            false => DIRECTORY_INTERVAL,
+        };
         if timeout(interval, realm.directory_wanted.notified()).await.is_ok() {
             sleep(DIRECTORY_PAUSE).await;
         }
@@ -53,10 +74,22 @@ pub(super) async fn beat(
     address: String,
     stats: watch::Receiver<GatewayStats>,
 ) {
+    let (mut health, mut last_fault) = (realm.health.subscribe(), None);
     loop {
-        sleep(BEAT_INTERVAL).await;
+        _ = timeout(BEAT_INTERVAL, health.changed()).await;
         let GatewayStats { players, replica, .. } = *stats.borrow();
-        _ = limited(store.beat_gateway(realm.id, &address, players as u32, replica.resyncs)).await;
+        let entry = GatewayEntry {
+            id: realm.id,
+            address: address.clone(),
+            players: players as u32,
+            resyncs: replica.resyncs,
+            health: health.borrow_and_update().clone(),
+            ..GatewayEntry::default()
+        };
+        let fault = limited(store.beat_gateway(&entry)).await.err();
+        if std::mem::replace(&mut last_fault, fault.clone()) != fault {
+            _ = realm.hub.send(Input::WriteFault(fault)).await;
+        }
     }
 }
 

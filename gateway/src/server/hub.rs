@@ -2,10 +2,10 @@
 
 use std::{iter, sync::Arc, time::Duration};
 
-use pampa_feed::Bus;
+use pampa_feed::{Bus, BusEvent, Role};
 use pampa_proto::client::Command;
 use pampa_store::{Directory, Eviction};
-use pampa_telemetry::{Vitals, metrics};
+use pampa_telemetry::{Span, Vitals, metrics};
 use pampa_world::{EntityId, GatewayId, Layout};
 use rustc_hash::FxHashMap;
 use tokio::{
@@ -15,7 +15,9 @@ use tokio::{
 };
 
 use super::{
-    Realm, doze,
+    Realm,
+    checkup::{Checkup, Findings},
+    doze,
     link::{LinkEvent, LinkId, Links},
 };
 use crate::{
@@ -29,8 +31,6 @@ const TIMER_GRAIN: Duration = Duration::from_millis(1);
 const INTAKE: usize = 4096;
 /// How often the other tasks may run before a round, while they still bring more.
 const GATHERINGS: usize = 8;
-/// The directory is read at least once a second, so the database is away if none comes for this long.
-const DIRECTORY_AGE: Duration = Duration::from_millis(2500);
 
 pub(crate) enum Input {
     Join(ConnectionId, Box<(Arrival, Introduction)>, Arc<Outbox>),
@@ -41,6 +41,8 @@ pub(crate) enum Input {
     Close(ConnectionId),
     Link(LinkId, LinkEvent),
     Directory(Box<Directory>),
+    /// Why the last heartbeat could not be written, if it could not.
+    WriteFault(Option<String>),
     Evict(Box<Eviction>),
     /// The characters of which everything is traced.
     Trace(Vec<EntityId>),
@@ -49,7 +51,9 @@ pub(crate) enum Input {
 pub(super) struct Hub {
     gateway: ObservedGateway,
     vitals: Vitals,
-    directory_read: Duration,
+    checkup: Checkup,
+    /// The database has lost commits.
+    is_void: bool,
     bus: Bus,
     links: Links,
     inputs: mpsc::Receiver<Input>,
@@ -70,12 +74,13 @@ impl Hub {
     ) -> Self {
         let (outboxes, next_stats, start) = (FxHashMap::default(), Duration::ZERO, Instant::now());
         let gateway = ObservedGateway::new(layout, start.into_std());
-        let (vitals, directory_read) = (Vitals::new("gateway", id.0), Duration::ZERO);
+        let vitals = Vitals::new("gateway", id.0);
         crate::observed::announce_reasons();
         Self {
             gateway,
             vitals,
-            directory_read,
+            checkup: Checkup::new(id),
+            is_void: false,
             bus,
             links,
             inputs,
@@ -86,10 +91,10 @@ impl Hub {
         }
     }
 
-    /// Never returns. Safe to cancel.
+    /// Returns only if the database has lost commits. Safe to cancel.
     pub async fn run(&mut self, realm: &Realm) {
         let mut meant_to_wake = Duration::ZERO;
-        loop {
+        while !self.is_void {
             let now = self.now();
             self.take_in(now);
             if self.forward(now) {
@@ -104,7 +109,7 @@ impl Hub {
             }
             if self.next_stats <= now {
                 self.next_stats = now + STATS_INTERVAL;
-                self.report(now);
+                self.report(now, realm);
             }
             if self.gateway.take_directory_wish() {
                 realm.directory_wanted.notify_one();
@@ -128,7 +133,7 @@ impl Hub {
         if due > self.now() && self.inputs.is_empty() {
             tokio::select! {
                 biased;
-                (event, span) = self.bus.recv_traced() => self.gateway.handle_bus(self.now(), event, span),
+                (event, span) = self.bus.recv_traced() => self.handle_bus(self.now(), event, span),
                 Some(input) = self.inputs.recv() => self.handle(self.now(), input),
                 () = sleep_until(self.start + due) => {}
             }
@@ -161,8 +166,9 @@ impl Hub {
             let Ok(input) = self.inputs.try_recv() else { break };
             self.handle(now, input);
         }
-        for (event, span) in iter::from_fn(|| self.bus.try_recv()).take(INTAKE) {
-            self.gateway.handle_bus(now, event, span);
+        for _ in 0..INTAKE {
+            let Some((event, span)) = self.bus.try_recv() else { break };
+            self.handle_bus(now, event, span);
         }
         if self.gateway.next_timeout().is_some_and(|at| at <= now) {
             self.gateway.handle_timeout(now);
@@ -182,21 +188,29 @@ impl Hub {
         sent
     }
 
-    fn report(&mut self, now: Duration) {
-        let (readings, (links, batches)) = (&mut self.vitals.readings, self.links.depth());
+    fn report(&mut self, now: Duration, realm: &Realm) {
+        let readings = &mut self.vitals.readings;
         self.stats.send_replace(self.gateway.report(readings));
         self.bus.report("gateway", readings);
         readings.set(&metrics::QUEUE_DEPTH, &["gateway", "inputs"], self.inputs.len());
-        readings.set(&metrics::QUEUE_DEPTH, &["gateway", "to_shards"], batches);
-        self.vitals.report(if now > self.directory_read + DIRECTORY_AGE {
-            Err("the database is away")
-        } else if !self.bus.is_connected() {
-            Err("NATS is away")
-        } else if links == 0 {
-            Err("it reaches no shard")
-        } else {
-            Ok(())
-        });
+        readings.set(&metrics::QUEUE_DEPTH, &["gateway", "to_shards"], self.links.depth());
+        self.checkup.monitor.nats = self.bus.fault();
+        let Findings { health, readiness, sheds } = self.checkup.run(now);
+        realm.health.send_if_modified(|last| std::mem::replace(last, health) != *last);
+        if let Some(cause) = readiness.as_ref().err().filter(|_| sheds && !self.outboxes.is_empty())
+        {
+            tracing::warn!(cause, "cannot do its job, and sends its players to another gateway");
+            self.gateway.shut_down(now);
+        }
+        self.vitals.report(readiness.clone());
+        _ = realm.readiness.send_replace(readiness);
+    }
+
+    fn handle_bus(&mut self, now: Duration, event: BusEvent, span: Span) {
+        match event.prober() {
+            Some(shard) => self.checkup.monitor.handle_probe(now, shard),
+            None => self.gateway.handle_bus(now, event, span),
+        }
     }
 
     fn handle(&mut self, now: Duration, input: Input) {
@@ -216,8 +230,15 @@ impl Hub {
                 gateway.handle_close(now, connection);
             }
             Input::Link(link, event) if self.links.note(link, &event) => match event {
-                LinkEvent::Up(_) => gateway.handle_link_up(now, link.shard),
-                LinkEvent::Down => gateway.handle_link_down(now, link.shard),
+                LinkEvent::Up(_) => {
+                    gateway.handle_link_up(now, link.shard);
+                    self.checkup.monitor.handle_stream(now, link.shard, true);
+                    self.next_stats = now;
+                }
+                LinkEvent::Down => {
+                    gateway.handle_link_down(now, link.shard);
+                    self.checkup.monitor.handle_stream(now, link.shard, false);
+                }
                 LinkEvent::Messages(batch) => {
                     gateway.handle_shard_traces(batch.traces);
                     for message in batch.messages {
@@ -227,10 +248,13 @@ impl Hub {
             },
             Input::Link(..) => {}
             Input::Directory(directory) => {
-                self.directory_read = now;
-                self.links.follow(&directory);
+                self.is_void |= !self.checkup.handle_directory(now, &directory);
+                self.bus.join(directory.cluster, Role::Gateway);
+                // In a copy of another cluster's database, the shards that are listed are that one's.
+                self.links.follow(&directory, |shard| self.checkup.monitor.has_lived(shard));
                 gateway.handle_directory(now, *directory);
             }
+            Input::WriteFault(fault) => self.checkup.write_fault = fault,
             Input::Trace(characters) => gateway.choose(characters),
             Input::Evict(eviction) => {
                 let Eviction { character, session, code, detail, .. } = *eviction;

@@ -55,13 +55,13 @@ impl Links {
         Self { rpc, open, hub, links: BTreeMap::new(), started: 0 }
     }
 
-    pub fn follow(&mut self, directory: &Directory) {
+    pub fn follow(&mut self, directory: &Directory, has_lived: impl Fn(ShardId) -> bool) {
         self.links.retain(|shard, _| directory.shards.contains_key(shard));
-        for (&shard, entry) in &directory.shards {
+        for (&shard, entry) in directory.shards.iter().filter(|(shard, _)| has_lived(**shard)) {
             self.links.entry(shard).or_insert_with(|| {
                 self.started += 1;
                 let id = LinkId { shard, number: self.started };
-                let open = Open { shard: shard.0, ..self.open.clone() };
+                let open = Open { shard: shard.0, cluster: directory.cluster, ..self.open.clone() };
                 let task =
                     keep(id, self.rpc.clone(), entry.address.clone(), open, self.hub.clone());
                 Link { id, sender: None, _task: AbortOnDropHandle::new(tokio::spawn(task)) }
@@ -81,10 +81,10 @@ impl Links {
         true
     }
 
-    /// How many links are up, and how many batches wait in them.
-    pub fn depth(&self) -> (usize, usize) {
+    /// How many batches wait in the links.
+    pub fn depth(&self) -> usize {
         let up = self.links.values().filter_map(|link| link.sender.as_ref());
-        (up.clone().count(), up.map(|sender| QUEUE_LIMIT - sender.capacity()).sum())
+        up.map(|sender| QUEUE_LIMIT - sender.capacity()).sum()
     }
 
     /// False if the shard takes no more. Its link is then dropped, until the next directory.

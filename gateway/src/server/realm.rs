@@ -2,9 +2,9 @@
 
 use std::{collections::HashMap, sync::Arc, time::Duration};
 
-use pampa_feed::{Bus, BusError, BusEvent};
+use pampa_feed::{Bus, BusError, BusEvent, BusRequest, Role, Subject};
 use pampa_proto::{CLIENT_VERSION, STEP_MS, client::Welcome, shard::Open};
-use pampa_store::{Directory, Store, StoreError};
+use pampa_store::{Directory, Health, Store, StoreError};
 use pampa_world::{GatewayId, World, WorldFile};
 use tokio::{
     sync::{Notify, mpsc, watch},
@@ -30,6 +30,9 @@ pub(crate) struct Realm {
     pub(super) id: GatewayId,
     pub(super) files: HashMap<String, WorldFile>,
     pub(super) directory: watch::Sender<Directory>,
+    pub(super) health: watch::Sender<Health>,
+    /// Says what, if anything, keeps the gateway from doing all its work.
+    pub(super) readiness: watch::Sender<Result<(), String>>,
     pub(super) directory_wanted: Notify,
 }
 
@@ -53,6 +56,11 @@ pub(super) async fn open<F: Future<Output = Result<Bus, BusError>>>(
     }
     let mut bus = connect_bus(world.name.clone()).await?;
     while bus.recv().await != BusEvent::Connected {}
+    // Before it is listed, as the shards then publish a probe for it at once.
+    let directory =
+        wait_for(async || store.directory(&Directory::default()).await.map(Some)).await?;
+    bus.join(directory.cluster, Role::Gateway);
+    bus.send([BusRequest::Subscribe(Subject::Probe)]);
     let address = shared.tcp_address.to_string();
     let id = wait_for(async || store.join_gateway(&address).await.map(Some)).await?;
 
@@ -62,22 +70,19 @@ pub(super) async fn open<F: Future<Output = Result<Bus, BusError>>>(
         version: pampa_proto::CLUSTER_VERSION,
         world_version: world.version.clone(),
         caller: id.0,
-        shard: 0,
+        ..Open::default()
     };
     let links = Links::new(settings.rpc.clone(), open, sender.clone());
     let realm = Arc::new(Realm {
         welcome: welcome(&world),
-        accounts: Arc::new(Accounts::new(
-            store.clone(),
-            world.layout.clone(),
-            world.start,
-            settings,
-        )),
+        accounts: Arc::new(Accounts::new(store, world.layout.clone(), world.start, settings)),
         hub: sender,
         closed: CancellationToken::new(),
         id,
         files: files.into_iter().map(|file| (file.path.clone(), file)).collect(),
         directory: watch::Sender::default(),
+        health: watch::Sender::default(),
+        readiness: watch::Sender::new(Err("it is starting".into())),
         directory_wanted: Notify::new(),
     });
     let hub = Hub::new(id, world.layout, bus, links, inputs, shared.stats.clone());
@@ -85,7 +90,7 @@ pub(super) async fn open<F: Future<Output = Result<Bus, BusError>>>(
 }
 
 impl Opened {
-    /// Returns at `stop`, or when the stored world is another.
+    /// Returns at `stop`, or when the stored world is another or has lost commits.
     pub async fn serve(mut self, shared: &Shared, store: &Store, stop: &CancellationToken) {
         let realm = self.realm;
         let closed = realm.closed.clone().drop_guard();
@@ -108,7 +113,9 @@ impl Opened {
             () = cluster::follow_operators(store, &realm) => {
                 tracing::info!("an import has replaced the world: loading it");
             }
-            () = self.hub.run(&realm) => {}
+            () = self.hub.run(&realm) => {
+                tracing::warn!("the database has lost commits: all players resume from its rows");
+            }
         }
         shared.realm.send_replace(None);
         self.hub.shut_down();

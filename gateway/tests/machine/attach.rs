@@ -277,3 +277,24 @@ fn commands_with_a_gap_or_beyond_the_window_close_the_connection() {
         rig.finish();
     }
 }
+
+#[test]
+fn events_from_the_next_shard_wait_for_the_last_ones_farewell_but_not_for_ever() {
+    let told =
+        |texts: &[&'static str]| Vec::from_iter(texts.iter().map(|&it| Event::Game(it.into())));
+    let mut rig = playing(0);
+    rig.tell(B, 1, Message::Event("second".into()));
+    say(&mut rig, B, |rig| greeting(rig, 1, 0));
+    assert_eq!(rig.events(1), []);
+    rig.tell(A, 1, Message::Event("first".into()));
+    rig.tell(A, 1, elsewhere(B.0));
+    rig.tell(B, 1, Message::Event("third".into()));
+    rig.settle();
+    assert_eq!(rig.events(1), told(&["first", "second", "third"]));
+
+    rig.tell(A, 1, Message::Event("fourth".into()));
+    say(&mut rig, A, |rig| greeting(rig, 2, 0));
+    rig.wait(600);
+    assert_eq!(rig.events(1), told(&["fourth"]));
+    rig.finish();
+}

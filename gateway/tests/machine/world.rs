@@ -6,10 +6,7 @@ use std::{
 };
 
 use pampa_feed::Record;
-use pampa_proto::{
-    client::Event,
-    feed::{self, Batch, SnapshotPart, Tombstone, change::Change},
-};
+use pampa_proto::feed::{self, Batch, Event, SnapshotPart, Tombstone, change::Change};
 use pampa_world::{EntityId, Kind, Layout, SubregionId, Tile};
 
 pub struct Truth {
@@ -54,7 +51,7 @@ impl Truth {
     }
 
     pub fn say(&mut self, entity: u64, text: &str) {
-        let event = Event { entity, payload: text.to_owned().into() };
+        let event = Event { entity, payload: text.to_owned().into(), ..Event::default() };
         self.publish(self.place(entity), Change::Event(event));
     }
 

@@ -2,21 +2,40 @@
 
 use std::{collections::BTreeMap, time::Duration};
 
-use pampa_store::{Beat, Commit, Directory, Happening, Operation, Pulse, Receipt, Store};
+use pampa_store::{
+    Attempt, Beat, Commit, Directory, Happening, Operation, Pulse, Receipt, Store, StoreError,
+};
 use pampa_telemetry::{
     Context, Span, key,
     metrics::{FAILOVERS, time_database},
 };
 use pampa_world::ShardId;
-use tokio::time::{Instant, sleep, timeout};
+use tokio::{
+    runtime::Handle,
+    time::{Instant, sleep, timeout},
+};
 
 /// A connection that was cut off answers nothing, so each try has a limit.
 const BEAT_TIME: Duration = Duration::from_secs(2);
-const COMMIT_TIME: Duration = Duration::from_secs(10);
+const EVICT_TIME: Duration = Duration::from_secs(10);
 const COMMIT_RETRY: Duration = Duration::from_millis(100);
-/// A commit that fails for this long while the database answers will never succeed.
+/// A commit that fails for this long while the database takes writes will never succeed.
 const HOPELESS_AFTER: Duration = Duration::from_secs(30);
 const TIDY_INTERVAL: Duration = Duration::from_secs(30);
+
+/// The store, and the runtime that its calls run on. That is not the shard's, so that a long tick
+/// or a stuck hook keeps no transaction open.
+#[derive(Clone)]
+pub(super) struct Database {
+    pub store: Store,
+    pub runtime: Handle,
+}
+
+impl Database {
+    pub fn new(store: Store) -> Self {
+        Self { store, runtime: Handle::current() }
+    }
+}
 
 /// `None` if the lease is lost, or should be given up.
 pub(super) async fn commit(store: Store, commit: Commit, mut span: Span) -> Option<Receipt> {
@@ -33,29 +52,53 @@ pub(super) async fn commit(store: Store, commit: Commit, mut span: Span) -> Opti
     receipt
 }
 
+/// Each try is one that can succeed: smaller or longer after one that was too slow, and without
+/// the operation that the database rejects.
 async fn insist(store: &Store, commit: &Commit, span: &mut Span) -> Option<Receipt> {
-    let mut failing_since = None;
+    let (mut attempt, mut failing_since) = (Attempt::first(commit), None);
     loop {
-        let attempt = timeout(COMMIT_TIME, store.commit(commit));
-        let cause = match time_database(store.system(), "commit", attempt).await {
+        let tried = timeout(attempt.limit, store.attempt(commit, attempt));
+        let error = match time_database(store.system(), "commit", tried).await {
             Ok(Ok(receipt)) => return receipt,
-            Ok(Err(error)) => error.to_string(),
-            Err(elapsed) => elapsed.to_string(),
+            Ok(Err(error @ StoreError::Rewound { .. })) => {
+                start_over(store, &error).await;
+                return None;
+            }
+            Ok(Err(error)) => Some(error),
+            Err(_) => None,
         };
         span.event("retry", commit.shard.0);
+        let cause = error.as_ref().map_or("it took too long".into(), ToString::to_string);
         if failing_since.is_none() {
             tracing::warn!(cause, "a commit failed, and is being tried again");
         }
         let since = failing_since.get_or_insert_with(Instant::now);
-        if !matches!(timeout(BEAT_TIME, store.check_schema()).await, Ok(Ok(()))) {
+        let next = if error.as_ref().is_some_and(StoreError::is_rejection) {
+            attempt.narrower(commit)
+        } else if !matches!(timeout(BEAT_TIME, store.check_writes()).await, Ok(Ok(()))) {
             *since = Instant::now();
-        } else if since.elapsed() > HOPELESS_AFTER {
+            sleep(COMMIT_RETRY).await;
+            Some(attempt)
+        } else if error.is_none_or(|error| error.is_timeout()) {
+            Some(attempt.lighter())
+        } else {
+            sleep(COMMIT_RETRY).await;
+            Some(attempt).filter(|_| since.elapsed() < HOPELESS_AFTER)
+        };
+        let Some(next) = next else {
             tracing::error!(
                 cause,
-                "a commit keeps failing, so the shard starts again from its rows"
+                "a commit cannot succeed, so the shard starts again from its rows"
             );
             return None;
-        }
+        };
+        attempt = next;
+    }
+}
+
+async fn start_over(store: &Store, cause: &StoreError) {
+    tracing::error!(%cause, "the database has lost commits, so the whole cluster starts again from its rows");
+    while !matches!(timeout(EVICT_TIME, store.start_over()).await, Ok(Ok(()))) {
         sleep(COMMIT_RETRY).await;
     }
 }
@@ -63,7 +106,10 @@ async fn insist(store: &Store, commit: &Commit, span: &mut Span) -> Option<Recei
 pub(super) async fn beat(store: Store, beat: Beat, last: Directory) -> Result<Pulse, String> {
     let pulse = timeout(BEAT_TIME, store.beat(&beat, &last));
     let pulse = time_database(store.system(), "heartbeat", pulse).await;
-    pulse.map_err(|elapsed| elapsed.to_string())?.map_err(|error| error.to_string())
+    if let Ok(Err(error @ StoreError::Rewound { .. })) = &pulse {
+        start_over(&store, error).await;
+    }
+    pulse.map_err(|_| "it does not answer".to_owned())?.map_err(|error| error.to_string())
 }
 
 /// It waits for the dead shard's locks, which is why it is no part of a commit or a heartbeat.
@@ -75,7 +121,7 @@ pub(super) async fn evict(
     failover: Span,
 ) {
     let delete = failover.child("DELETE shards").database(store.system(), "DELETE");
-    let ended = timeout(COMMIT_TIME, store.end_lease(shard, Some(stuck_at))).await;
+    let ended = timeout(EVICT_TIME, store.end_lease(shard, Some(stuck_at))).await;
     if !matches!(ended, Ok(Ok(true))) {
         return [delete, failover].into_iter().for_each(Span::discard);
     }
@@ -93,14 +139,15 @@ fn note(store: Store, happening: Happening) {
     tokio::spawn(async move { timeout(BEAT_TIME, store.note_happening(&happening)).await });
 }
 
-/// Takes gateways that have died off the list.
-pub(super) async fn tidy_gateways(store: Store) {
+/// Removes deleted records, and gateways that have died.
+pub(super) async fn tidy(store: Store) {
     let mut beats = BTreeMap::new();
     loop {
         sleep(TIDY_INTERVAL).await;
-        let gateways = store.gateways().await.unwrap_or_default();
+        _ = timeout(EVICT_TIME, store.tidy_records()).await;
+        let Ok(Ok(gateways)) = timeout(EVICT_TIME, store.gateways()).await else { continue };
         for gateway in gateways.iter().filter(|it| beats.get(&it.id) == Some(&it.beat)) {
-            _ = store.remove_gateway(gateway.id).await;
+            _ = timeout(EVICT_TIME, store.remove_gateway(gateway.id)).await;
         }
         beats = gateways.into_iter().map(|gateway| (gateway.id, gateway.beat)).collect();
     }

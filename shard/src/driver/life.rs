@@ -1,14 +1,17 @@
 //! The loop that joins one [`Shard`] to its sockets, database and clock.
 
-use std::{collections::BTreeMap, time::Duration};
+use std::{
+    collections::BTreeMap,
+    sync::{Arc, Mutex, MutexGuard},
+    time::Duration,
+};
 
-use pampa_feed::{Bus, BusEvent, BusRequest, Subject};
+use pampa_feed::{Bus, BusEvent, BusRequest, Role, Subject};
 use pampa_proto::{
     CLUSTER_VERSION,
-    rpc::Rpc,
     shard::{Open, PeerMessage, ShardBatch, ToGateway},
 };
-use pampa_store::{Beat, Directory, Pulse, Receipt, Store};
+use pampa_store::{Beat, Directory, Pulse, Receipt, Standing};
 use pampa_telemetry::{Context, Span, Vitals, key, metrics};
 use pampa_world::{GatewayId, ShardId};
 use prost::Message;
@@ -20,9 +23,10 @@ use tokio::{
 use tokio_util::sync::CancellationToken;
 
 use super::{
-    database,
+    database::{self, Database},
     peers::Peers,
     service::{Call, Link},
+    worker::Surroundings,
 };
 use crate::{Input, ObservedShard, Output, Shard, Status};
 
@@ -41,9 +45,9 @@ const REPORT_INTERVAL: Duration = Duration::from_millis(500);
 
 pub(super) struct Life<'a> {
     shard: ObservedShard,
-    vitals: Vitals,
+    vitals: SharedVitals,
     reported: Instant,
-    store: &'a Store,
+    database: &'a Database,
     bus: &'a mut Bus,
     calls: &'a mut mpsc::Receiver<Call>,
     world_version: &'a str,
@@ -56,9 +60,30 @@ pub(super) struct Life<'a> {
     directory: Directory,
     tasks: JoinSet<Done>,
     evicting: bool,
-    database_away: bool,
+    /// Why the last heartbeat failed, if it did.
+    database_fault: Option<String>,
+    /// Those that the shard has subscribed to, which the next life must not inherit.
+    subjects: Vec<Subject>,
     /// The time spent in ticks since the last report, and their number.
     ticks: (Duration, u32),
+}
+
+/// A life's entry in the process's health, which can be ended from outside if the life is stuck.
+#[derive(Clone)]
+pub(super) struct SharedVitals(Arc<Mutex<Option<Vitals>>>);
+
+impl SharedVitals {
+    pub fn new(shard: ShardId) -> Self {
+        Self(Arc::new(Mutex::new(Some(Vitals::new("shard", shard.0)))))
+    }
+
+    pub fn end(&self) {
+        self.lock().take();
+    }
+
+    fn lock(&self) -> MutexGuard<'_, Option<Vitals>> {
+        self.0.lock().expect("nothing panics while it holds the vitals")
+    }
 }
 
 enum Done {
@@ -70,31 +95,33 @@ enum Done {
 impl<'a> Life<'a> {
     pub fn new(
         shard: Shard,
-        store: &'a Store,
-        rpc: &Rpc,
-        world_version: &'a str,
+        vitals: SharedVitals,
+        around: &'a Surroundings,
         bus: &'a mut Bus,
         calls: &'a mut mpsc::Receiver<Call>,
     ) -> Self {
         let (version, caller) = (CLUSTER_VERSION, shard.id().0);
-        let open = Open { version, world_version: world_version.into(), caller, shard: 0 };
+        let world_version = &around.world_version;
+        let open =
+            Open { version, world_version: world_version.clone(), caller, ..Open::default() };
         Self {
             shard: ObservedShard::new(shard),
-            vitals: Vitals::new("shard", caller),
+            vitals,
             reported: Instant::now(),
-            store,
+            database: &around.database,
             bus,
             calls,
             world_version,
             began: Instant::now(),
             batches: [Duration::ZERO, Duration::ZERO],
             gateways: BTreeMap::new(),
-            peers: Peers::new(rpc.clone(), open),
+            peers: Peers::new(around.rpc.clone(), open),
             to_strangers: Vec::new(),
             directory: Directory::default(),
             tasks: JoinSet::new(),
             evicting: false,
-            database_away: false,
+            database_fault: None,
+            subjects: Vec::new(),
             ticks: (Duration::ZERO, 0),
         }
     }
@@ -102,7 +129,6 @@ impl<'a> Life<'a> {
     /// Returns `Running` if it was told to stop and could not finish in time.
     pub async fn run(mut self, stop: &CancellationToken) -> Status {
         let mut deadline = None;
-        let mut subjects = Vec::new();
         let timer = sleep_until(self.began);
         tokio::pin!(timer);
         self.input(Input::PayloadLimit(self.bus.payload_limit()));
@@ -122,12 +148,12 @@ impl<'a> Life<'a> {
                 }
                 Some(done) = self.tasks.join_next() => self.handle_done(done.expect("no task panics")),
                 Some(call) = self.calls.recv() => self.handle_call(call),
+                (peer, is_up) = self.peers.next_change() => self.input(Input::Stream(peer, is_up)),
                 event = self.bus.recv_traced(), if next_batch.is_none() => self.handle_bus(event),
                 () = &mut timer, if wake.is_some() => {}
             }
-            self.tick(&mut subjects);
+            self.tick();
         }
-        self.bus.send(subjects.into_iter().map(BusRequest::Unsubscribe));
         self.shard.status()
     }
 
@@ -137,8 +163,7 @@ impl<'a> Life<'a> {
         (self.batches[1] < by_earlier && self.began.elapsed() < by).then_some(by)
     }
 
-    /// `subjects` are those that the shard has subscribed to, which the next life must not inherit.
-    fn tick(&mut self, subjects: &mut Vec<Subject>) {
+    fn tick(&mut self) {
         let began = Instant::now();
         for _ in 0..INPUTS_PER_TICK {
             let (call, event) = (self.calls.try_recv().ok(), self.bus.try_recv());
@@ -153,8 +178,10 @@ impl<'a> Life<'a> {
             match output {
                 Output::Bus(request) => {
                     match request {
-                        BusRequest::Subscribe(subject) => subjects.push(subject),
-                        BusRequest::Unsubscribe(subject) => subjects.retain(|&it| it != subject),
+                        BusRequest::Subscribe(subject) => self.subjects.push(subject),
+                        BusRequest::Unsubscribe(subject) => {
+                            self.subjects.retain(|&it| it != subject)
+                        }
                         BusRequest::Publish(..) => {}
                     }
                     let span = self.shard.request_span(&request);
@@ -163,9 +190,9 @@ impl<'a> Life<'a> {
                 Output::Gateway(gateway, messages) => self.send_to_gateway(gateway, messages),
                 Output::Peer(peer, messages) => self.send_to_peer(peer, messages),
                 Output::Commit(commit) => {
-                    let span = self.shard.commit_span(&commit, self.store.system());
-                    let commit = database::commit(self.store.clone(), commit, span);
-                    self.tasks.spawn(async { Done::Commit(commit.await) });
+                    let span = self.shard.commit_span(&commit, self.database.store.system());
+                    let commit = database::commit(self.database.store.clone(), commit, span);
+                    self.spawn(async { Done::Commit(commit.await) });
                 }
                 Output::Beat(beat) => self.beat(beat),
                 Output::Evict { shard, stuck_at } => self.evict(shard, stuck_at),
@@ -183,7 +210,9 @@ impl<'a> Life<'a> {
     }
 
     fn report(&mut self) {
-        let readings = &mut self.vitals.readings;
+        self.input(Input::BusFault(self.bus.fault()));
+        let Some(vitals) = &mut *self.vitals.lock() else { return };
+        let readings = &mut vitals.readings;
         self.shard.report(readings);
         self.bus.report("shard", readings);
         readings.set(&metrics::QUEUE_DEPTH, &["shard", "calls"], self.calls.len());
@@ -191,13 +220,17 @@ impl<'a> Life<'a> {
             self.gateways.values().map(|it| it.replies.max_capacity() - it.replies.capacity());
         readings.set(&metrics::QUEUE_DEPTH, &["shard", "replies"], replies.sum::<usize>());
         readings.set(&metrics::UNOWNED, &[], self.directory.block(None).count());
-        self.vitals.report(match self.directory.shards.get(&self.shard.id()) {
-            _ if self.database_away => Err("the database is away"),
-            _ if !self.bus.is_connected() => Err("NATS is away"),
-            None => Err("it is starting"),
-            Some(me) if me.draining => Err("it is draining"),
-            Some(_) => Ok(()),
+        let is_draining = self.directory.shards.get(&self.shard.id()).is_some_and(|me| me.draining);
+        vitals.report(match (&self.database_fault, self.bus.fault()) {
+            (Some(cause), _) => Err(format!("the database is away: {cause}")),
+            (_, Some(cause)) => Err(format!("NATS is away: {cause}")),
+            _ if is_draining => Err("it is draining".into()),
+            _ => self.shard.standing().fault().map_or(Ok(()), |why| Err(why.into())),
         });
+    }
+
+    fn spawn(&mut self, call: impl Future<Output = Done> + Send + 'static) {
+        self.tasks.spawn_on(call, &self.database.runtime);
     }
 
     fn input(&mut self, input: Input) {
@@ -207,6 +240,7 @@ impl<'a> Life<'a> {
     fn handle_bus(&mut self, (event, span): (BusEvent, Span)) {
         if event == BusEvent::Connected {
             self.input(Input::PayloadLimit(self.bus.payload_limit()));
+            self.input(Input::BusFault(self.bus.fault()));
         }
         self.shard.handle_bus(self.began.elapsed(), event, span);
     }
@@ -253,6 +287,8 @@ impl<'a> Life<'a> {
             format!("the shard speaks cluster protocol {CLUSTER_VERSION}, and the caller {theirs}")
         } else if open.world_version != self.world_version {
             "the shard has another version of the world".to_owned()
+        } else if open.cluster != self.directory.cluster && !self.directory.shards.is_empty() {
+            "the shard is of another cluster".to_owned()
         } else if open.shard != self.shard.id().0 {
             format!("shard {} is no longer at this address", open.shard)
         } else {
@@ -265,18 +301,34 @@ impl<'a> Life<'a> {
         match done {
             Done::Commit(receipt) => self.input(Input::Receipt(receipt)),
             Done::Beat(Ok(pulse)) => {
-                if std::mem::take(&mut self.database_away) {
+                if self.database_fault.take().is_some() {
                     tracing::info!("the database is back");
                 }
                 self.directory = pulse.directory.clone();
-                self.peers.follow(&self.directory);
+                // If its lease has gone, the directory may be that of a cluster founded since.
+                if self.directory.shards.contains_key(&self.shard.id()) {
+                    self.bus.join(self.directory.cluster, Role::Shard);
+                    self.peers.follow(&self.directory);
+                }
                 for (peer, messages) in std::mem::take(&mut self.to_strangers) {
                     _ = self.peers.send(peer, messages, Vec::new());
                 }
+                let standing = self.shard.standing().clone();
                 self.input(Input::Pulse(Some(pulse)));
+                if *self.shard.standing() != standing {
+                    if let Standing::Unfit(cause) | Standing::LastResort(cause) =
+                        self.shard.standing()
+                    {
+                        tracing::warn!(
+                            cause,
+                            "cannot do its job, and leaves the regions to any shard that can"
+                        );
+                    }
+                    self.report();
+                }
             }
             Done::Beat(Err(cause)) => {
-                if !std::mem::replace(&mut self.database_away, true) {
+                if self.database_fault.replace(cause.clone()).is_none() {
                     tracing::warn!(cause, "waiting for the database");
                 }
                 self.input(Input::Pulse(None));
@@ -320,8 +372,8 @@ impl<'a> Life<'a> {
             let (time, ticks) = std::mem::take(&mut self.ticks);
             report.tick_micros = (time / ticks.max(1)).as_micros() as u32;
         }
-        let beat = database::beat(self.store.clone(), beat, self.directory.clone());
-        self.tasks.spawn(async { Done::Beat(beat.await) });
+        let beat = database::beat(self.database.store.clone(), beat, self.directory.clone());
+        self.spawn(async { Done::Beat(beat.await) });
     }
 
     /// One at a time, so that waiting for locks cannot use up the pool.
@@ -332,12 +384,19 @@ impl<'a> Life<'a> {
                 .since(self.shard.silent_since(shard).unwrap_or_else(std::time::Instant::now))
                 .with_number(key::SHARD, self.shard.id().0);
             let regions = self.directory.block(Some(shard)).count();
-            let evict = database::evict(self.store.clone(), shard, stuck_at, regions, span);
-            self.tasks.spawn(async {
+            let evict =
+                database::evict(self.database.store.clone(), shard, stuck_at, regions, span);
+            self.spawn(async {
                 evict.await;
                 Done::Evict
             });
         }
+    }
+}
+
+impl Drop for Life<'_> {
+    fn drop(&mut self) {
+        self.bus.send(self.subjects.drain(..).map(BusRequest::Unsubscribe));
     }
 }
 

@@ -23,7 +23,11 @@ pub(super) struct Peers {
     /// How each stream begins, but for the shard that it is to.
     open: Open,
     links: BTreeMap<ShardId, Link>,
+    /// Streams that have been accepted or have ended. Each task sends two at most.
+    changes: (Changes, mpsc::UnboundedReceiver<(ShardId, bool)>),
 }
+
+type Changes = mpsc::UnboundedSender<(ShardId, bool)>;
 
 struct Link {
     queue: mpsc::Sender<PeerBatch>,
@@ -32,7 +36,12 @@ struct Link {
 
 impl Peers {
     pub fn new(rpc: Rpc, open: Open) -> Self {
-        Self { rpc, open, links: BTreeMap::new() }
+        Self { rpc, open, links: BTreeMap::new(), changes: mpsc::unbounded_channel() }
+    }
+
+    /// Waits until a stream is accepted, or with `false` ends. Safe to cancel.
+    pub async fn next_change(&mut self) -> (ShardId, bool) {
+        self.changes.1.recv().await.expect("the sender is here too")
     }
 
     /// Opens streams ahead of need, so that no handoff waits for a connection.
@@ -41,9 +50,16 @@ impl Peers {
         for (&id, entry) in directory.shards.iter().filter(|(id, _)| id.0 != self.open.caller) {
             if self.links.get(&id).is_none_or(|link| link.task.is_finished()) {
                 let (queue, batches) = mpsc::channel(QUEUE_LIMIT);
-                let open = Open { shard: id.0, ..self.open.clone() };
+                let open = Open { shard: id.0, cluster: directory.cluster, ..self.open.clone() };
                 let is_first = !self.links.contains_key(&id);
-                let carry = carry(self.rpc.clone(), entry.address.clone(), open, batches, is_first);
+                let carry = carry(
+                    self.rpc.clone(),
+                    entry.address.clone(),
+                    open,
+                    batches,
+                    self.changes.0.clone(),
+                    is_first,
+                );
                 let task = AbortOnDropHandle::new(tokio::spawn(carry));
                 self.links.insert(id, Link { queue, task });
             }
@@ -71,6 +87,7 @@ async fn carry(
     address: String,
     open: Open,
     batches: mpsc::Receiver<PeerBatch>,
+    changes: Changes,
     complain: bool,
 ) {
     let shard = open.shard;
@@ -81,7 +98,12 @@ async fn carry(
             // The call lasts as long as the stream, so its span only marks the opening.
             drop(Span::call("pampa.shard.Shard/Peer", &mut request).with_number(key::PEER, shard));
             match client.peer(request).await {
-                Ok(_) => return,
+                Ok(answer) => {
+                    _ = changes.send((ShardId(shard), true));
+                    _ = answer.into_inner().message().await;
+                    _ = changes.send((ShardId(shard), false));
+                    return;
+                }
                 Err(status) => status.message().to_owned(),
             }
         }

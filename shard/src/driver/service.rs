@@ -80,6 +80,7 @@ impl Service {
 #[tonic::async_trait]
 impl shard_server::Shard for Service {
     type PlayStream = BoxStream<'static, Result<ShardBatch, Status>>;
+    type PeerStream = BoxStream<'static, Result<Empty, Status>>;
     type InspectStream = BoxStream<'static, Result<Inspection, Status>>;
 
     async fn play(
@@ -109,19 +110,27 @@ impl shard_server::Shard for Service {
     async fn peer(
         &self,
         request: Request<Streaming<PeerBatch>>,
-    ) -> Result<Response<Empty>, Status> {
+    ) -> Result<Response<Self::PeerStream>, Status> {
         let span = Span::serve("pampa.shard.Shard/Peer", &request);
         let mut batches = request.into_inner();
         let PeerBatch { open, mut messages, mut traces } =
             batches.message().await?.unwrap_or_default();
         let open = span.answered(self.open(open, None).await)?;
         let (from, to) = (ShardId(open.caller), ShardId(open.shard));
-        while self.calls.send(Call::Peer { from, to, messages, traces }).await.is_ok()
-            && let Some(batch) = batches.message().await?
-        {
-            (messages, traces) = (batch.messages, batch.traces);
-        }
-        Ok(Response::new(Empty {}))
+        let (calls, (is_open, nothing)) = (self.calls.clone(), mpsc::channel(1));
+        tokio::spawn(async move {
+            let _is_open = is_open;
+            while calls.send(Call::Peer { from, to, messages, traces }).await.is_ok()
+                && let Ok(Some(batch)) = batches.message().await
+            {
+                (messages, traces) = (batch.messages, batch.traces);
+            }
+        });
+        Ok(Response::new(ReceiverStream::new(nothing).boxed()))
+    }
+
+    async fn ready(&self, _: Request<Empty>) -> Result<Response<Empty>, Status> {
+        pampa_telemetry::readiness(1).map(|()| Response::new(Empty {})).map_err(Status::unavailable)
     }
 
     async fn inspect(&self, _: Request<Empty>) -> Result<Response<Self::InspectStream>, Status> {

@@ -7,7 +7,7 @@ use pampa_store::{Directory, Operation, Ownership};
 use pampa_telemetry::{Context, Span, key};
 use pampa_world::{RegionId, ShardId};
 
-use super::{News, operations};
+use super::{News, commits};
 use crate::{Input, Output, Shard};
 
 #[derive(Debug, Default)]
@@ -71,7 +71,9 @@ impl Moves {
 
     #[inline]
     pub fn follow(&mut self, shard: &Shard, outputs: &[Output], news: &mut News) {
-        let (span, regions) = match operations(outputs) {
+        // A move is the only commit in flight.
+        let Some(commit) = commits(outputs).next() else { return };
+        let (span, regions) = match &commit.operations[..] {
             [Operation::Give { regions, heir, .. }] => {
                 let span = Span::root("region move").with_number(key::PEER, heir.0);
                 // Told now, the heir knows of the move before it can find it in the database.
@@ -93,7 +95,7 @@ impl Moves {
             _ => return,
         };
         let Some(&first) = regions.first() else { return span.discard() };
-        news.committing.extend(span.context());
+        news.committing[commit.lane as usize].extend(span.context());
         self.open = span
             .with_number(key::SHARD, shard.id().0)
             .with_number(key::REGIONS, regions.len())

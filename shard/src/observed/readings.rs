@@ -23,6 +23,7 @@ impl ObservedShard {
         readings.set(&REGION_MOVES, &["loaded"], stats.regions_loaded);
         readings.set(&TRANSACTIONS, &[], stats.transactions);
         readings.set(&PANICS, &[], stats.panics);
+        readings.set(&UNDONE, &[], stats.undone);
         readings.set(&QUEUE_DEPTH, &["shard", "pending"], stats.pending);
         FAILOVERS.record(&[], 0.0);
     }

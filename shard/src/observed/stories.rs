@@ -15,7 +15,7 @@ use pampa_world::{EntityId, ShardId};
 use prost::Message;
 use rustc_hash::FxHashMap;
 
-use super::{News, operations};
+use super::{News, commits};
 use crate::{Input, Output, Shard, shard::Glimpse};
 
 const PLAY: &str = "pampa.shard.Shard/Play";
@@ -35,8 +35,8 @@ pub(super) struct Stories {
     open: FxHashMap<EntityId, Story>,
     /// The last messages from gateways: whom each was about, and when it came.
     arrivals: VecDeque<(u64, Duration)>,
-    /// For each operation of the commit in flight, whom it is about.
-    committing: Vec<Option<EntityId>>,
+    /// For each operation of the commit in flight in each lane, whom it is about.
+    committing: [Vec<Option<EntityId>>; 2],
     /// What the database and other shards have said in this tick.
     verdicts: Vec<(EntityId, Verdict)>,
     answered: Vec<EntityId>,
@@ -96,7 +96,8 @@ impl Stories {
                 }
             }
             Input::Receipt(Some(receipt)) => {
-                let verdicts = self.committing.drain(..).zip(&receipt.verdicts);
+                let verdicts =
+                    self.committing[receipt.lane as usize].drain(..).zip(&receipt.verdicts);
                 self.verdicts.extend(verdicts.filter_map(|(id, &verdict)| Some((id?, verdict))));
             }
             _ => {}
@@ -128,9 +129,12 @@ impl Stories {
                 _ => {}
             }
         }
-        for operation in operations(outputs) {
-            let waiter = self.commit(now, shard, operation, news);
-            self.committing.push(waiter);
+        for commit in commits(outputs) {
+            for operation in &commit.operations {
+                let waiter = self.commit(now, shard, operation, news);
+                news.committing[commit.lane as usize].extend(waiter.map(|(_, span)| span));
+                self.committing[commit.lane as usize].push(waiter.map(|(id, _)| id));
+            }
         }
     }
 
@@ -227,14 +231,14 @@ impl Stories {
         }
     }
 
-    /// Returns the entity that waits for the operation, if it is traced.
+    /// Returns the entity and the span that wait for the operation, if it is traced.
     fn commit(
         &mut self,
         now: Duration,
         shard: &Shard,
         operation: &Operation,
         news: &mut News,
-    ) -> Option<EntityId> {
+    ) -> Option<(EntityId, Context)> {
         let (id, waiter) = match operation {
             Operation::Transact { row, changes } => {
                 let carried = Carried::decode(row.carried.clone()).ok();
@@ -256,8 +260,7 @@ impl Stories {
             }
             _ => return None,
         };
-        news.committing.push(waiter?);
-        Some(id)
+        Some((id, waiter?))
     }
 
     /// Begins the span of something rare, in the trace of the command that led to it, if one did.
@@ -377,6 +380,7 @@ fn word(verdict: Verdict) -> &'static str {
         Verdict::Done | Verdict::Found(_) => "done",
         Verdict::Stale => "stale",
         Verdict::Conflict => "conflict",
+        Verdict::Failed => "failed",
         Verdict::Full => "full",
         Verdict::RecordChanged => "record_changed",
     }

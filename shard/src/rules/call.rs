@@ -3,11 +3,16 @@
 use std::time::Duration;
 
 use bytes::Bytes;
+use pampa_proto::shard::Bounce;
 use pampa_store::{Durable, Target};
 use pampa_world::{Direction, EntityId, ShardId, Tile};
 use rand::rngs::SmallRng;
 
-use crate::{entity::Entity, scene::Scene};
+use super::{Hook, Reason, Recovery, Undone};
+use crate::{
+    entity::{Entity, Timer},
+    scene::Scene,
+};
 
 /// Why a hook runs.
 #[derive(Clone, Debug, PartialEq)]
@@ -19,9 +24,59 @@ pub(crate) enum Cause {
     TeleportFailed(Tile),
     Turn,
     Effect { from: EntityId, payload: Bytes },
-    Undelivered(Bytes),
+    Undelivered(Bytes, Bounce),
     Timer(Bytes),
     InventoryChanged,
+    Undone(Box<Failure>),
+}
+
+/// A hook that was undone.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Failure {
+    pub cause: Cause,
+    pub reason: Reason,
+    pub tries: u32,
+}
+
+impl Cause {
+    pub fn hook(&self) -> Hook {
+        match self {
+            Self::Enter => Hook::Enter,
+            Self::Leave => Hook::Leave,
+            Self::Command { .. } => Hook::Command,
+            Self::Stepped => Hook::Stepped,
+            Self::TeleportFailed(_) => Hook::TeleportFailed,
+            Self::Turn => Hook::Turn,
+            Self::Effect { .. } => Hook::Effect,
+            Self::Undelivered(..) => Hook::Undelivered,
+            Self::Timer(_) => Hook::Timer,
+            Self::InventoryChanged => Hook::InventoryChanged,
+            Self::Undone(_) => Hook::Undone,
+        }
+    }
+
+    /// Whether it must run before its entity can go to another shard. Such a cause is always first in line.
+    pub fn cannot_travel(&self) -> bool {
+        matches!(self, Self::Leave | Self::Undone(_))
+    }
+
+    /// Whether it is an effect, which follows its target wherever that goes.
+    pub fn is_mail(&self) -> bool {
+        matches!(self, Self::Effect { .. } | Self::Undelivered(..))
+    }
+}
+
+impl Failure {
+    /// As the game is told of it. `read` decodes an effect.
+    pub fn describe<E>(&self, read: impl FnOnce(&[u8]) -> Option<E>) -> Undone<E> {
+        let effect = match &self.cause {
+            Cause::Effect { payload, .. }
+            | Cause::Undelivered(payload, _)
+            | Cause::Timer(payload) => read(payload),
+            _ => None,
+        };
+        Undone { hook: self.cause.hook(), effect, reason: self.reason, tries: self.tries }
+    }
 }
 
 pub(crate) struct Call<'a> {
@@ -60,7 +115,12 @@ pub(crate) struct Outcome {
     pub heading: Option<Direction>,
     pub home: Option<Tile>,
     pub clear_timers: bool,
-    pub timers: Vec<(Duration, Bytes)>,
+    /// Each is due that long after the hook.
+    pub timers: Vec<Timer>,
+    pub stay: Option<Duration>,
+    /// It is to be committed though nothing in it is durable.
+    pub saves: bool,
+    pub recovery: Option<Recovery>,
     pub next_turn: Option<Duration>,
     pub messages: Vec<Message>,
     pub durable: Vec<Durable>,
@@ -73,13 +133,15 @@ pub(crate) enum Message {
     Emit(Bytes),
     Broadcast(Bytes),
     Effect(Target, Bytes),
+    /// An effect that goes back to this sender.
+    Return(EntityId, Bytes),
 }
 
 /// What happens to the entity once all else is done.
 #[derive(Debug)]
 pub(crate) enum LastAct {
-    Step(Direction),
-    Teleport(Tile),
+    Step { way: Direction, is_paced: bool },
+    Teleport { to: Tile, is_forced: bool },
     Despawn { returns_in: Option<Duration> },
     Kick(String),
 }

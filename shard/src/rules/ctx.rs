@@ -8,12 +8,15 @@ use rand::Rng;
 use serde::de::DeserializeOwned;
 
 use super::{
-    Game, Seen,
-    call::{Call, LastAct, Message, Outcome},
+    Bounce, Game, Seen,
+    call::{Call, Cause, LastAct, Message, Outcome},
     erased::{PRIVATE_LIMIT, PUBLIC_LIMIT, write},
 };
+use crate::entity::Timer;
 
 const MESSAGE_LIMIT: usize = 16 << 10;
+/// Less than the time for which a gateway waits for a logout.
+const LONGEST_STAY: Duration = Duration::from_secs(50);
 const TIMER_LIMIT: usize = 64;
 pub(super) const LONGEST_DELAY: Duration = Duration::from_secs(100 * 365 * 24 * 3600);
 
@@ -28,6 +31,7 @@ pub struct Ctx<'a, G: Game> {
     pub(super) game: &'a G,
     pub(super) call: Call<'a>,
     pub(super) outcome: Outcome,
+    pub(super) bounce: Option<Bounce>,
     public: Lazy<G::Public>,
     private: Lazy<G::Private>,
 }
@@ -60,7 +64,14 @@ impl<T: DeserializeOwned> Lazy<T> {
 
 impl<'a, G: Game> Ctx<'a, G> {
     pub(super) fn new(game: &'a G, call: Call<'a>) -> Self {
-        Self { game, call, outcome: Outcome::default(), public: Lazy::new(), private: Lazy::new() }
+        Self {
+            game,
+            call,
+            outcome: Outcome::default(),
+            bounce: None,
+            public: Lazy::new(),
+            private: Lazy::new(),
+        }
     }
 
     pub(super) fn finish(mut self) -> Outcome {
@@ -141,7 +152,8 @@ impl<'a, G: Game> Ctx<'a, G> {
         &self.call.scene.world
     }
 
-    /// The time since 1970. It can be kept in state, and is as exact as the hosts' clocks agree.
+    /// The time since 1970, by the database's clock. It can be kept in state: all shards agree on it
+    /// to within a round trip to the database.
     pub fn now(&self) -> Duration {
         self.call.clock
     }
@@ -190,13 +202,44 @@ impl<'a, G: Game> Ctx<'a, G> {
     }
 
     /// Tries a step. If walls, bodies or [`Game::can_enter`] forbid it, the entity only turns.
+    ///
+    /// It keeps the pace of a player's steps, and waits if it comes early. In [`Game::turn`] it
+    /// never waits, since the time that the hook returns is the creature's pace.
     pub fn step(&mut self, direction: Direction) {
-        self.outcome.last = Some(LastAct::Step(direction));
+        self.outcome.last = Some(LastAct::Step { way: direction, is_paced: true });
     }
 
-    /// Moves to the free tile nearest to `to`, anywhere in the world.
+    /// As [`step`](Self::step), but at once and outside the pace.
+    pub fn force_step(&mut self, direction: Direction) {
+        self.outcome.last = Some(LastAct::Step { way: direction, is_paced: false });
+    }
+
+    /// Moves to the free tile nearest to `to`, anywhere in the world, if [`Game::can_enter`] allows `to`.
     pub fn teleport(&mut self, to: Tile) {
-        self.outcome.last = Some(LastAct::Teleport(to));
+        self.outcome.last = Some(LastAct::Teleport { to, is_forced: false });
+    }
+
+    /// As [`teleport`](Self::teleport), whatever [`Game::can_enter`] says.
+    pub fn force_teleport(&mut self, to: Tile) {
+        self.outcome.last = Some(LastAct::Teleport { to, is_forced: true });
+    }
+
+    /// Keeps this character in the world for `time`, at most 50 s, even if its player logs out or
+    /// closes the connection. It replaces an earlier such time, but adds nothing once the player has
+    /// gone. A kick does not wait.
+    pub fn stay(&mut self, time: Duration) {
+        self.outcome.stay = Some(time.min(LONGEST_STAY));
+    }
+
+    /// Makes this hook durable: the entity's state is committed before anyone is told, and before
+    /// any effect is sent. No crash can then undo it.
+    pub fn save(&mut self) {
+        self.outcome.saves = true;
+    }
+
+    /// In [`Game::undelivered`], why the effect came back.
+    pub fn bounce(&self) -> Option<Bounce> {
+        self.bounce
     }
 
     pub fn set_home(&mut self, home: Tile) {
@@ -243,12 +286,18 @@ impl<'a, G: Game> Ctx<'a, G> {
         self.outcome.messages.push(Message::Effect(to, write("effect", effect, MESSAGE_LIMIT)));
     }
 
-    /// Has [`Game::timer`] run for this entity after `delay` in the world. Timers are saved.
+    /// Has [`Game::timer`] run for this entity after `delay`. Timers are saved as deadlines, which no
+    /// crash or restart puts off. A character's timers pause while it is logged out.
     pub fn after(&mut self, delay: Duration, effect: G::Effect) {
-        let kept = if self.outcome.clear_timers { 0 } else { self.call.entity.timers.len() };
+        let kept = self.call.entity.timers.iter().filter(|it| it.is_the_games());
+        let kept = if self.outcome.clear_timers { 0 } else { kept.count() };
         assert!(kept + self.outcome.timers.len() < TIMER_LIMIT, "over {TIMER_LIMIT} timers");
         let effect = write("effect", &effect, MESSAGE_LIMIT);
-        self.outcome.timers.push((delay.min(LONGEST_DELAY), effect));
+        self.outcome.timers.push(Timer {
+            at: delay.min(LONGEST_DELAY),
+            cause: Cause::Timer(effect),
+            tries: 0,
+        });
     }
 
     /// Cancels all of this entity's timers.

@@ -69,6 +69,7 @@ impl<'a, G: Game> Ctx<'a, G> {
     }
 
     /// A world-wide record. It can be a fraction of a second old, unless this hook also writes it.
+    /// It is never older than this entity's own last write.
     ///
     /// Panics if it cannot be read as a `T`.
     pub fn record<T: DeserializeOwned>(&self, name: &str) -> Option<T> {
@@ -85,7 +86,7 @@ impl<'a, G: Game> Ctx<'a, G> {
     pub fn record_names(&self, prefix: &str) -> Vec<&'a str> {
         let from = self.call.scene.records.range(prefix.to_owned()..);
         let matching = from.take_while(|(name, _)| name.starts_with(prefix));
-        matching.filter(|(_, it)| !it.value.is_empty()).map(|(name, _)| name.as_str()).collect()
+        matching.map(|(name, _)| name.as_str()).collect()
     }
 
     /// Writes a world-wide record of at most 64 KiB of JSON, under a name of at most 256 bytes.
@@ -112,8 +113,12 @@ impl<'a, G: Game> Ctx<'a, G> {
         assert!(matches!(kind, Kind::Creature | Kind::Fixture), "cannot spawn a {kind:?}");
         self.site(Place::Ground(at));
         // It begins beside its maker, out of the world, and gets to its tile as a respawn does.
-        let carried =
-            Carried { home: Some(at.into()), returns_in_ms: Some(0), ..Carried::default() };
+        let carried = Carried {
+            home: Some(at.into()),
+            returns_in_ms: Some(0),
+            unborn: true,
+            ..Carried::default()
+        };
         let version = Version { incarnation: 1, counter: 0 };
         let spot = Spot { version, ..self.call.entity.spot() };
         let id = self.call.mint.id();
@@ -133,8 +138,8 @@ impl<'a, G: Game> Ctx<'a, G> {
         self.outcome.last = Some(LastAct::Despawn { returns_in });
     }
 
-    /// Keeps an account from logging in for `time`, or with zero lets it again. It does not
-    /// [kick](Self::kick). If there is no such name the hook is undone, with `conflict`.
+    /// Keeps an account from logging in for `time`, or with zero lets it again. A player who is
+    /// in the world is put out within about a second. If there is no such name the hook is undone, with `conflict`.
     pub fn ban(&mut self, name: &str, time: Duration, reason: &str) {
         let until = if time.is_zero() { 0 } else { self.now().saturating_add(time).as_secs() };
         self.change(Durable::Ban { name: name.into(), until, reason: reason.into() });

@@ -1,6 +1,6 @@
 //! A game behind a trait object, so that the shard is compiled once and not for each game.
 
-use std::{fmt, sync::Arc};
+use std::{fmt, sync::Arc, time::Duration};
 
 use bytes::Bytes;
 use pampa_proto::shard::Carried;
@@ -37,6 +37,14 @@ impl fmt::Debug for Rules {
     }
 }
 
+/// A game's constants.
+#[derive(Clone, Copy)]
+pub(crate) struct Constants {
+    pub state_version: u32,
+    pub creatures_sleep: bool,
+    pub ground_lifetime: Option<Duration>,
+}
+
 pub(crate) trait Erased: Send + Sync {
     fn load(&self, world: &World) -> Result<(), String>;
     fn run(&self, call: Call, cause: &Cause) -> Result<Outcome, Refusal>;
@@ -44,7 +52,7 @@ pub(crate) trait Erased: Send + Sync {
     /// Makes the state of a newcomer, or migrates and checks saved state.
     fn prepare(&self, world: &World, who: &Newcomer, carried: &mut Carried) -> Result<(), String>;
     fn sheet(&self, private: &[u8]) -> Bytes;
-    fn creatures_sleep(&self) -> bool;
+    fn constants(&self) -> Constants;
 }
 
 impl<G: Game> Erased for G {
@@ -62,7 +70,14 @@ impl<G: Game> Erased for G {
             Cause::TeleportFailed(to) => self.teleport_failed(&mut ctx, *to),
             Cause::Turn => ctx.outcome.next_turn = self.turn(&mut ctx),
             Cause::Effect { from, payload } => self.effect(&mut ctx, *from, read(payload)?),
-            Cause::Undelivered(payload) => self.undelivered(&mut ctx, read(payload)?),
+            Cause::Undelivered(payload, why) => {
+                ctx.bounce = Some(*why);
+                self.undelivered(&mut ctx, read(payload)?);
+            }
+            Cause::Undone(failure) => {
+                let undone = failure.describe(|payload| read(payload).ok());
+                ctx.outcome.recovery = Some(self.undone(&mut ctx, undone));
+            }
             Cause::Timer(payload) => self.timer(&mut ctx, read(payload)?),
             Cause::InventoryChanged => self.inventory_changed(&mut ctx),
         }
@@ -101,8 +116,12 @@ impl<G: Game> Erased for G {
         write("sheet", &sheet, PRIVATE_LIMIT)
     }
 
-    fn creatures_sleep(&self) -> bool {
-        G::CREATURES_SLEEP
+    fn constants(&self) -> Constants {
+        Constants {
+            state_version: G::STATE_VERSION,
+            creatures_sleep: G::CREATURES_SLEEP,
+            ground_lifetime: G::GROUND_LIFETIME,
+        }
     }
 }
 

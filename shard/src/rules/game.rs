@@ -6,7 +6,7 @@ use pampa_world::{Definition, EntityId, Kind, Tile, World};
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::Value;
 
-use super::Ctx;
+use super::{Ctx, Recovery, Undone};
 
 /// A game's rules.
 ///
@@ -38,6 +38,9 @@ pub trait Game: Sized + Send + Sync + 'static {
     const INVENTORY_STACKS: u32 = 30;
     /// Whether creatures take no turns while no player has them in view.
     const CREATURES_SLEEP: bool = true;
+    /// How long a stack that a hook put on the ground lies there. By default for ever, as what the
+    /// map placed always does.
+    const GROUND_LIFETIME: Option<Duration> = None;
 
     /// Runs before a shard joins the cluster: the place to read definitions and check settings
     /// against them. An error stops the process, with this text.
@@ -67,7 +70,7 @@ pub trait Game: Sized + Send + Sync + 'static {
     /// A player's command. One that cannot be read never gets here.
     fn command(&self, ctx: &mut Ctx<Self>, command: Self::Command) -> Result<(), Refusal>;
 
-    /// Whether the entity may step onto `tile`, which is no wall. By default, unless it is water.
+    /// Whether the entity may step or teleport onto `tile`, which is no wall. By default, unless it is water.
     fn can_enter(&self, ctx: &Ctx<Self>, tile: Tile) -> bool {
         !ctx.world().terrain(tile).is_water()
     }
@@ -75,7 +78,7 @@ pub trait Game: Sized + Send + Sync + 'static {
     /// The entity has taken a step or been teleported.
     fn stepped(&self, ctx: &mut Ctx<Self>) {}
 
-    /// A [teleport](Ctx::teleport) found no room, or that part of the world is out of service.
+    /// A [teleport](Ctx::teleport) was forbidden or found no room, or that part of the world is out of service.
     fn teleport_failed(&self, ctx: &mut Ctx<Self>, to: Tile) {}
 
     /// A creature's turn. Returns the time until its next, or `None` to rest until an effect
@@ -87,15 +90,21 @@ pub trait Game: Sized + Send + Sync + 'static {
     /// An effect from the entity `from`.
     fn effect(&self, ctx: &mut Ctx<Self>, from: EntityId, effect: Self::Effect) {}
 
-    /// An effect that this entity sent has found its target out of the world.
+    /// An effect that this entity sent has come back. [`Ctx::bounce`] says why.
     fn undelivered(&self, ctx: &mut Ctx<Self>, effect: Self::Effect) {}
 
-    /// A timer set by [`Ctx::after`] is due. If what it does cannot be committed for want of the
-    /// database, it fires again later.
+    /// A timer set by [`Ctx::after`] is due.
     fn timer(&self, ctx: &mut Ctx<Self>, effect: Self::Effect) {}
 
     /// The inventory may have changed, by this entity's hook or another's.
     fn inventory_changed(&self, ctx: &mut Ctx<Self>) {}
+
+    /// A hook of this entity's was undone. This is a hook of its own, and says what becomes of that one.
+    ///
+    /// It does not run for a command, whose player gets a refusal, nor for a turn, which comes again.
+    fn undone(&self, ctx: &mut Ctx<Self>, undone: Undone<Self::Effect>) -> Recovery {
+        undone.usual_recovery()
+    }
 
     /// What a player's own client is shown of its character's private state. By default nothing.
     fn sheet(&self, private: &Self::Private) -> Value {

@@ -9,7 +9,7 @@ use pampa_world::{Tile, World};
 use super::{
     Ctx, Game, Newcomer, Refusal,
     call::{Call, Cause, Outcome},
-    erased::{Erased, Rules},
+    erased::{Constants, Erased, Rules},
 };
 
 struct Scripted<G, S> {
@@ -53,7 +53,7 @@ impl<G: Game, S: Fn(&mut Ctx<G>) + Send + Sync> Erased for Scripted<G, S> {
         Erased::sheet(&self.game, private)
     }
 
-    fn creatures_sleep(&self) -> bool {
-        self.game.creatures_sleep()
+    fn constants(&self) -> Constants {
+        self.game.constants()
     }
 }

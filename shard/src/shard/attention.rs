@@ -86,7 +86,7 @@ impl Shard {
         let mut seen: FxHashSet<SubregionId> = centres.into_iter().flat_map(view).collect();
         attention.leases.retain(|subregion, until| now < *until && is_mine(subregion));
         seen.extend(attention.leases.keys());
-        if !self.rules.0.creatures_sleep() {
+        if !self.rules.0.constants().creatures_sleep {
             seen.extend(scene.block().flat_map(RegionId::subregions));
         }
         attention.last = now;

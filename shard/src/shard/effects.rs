@@ -3,8 +3,8 @@
 use std::{collections::VecDeque, time::Duration};
 
 use bytes::Bytes;
-use pampa_proto::shard::{Effect, effect, peer_message};
-use pampa_store::{Operation, Receipt, Target, Verdict};
+use pampa_proto::shard::{Bounce, Effect, effect, peer_message};
+use pampa_store::{Lane, Operation, Receipt, Target, Verdict};
 use pampa_world::EntityId;
 
 use super::{Shard, commits::Then};
@@ -32,8 +32,8 @@ impl Shard {
     pub(super) fn forward(&mut self, id: EntityId, inbox: VecDeque<Cause>) {
         for cause in inbox {
             let (sender, payload, returned) = match cause {
-                Cause::Effect { from, payload } => (from.0, payload, false),
-                Cause::Undelivered(payload) => (0, payload, true),
+                Cause::Effect { from, payload } => (from.0, payload, None),
+                Cause::Undelivered(payload, why) => (0, payload, Some(why.into())),
                 _ => continue,
             };
             let target = Some(effect::Target::Entity(id.0));
@@ -49,13 +49,15 @@ impl Shard {
         if let Some(id) = id
             && let Some(entity) = self.scene.entities.get_mut(&id)
         {
-            if !entity.is_present() || entity.inbox.len() >= INBOX_LIMIT {
-                return self.send_back(effect);
+            if !entity.is_present() && !entity.is_unborn {
+                return self.send_back(effect, Bounce::Absent);
             }
-            let Effect { sender, payload, returned, .. } = effect;
-            entity.inbox.push_back(match returned {
-                true => Cause::Undelivered(payload),
-                false => Cause::Effect { from: EntityId(sender), payload },
+            if entity.inbox.len() >= INBOX_LIMIT {
+                return self.send_back(effect, Bounce::Unavailable);
+            }
+            entity.inbox.push_back(match effect.returned.map(|_| effect.returned()) {
+                Some(why) => Cause::Undelivered(effect.payload, why),
+                None => Cause::Effect { from: EntityId(effect.sender), payload: effect.payload },
             });
             return self.rouse(id);
         }
@@ -69,7 +71,7 @@ impl Shard {
             None if effect.hops <= HOP_LIMIT && self.wandering.len() < WANDERING_LIMIT => {
                 self.wandering.push_back((self.now + PAUSE, effect));
             }
-            None => self.send_back(effect),
+            None => self.send_back(effect, Bounce::Unavailable),
         }
     }
 
@@ -80,20 +82,22 @@ impl Shard {
     }
 
     fn locate(&mut self, effect: Effect) {
-        let target = match effect.target.clone().filter(|_| self.can_commit()) {
+        let target = match effect.target.clone().filter(|_| self.can_commit(Lane::Travel)) {
             Some(effect::Target::Entity(id)) => Target::Id(EntityId(id)),
             Some(effect::Target::Name(name)) => Target::Name(name),
-            None => return self.send_back(effect),
+            None => return self.send_back(effect, Bounce::Unavailable),
         };
         self.commits.push(Operation::Locate(target), Then::Located(effect));
     }
 
     pub(super) fn located(&mut self, mut effect: Effect, verdict: Verdict, receipt: &Receipt) {
         let stored = match verdict {
-            Verdict::Found(id) => receipt.entities.get(&id).filter(|stored| stored.present),
+            Verdict::Found(id) => {
+                receipt.entities.get(&id).filter(|it| it.present && !it.is_set_aside)
+            }
             _ => None,
         };
-        let Some(stored) = stored else { return self.send_back(effect) };
+        let Some(stored) = stored else { return self.send_back(effect, Bounce::Absent) };
         effect.target = Some(effect::Target::Entity(stored.row.id.0));
         if stored.owner != self.id && self.cluster.is_member(stored.owner) {
             self.tell_peer(stored.owner, peer_message::Message::Effect(effect));
@@ -102,10 +106,12 @@ impl Shard {
         }
     }
 
-    fn send_back(&mut self, effect: Effect) {
-        if !effect.returned {
+    pub(super) fn send_back(&mut self, effect: Effect, why: Bounce) {
+        if effect.returned.is_none() {
             let target = Some(effect::Target::Entity(effect.sender));
-            self.route(Effect { target, hops: 0, returned: true, ..effect });
+            self.route(Effect { target, hops: 0, returned: Some(why.into()), ..effect });
+        } else if why == Bounce::Unavailable {
+            tracing::warn!("an effect reached neither its target nor its sender, and is lost");
         }
     }
 }

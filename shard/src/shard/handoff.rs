@@ -2,12 +2,12 @@
 
 use std::time::Duration;
 
-use pampa_feed::Record;
+use pampa_feed::{GRACE, Record};
 use pampa_proto::{
     feed::change::Change,
     shard::{Answer, Elsewhere, Empty, Offer, answer, peer_message, to_gateway},
 };
-use pampa_store::{Operation, Receipt, Verdict};
+use pampa_store::{Lane, Operation, Receipt, Verdict};
 use pampa_world::{EntityId, RegionId, ShardId, Version};
 use rustc_hash::FxHashMap;
 
@@ -35,35 +35,42 @@ impl Shard {
         let Some(to) = self.cluster.owner(region).filter(|&owner| owner != self.id) else {
             return self.stall(id, trip, goal.heading);
         };
-        if !self.can_commit() || self.handoffs.shunned.contains_key(&to) {
+        if !self.can_commit(Lane::Travel) || self.handoffs.shunned.contains_key(&to) {
             return self.give_up(id, trip, goal.heading, "unavailable");
         }
         self.handoffs.attempts += 1;
         let attempt = self.handoffs.attempts;
         let entity = self.scene.entity(id);
+        entity.pack_inbox(self.now);
         let mut after = entity.clone();
         (after.record.tile, after.record.heading) = (goal.tile, goal.heading);
         after.handoffs += 1;
         match (trip, &mut after.player) {
             (Trip::Command(number), Some(player)) => {
                 player.answer(number);
-                after.pace = paced(after.pace, self.now);
             }
             (Trip::Teleport, _) => after.bound_for = None,
             _ => {}
         }
+        if trip.is_paced() {
+            after.pace = paced(after.pace, self.now);
+        }
         let deadline = self.now + OFFER_TIME;
         entity.doing = Doing::Offered { trip, heading: goal.heading, to, attempt, deadline };
-        let (record, carried) = (Some((&after.record).into()), Some(after.carried(self.now)));
-        let offer = Offer { record, carried, near: goal.near, attempt };
+        let (record, carried) =
+            (Some((&after.record).into()), Some(after.carried(self.clock.at(self.now))));
+        let events =
+            after.event_batches.iter().filter(|it| self.now < it.0).map(|it| it.1).collect();
+        let offer = Offer { record, carried, near: goal.near, attempt, events };
         self.tell_peer(to, peer_message::Message::Offer(offer));
     }
 
     pub(super) fn handle_offer(&mut self, source: ShardId, offer: Offer) {
-        let Offer { record: Some(record), carried: Some(carried), near, attempt } = offer else {
+        let Offer { record: Some(record), carried: Some(carried), near, attempt, events } = offer
+        else {
             return;
         };
-        let mut record = Record::from(record);
+        let record = Record::from(record);
         let id = record.id;
         if let Some(copy) = self.scene.entities.get(&id) {
             if copy.record.version.incarnation >= record.version.incarnation {
@@ -73,29 +80,34 @@ impl Shard {
             self.disown(id);
         }
         let region = self.scene.world.layout.region_at(record.tile);
-        if region.and_then(|region| self.scene.phase(region)) != Some(Phase::Serving) {
+        // A shard whose game is the older is about to give its regions away.
+        let is_too_new = carried.state_version > self.rules.0.constants().state_version;
+        if is_too_new || region.and_then(|region| self.scene.phase(region)) != Some(Phase::Serving)
+        {
             return self.reply(source, id, attempt, answer::Outcome::Retry(Empty {}));
         }
         let refuse = |reason: &str| answer::Outcome::Refused(reason.into());
-        if !self.can_commit() {
+        if !self.can_commit(Lane::Travel) {
             return self.reply(source, id, attempt, refuse("unavailable"));
         }
         let goal = Goal { tile: record.tile, near, heading: record.heading };
-        let needs_room = carried.returns_in_ms.is_none();
-        if needs_room {
-            let Some(tile) = self.find_room(id, carried.solid, goal) else {
-                return self.reply(source, id, attempt, refuse("occupied"));
-            };
-            record.tile = tile;
-        }
-        let Ok(entity) = self.unpack(record, carried) else {
+        let Ok(mut entity) = self.unpack(record, carried) else {
             return self.reply(source, id, attempt, refuse("unavailable"));
         };
-        if needs_room && entity.record.solid {
-            self.scene.bodies.insert(entity.record.tile, id);
+        entity.event_batches = events.into_iter().map(|batch| (self.now + GRACE, batch)).collect();
+        // One that is out of the world takes no tile until it respawns.
+        if entity.is_present() {
+            let Some(tile) = self.scout().find_room(&entity, goal) else {
+                return self.reply(source, id, attempt, refuse("occupied"));
+            };
+            (entity.record.tile, entity.subregion) = (tile, self.scene.subregion_at(tile));
+            entity.saved_region = entity.region();
+            if entity.record.solid {
+                self.scene.bodies.insert(tile, id);
+            }
         }
         self.scene.owned_mut(entity.region()).arrivals += 1;
-        let take = Operation::Take(entity.row(self.now));
+        let take = Operation::Take(entity.row(self.clock.at(self.now)));
         self.commits.push(take, Then::Arrived { source, attempt, entity: Box::new(entity) });
     }
 
@@ -122,7 +134,8 @@ impl Shard {
         }
         self.stats.handoffs_in += 1;
         self.reply(source, id, attempt, answer::Outcome::Accepted((&entity.record).into()));
-        self.admit(entity, receipt);
+        entity.inventory = receipt.inventories.get(&id).cloned().unwrap_or_default();
+        self.admit(entity);
     }
 
     fn reply(&mut self, source: ShardId, id: EntityId, attempt: u64, outcome: answer::Outcome) {
@@ -162,7 +175,10 @@ impl Shard {
         let entity = self.scene.entity(id);
         let Doing::Offered { trip, heading, to, attempt, .. } = entity.doing else { return };
         entity.doing = Doing::Reclaiming { trip, heading, to, attempt };
-        self.commits.push(Operation::Take(entity.row(self.now)), Then::Reclaimed { id, attempt });
+        self.commits.push(
+            Operation::Take(entity.row(self.clock.at(self.now))),
+            Then::Reclaimed { id, attempt },
+        );
         self.stats.handoffs_in_doubt += 1;
         self.handoffs.shunned.insert(to, self.now + SHUN_TIME);
     }

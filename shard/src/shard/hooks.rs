@@ -2,34 +2,65 @@
 
 use std::time::Duration;
 
-use pampa_feed::{BusRequest, Subject};
-use pampa_proto::{client, feed::change::Change, shard::to_gateway};
-use pampa_store::{Durable, Operation, Receipt, Verdict};
-use pampa_telemetry::{Panic, contain};
-use pampa_world::{EntityId, Kind, Tile};
+use pampa_feed::{BusRequest, GRACE, Subject};
+use pampa_proto::{
+    feed::{BatchId, Event, change::Change},
+    shard::{Bounce, Effect, to_gateway},
+};
+use pampa_store::{Durable, Lane, Operation, Receipt, Verdict};
+use pampa_world::{EntityId, Kind};
 
 use super::{Shard, commits::Then};
 use crate::{
     Output,
-    entity::{Doing, Exit, Owed, Trip},
-    rules::call::{Call, Cause, LastAct, Message, Outcome},
+    entity::{Doing, Owed, Timer, Trip},
+    rules::{
+        Reason,
+        call::{Call, Cause, LastAct, Message, Outcome},
+    },
 };
 
 /// Creatures' turns fall on this grid, so that many share one tick and one write to the bus.
 const TURN_GRID_MS: u64 = 20;
-/// When a timer or a creature tries again after its hook came to nothing.
-const RETRY: Duration = Duration::from_secs(1);
+
+/// A hook that is to run.
+#[derive(Debug)]
+pub(super) struct Job {
+    pub cause: Cause,
+    /// Present for one that was among the entity's timers: how often it has been undone.
+    pub tries: Option<u32>,
+}
+
+impl From<Cause> for Job {
+    fn from(cause: Cause) -> Self {
+        Self { cause, tries: None }
+    }
+}
+
+impl Job {
+    /// Whether it would run again if the shard died before its entity was next saved.
+    fn survives_a_crash(&self) -> bool {
+        self.tries.is_some() || matches!(self.cause, Cause::Enter | Cause::Leave | Cause::Undone(_))
+    }
+}
 
 impl Shard {
-    pub(super) fn run_hook(&mut self, id: EntityId, cause: Cause) {
-        let (entity, clock) = (&self.scene.entities[&id], self.settings.clock_origin + self.now);
+    pub(super) fn run_hook(&mut self, id: EntityId, job: impl Into<Job>) {
+        let job: Job = job.into();
+        let (entity, clock) = (&self.scene.entities[&id], self.clock.at(self.now).since_1970);
         let call = Call { scene: &self.scene, entity, clock, mint: &mut self.mint };
-        let result = guard(&mut self.stats.panics, id, || self.rules.0.run(call, &cause));
-        let mut outcome = match result {
-            Some(Ok(outcome)) => outcome,
-            Some(Err(refusal)) => return self.discard(id, cause, &refusal.0),
-            None => return self.discard(id, cause, "failed"),
+        let result = self.guard.run(id, job.cause.hook(), || self.rules.0.run(call, &job.cause));
+        let mut outcome = match (result, &job.cause) {
+            (Some(Ok(outcome)), _) => outcome,
+            (Some(Err(refusal)), &Cause::Command { number, .. }) => {
+                return self.answer(id, number, Some(&refusal.0));
+            }
+            _ => return self.undo(id, job, Reason::Failed),
         };
+        let sends = outcome.messages.iter().any(|it| matches!(it, Message::Effect(..)));
+        if let (Cause::Undone(failure), Some(recovery)) = (&job.cause, outcome.recovery) {
+            self.recover(id, failure, recovery, &mut outcome);
+        }
         let despawn = match outcome.last {
             Some(LastAct::Despawn { returns_in }) => Some(returns_in),
             _ => None,
@@ -37,38 +68,43 @@ impl Shard {
         if despawn == Some(None) {
             outcome.durable.push(Durable::Vanish);
         }
-        if outcome.durable.is_empty() && despawn.is_none() {
-            return self.apply(id, &cause, outcome);
+        // An effect leaves only once nothing can send it a second time.
+        let is_durable = outcome.saves
+            || !outcome.durable.is_empty()
+            || despawn.is_some()
+            || (sends && job.survives_a_crash());
+        let is_in_doubt = matches!(job.cause, Cause::Command { number, .. } if number <= self.player(id).in_doubt);
+        match is_durable {
+            false if sends && is_in_doubt => self.undo(id, job, Reason::Unavailable),
+            false => self.apply(id, &job.cause, outcome),
+            // A logout waits for the database in any case.
+            true if job.cause == Cause::Leave || self.can_commit(Lane::State) => {
+                self.transact(id, job, outcome)
+            }
+            true => self.undo(id, job, Reason::Unavailable),
         }
-        if !self.can_commit() {
-            return self.discard(id, cause, "unavailable");
-        }
+    }
 
+    fn transact(&mut self, id: EntityId, job: Job, outcome: Outcome) {
         let entity = self.scene.entity(id);
         entity.doing = Doing::Committing;
         let mut after = entity.clone();
         after.absorb(self.now, &outcome);
-        if let (Cause::Command { number, .. }, Some(player)) = (&cause, &mut after.player) {
+        if let (Cause::Command { number, .. }, Some(player)) = (&job.cause, &mut after.player) {
             player.answer(*number);
         }
         if after.record.solid {
             self.scene.bodies.insert(after.record.tile, id);
         }
-        let operation =
-            Operation::Transact { row: after.row(self.now), changes: outcome.durable.clone() };
-        self.commits.push(operation, Then::Transacted { id, cause, outcome: Box::new(outcome) });
-    }
-
-    pub(super) fn can_enter(&mut self, id: EntityId, tile: Tile) -> bool {
-        let (entity, clock) = (&self.scene.entities[&id], self.settings.clock_origin + self.now);
-        let call = Call { scene: &self.scene, entity, clock, mint: &mut self.mint };
-        guard(&mut self.stats.panics, id, || self.rules.0.can_enter(call, tile)).unwrap_or(false)
+        let row = after.row(self.clock.at(self.now));
+        let operation = Operation::Transact { row, changes: outcome.durable.clone() };
+        self.commits.push(operation, Then::Transacted { id, job, outcome: Box::new(outcome) });
     }
 
     pub(super) fn transacted(
         &mut self,
         id: EntityId,
-        cause: Cause,
+        job: Job,
         outcome: Outcome,
         verdict: Verdict,
         receipt: &Receipt,
@@ -87,32 +123,25 @@ impl Shard {
             Verdict::Done => {
                 self.stats.transactions += 1;
                 self.admit_spawned(&outcome.durable, receipt);
-                self.apply(id, &cause, outcome);
+                self.apply(id, &job.cause, outcome);
             }
-            Verdict::RecordChanged => match cause {
+            Verdict::RecordChanged => match job {
                 // It is still first among the player's commands.
-                Cause::Command { .. } => {}
-                cause => self.scene.entity(id).inbox.push_front(cause),
+                Job { cause: Cause::Command { .. }, .. } => {}
+                Job { cause: Cause::Turn, .. } => self.scene.entity(id).next_turn = Some(self.now),
+                Job { cause, tries: Some(tries) } => {
+                    self.scene.entity(id).timers.insert(0, Timer { at: self.now, cause, tries });
+                }
+                Job { cause, tries: None } => self.scene.entity(id).inbox.push_front(cause),
             },
-            Verdict::Full => self.discard(id, cause, "full"),
-            Verdict::Conflict | Verdict::Found(_) => self.discard(id, cause, "conflict"),
+            Verdict::Full => self.undo(id, job, Reason::Full),
+            Verdict::Conflict | Verdict::Found(_) => self.undo(id, job, Reason::Conflict),
+            Verdict::Failed => self.undo(id, job, Reason::Rejected),
             Verdict::Stale => self.disown(id),
         }
     }
 
-    fn discard(&mut self, id: EntityId, cause: Cause, reason: &str) {
-        let later = self.now + RETRY;
-        match cause {
-            Cause::Command { number, .. } => self.answer(id, number, Some(reason)),
-            Cause::Turn => self.scene.entity(id).next_turn = Some(later),
-            Cause::Timer(payload) if reason == "unavailable" => {
-                self.scene.entity(id).timers.push((later, payload));
-            }
-            _ => {}
-        }
-    }
-
-    fn apply(&mut self, id: EntityId, cause: &Cause, outcome: Outcome) {
+    pub(super) fn apply(&mut self, id: EntityId, cause: &Cause, outcome: Outcome) {
         let entity = self.scene.entity(id);
         let (was_solid, heading) = (entity.record.solid, entity.record.heading);
         entity.absorb(self.now, &outcome);
@@ -144,7 +173,7 @@ impl Shard {
         if outcome.public.is_some() || outcome.private.is_some() {
             self.owe(id, Owed::Details);
         }
-        let timers = outcome.clear_timers || !outcome.timers.is_empty();
+        let timers = outcome.clear_timers || !outcome.timers.is_empty() || outcome.stay.is_some();
         if changed || turned || timers || outcome.private.is_some() || outcome.home.is_some() {
             self.mark_unsaved(id);
         }
@@ -156,13 +185,13 @@ impl Shard {
             self.answer(id, *number, None);
         }
         match outcome.last {
-            Some(LastAct::Step(way)) if *cause != Cause::Leave => self.step(id, way, Trip::Step),
-            Some(LastAct::Despawn { returns_in }) => self.despawn(id, returns_in.is_some()),
-            Some(LastAct::Kick(reason)) => {
-                if let Some(player) = &mut self.scene.entity(id).player {
-                    player.exit = Some(Exit::Kicked(reason));
+            Some(LastAct::Step { way, is_paced }) if *cause != Cause::Leave => {
+                match is_paced && *cause != Cause::Turn {
+                    true => self.scene.entity(id).next_step = Some(way),
+                    false => self.step(id, way, Trip::Step { is_paced: false }),
                 }
             }
+            Some(LastAct::Despawn { returns_in }) => self.despawn(id, returns_in.is_some()),
             _ => {}
         }
     }
@@ -170,26 +199,35 @@ impl Shard {
     fn deliver(&mut self, id: EntityId, message: Message) {
         match message {
             Message::Tell(payload) => self.tell_player(id, to_gateway::Message::Event(payload)),
-            Message::Emit(payload) => {
-                let event = client::Event { entity: id.0, payload };
-                self.publisher.change(self.scene.entities[&id].subregion, Change::Event(event));
-            }
+            Message::Emit(payload) => self.emit(id, payload),
             Message::Broadcast(payload) => {
                 self.outputs.push(Output::Bus(BusRequest::Publish(Subject::Everyone, payload)));
             }
             Message::Effect(target, payload) => self.send_effect(id, target, payload),
+            Message::Return(sender, payload) => {
+                self.send_back(
+                    Effect { sender: sender.0, payload, ..Effect::default() },
+                    Bounce::Undone,
+                );
+            }
         }
     }
-}
 
-/// Runs the game's code. A panic in it is logged, and gives `None`.
-pub(super) fn guard<T>(panics: &mut u64, entity: EntityId, game: impl FnOnce() -> T) -> Option<T> {
-    let log = |Panic { place, text: cause }| {
-        *panics += 1;
-        tracing::error!(%entity, place, cause, "a hook of the game panicked, and was undone");
-    };
-    // The game's code has no way to change the shard but the outcome that it returns.
-    contain(game).map_err(log).ok()
+    fn emit(&mut self, id: EntityId, payload: bytes::Bytes) {
+        let at = self.scene.entities[&id].subregion;
+        let epoch =
+            self.scene.owned(at.region()).expect("hooks run in the shard's regions").epoch.0;
+        let entity = self.scene.entity(id);
+        entity.events += 1;
+        entity.event_batches.retain(|(until, batch)| self.now < *until && batch.subregion != at.0);
+        let after = entity.event_batches.iter().map(|&(_, batch)| batch).collect();
+        let batch =
+            BatchId { subregion: at.0, epoch, sequence: self.publisher.next_sequence(at).0 };
+        entity.event_batches.push((self.now + GRACE, batch));
+        let (incarnation, number) = (entity.record.version.incarnation, entity.events);
+        self.publisher
+            .change(at, Change::Event(Event { entity: id.0, payload, incarnation, number, after }));
+    }
 }
 
 /// The time on the grid that is about `delay` after `now`, and always later than `now`.

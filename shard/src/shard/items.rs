@@ -1,12 +1,17 @@
 //! Keeps inventories and the ground in step with what has been committed.
 
+use std::time::Duration;
+
 use pampa_feed::Record;
 use pampa_proto::feed::change::Change;
-use pampa_store::{Lying, Receipt};
+use pampa_store::{Lane, Lying, Operation, Receipt};
 use pampa_world::{EntityId, Kind, Version};
 
-use super::Shard;
+use super::{Shard, commits::Then};
 use crate::{entity::Owed, rules::call::Cause};
+
+/// When an expiry is tried again, unless the stack has gone by then.
+const EXPIRY_RETRY: Duration = Duration::from_secs(5);
 
 impl Shard {
     pub(super) fn absorb_items(&mut self, receipt: &Receipt) {
@@ -24,6 +29,30 @@ impl Shard {
         }
         for (&id, lying) in &receipt.ground {
             self.lay(id, lying.as_ref().map(record));
+            let dropped = lying
+                .as_ref()
+                .and_then(|it| it.dropped)
+                .filter(|_| self.scene.ground.contains_key(&id));
+            self.expiries.set(id, dropped.and_then(|at| self.expiry(at)));
+        }
+    }
+
+    /// A stack whose time of dropping is not known counts from now.
+    fn expiry(&self, dropped_ms: u64) -> Option<Duration> {
+        let age = self.clock.at(self.now).unix_ms().saturating_sub(dropped_ms);
+        let age = Duration::from_millis(if dropped_ms == 0 { 0 } else { age });
+        Some(self.now.saturating_add(self.rules.0.constants().ground_lifetime?.saturating_sub(age)))
+    }
+
+    pub(super) fn expire_items(&mut self) {
+        while let Some((_, item)) = self.expiries.first().filter(|&(at, _)| at <= self.now) {
+            self.expiries.set(item, Some(self.now + EXPIRY_RETRY));
+            if self.can_commit(Lane::State) {
+                let Record { tile, version, .. } = self.scene.ground[&item];
+                let (region, version) =
+                    (self.scene.subregion_at(tile).region(), version.incarnation);
+                self.commits.push(Operation::Expire { item, region, version }, Then::Nothing);
+            }
         }
     }
 
@@ -52,7 +81,7 @@ impl Shard {
     }
 }
 
-fn record(Lying { item, tile, version }: &Lying) -> Record {
+fn record(Lying { item, tile, version, .. }: &Lying) -> Record {
     Record {
         id: item.id,
         version: Version { incarnation: *version, counter: 0 },

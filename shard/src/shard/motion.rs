@@ -7,9 +7,15 @@ use pampa_world::{Direction, EntityId, Step, Tile};
 
 use super::{Shard, schedule::paced};
 use crate::{
-    entity::{Owed, Stall, Trip},
-    rules::call::Cause,
-    scene::Phase,
+    entity::{Entity, Owed, Stall, Trip},
+    guard::Guard,
+    room::free_tile,
+    rules::{
+        Hook,
+        call::{Call, Cause, Mint},
+        erased::Rules,
+    },
+    scene::{Phase, Scene},
 };
 
 /// How long a way into a region that nobody serves is waited for, and how often it is tried.
@@ -26,7 +32,45 @@ pub(super) struct Goal {
     pub heading: Direction,
 }
 
+/// What it takes to ask the game where an entity may go.
+pub(super) struct Scout<'a> {
+    scene: &'a Scene,
+    rules: &'a Rules,
+    guard: &'a mut Guard,
+    mint: &'a mut Mint,
+    clock: Duration,
+}
+
+impl Scout<'_> {
+    fn can_enter(&mut self, entity: &Entity, tile: Tile) -> bool {
+        let call = Call { scene: self.scene, entity, clock: self.clock, mint: self.mint };
+        self.guard
+            .run(entity.record.id, Hook::CanEnter, || self.rules.0.can_enter(call, tile))
+            .unwrap_or(false)
+    }
+
+    /// The tile that the entity would get. One that is not solid needs no room, unless it walks.
+    pub fn find_room(&mut self, entity: &Entity, goal: Goal) -> Option<Tile> {
+        let (scene, id) = (self.scene, entity.record.id);
+        match goal.near {
+            true if !entity.record.solid && scene.world.is_standable(goal.tile) => Some(goal.tile),
+            true => free_tile(scene, goal.tile, id, |tile| self.can_enter(entity, tile)),
+            false => (!scene.bodies.contains_key(&goal.tile)).then_some(goal.tile),
+        }
+    }
+}
+
 impl Shard {
+    pub(super) fn scout(&mut self) -> Scout<'_> {
+        let Self { scene, rules, guard, mint, clock, now, .. } = self;
+        Scout { scene, rules, guard, mint, clock: clock.at(*now).since_1970 }
+    }
+
+    fn can_enter(&mut self, id: EntityId, tile: Tile) -> bool {
+        let mut scout = self.scout();
+        scout.can_enter(&scout.scene.entities[&id], tile)
+    }
+
     pub(super) fn step(&mut self, id: EntityId, heading: Direction, trip: Trip) {
         let from = self.scene.entities[&id].record.tile;
         let goal = match self.scene.world.step(from, heading) {
@@ -41,7 +85,13 @@ impl Shard {
     }
 
     pub(super) fn jump(&mut self, id: EntityId, tile: Tile, trip: Trip) {
-        let heading = self.scene.entities[&id].record.heading;
+        let entity = &self.scene.entities[&id];
+        let heading = entity.record.heading;
+        let asks =
+            trip == Trip::Teleport && !entity.is_forced && self.scene.world.is_standable(tile);
+        if asks && !self.can_enter(id, tile) {
+            return self.give_up(id, trip, heading, "blocked");
+        }
         self.travel(id, Goal { tile, near: true, heading }, trip);
     }
 
@@ -51,22 +101,14 @@ impl Shard {
         };
         match self.scene.phase(region) {
             Some(Phase::Serving) => {
-                match self.find_room(id, self.scene.entities[&id].record.solid, goal) {
+                let mut scout = self.scout();
+                match scout.find_room(&scout.scene.entities[&id], goal) {
                     Some(tile) => self.arrive(id, tile, goal.heading, trip),
                     None => self.give_up(id, trip, goal.heading, "occupied"),
                 }
             }
             Some(_) => self.stall(id, trip, goal.heading),
             None => self.offer(id, region, goal, trip),
-        }
-    }
-
-    /// The tile that the entity would get. One that is not solid needs no room, unless it walks.
-    pub(super) fn find_room(&self, id: EntityId, solid: bool, goal: Goal) -> Option<Tile> {
-        match goal.near {
-            true if !solid && self.scene.world.is_standable(goal.tile) => Some(goal.tile),
-            true => self.scene.free_tile(goal.tile, id),
-            false => (!self.scene.bodies.contains_key(&goal.tile)).then_some(goal.tile),
         }
     }
 
@@ -82,7 +124,7 @@ impl Shard {
         }
         entity.bound_for.take_if(|_| trip == Trip::Teleport);
         entity.inbox.push_front(Cause::Stepped);
-        if let Trip::Command(_) = trip {
+        if trip.is_paced() {
             entity.pace = paced(entity.pace, self.now);
         }
         let (solid, is_player) = (entity.record.solid, entity.player.is_some());
@@ -123,7 +165,7 @@ impl Shard {
     pub(super) fn stall(&mut self, id: EntityId, trip: Trip, heading: Direction) {
         let entity = self.scene.entity(id);
         let since = entity.stall.map_or(self.now, |stall| stall.since);
-        if trip == Trip::Step || self.now >= since + STALL_LIMIT {
+        if matches!(trip, Trip::Step { .. }) || self.now >= since + STALL_LIMIT {
             return self.give_up(id, trip, heading, "unavailable");
         }
         entity.stall = Some(Stall { since, retry_at: self.now + STALL_RETRY });
@@ -141,7 +183,7 @@ impl Shard {
                 self.face(id, heading);
                 self.answer(id, number, Some(reason));
             }
-            Trip::Step => self.face(id, heading),
+            Trip::Step { .. } => self.face(id, heading),
             Trip::Teleport => {
                 entity.inbox.extend(entity.bound_for.take().map(Cause::TeleportFailed));
                 self.mark_unsaved(id);

@@ -3,18 +3,19 @@
 use pampa_proto::{
     client::{self, Details, Refusal},
     shard::{
-        Attach, Commands, Elsewhere, Empty, LastSeen, Left, Own, ToGateway, ToShard,
+        Attach, Carried, Commands, Elsewhere, Empty, LastSeen, Left, Own, ToGateway, ToShard,
         to_gateway::Message, to_shard,
     },
 };
-use pampa_store::{Item, Operation, Receipt, Spot, Verdict};
+use pampa_store::{Item, Operation, Receipt, Spot, Stored, Verdict};
 use pampa_world::{EntityId, GatewayId, Tile, Version};
+use prost::Message as _;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Shard, commits::Then, hooks::guard, schedule::STEP_CREDIT};
+use super::{Shard, commits::Then, schedule::STEP_CREDIT};
 use crate::{
     entity::{Doing, Exit, Owed, Player},
-    rules::call::Cause,
+    rules::{Hook, call::Cause},
     scene::Phase,
 };
 
@@ -64,6 +65,8 @@ impl Shard {
             }
             (Some(message), Some(player)) if player.session == caller.session => {
                 player.unattended = None;
+                // It can be abandoned and still here, while the game makes it stay.
+                player.exit.take_if(|exit| *exit == Exit::Abandoned && !player.parted);
                 match message {
                     to_shard::Message::Commands(commands) => accept(player, commands),
                     _ => _ = player.exit.get_or_insert(Exit::Asked),
@@ -133,6 +136,7 @@ impl Shard {
             self.tell_player(caller.id, Message::Displaced(Empty {}));
             let (session, unattended) = (caller.session, Some(self.now));
             *self.player(caller.id) = Player { session, unattended, owed, ..Player::default() };
+            self.mark_unsaved(caller.id);
         }
         let player = self.player(caller.id);
         (player.gateway, player.role) = (caller.gateway, attach.role);
@@ -143,55 +147,78 @@ impl Shard {
 
     pub(super) fn entered(&mut self, attaching: Attaching, verdict: Verdict, receipt: &Receipt) {
         let Attaching { caller, attach } = &attaching;
-        let (caller, is_login) = (*caller, attach.last_seen.is_none());
+        let (caller, sent) = (*caller, attach.last_seen.map_or(0, |seen| seen.sent));
         self.players.entering.remove(&caller.id);
         self.rouse(caller.id);
         let Some(stored) = receipt.entities.get(&caller.id) else {
             return self
                 .tell(caller, Message::Left(Left { kicked: Some("no such character".into()) }));
         };
+        let saved = Carried::decode(stored.row.carried.clone()).unwrap_or_default();
         if verdict != Verdict::Done {
-            let is_known = stored.owner != self.id && self.cluster.is_member(stored.owner);
-            let elsewhere =
-                Elsewhere { shard: if is_known { stored.owner.0 } else { 0 }, inherits: false };
-            return match stored.session == caller.session {
-                true => self.tell(caller, Message::Elsewhere(elsewhere)),
-                false => self.tell(caller, Message::Displaced(Empty {})),
-            };
+            return self.tell(caller, self.why_not_entered(caller, stored, saved));
         }
-        let mut entity = match self.restore(stored) {
+        let mut entity = match self.restore(stored, receipt) {
             Ok(entity) => entity,
             Err(cause) => {
-                let leave = Operation::Leave {
-                    row: stored.row.clone(),
-                    ended_session: Some(caller.session),
-                };
-                self.commits.push(leave, Then::Nothing);
+                // In a rolling upgrade, a shard that can read its state is about to get the region.
+                let waits = saved.state_version > self.rules.0.constants().state_version
+                    && self.cluster.knows_state(saved.state_version);
+                let ended_session = (!waits).then_some(caller.session);
+                self.commits.push(
+                    Operation::Leave { row: stored.row.clone(), ended_session },
+                    Then::Nothing,
+                );
                 let kicked = Some(format!("the character cannot enter the world: {cause}"));
-                return self.tell(caller, Message::Left(Left { kicked }));
+                let message = if waits {
+                    Message::Elsewhere(Elsewhere::default())
+                } else {
+                    Message::Left(Left { kicked })
+                };
+                return self.tell(caller, message);
             }
         };
         let player = entity.player.as_mut().expect("only characters enter");
-        if player.session != caller.session {
-            **player =
-                Player { session: caller.session, unattended: Some(self.now), ..Player::default() };
-        }
+        // Until the row has been saved under this login, nothing that `enter` did has lasted.
+        let is_login = player.session != caller.session;
         if is_login {
+            **player = Player { session: caller.session, ..Player::default() };
             // With credit, logging in again and again would be a way to run.
-            entity.pace = self.now + STEP_CREDIT;
+            entity.pace = entity.pace.max(self.now + STEP_CREDIT);
+            entity.timers.retain(|timer| timer.cause != Cause::Enter);
             entity.inbox.push_back(Cause::Enter);
         }
-        self.admit(entity, receipt);
+        // A row saved at a logout knows every command that was run. One left by a crash does not.
+        player.in_doubt = if is_login || !saved.logged_out { sent } else { 0 };
+        self.admit(entity);
+        self.mark_unsaved(caller.id);
         self.bind(attaching);
+    }
+
+    fn why_not_entered(&self, caller: Caller, stored: &Stored, saved: Carried) -> Message {
+        if stored.session > caller.session {
+            return Message::Displaced(Empty {});
+        }
+        // The gateway has missed the news.
+        if stored.ended_session >= caller.session {
+            return Message::Left(Left {
+                kicked: saved.control.and_then(|control| control.kicked),
+            });
+        }
+        let is_known = stored.owner != self.id && self.cluster.is_member(stored.owner);
+        Message::Elsewhere(Elsewhere {
+            shard: if is_known { stored.owner.0 } else { 0 },
+            inherits: false,
+        })
     }
 
     pub(super) fn log_out(&mut self, id: EntityId) {
         let entity = self.scene.entity(id);
-        entity.doing = Doing::LoggingOut;
+        (entity.doing, entity.next_step) = (Doing::LoggingOut, None);
         let player = entity.player.as_ref().expect("only characters log out");
         // The gateway of an abandoned character may yet come back for it.
         let ended_session = (player.exit != Some(Exit::Abandoned)).then_some(player.session);
-        let leave = Operation::Leave { row: entity.row(self.now), ended_session };
+        let leave = Operation::Leave { row: entity.row(self.clock.at(self.now)), ended_session };
         self.commits.push(leave, Then::Left(id));
     }
 
@@ -238,7 +265,9 @@ impl Shard {
             }
             let details = (owed >= Owed::Details).then(|| Details {
                 state: record.state.clone(),
-                sheet: guard(&mut self.stats.panics, id, || self.rules.0.sheet(&entity.private))
+                sheet: self
+                    .guard
+                    .run(id, Hook::Sheet, || self.rules.0.sheet(&entity.private))
                     .unwrap_or_else(|| "null".into()),
                 inventory: entity.inventory.iter().map(on_wire).collect(),
             });

@@ -7,25 +7,25 @@ use pampa_proto::{
     feed::change::Change,
     shard::{Carried, Elsewhere, to_gateway},
 };
-use pampa_store::{Durable, Receipt, Stored};
+use pampa_store::{Durable, Notice, Receipt, Stored};
 use pampa_world::{EntityId, Kind};
 use prost::Message;
 
-use super::{
-    Shard,
-    hooks::{guard, on_grid},
-    motion::Goal,
-};
+use super::{Shard, hooks::on_grid, motion::Goal};
 use crate::{
     entity::{Entity, Owed},
-    rules::{Newcomer, call::Cause, seen::definition},
+    rules::{Hook, Newcomer, call::Cause, seen::definition},
+    scene::Phase,
 };
 
 impl Shard {
     /// Makes an entity of a row, on the free tile nearest to its own. It is not yet admitted.
     ///
     /// The error says why it cannot be in the world.
-    pub(super) fn restore(&mut self, stored: &Stored) -> Result<Entity, String> {
+    pub(super) fn restore(&mut self, stored: &Stored, receipt: &Receipt) -> Result<Entity, String> {
+        if stored.is_set_aside {
+            return Err("it is set aside, as a rule of the game never finished for it".into());
+        }
         let (id, spot) = (stored.row.id, stored.row.spot);
         let carried = Carried::decode(stored.row.carried.clone()).map_err(|e| e.to_string())?;
         let is_new = carried.public.is_empty();
@@ -40,9 +40,10 @@ impl Shard {
             ..Record::default()
         };
         let mut entity = self.unpack(record, carried)?;
+        entity.inventory = receipt.inventories.get(&id).cloned().unwrap_or_default();
         if entity.is_present() {
             let goal = Goal { tile: spot.tile, near: true, heading: spot.heading };
-            match self.find_room(id, entity.record.solid, goal) {
+            match self.scout().find_room(&entity, goal) {
                 Some(tile) => entity.record.tile = tile,
                 None if stored.kind == Kind::Character => return Err("there is no room".into()),
                 None => entity.returns_at = Some(self.now),
@@ -66,20 +67,19 @@ impl Shard {
         let who =
             Newcomer { id, kind, definition: definition(world, kind, record.definition), tile };
         let prepare = || self.rules.0.prepare(world, &who, &mut carried);
-        let prepared = guard(&mut self.stats.panics, id, prepare);
+        let prepared = self.guard.run(id, Hook::Create, prepare);
         prepared.unwrap_or(Err("the game panicked".into())).inspect_err(|cause| {
             tracing::error!(entity = %id, cause, "the game cannot read an entity's state");
         })?;
-        Ok(Entity::new(self.now, record, self.scene.subregion_at(tile), carried))
+        Ok(Entity::new(self.clock.at(self.now), record, self.scene.subregion_at(tile), carried))
     }
 
     /// Takes in an entity whose row this shard has just won.
-    pub(super) fn admit(&mut self, mut entity: Entity, receipt: &Receipt) {
+    pub(super) fn admit(&mut self, mut entity: Entity) {
         let id = entity.record.id;
         if self.scene.entities.contains_key(&id) {
             self.disown(id);
         }
-        entity.inventory = receipt.inventories.get(&id).cloned().unwrap_or_default();
         if let Some(player) = &mut entity.player {
             // Its commit may have outlasted the resume time, and no gateway could drive it meanwhile.
             player.unattended = Some(self.now);
@@ -104,11 +104,28 @@ impl Shard {
                 name: String::new(),
                 definition: *definition,
                 session: 0,
+                ended_session: 0,
                 present: true,
+                is_set_aside: false,
                 owner: self.id,
             };
-            if let Ok(entity) = self.restore(&stored) {
-                self.admit(entity, receipt);
+            if let Ok(entity) = self.restore(&stored, receipt) {
+                self.admit(entity);
+            }
+        }
+    }
+
+    /// Admits those that were set aside, and are not among `still` now.
+    pub(super) fn bring_back(&mut self, still: &[EntityId]) {
+        let is_back = |id: &EntityId, stored: &mut Stored| {
+            !still.contains(id) && self.scene.phase(stored.row.spot.region) == Some(Phase::Serving)
+        };
+        for (id, stored) in self.set_aside.extract_if(.., is_back).collect::<Vec<_>>() {
+            if let Ok(entity) =
+                self.restore(&Stored { is_set_aside: false, ..stored }, &Receipt::default())
+            {
+                self.admit(entity);
+                self.commits.reread(Notice::Inventory(id));
             }
         }
     }
@@ -116,7 +133,7 @@ impl Shard {
     /// Brings back an entity that has been given its tile.
     pub(super) fn respawn(&mut self, id: EntityId) {
         let entity = self.scene.entity(id);
-        entity.returns_at = None;
+        (entity.returns_at, entity.is_unborn) = (None, false);
         entity.inbox.push_front(Cause::Enter);
         let is_creature = entity.record.kind == Kind::Creature;
         entity.next_turn = is_creature.then(|| on_grid(self.now, Duration::ZERO));

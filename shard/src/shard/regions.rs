@@ -4,14 +4,15 @@ use std::{collections::VecDeque, mem, time::Duration};
 
 use pampa_feed::{BusRequest, Subject};
 use pampa_proto::shard::{Elsewhere, Empty, peer_message, to_gateway};
-use pampa_store::{Operation, Ownership, Receipt};
+use pampa_store::{Lane, Operation, Ownership, Receipt};
 use pampa_world::{EntityId, Epoch, Kind, RegionId, ShardId};
 
 use super::{Shard, commits::Then};
 use crate::{
     Output, Status,
-    entity::Doing,
+    entity::{Doing, Entity},
     plan::Move,
+    rules::call::Cause,
     scene::{Owned, Phase},
 };
 
@@ -102,22 +103,29 @@ impl Shard {
         self.moves.resting_until.take_if(|until| *until <= self.now);
     }
 
-    /// A load or a gift, if one is ready. Nothing may be in flight.
-    pub(super) fn next_move(&mut self) -> Option<(Operation, Then)> {
+    /// Whether a load or a gift is ready.
+    pub(super) fn has_move(&mut self) -> bool {
         if self.moves.gift.is_none() && self.moves.resting_until.is_none() {
             self.begin_gift();
         }
-        self.settled_gift().or_else(|| {
-            self.moves.wanted.retain(|&region| self.scene.owned(region).is_none());
-            let count = self.moves.wanted.len().min(REGIONS_PER_LOAD);
-            let wanted = self.moves.wanted.drain(..count).map(|it| (it, self.cluster.epoch(it)));
-            (count > 0).then(|| (Operation::Load(wanted.collect()), Then::Loaded))
-        })
+        self.moves.wanted.retain(|&region| self.scene.owned(region).is_none());
+        !self.moves.wanted.is_empty() || self.is_gift_settled()
+    }
+
+    /// Follows [`has_move`](Self::has_move). Nothing may be in flight.
+    pub(super) fn take_move(&mut self) -> (Operation, Then) {
+        if let Some((regions, heir)) = self.moves.gift.clone().filter(|_| self.is_gift_settled()) {
+            return self.give(regions, heir);
+        }
+        let count = self.moves.wanted.len().min(REGIONS_PER_LOAD);
+        let wanted = self.moves.wanted.drain(..count).map(|it| (it, self.cluster.epoch(it)));
+        (Operation::Load(wanted.collect()), Then::Loaded)
     }
 
     fn begin_gift(&mut self) {
         self.moves.promised.retain(|&(region, _)| self.scene.owned(region).is_some());
-        let Some(&(_, heir)) = self.moves.promised.front().filter(|_| self.can_commit()) else {
+        let Some(&(_, heir)) = self.moves.promised.front().filter(|_| self.can_commit(Lane::State))
+        else {
             return;
         };
         if heir != NOBODY && !self.cluster.takers().contains(&heir) {
@@ -138,19 +146,17 @@ impl Shard {
         self.moves.gift = Some((regions, heir));
     }
 
-    fn settled_gift(&mut self) -> Option<(Operation, Then)> {
-        let (regions, heir) = self.moves.gift.clone()?;
+    fn is_gift_settled(&self) -> bool {
+        let Some((regions, _)) = &self.moves.gift else { return false };
+        let is_busy = |it: &Entity| {
+            it.doing != Doing::Nothing || it.inbox.front().is_some_and(Cause::cannot_travel)
+        };
+        regions.iter().all(|&it| self.scene.owned(it).is_some_and(|it| it.arrivals == 0))
+            && !self.scene.entities.values().any(|it| is_busy(it) && regions.contains(&it.region()))
+    }
+
+    fn give(&mut self, regions: Vec<RegionId>, heir: ShardId) -> (Operation, Then) {
         let within = |region| regions.contains(&region);
-        let is_settled =
-            regions.iter().all(|&it| self.scene.owned(it).is_some_and(|it| it.arrivals == 0))
-                && self
-                    .scene
-                    .entities
-                    .values()
-                    .all(|it| it.doing == Doing::Nothing || !within(it.region()));
-        if !is_settled {
-            return None;
-        }
         // A row left behind by an entity that has walked on would come to life at the heir.
         let going = self
             .scene
@@ -159,11 +165,14 @@ impl Shard {
             .filter(|it| within(it.region()) || within(it.saved_region));
         let rows = going.map(|entity| {
             entity.saved_region = entity.region();
-            entity.row(self.now)
+            if within(entity.region()) {
+                entity.pack_inbox(self.now);
+            }
+            entity.row(self.clock.at(self.now))
         });
         let give = Operation::Give { regions: regions.clone(), heir, rows: rows.collect() };
         regions.iter().for_each(|&region| self.scene.owned_mut(region).phase = Phase::Giving);
-        Some((give, Then::Given { regions, heir }))
+        (give, Then::Given { regions, heir })
     }
 
     pub(super) fn given(&mut self, regions: &[RegionId], heir: ShardId) {
@@ -188,8 +197,10 @@ impl Shard {
         for subregion in regions.iter().flat_map(|region| region.subregions()) {
             for item in mem::take(&mut self.scene.members[subregion.0 as usize]) {
                 self.scene.ground.remove(&item);
+                self.expiries.set(item, None);
             }
         }
+        self.set_aside.retain(|_, stored| !regions.contains(&stored.row.spot.region));
         tracing::debug!(regions = regions.len(), %heir, "gave regions away");
         self.stats.regions_given += regions.len() as u64;
         self.block_changed();
@@ -218,13 +229,15 @@ impl Shard {
         let mut rows: Vec<_> = receipt.entities.values().collect();
         rows.sort_by_key(|stored| stored.kind != Kind::Fixture);
         for stored in rows {
-            match self.restore(stored) {
-                Ok(entity) => self.admit(entity, receipt),
+            match self.restore(stored, receipt) {
+                Ok(entity) => self.admit(entity),
                 Err(_) if stored.kind == Kind::Character => {
                     let leave = Operation::Leave { row: stored.row.clone(), ended_session: None };
                     self.commits.push(leave, Then::Nothing);
                 }
-                Err(_) => {}
+                Err(_) => self
+                    .set_aside
+                    .extend(stored.is_set_aside.then(|| (stored.row.id, stored.clone()))),
             }
         }
         self.absorb_items(receipt);

@@ -9,9 +9,9 @@ use std::{
 use pampa_proto::client::command::Action;
 use pampa_world::{Direction, EntityId};
 
-use super::Shard;
+use super::{Shard, hooks::Job};
 use crate::{
-    entity::{Doing, Entity, Exit, Trip},
+    entity::{Doing, Entity, Exit, Timer, Trip},
     rules::call::Cause,
     scene::Phase,
 };
@@ -43,6 +43,7 @@ enum Task {
     Inbox,
     Teleport,
     Respawn,
+    Step,
     Timer(usize),
     Command,
     Part,
@@ -112,15 +113,19 @@ impl Shard {
         }
         let player = entity.player.as_deref();
         let phase = self.scene.phase(entity.region()).filter(|&phase| phase != Phase::Giving)?;
+        if entity.inbox.front().is_some_and(Cause::cannot_travel) {
+            return Some((now, Task::Inbox));
+        }
         if player.is_some_and(|player| player.parted) {
             return Some((now, Task::LogOut));
         }
-        let put_out =
-            player.is_some_and(|it| it.exit.as_ref().is_some_and(|it| *it != Exit::Asked));
+        let exit = player.and_then(|it| it.exit.as_ref());
+        let put_out = exit.is_some_and(|it| *it != Exit::Asked);
+        let parts_at =
+            exit.map(|it| if matches!(it, Exit::Kicked(_)) { now } else { entity.stays_until });
         if phase == Phase::Settling {
-            // These do not go with a region, as effects, commands and timers do.
-            let is_local = matches!(entity.inbox.front(), Some(Cause::Enter | Cause::Stepped));
-            return put_out.then_some((now, Task::Part)).or(is_local.then_some((now, Task::Inbox)));
+            // All else goes with the region.
+            return parts_at.filter(|&at| put_out && at <= now).map(|_| (now, Task::Part));
         }
 
         let unstalled = entity.stall.map_or(now, |stall| stall.retry_at);
@@ -128,19 +133,21 @@ impl Shard {
         if let Some(at) = entity.returns_at {
             return Some((unheld(at).max(unstalled), Task::Respawn));
         }
-        let timer = entity.timers.iter().zip(0..).map(|((at, _), index)| (*at, index)).min();
+        let timer = entity.timers.iter().zip(0..).map(|(timer, index)| (timer.at, index)).min();
+        let may_step = entity.pace.saturating_sub(STEP_CREDIT).max(unstalled);
         let command = player.and_then(|it| it.commands.front()).filter(|_| !put_out);
         let command = command.map(|command| match command.action {
-            Some(Action::Step(_)) => entity.pace.saturating_sub(STEP_CREDIT).max(unstalled),
+            Some(Action::Step(_)) => may_step,
             _ => now,
         });
-        let is_moored = entity.bound_for.is_none();
+        let is_moored = entity.bound_for.is_none() && entity.next_step.is_none();
         let tasks = [
             (entity.inbox.front().map(|_| now), Task::Inbox),
             (entity.bound_for.map(|_| unstalled), Task::Teleport),
+            (entity.next_step.map(|_| may_step), Task::Step),
             (timer.map(|(at, _)| unheld(at)), Task::Timer(timer.map_or(0, |(_, index)| index))),
             (command.filter(|_| is_moored), Task::Command),
-            (player.filter(|it| it.exit.is_some() && command.is_none()).map(|_| now), Task::Part),
+            (parts_at.filter(|_| command.is_none()), Task::Part),
             (
                 player.and_then(|it| it.unattended).map(|at| at + self.settings.resume_time),
                 Task::Abandon,
@@ -163,14 +170,18 @@ impl Shard {
                 let to = entity.bound_for.expect("it is bound somewhere");
                 self.jump(id, to, Trip::Teleport);
             }
+            Task::Step => {
+                let way = entity.next_step.take().expect("it has a step to take");
+                self.step(id, way, Trip::Step { is_paced: true });
+            }
             Task::Respawn => {
                 let home = entity.home;
                 self.jump(id, home, Trip::Respawn);
             }
             Task::Timer(index) => {
-                let (_, payload) = entity.timers.remove(index);
+                let Timer { cause, tries, .. } = entity.timers.remove(index);
                 self.mark_unsaved(id);
-                self.run_hook(id, Cause::Timer(payload));
+                self.run_hook(id, Job { cause, tries: Some(tries) });
             }
             Task::Command => self.run_command(id),
             Task::Part => {
@@ -179,7 +190,8 @@ impl Shard {
             }
             Task::Abandon => {
                 let player = self.player(id);
-                (player.exit, player.unattended) = (Some(Exit::Abandoned), None);
+                player.exit.get_or_insert(Exit::Abandoned);
+                player.unattended = None;
             }
             Task::Turn => {
                 entity.next_turn = None;

@@ -3,9 +3,9 @@
 use std::time::Duration;
 
 use pampa_world::{EntityId, Layout, Tile};
-use sqlx::AnyConnection;
 
 use super::{AccountError, tokens};
+use crate::pool::Db;
 use crate::{
     Store, name_key,
     population::{insert_character, place},
@@ -46,7 +46,7 @@ impl Store {
 }
 
 async fn enlist(
-    db: &mut AnyConnection,
+    db: &mut Db,
     layout: &Layout,
     name: &str,
     tile: Tile,

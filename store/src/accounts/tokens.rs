@@ -4,9 +4,9 @@ use std::time::Duration;
 
 use pampa_world::{EntityId, RegionId};
 use sha2::{Digest, Sha256};
-use sqlx::AnyConnection;
 
 use super::{Account, find, find_by, unix_time};
+use crate::pool::Db;
 use crate::{Login, Store, StoreError, name_key};
 
 /// An account keeps this many of its newest tokens, so that logins cannot fill the table.
@@ -32,7 +32,7 @@ impl Store {
         let mut kept = TOKENS_PER_ACCOUNT - 1;
         if let Some(hash) = new_password_hash {
             let update = sqlx::query("UPDATE accounts SET password = $2 WHERE id = $1");
-            update.bind(account.id.0 as i64).bind(hash).execute(&mut *tx).await?;
+            update.bind(account.id.0 as i64).bind(hash).execute(&mut tx).await?;
             kept = 0;
         }
         let token = issue(&mut tx, account.id, lifetime, kept).await?;
@@ -42,10 +42,7 @@ impl Store {
 
     /// The account that a token opens, unless it has expired or was revoked.
     pub async fn account_of_token(&self, token: &str) -> Result<Option<Account>, StoreError> {
-        let mut db = self.connection().await?;
-        let account = holder(&mut db, token).await?;
-        self.kept.give_back(db);
-        Ok(account)
+        holder(&mut self.pool.acquire().await?, token).await
     }
 
     /// Logs in with a token. `None` if it was revoked, or the account changed, since that was read.
@@ -65,29 +62,29 @@ impl Store {
 
     pub async fn revoke_token(&self, token: &str) -> Result<(), StoreError> {
         let delete = sqlx::query("DELETE FROM tokens WHERE hash = $1");
-        let _turn = self.turn().await?;
-        delete.bind(digest(token)).execute(&self.pool).await?;
-        Ok(())
+        let mut db = self.begin().await?;
+        delete.bind(digest(token)).execute(&mut db).await?;
+        Ok(db.commit().await?)
     }
 }
 
 /// It locks the character's row, as an operator's change does, so a login is wholly before that
 /// change and evicted by it, or wholly after.
-async fn raise_session(db: &mut AnyConnection, id: EntityId) -> Result<Login, StoreError> {
+async fn raise_session(db: &mut Db, id: EntityId) -> Result<Login, StoreError> {
     let raise = "UPDATE entities SET session = session + 1 WHERE id = $1 RETURNING session, region";
     let (session, region): (i64, i64) =
         sqlx::query_as(raise).bind(id.0 as i64).fetch_one(db).await?;
     Ok(Login { session: session as u64, region: RegionId(region as u32) })
 }
 
-async fn holder(db: &mut AnyConnection, token: &str) -> Result<Option<Account>, StoreError> {
+async fn holder(db: &mut Db, token: &str) -> Result<Option<Account>, StoreError> {
     let holder = "id = (SELECT account FROM tokens WHERE hash = $1 AND expires > $2)";
     find_by(db, holder, |query| query.bind(digest(token)).bind(unix_time())).await
 }
 
 /// Makes a token, and revokes all but the `kept` newest of the others.
 pub(super) async fn issue(
-    db: &mut AnyConnection,
+    db: &mut Db,
     account: EntityId,
     lifetime: Duration,
     kept: i64,
@@ -104,7 +101,7 @@ pub(super) async fn issue(
 }
 
 pub(super) async fn keep_newest(
-    db: &mut AnyConnection,
+    db: &mut Db,
     account: EntityId,
     kept: i64,
 ) -> Result<(), StoreError> {

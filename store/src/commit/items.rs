@@ -1,159 +1,168 @@
-//! Transfers of items, and the notices that tell other shards of them.
+//! The items that a commit has locked, and transfers between them.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use pampa_world::{EntityId, ShardId};
+use pampa_world::EntityId;
 
-use super::{Writer, sites};
-use crate::{Destination, Durable, Item, Notice, Site, StoreError, Verdict};
+use crate::{Destination, Durable, Item, Notice, Site, Verdict};
 
-/// What is left of a stack after a withdrawal.
-pub(super) enum Remains {
-    Some,
-    None { version: i64 },
+#[derive(Clone)]
+pub(super) struct ItemRow {
+    pub item: Item,
+    pub site: Site,
+    pub version: u64,
+    /// When a hook put it on the ground.
+    pub dropped: Option<u64>,
 }
 
-impl Writer<'_> {
-    pub(super) async fn transfer(
-        &mut self,
-        part: &Item,
-        from: Site,
-        to: &Destination,
-        split: EntityId,
-    ) -> Result<bool, StoreError> {
-        match self.withdraw(part, from).await? {
-            None => Ok(false),
-            Some(Remains::None { version }) => self.put(part, version + 1, to).await,
-            Some(Remains::Some) => self.put(&Item { id: split, ..part.clone() }, 1, to).await,
-        }
+/// The whole inventory of each holder that the commit names, and each stack that it names on the ground.
+#[derive(Default)]
+pub(super) struct Items {
+    rows: BTreeMap<EntityId, ItemRow>,
+    /// Holder and item.
+    held: BTreeSet<(EntityId, EntityId)>,
+    /// Each change so far, with the row as it was before.
+    log: Vec<(EntityId, Option<ItemRow>)>,
+}
+
+impl Items {
+    pub fn insert_read(&mut self, row: ItemRow) {
+        self.replace(row.item.id, Some(row));
     }
 
-    /// `None` unless the item is at `from`, is what `part` says, and has that much.
-    pub(super) async fn withdraw(
-        &mut self,
-        part: &Item,
-        from: Site,
-    ) -> Result<Option<Remains>, StoreError> {
-        let read = "SELECT amount, version, holder, region, plane, x, y FROM items
-                    WHERE id = $1 AND definition = $2 AND state = $3";
-        type Number = Option<i64>;
-        let (id, wanted) = (part.id.0 as i64, i64::from(part.amount));
-        let query =
-            sqlx::query_as(read).bind(id).bind(i64::from(part.definition)).bind(&part.state);
-        let row: Option<(i64, i64, Number, Number, Number, Number, Number)> =
-            query.fetch_optional(&mut *self.db).await?;
-        let Some((amount, version, holder, region, plane, x, y)) = row else { return Ok(None) };
-        if [holder, region, plane, x, y] != columns(from) || amount < wanted {
-            return Ok(None);
-        }
-        // A row that was moved while this commit waited for its lock is a new row, and not locked.
-        let (query, remains) = if amount == wanted {
-            let take = "DELETE FROM items WHERE id = $1 AND version = $2";
-            (sqlx::query(take).bind(id).bind(version), Remains::None { version })
-        } else {
-            let take = "UPDATE items SET amount = amount - $3, version = version + 1
-                        WHERE id = $1 AND version = $2";
-            (sqlx::query(take).bind(id).bind(version).bind(wanted), Remains::Some)
-        };
-        Ok((query.execute(&mut *self.db).await?.rows_affected() == 1).then_some(remains))
+    /// Each item that has changed, with its row unless it is gone.
+    pub fn changed(&self) -> BTreeMap<EntityId, Option<&ItemRow>> {
+        self.log.iter().map(|(id, _)| (*id, self.rows.get(id))).collect()
     }
 
-    pub(super) async fn put(
-        &mut self,
-        item: &Item,
-        version: i64,
-        to: &Destination,
-    ) -> Result<bool, StoreError> {
-        let (definition, amount) = (i64::from(item.definition), i64::from(item.amount));
-        if let (Site::Held(holder), true) = (to.site, to.stacks) {
-            let merge = "UPDATE items SET amount = amount + $4, version = version + 1
-                         WHERE id = (SELECT MIN(id) FROM items WHERE holder = $1 AND definition = $2
-                                     AND state = $3 AND amount + $4 <= $5)";
-            let query = sqlx::query(merge).bind(holder.0 as i64).bind(definition).bind(&item.state);
-            let query = query.bind(amount).bind(i64::from(u32::MAX));
-            if query.execute(&mut *self.db).await?.rows_affected() == 1 {
-                return Ok(true);
-            }
+    pub fn expire(&mut self, id: EntityId, version: u64) -> bool {
+        let is_due =
+            self.rows.get(&id).is_some_and(|it| it.version == version && it.dropped.is_some());
+        if is_due {
+            self.set(id, None);
         }
-        let insert = "INSERT INTO items
-                          (id, definition, amount, state, version, holder, region, plane, x, y)
-                      VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10) ON CONFLICT DO NOTHING";
-        let query = sqlx::query(insert).bind(item.id.0 as i64).bind(definition).bind(amount);
-        let query = query.bind(&item.state).bind(version);
-        let query = columns(to.site).into_iter().fold(query, |query, column| query.bind(column));
-        Ok(query.execute(&mut *self.db).await?.rows_affected() == 1)
+        is_due
     }
 
-    /// Capacity is checked last, so that two full inventories can still swap.
-    pub(super) async fn check_and_notify(
+    /// Makes all of a hook's changes to items, or none.
+    pub fn change(
         &mut self,
-        actor: EntityId,
         changes: &[Durable],
-    ) -> Result<Verdict, StoreError> {
+        now_ms: u64,
+        exists: impl Fn(EntityId) -> bool,
+    ) -> Result<(), Verdict> {
+        let start = self.log.len();
+        self.try_change(changes, now_ms, exists).inspect_err(|_| {
+            for (id, before) in self.log.split_off(start).into_iter().rev() {
+                self.replace(id, before);
+            }
+        })
+    }
+
+    fn try_change(
+        &mut self,
+        changes: &[Durable],
+        now_ms: u64,
+        exists: impl Fn(EntityId) -> bool,
+    ) -> Result<(), Verdict> {
         let mut capacities = BTreeMap::new();
         for change in changes {
-            if let Durable::Create { to, .. } | Durable::Move { to, .. } = change
-                && let Site::Held(holder) = to.site
-            {
+            let (item, version, to) = match change {
+                Durable::Create { item, to } => (item.clone(), 1, to),
+                Durable::Move { part, from, to, split } => match self.withdraw(part, *from)? {
+                    Some(version) => (part.clone(), version + 1, to),
+                    None => (Item { id: *split, ..part.clone() }, 1, to),
+                },
+                Durable::Destroy { part, from } => {
+                    self.withdraw(part, *from)?;
+                    continue;
+                }
+                _ => continue,
+            };
+            self.put(item, version, to, now_ms);
+            if let Site::Held(holder) = to.site {
                 capacities.insert(holder, to.capacity);
             }
         }
-        for (holder, capacity) in capacities {
-            let count =
-                "SELECT (SELECT COUNT(*) FROM items WHERE holder = $1) FROM entities WHERE id = $1";
-            let query = sqlx::query_scalar::<_, i64>(count).bind(holder.0 as i64);
-            match query.fetch_optional(&mut *self.db).await? {
-                None => return Ok(Verdict::Conflict),
-                Some(stacks) if stacks > capacity.into() => return Ok(Verdict::Full),
-                Some(_) => {}
+        // Checked last, so that two full inventories can still swap.
+        capacities.into_iter().try_for_each(|(holder, capacity)| match exists(holder) {
+            false => Err(Verdict::Conflict),
+            true if self.held_by(holder).count() > capacity as usize => Err(Verdict::Full),
+            true => Ok(()),
+        })
+    }
+
+    /// Fails unless the item is at `from`, is what `part` says, and has that much. Gives the
+    /// stack's version if nothing is left of it.
+    fn withdraw(&mut self, part: &Item, from: Site) -> Result<Option<u64>, Verdict> {
+        let fits = |row: &&ItemRow| {
+            row.site == from && is_same_kind(&row.item, part) && row.item.amount >= part.amount
+        };
+        let mut row = self.rows.get(&part.id).filter(fits).ok_or(Verdict::Conflict)?.clone();
+        let emptied = (row.item.amount == part.amount).then_some(row.version);
+        (row.item.amount, row.version) = (row.item.amount - part.amount, row.version + 1);
+        self.set(part.id, emptied.is_none().then_some(row));
+        Ok(emptied)
+    }
+
+    fn put(&mut self, item: Item, version: u64, to: &Destination, now_ms: u64) {
+        let takes = |row: &&ItemRow| {
+            is_same_kind(&row.item, &item) && row.item.amount.checked_add(item.amount).is_some()
+        };
+        let stack = match to.site {
+            Site::Held(holder) if to.stacks => self.held_by(holder).find(takes).cloned(),
+            _ => None,
+        };
+        let row = match stack {
+            Some(mut row) => {
+                (row.item.amount, row.version) = (row.item.amount + item.amount, row.version + 1);
+                row
             }
-        }
-        let notices: BTreeSet<Notice> = changes.iter().flat_map(sites).map(notice).collect();
-        for notice in notices.into_iter().filter(|&notice| notice != Notice::Inventory(actor)) {
-            self.notify(notice).await?;
-        }
-        Ok(Verdict::Done)
+            None => {
+                let dropped = matches!(to.site, Site::Ground(..)).then_some(now_ms);
+                ItemRow { item, site: to.site, version, dropped }
+            }
+        };
+        self.set(row.item.id, Some(row));
     }
 
-    async fn notify(&mut self, notice: Notice) -> Result<(), StoreError> {
-        let owner = self.owner(notice).await?;
-        if let Some(owner) = owner.filter(|&owner| owner != self.shard) {
-            // An update, and not nothing, so that it waits for an owner that is clearing the notice.
-            let write = "INSERT INTO notices (subject, region) VALUES ($1, $2)
-                         ON CONFLICT (subject, region) DO UPDATE SET region = $2";
-            let (subject, region) = notice.columns();
-            sqlx::query(write).bind(subject).bind(region).execute(&mut *self.db).await?;
-            self.notified.insert(owner);
+    /// In the order of their ids.
+    fn held_by(&self, holder: EntityId) -> impl Iterator<Item = &ItemRow> {
+        let all = (holder, EntityId(0))..=(holder, EntityId(u64::MAX));
+        self.held.range(all).map(|(_, item)| &self.rows[item])
+    }
+
+    fn set(&mut self, id: EntityId, row: Option<ItemRow>) {
+        let before = self.replace(id, row);
+        self.log.push((id, before));
+    }
+
+    fn replace(&mut self, id: EntityId, row: Option<ItemRow>) -> Option<ItemRow> {
+        let before = self.rows.remove(&id);
+        if let Some(ItemRow { site: Site::Held(holder), .. }) = before {
+            self.held.remove(&(holder, id));
         }
-        Ok(())
-    }
-
-    /// A notice about what has since passed to another shard is left for that one.
-    pub(super) async fn clear(&mut self, notice: Notice) -> Result<(), StoreError> {
-        let (subject, region) = notice.columns();
-        let clear = "DELETE FROM notices WHERE subject = $1 AND region = $2 AND EXISTS (
-                         SELECT 1 FROM ownership o WHERE o.owner = $3 AND o.region =
-                             COALESCE((SELECT region FROM entities WHERE id = $1), $2))";
-        let query = sqlx::query(clear).bind(subject).bind(region).bind(self.shard.0 as i64);
-        query.execute(&mut *self.db).await?;
-        Ok(())
-    }
-
-    async fn owner(&mut self, notice: Notice) -> Result<Option<ShardId>, StoreError> {
-        let (subject, region) = notice.columns();
-        let read = "SELECT owner FROM ownership
-                    WHERE region = COALESCE((SELECT region FROM entities WHERE id = $1), $2)";
-        let query = sqlx::query_scalar::<_, i64>(read).bind(subject).bind(region);
-        Ok(query.fetch_optional(&mut *self.db).await?.map(|owner| ShardId(owner as u64)))
+        if let Some(ItemRow { site: Site::Held(holder), .. }) = row {
+            self.held.insert((holder, id));
+        }
+        self.rows.extend(row.map(|row| (id, row)));
+        before
     }
 }
 
-impl Notice {
-    fn columns(self) -> (i64, i64) {
-        match self {
-            Self::Inventory(holder) => (holder.0 as i64, -1),
-            Self::Ground(item, region) => (item.0 as i64, region.0.into()),
+fn is_same_kind(one: &Item, other: &Item) -> bool {
+    one.definition == other.definition && one.state == other.state
+}
+
+/// Each item that a change may leave at a site or take from one, with that site.
+pub(super) fn sites(change: &Durable) -> Vec<(EntityId, Site)> {
+    match change {
+        Durable::Create { item, to } => vec![(item.id, to.site)],
+        Durable::Move { part, from, to, split } => {
+            vec![(part.id, *from), (part.id, to.site), (*split, to.site)]
         }
+        Durable::Destroy { part, from } => vec![(part.id, *from)],
+        _ => Vec::new(),
     }
 }
 
@@ -164,13 +173,16 @@ pub(super) fn notice((item, site): (EntityId, Site)) -> Notice {
     }
 }
 
-/// The columns holder, region, plane, x and y.
-fn columns(site: Site) -> [Option<i64>; 5] {
-    match site {
-        Site::Held(holder) => [Some(holder.0 as i64), None, None, None, None],
-        Site::Ground(region, tile) => {
-            let [x, y] = [tile.x, tile.y].map(|at| Some(at.into()));
-            [None, Some(region.0.into()), Some(tile.plane.into()), x, y]
+impl crate::Operation {
+    /// The inventories and stacks on the ground that its receipt reads.
+    pub fn reads(&self) -> Vec<Notice> {
+        match self {
+            Self::Enter { entity, .. } => vec![Notice::Inventory(*entity)],
+            Self::Take(row) => vec![Notice::Inventory(row.id)],
+            Self::Transact { changes, .. } => changes.iter().flat_map(sites).map(notice).collect(),
+            Self::Expire { item, region, .. } => vec![Notice::Ground(*item, *region)],
+            Self::Reread(notice) => vec![*notice],
+            _ => Vec::new(),
         }
     }
 }

@@ -5,9 +5,9 @@ use std::{collections::BTreeMap, fmt::Display};
 use pampa_world::{
     Atlas, Finding, Kind, Outline, Placement, RegionArt, Source, Teleport, World, WorldFile,
 };
-use sqlx::{Any, AnyConnection, Transaction};
 
 use super::tile;
+use crate::pool::Db;
 use crate::{Store, StoreError};
 
 type FileRow = (String, String, String, i64, Vec<u8>);
@@ -16,13 +16,12 @@ type SevenNumbers = (i64, i64, i64, i64, i64, i64, i64);
 impl Store {
     /// The version of the stored world, if there is one.
     pub async fn world_version(&self) -> Result<Option<String>, StoreError> {
-        let mut rows = self.fetch_often(sqlx::query_as("SELECT version FROM world")).await?;
-        Ok(rows.pop().map(|(version,)| version))
+        Ok(sqlx::query_scalar("SELECT version FROM world").fetch_optional(self.any()).await?)
     }
 
     /// The stored world without its art, if there is one.
     pub async fn load_world(&self) -> Result<Option<World>, StoreError> {
-        read_world(&mut *self.begin_reading().await?).await
+        read_world(&mut self.begin_reading().await?).await
     }
 
     /// The stored world as it was imported, if there is one.
@@ -31,9 +30,9 @@ impl Store {
         let Some(world) = read_world(&mut db).await? else { return Ok(None) };
         let placements = read_placements(&mut db).await?.into_iter().map(|(_, it)| it).collect();
         let paths: Vec<String> =
-            sqlx::query_scalar("SELECT file FROM regions ORDER BY id").fetch_all(&mut *db).await?;
+            sqlx::query_scalar("SELECT file FROM regions ORDER BY id").fetch_all(&mut db).await?;
         let atlas: String =
-            sqlx::query_scalar("SELECT atlas FROM world").fetch_one(&mut *db).await?;
+            sqlx::query_scalar("SELECT atlas FROM world").fetch_one(&mut db).await?;
         let files: BTreeMap<_, _> =
             read_files(&mut db).await?.into_iter().map(|file| (file.path.clone(), file)).collect();
         drop(db);
@@ -56,31 +55,33 @@ impl Store {
     /// What the stored world's import moved, dropped or ignored.
     pub async fn world_findings(&self) -> Result<Vec<Finding>, StoreError> {
         let read = sqlx::query_scalar("SELECT findings FROM world");
-        let json: Option<String> = read.fetch_optional(&self.pool).await?;
+        let json: Option<String> = read.fetch_optional(self.any()).await?;
         serde_json::from_str(json.as_deref().unwrap_or("[]")).map_err(damaged)
     }
 
     /// Every file that clients may ask for.
     pub async fn world_files(&self) -> Result<Vec<WorldFile>, StoreError> {
-        read_files(&mut *self.pool.acquire().await?).await
+        read_files(&mut self.pool.acquire().await?).await
     }
 
     /// The file that clients ask for as `/world/<path>`.
     pub async fn world_file(&self, path: &str) -> Result<Option<WorldFile>, StoreError> {
         let read =
             "SELECT path, content_type, encoding, immutable, body FROM world_files WHERE path = $1";
-        Ok(sqlx::query_as(read).bind(path).fetch_optional(&self.pool).await?.map(world_file))
+        Ok(sqlx::query_as(read).bind(path).fetch_optional(self.any()).await?.map(world_file))
     }
 
     /// A transaction that sees one world throughout, even if an import commits meanwhile.
-    pub(super) async fn begin_reading(&self) -> Result<Transaction<'static, Any>, StoreError> {
+    pub(super) async fn begin_reading(&self) -> Result<Db, StoreError> {
         let postgres = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;
                         SET LOCAL idle_in_transaction_session_timeout = '60s'";
-        Ok(self.pool.begin_with(if self.postgres { postgres } else { "BEGIN" }).await?)
+        let mut db = self.pool.acquire().await?;
+        db.begin(None, if self.postgres { postgres } else { "BEGIN" }.into()).await?;
+        Ok(db)
     }
 }
 
-pub(super) async fn read_world(db: &mut AnyConnection) -> Result<Option<World>, StoreError> {
+pub(super) async fn read_world(db: &mut Db) -> Result<Option<World>, StoreError> {
     let read = sqlx::query_as("SELECT version, outline FROM world");
     let row: Option<(String, String)> = read.fetch_optional(&mut *db).await?;
     let Some((version, outline)) = row else { return Ok(None) };
@@ -105,9 +106,7 @@ pub(super) async fn read_world(db: &mut AnyConnection) -> Result<Option<World>, 
 }
 
 /// Each with the id of the entity that was made from it.
-pub(super) async fn read_placements(
-    db: &mut AnyConnection,
-) -> Result<Vec<(i64, Placement)>, StoreError> {
+pub(super) async fn read_placements(db: &mut Db) -> Result<Vec<(i64, Placement)>, StoreError> {
     let read = "SELECT entity, kind, definition, amount, plane, x, y FROM placements ORDER BY id";
     let rows: Vec<SevenNumbers> = sqlx::query_as(read).fetch_all(db).await?;
     let placement = |(entity, kind, definition, amount, plane, x, y): SevenNumbers| {
@@ -118,7 +117,7 @@ pub(super) async fn read_placements(
     rows.into_iter().map(placement).collect()
 }
 
-async fn read_files(db: &mut AnyConnection) -> Result<Vec<WorldFile>, StoreError> {
+async fn read_files(db: &mut Db) -> Result<Vec<WorldFile>, StoreError> {
     let read = "SELECT path, content_type, encoding, immutable, body FROM world_files";
     Ok(sqlx::query_as(read).fetch_all(db).await?.into_iter().map(world_file).collect())
 }

@@ -1,11 +1,11 @@
 //! Replacing a world that has players.
 
-use std::{collections::HashSet, time::Duration};
+use std::collections::HashSet;
 
 use pampa_proto::shard::Carried;
 use pampa_world::{Finding, Kind, Packed, Source, World};
 use prost::Message;
-use sqlx::{AnyConnection, Executor};
+use sqlx::Executor;
 
 use super::{
     load::{damaged, read_placements, read_world},
@@ -13,14 +13,12 @@ use super::{
     save::{insert_population, insert_world},
     tile,
 };
+use crate::pool::Db;
 use crate::{
     Store, StoreError,
+    lease::read_beats,
     population::{insert_regions, place},
 };
-
-/// A process whose heartbeat stands still for this long is taken for stopped. They beat twice a second.
-const SILENCE: Duration = Duration::from_secs(3);
-const WATCH_EVERY: Duration = Duration::from_millis(100);
 
 /// How far a replacement may go.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,9 +41,6 @@ pub enum Replacement {
     Done(Changes),
 }
 
-/// The id and heartbeat of every shard, and of every gateway under its id negated.
-type Beats = Vec<(i64, i64)>;
-
 impl Store {
     /// Puts `source` in place of the stored world, all or nothing. Accounts, characters,
     /// inventories and records stay. `findings` are kept for [`Store::world_findings`].
@@ -60,12 +55,12 @@ impl Store {
             if consent != Consent::DryRun {
                 let update = sqlx::query("UPDATE world SET findings = $1 WHERE version = $2");
                 let findings = serde_json::to_string(findings).map_err(damaged)?;
-                update.bind(findings).bind(&packed.version).execute(&self.pool).await?;
+                update.bind(findings).bind(&packed.version).execute(self.any()).await?;
             }
             return Ok(Replacement::Unchanged);
         }
         if consent == Consent::DryRun {
-            let changes = Survey::take(&mut *self.begin_reading().await?, source, &packed).await?;
+            let changes = Survey::take(&mut self.begin_reading().await?, source, &packed).await?;
             return Ok(Replacement::Withheld(changes.plan.changes));
         }
         let Some(still) = self.watch_beats().await? else { return Ok(Replacement::Running) };
@@ -83,7 +78,7 @@ impl Store {
             return Ok(Replacement::Withheld(survey.plan.changes));
         }
         let epoch = "SELECT COALESCE(MAX(epoch), 0) + 1 FROM ownership";
-        let epoch: i64 = sqlx::query_scalar(epoch).fetch_one(&mut *tx).await?;
+        let epoch: i64 = sqlx::query_scalar(epoch).fetch_one(&mut tx).await?;
         tx.execute(
             "DELETE FROM regions; DELETE FROM teleports; DELETE FROM placements;
              DELETE FROM world_files; DELETE FROM world; DELETE FROM ownership; DELETE FROM notices",
@@ -91,35 +86,15 @@ impl Store {
         .await?;
         insert_world(&mut tx, source, &packed, findings).await?;
         insert_regions(&mut tx, &source.world.layout).await?;
-        sqlx::query("UPDATE ownership SET epoch = $1").bind(epoch).execute(&mut *tx).await?;
+        sqlx::query("UPDATE ownership SET epoch = $1").bind(epoch).execute(&mut tx).await?;
         // A frozen gateway knows its players' tiles in the old world, and must not enter them again.
         let log_out = "UPDATE entities SET session = session + 1, presence = 0 WHERE kind = $1";
-        sqlx::query(log_out).bind(Kind::Character as i64).execute(&mut *tx).await?;
+        sqlx::query(log_out).bind(Kind::Character as i64).execute(&mut tx).await?;
         survey.move_things(&mut tx, &source.world).await?;
         insert_population(&mut tx, source, &survey.plan.placed).await?;
         tx.commit().await?;
         Ok(Replacement::Done(survey.plan.changes))
     }
-
-    /// The heartbeats, unless one of them moves.
-    async fn watch_beats(&self) -> Result<Option<Beats>, StoreError> {
-        let first = read_beats(&mut *self.pool.acquire().await?).await?;
-        let rounds =
-            if first.is_empty() { 0 } else { SILENCE.as_millis() / WATCH_EVERY.as_millis() };
-        for _ in 0..rounds {
-            tokio::time::sleep(WATCH_EVERY).await;
-            if read_beats(&mut *self.pool.acquire().await?).await? != first {
-                return Ok(None);
-            }
-        }
-        Ok(Some(first))
-    }
-}
-
-async fn read_beats(db: &mut AnyConnection) -> Result<Beats, StoreError> {
-    let read =
-        "SELECT shard, beat FROM heartbeats UNION ALL SELECT -id, beat FROM gateways ORDER BY 1";
-    Ok(sqlx::query_as(read).fetch_all(db).await?)
 }
 
 /// What the database holds, and what is to become of it.
@@ -132,11 +107,7 @@ struct Survey {
 }
 
 impl Survey {
-    async fn take(
-        db: &mut AnyConnection,
-        source: &Source,
-        packed: &Packed,
-    ) -> Result<Self, StoreError> {
+    async fn take(db: &mut Db, source: &Source, packed: &Packed) -> Result<Self, StoreError> {
         let old = read_world(db).await?.ok_or_else(|| damaged("there is none to replace"))?;
         let (mut things, mut rest) = (Vec::new(), Vec::new());
         let read = "SELECT id, kind, name, definition, region, plane, x, y, carried FROM entities ORDER BY id";
@@ -171,7 +142,7 @@ impl Survey {
         Ok(Self { old, things, rest, plan })
     }
 
-    async fn move_things(&self, db: &mut AnyConnection, new: &World) -> Result<(), StoreError> {
+    async fn move_things(&self, db: &mut Db, new: &World) -> Result<(), StoreError> {
         let relocation = Relocation::new(&self.old, new);
         for (thing, (region, carried)) in self.things.iter().zip(&self.rest) {
             let is_item = thing.kind == Kind::Item;

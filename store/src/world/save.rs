@@ -1,13 +1,12 @@
 //! Writing a world.
 
 use pampa_world::{Finding, Packed, Source};
-use sqlx::{AnyConnection, Executor};
 
 use super::{columns, load::damaged};
+use crate::pool::Db;
 use crate::{
     Store, StoreError,
     population::{insert_numbers, insert_placements, insert_regions},
-    turns::Writing,
 };
 
 impl Store {
@@ -32,20 +31,11 @@ impl Store {
         tx.commit().await?;
         Ok(true)
     }
-
-    /// A transaction that may stop to think, since no shard waits for its locks.
-    pub(super) async fn begin_import(&self) -> Result<Writing, StoreError> {
-        let mut tx = self.begin().await?;
-        if self.postgres {
-            tx.execute("SET LOCAL idle_in_transaction_session_timeout = '60s'").await?;
-        }
-        Ok(tx)
-    }
 }
 
 /// Fills the static tables. False if they hold a world.
 pub(super) async fn insert_world(
-    db: &mut AnyConnection,
+    db: &mut Db,
     source: &Source,
     packed: &Packed,
     findings: &[Finding],
@@ -86,7 +76,7 @@ pub(super) async fn insert_world(
 
 /// Lists the placements, and makes an entity for each that `existing` gives none.
 pub(super) async fn insert_population(
-    db: &mut AnyConnection,
+    db: &mut Db,
     source: &Source,
     existing: &[Option<i64>],
 ) -> Result<(), StoreError> {

@@ -52,17 +52,17 @@ async fn inhabited() -> Store {
     let carried =
         Carried { home: Some(tile.into()), private: "diary".into(), ..Carried::default() };
     let save = sqlx::query("UPDATE entities SET carried = $1 WHERE name = 'Ana'");
-    save.bind(carried.encode_to_vec()).execute(&store.pool).await.unwrap();
+    save.bind(carried.encode_to_vec()).execute(store.any()).await.unwrap();
     let take = format!(
         "UPDATE items SET holder = {ana}, region = NULL WHERE x = 88;
          INSERT INTO items (id, definition, amount, holder) VALUES (900, {SWORD}, 1, {ana})"
     );
-    store.pool.execute(AssertSqlSafe(take)).await.unwrap();
+    store.any().execute(AssertSqlSafe(take)).await.unwrap();
     store
 }
 
 async fn numbers(store: &Store, select: &'static str) -> Vec<(i64, i64, i64)> {
-    sqlx::query_as(select).fetch_all(&store.pool).await.unwrap()
+    sqlx::query_as(select).fetch_all(store.any()).await.unwrap()
 }
 
 async fn ana(store: &Store) -> Vec<(i64, i64, i64)> {
@@ -113,7 +113,7 @@ async fn a_map_added_to_the_west_leaves_everyone_in_place_with_what_they_have() 
     );
     assert_eq!(ana(&store).await, [(2, 2 * 82 + 20, 30)]);
     let read = sqlx::query_scalar("SELECT carried FROM entities WHERE name = 'Ana'");
-    let carried: Vec<u8> = read.fetch_one(&store.pool).await.unwrap();
+    let carried: Vec<u8> = read.fetch_one(store.any()).await.unwrap();
     let carried = Carried::decode(&carried[..]).unwrap();
     assert_eq!((carried.home.unwrap().x, &carried.private[..]), (2 * 82 + 20, &b"diary"[..]));
 

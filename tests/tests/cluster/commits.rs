@@ -21,7 +21,7 @@ struct Owner {
 impl Owner {
     fn next(&mut self, operations: Vec<Operation>) -> Commit {
         self.number += 1;
-        Commit { shard: self.shard, number: self.number, operations, records_since: None }
+        Commit { shard: self.shard, number: self.number, operations, ..Commit::default() }
     }
 
     fn take_coin(&self, split: u64) -> Operation {
@@ -50,7 +50,7 @@ async fn two_owners() -> (Postgres, Owner, Owner) {
     let join = async |region| {
         let shard = store.join_shard("", "").await.unwrap().unwrap();
         let operations = vec![Operation::Load(vec![(RegionId(region), Epoch(0))])];
-        let load = Commit { shard, number: 1, operations, records_since: None };
+        let load = Commit { shard, number: 1, operations, ..Commit::default() };
         let loaded = store.commit(&load).await.unwrap().unwrap();
         let creature = loaded.entities.into_values().next().unwrap().row;
         Owner { store: store.clone(), shard, number: 1, creature }

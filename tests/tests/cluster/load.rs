@@ -246,6 +246,7 @@ async fn a_gateway_that_stops_reading_from_nats_costs_the_others_one_pause() {
     );
     let nats = &cluster.nats[0];
     let bus = Bus::nats(&nats.url(), &cluster.world.name, &Credentials::default()).await.unwrap();
+    bus.join(cluster.directory().await.cluster, pampa_feed::Role::Shard);
     let (mut ways, mut longest) =
         ([Direction::East, Direction::West].into_iter().cycle(), Duration::ZERO);
     let mut turn_and_be_seen = async || {

@@ -42,6 +42,10 @@ pub enum Fault {
     CutOff(Duration),
     /// It reaches all but the database, so it serves on after it has been taken for dead.
     NoDatabase(Duration),
+    /// It reaches all but NATS.
+    NoBus(Duration),
+    /// It can call others, but nobody can call it.
+    Uncallable(Duration),
 }
 
 impl Fault {
@@ -66,6 +70,7 @@ pub struct Faults {
     pub frozen: BTreeMap<Node, Backlog>,
     /// Pairs that cannot talk. `Outside` stands for everybody.
     cuts: Vec<(Node, Node)>,
+    uncallable: Vec<usize>,
     pub peer_loss: f64,
     /// The share of commits whose answer is lost, after they have gone through.
     pub receipt_loss: f64,
@@ -83,7 +88,7 @@ impl Faults {
     }
 
     pub fn are_over(&self) -> bool {
-        self.frozen.is_empty() && self.cuts.is_empty()
+        self.frozen.is_empty() && self.cuts.is_empty() && self.uncallable.is_empty()
     }
 }
 
@@ -91,6 +96,10 @@ impl Sim {
     pub fn connected(&self, a: Node, b: Node) -> bool {
         let cuts = [(a, b), (b, a), (a, Node::Outside), (b, Node::Outside)];
         !cuts.iter().any(|cut| self.faults.cuts.contains(cut))
+    }
+
+    pub fn can_call(&self, caller: Node, shard: usize) -> bool {
+        self.connected(caller, Node::Shard(shard)) && !self.faults.uncallable.contains(&shard)
     }
 
     pub fn cut(&mut self, node: Node, from: Node, time: Duration) {
@@ -101,7 +110,7 @@ impl Sim {
             sim.faults.cuts.remove(place.unwrap());
             let shards = (0..sim.shards.len()).map(Node::Shard);
             for other in shards.chain((0..sim.gateways.len()).map(Node::Gateway)) {
-                if node == Node::Bus || (node, from) == (other, Node::Outside) {
+                if node == Node::Bus || node == other && matches!(from, Node::Outside | Node::Bus) {
                     sim.send(Node::Bus, other, move |sim| sim.hear(other, BusEvent::Connected));
                 }
             }
@@ -126,6 +135,15 @@ impl Sim {
                 (0..self.gateways.len()).for_each(|gateway| self.break_link(gateway, shard));
             }
             Fault::NoDatabase(time) => self.cut(node, Node::Database, time),
+            Fault::NoBus(time) => self.cut(node, Node::Bus, time),
+            Fault::Uncallable(time) => {
+                self.faults.uncallable.push(shard);
+                (0..self.gateways.len()).for_each(|gateway| self.break_link(gateway, shard));
+                self.after(time, move |sim| {
+                    let place = sim.faults.uncallable.iter().position(|&it| it == shard);
+                    sim.faults.uncallable.remove(place.unwrap());
+                });
+            }
         }
     }
 

@@ -4,13 +4,14 @@ use std::time::Duration;
 
 use pampa_shard::rules::{rand::RngExt, *};
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 /// Creatures' definitions.
 pub const STATUE: u32 = 1;
 pub const WANDERER: u32 = 2;
 pub const MORTAL: u32 = 3;
 
-pub struct Trail<const SLEEP: bool>;
+pub struct Trail<const SLEEP: bool, const VERSION: u32>;
 
 /// The number in a command is a tag that no other command has.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -25,18 +26,26 @@ pub enum Command {
     Drop(u64),
     Grab(u64),
     Give(u64, EntityId),
+    /// Saves a timer that, after so many milliseconds, sends a payment to a character.
+    Promise(u64, EntityId, u64),
+    /// Raises a record of the character's own, and checks that it reads what it last wrote there.
+    Count,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Event {
     Said(u64),
     Dealt(u64),
+    Promised(u64),
 }
 
 #[derive(Serialize, Deserialize)]
 pub enum Effect {
     Strike,
     Nudge(u64),
+    /// With the time at which it is due.
+    Keep(u64, EntityId, Duration),
+    Pay(u64),
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -51,9 +60,14 @@ pub struct Private {
     pub dealt: Vec<u64>,
     /// Nudges that it got, and its own that came back.
     pub nudges: Vec<u64>,
+    pub kept: Vec<u64>,
+    /// Payments that it got, and its own that came back.
+    pub paid: Vec<u64>,
+    pub count: u32,
+    pub logins: u32,
 }
 
-impl<const SLEEP: bool> Game for Trail<SLEEP> {
+impl<const SLEEP: bool, const VERSION: u32> Game for Trail<SLEEP, VERSION> {
     type Command = Command;
     type Event = Event;
     type Effect = Effect;
@@ -61,6 +75,22 @@ impl<const SLEEP: bool> Game for Trail<SLEEP> {
     type Private = Private;
 
     const CREATURES_SLEEP: bool = SLEEP;
+    const STATE_VERSION: u32 = VERSION;
+
+    fn migrate(&self, _: u32, _: &mut Value, _: &mut Value) -> Result<(), String> {
+        Ok(())
+    }
+
+    fn enter(&self, ctx: &mut Ctx<Self>) {
+        ctx.private_mut().logins += 1;
+    }
+
+    fn timer(&self, ctx: &mut Ctx<Self>, effect: Effect) {
+        let Effect::Keep(tag, to, due) = effect else { return };
+        assert!(ctx.now() + Duration::from_secs(5) > due, "the shards' clocks differ");
+        ctx.private_mut().kept.push(tag);
+        ctx.send(to, Effect::Pay(tag));
+    }
 
     fn command(&self, ctx: &mut Ctx<Self>, command: Command) -> Result<(), Refusal> {
         let me = Place::Held(ctx.id());
@@ -100,21 +130,48 @@ impl<const SLEEP: bool> Game for Trail<SLEEP> {
         match effect {
             Effect::Strike => ctx.despawn(Some(Duration::from_secs(1))),
             Effect::Nudge(tag) => ctx.private_mut().nudges.push(tag),
+            Effect::Pay(tag) => {
+                ctx.private_mut().paid.push(tag);
+                ctx.save();
+            }
+            Effect::Keep(..) => unreachable!("it is a timer's"),
         }
     }
 
     fn undelivered(&self, ctx: &mut Ctx<Self>, effect: Effect) {
-        if let Effect::Nudge(tag) = effect {
-            ctx.private_mut().nudges.push(tag);
+        if !matches!(effect, Effect::Strike) {
+            self.effect(ctx, ctx.id(), effect);
         }
     }
 }
 
-fn plain<const SLEEP: bool>(ctx: &mut Ctx<Trail<SLEEP>>, command: Command) -> Result<(), Refusal> {
+fn plain<const SLEEP: bool, const VERSION: u32>(
+    ctx: &mut Ctx<Trail<SLEEP, VERSION>>,
+    command: Command,
+) -> Result<(), Refusal> {
     match command {
         Command::Say(tag) => {
             ctx.private_mut().said.push(tag);
             ctx.emit(Event::Said(tag));
+        }
+        Command::Promise(tag, to, millis) => {
+            let delay = Duration::from_millis(millis);
+            ctx.after(delay, Effect::Keep(tag, to, ctx.now() + delay));
+            ctx.save();
+            ctx.tell(Event::Promised(tag));
+        }
+        Command::Count => {
+            let (name, count) = (format!("count/{}", ctx.id()), ctx.private().count);
+            assert_eq!(
+                ctx.record(&name),
+                Some(count).filter(|count| count % 3 > 0),
+                "its own write"
+            );
+            ctx.private_mut().count += 1;
+            match (count + 1) % 3 {
+                0 => ctx.delete_record(&name),
+                _ => ctx.set_record(&name, &(count + 1)),
+            }
         }
         Command::Paint(paint) => ctx.public_mut().paint = paint,
         Command::Teleport(to) => ctx.teleport(to),

@@ -2,10 +2,11 @@
 
 use std::{collections::BTreeMap, time::Duration};
 
+use pampa_feed::{BusRequest, Subject};
 use pampa_gateway::Gateway;
 use pampa_proto::shard::ToGateway;
 use pampa_shard::Input;
-use pampa_store::Directory;
+use pampa_store::{Directory, GatewayEntry, Monitor};
 use pampa_world::GatewayId;
 
 use crate::{
@@ -16,6 +17,7 @@ use crate::{
 pub struct GatewayNode {
     /// Absent once it has died.
     pub gateway: Option<Gateway>,
+    pub monitor: Monitor,
     /// By shard: a number that tells the stream from earlier ones.
     links: BTreeMap<usize, u64>,
     streams: u64,
@@ -34,15 +36,17 @@ impl Sim {
         // Every other one writes in turns, as under load.
         gateway.set_least_interval(ms(63) * (self.gateways.len() as u32 % 2));
         let gateway = Some(gateway);
-        let (links, directory) = Default::default();
+        let (monitor, links, directory) = Default::default();
         self.gateways.push(GatewayNode {
             gateway,
+            monitor,
             links,
             streams: 0,
             directory,
             is_reading: false,
             wake: None,
         });
+        self.use_bus(Node::Gateway(self.gateways.len() - 1), BusRequest::Subscribe(Subject::Probe));
         self.poll_directory(self.gateways.len() - 1);
         self.gateways.len() - 1
     }
@@ -144,6 +148,7 @@ impl Sim {
                 sim.shard_input(shard, Input::GatewayLost(id(gateway)))
             });
             self.schedule(self.now, near, move |sim| {
+                sim.gateways[gateway].monitor.handle_stream(sim.now, shard_id, false);
                 sim.with_gateway(gateway, |it, now| it.handle_link_down(now, shard_id));
             });
         }
@@ -165,11 +170,15 @@ impl Sim {
         {
             return;
         }
+        let health = self.gateways[index].monitor.health(self.now);
+        let entry = GatewayEntry { id: id(index), health, ..GatewayEntry::default() };
+        self.runtime.block_on(self.store.beat_gateway(&entry)).unwrap();
         let directory =
             self.runtime.block_on(self.store.directory(&self.gateways[index].directory)).unwrap();
         self.send(Node::Database, me, move |sim| {
             (sim.gateways[index].directory, sim.gateways[index].is_reading) =
                 (directory.clone(), false);
+            sim.gateways[index].monitor.handle_directory(sim.now, &directory);
             sim.with_gateway(index, |gateway, now| gateway.handle_directory(now, directory));
             sim.mend_links(index);
         });
@@ -179,7 +188,7 @@ impl Sim {
         for shard in 0..self.shards.len() {
             let (shard_id, far) = (self.shards[shard].id, Node::Shard(shard));
             let can_connect = self.shards[shard].shard.is_some()
-                && self.connected(Node::Gateway(index), far)
+                && self.can_call(Node::Gateway(index), shard)
                 && !self.faults.frozen.contains_key(&far);
             let node = &mut self.gateways[index];
             if !node.directory.shards.contains_key(&shard_id) {
@@ -187,6 +196,7 @@ impl Sim {
             } else if can_connect && node.gateway.is_some() && !node.links.contains_key(&shard) {
                 node.streams += 1;
                 node.links.insert(shard, node.streams);
+                node.monitor.handle_stream(self.now, shard_id, true);
                 self.with_gateway(index, |gateway, now| gateway.handle_link_up(now, shard_id));
             }
         }

@@ -8,6 +8,8 @@ mod connections;
 mod faults;
 mod game;
 mod gateways;
+mod health;
+mod hooks;
 mod network;
 mod operations;
 mod promises;

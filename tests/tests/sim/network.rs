@@ -99,6 +99,9 @@ impl Sim {
     pub fn hear(&mut self, node: Node, event: BusEvent) {
         match node {
             Node::Shard(shard) => self.shard_input(shard, Input::Bus(event)),
+            Node::Gateway(gateway) if let Some(shard) = event.prober() => {
+                self.gateways[gateway].monitor.handle_probe(self.now, shard);
+            }
             Node::Gateway(gateway) => {
                 self.with_gateway(gateway, |it, now| it.handle_bus(now, event))
             }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use pampa_client::Event;
+use pampa_proto::client::command::Action;
 use pampa_world::{Direction::*, RegionId};
 
 use crate::{
@@ -13,7 +14,7 @@ use crate::{
 };
 
 /// A row of regions, shared out by the shards themselves.
-fn balanced(seed: u64, regions: i32, shards: usize) -> Sim {
+pub fn balanced(seed: u64, regions: i32, shards: usize) -> Sim {
     let placements: Vec<_> =
         (0..regions).map(|i| creature(STATUE, at(i * SIDE[0] + 3, 9))).collect();
     let mut sim =
@@ -25,13 +26,13 @@ fn balanced(seed: u64, regions: i32, shards: usize) -> Sim {
     sim
 }
 
-fn owners(sim: &Sim) -> BTreeMap<RegionId, usize> {
+pub fn owners(sim: &Sim) -> BTreeMap<RegionId, usize> {
     sim.live_shards()
         .flat_map(|(i, shard)| shard.regions().map(move |(region, _)| (region, i)))
         .collect()
 }
 
-fn owner_at(sim: &Sim, x: i32) -> usize {
+pub fn owner_at(sim: &Sim, x: i32) -> usize {
     owners(sim)[&sim.world.layout.region_at(at(x, 0)).unwrap()]
 }
 
@@ -282,7 +283,11 @@ fn a_crowded_shard_sheds_regions_and_then_nothing_moves_for_a_minute() {
     let crowd: Vec<usize> = tiles.map(|tile| sim.player(tile, 0)).collect();
     let pace = |sim: &mut Sim, seconds: usize| {
         for way in [East, West].repeat(seconds * 2) {
-            crowd.iter().for_each(|&client| sim.step(client, way));
+            for &client in &crowd {
+                sim.step(client, way);
+                // As much load as 600 walkers make.
+                (0..50).for_each(|_| _ = sim.act(client, Action::Turn(way.into())));
+            }
             sim.run(ms(250));
         }
     };

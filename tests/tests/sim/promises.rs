@@ -9,6 +9,7 @@ use pampa_shard::Input;
 use pampa_world::{Direction, EntityId, Kind, Placement, Step, Tile};
 
 use crate::{
+    faults::Fault,
     game::{self, Private},
     sim::{Sim, ms},
 };
@@ -27,6 +28,9 @@ pub struct Ledger {
     dealt: BTreeSet<(EntityId, u64)>,
     said: BTreeSet<(EntityId, u64)>,
     heard: BTreeSet<(usize, u64)>,
+    /// What each client last heard from each speaker.
+    last_heard: BTreeMap<(usize, EntityId), u64>,
+    promised: BTreeSet<(EntityId, u64)>,
 }
 
 impl Ledger {
@@ -52,6 +56,7 @@ impl Sim {
         self.until(ms(30_000), "every region, login and command to be served", Sim::is_served);
         // Those who died must respawn, and abandoned characters be taken out.
         self.until(ms(30_000), "the world to hold just who it should", Sim::is_complete);
+        self.check_hooks();
         self.check_true();
         self.check_conserved();
         if self.ledger.is_calm {
@@ -187,13 +192,21 @@ impl Sim {
                 let flickers = is_walker && is_deep && !self.ledger.may_vanish.contains(id);
                 assert!(!flickers, "P3: at {now:?}, client {index} lost sight of {id} at {tile}");
             }
-            Event::Passing { payload, .. } => {
+            Event::Passing { entity, payload } => {
                 if let game::Event::Said(tag) = read(payload) {
                     let is_new = self.ledger.heard.insert((index, tag));
                     assert!(is_new || !is_calm, "P3: at {now:?}, client {index} heard {tag} twice");
+                    let last = self.ledger.last_heard.insert((index, *entity), tag);
+                    assert!(
+                        last < Some(tag) || !is_calm,
+                        "P3: client {index} heard {tag} after {last:?}"
+                    );
                 }
             }
             Event::Game(payload) => {
+                if let game::Event::Promised(tag) = read(payload) {
+                    self.ledger.promised.insert((client.character, tag));
+                }
                 if let game::Event::Dealt(tag) = read(payload) {
                     let is_new = self.ledger.dealt.insert((client.character, tag));
                     assert!(is_new, "P5: at {now:?}, client {index} was told of {tag} twice");
@@ -291,11 +304,50 @@ impl Sim {
             })
         });
         self.run(self.network.spike);
-        let mut feeds =
-            self.network.subscribers.iter().filter(|(it, _)| !matches!(it, Subject::Ask(_)));
+        let mut feeds = self
+            .network
+            .subscribers
+            .iter()
+            .filter(|(it, _)| !matches!(it, Subject::Ask(_) | Subject::Probe));
         let left =
             feeds.find(|(_, nodes)| !nodes.is_empty()).filter(|_| !self.keeps_creatures_awake);
         assert_eq!(left, None, "P6: a subscription is left");
+    }
+}
+
+impl Sim {
+    /// P7, for processes: a shard that cannot do its job soon has no region and no player, and says
+    /// why. The world is served meanwhile. No other fault may be under way.
+    pub fn check_served(
+        &mut self,
+        broken: usize,
+        fault: impl FnOnce(std::time::Duration) -> Fault,
+    ) {
+        self.strike(broken, fault(ms(14_000)));
+        self.until(ms(12_000), "P7: a broken shard to be empty and say why", |sim| {
+            let shard = sim.shards[broken].shard.as_ref().expect("P7: a broken shard stays");
+            (shard.stats().regions, shard.stats().players) == (0, 0)
+                && matches!(shard.standing(), pampa_store::Standing::Unfit(_))
+                && sim.is_served()
+        });
+    }
+
+    /// P7, for hooks: each timer that a player was told of fires once, and its effect is never doubled.
+    fn check_hooks(&mut self) {
+        self.until(ms(15_000), "P7: every promise to be kept", |sim| {
+            let mut present = sim
+                .ledger
+                .promised
+                .iter()
+                .filter(|(who, _)| sim.playing().any(|it| it.1.character == *who));
+            present.all(|(who, tag)| sim.private(*who).is_some_and(|it| it.kept.contains(tag)))
+        });
+        let all: Vec<Private> =
+            self.ledger.characters.iter().filter_map(|&id| self.private(id)).collect();
+        let kept = all.iter().flat_map(|it| it.kept.clone()).collect();
+        assert_eq!(twice(kept), None, "P7: a timer fired twice");
+        assert_eq!(twice(all.into_iter().flat_map(|it| it.paid).collect()), None, "P7: paid twice");
+        assert_eq!(self.total(|it| it.panics), 0, "P7: a hook found the world wrong");
     }
 }
 

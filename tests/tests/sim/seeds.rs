@@ -35,6 +35,7 @@ fn the_promises_hold_under_loss_crashes_freezes_and_partitions() {
     let reached = for_seeds(200, |seed| play(seed, true));
     assert_reached(&reached, &["a resync", "a handoff in doubt", "a takeover"]);
     assert_reached(&reached, &["a fenced shard rejoined", "a commit was sent again"]);
+    assert_reached(&reached, &["a commit was cut short", "a hook undone", "a broken shard"]);
     for moment in [&Moment::HANDOFF[..], &Moment::MOVE, &Moment::DEAL].concat() {
         assert_reached(&reached, &[&format!("a fault at {moment:?}")]);
     }
@@ -97,6 +98,7 @@ fn rarities(sim: Sim) -> BTreeSet<String> {
         ("a region move", sim.total(|it| it.regions_given) > 0),
         ("a deal", sim.total(|it| it.transactions) > 0),
         ("a resync", sim.live_gateways().any(|(_, it)| it.stats().replica.resyncs > 0)),
+        ("a hook undone", sim.total(|it| it.undone) > 0),
         ("a takeover", sim.faults.evictions > 0),
         ("a displaced login", sim.clients.iter().any(|it| it.events.iter().any(is_displaced))),
     ];
@@ -146,6 +148,9 @@ fn play(seed: u64, is_faulty: bool) -> Sim {
         if sim.rng.random_ratio(1, 15) {
             rescale(&mut sim);
         }
+        if sim.rng.random_ratio(1, 5) {
+            sim.runtime.block_on(sim.store.tidy_records()).unwrap();
+        }
         if is_faulty && sim.rng.random_ratio(1, 8) {
             break_something(&mut sim);
         }
@@ -155,6 +160,17 @@ fn play(seed: u64, is_faulty: bool) -> Sim {
     sim.run(ms(1500));
     if running(&sim).is_empty() {
         sim.start_shard(None);
+    }
+    if is_faulty && seed.is_multiple_of(4) {
+        (sim.network.loss, sim.faults.peer_loss) = (0.0, 0.0);
+        sim.until(ms(30_000), "the faults' wake to pass", Sim::is_served);
+        let broken = *running(&sim).choose(&mut sim.rng).unwrap();
+        sim.start_shard(None);
+        sim.check_served(
+            broken,
+            if seed.is_multiple_of(8) { Fault::NoBus } else { Fault::Uncallable },
+        );
+        sim.faults.reached("a broken shard");
     }
     for actor in &mut actors {
         reconnect_if_closed(&mut sim, actor);
@@ -200,6 +216,8 @@ fn act(sim: &mut Sim, actor: &mut Actor, tag: u64) {
         18..21 => Command::Give(tag, other),
         21..23 => Command::Strike,
         23..27 => Command::Nudge(tag, other),
+        34..37 => Command::Promise(tag, other, sim.rng.random_range(0..3000)),
+        37..40 => Command::Count,
         27..31 if !actor.is_steady => Command::Teleport(somewhere(&mut sim.rng)),
         31 if !actor.is_steady => return sim.log_out(client),
         32 if !actor.is_steady => return sim.close(client),
@@ -255,7 +273,7 @@ fn break_something(sim: &mut Sim) {
     let Some(&shard) = running(sim).choose(&mut sim.rng) else { return rescale(sim) };
     let gateways: Vec<usize> = sim.live_gateways().map(|(index, _)| index).collect();
     let gateway = *gateways.choose(&mut sim.rng).unwrap();
-    match sim.rng.random_range(0..14) {
+    match sim.rng.random_range(0..16) {
         0..2 => sim.strike(shard, fault),
         2 => sim.cut(Node::Bus, Node::Outside, time),
         3 => sim.cut(Node::Database, Node::Outside, time),
@@ -272,6 +290,8 @@ fn break_something(sim: &mut Sim) {
             running(sim).into_iter().for_each(|shard| sim.kill_shard(shard));
             sim.start_shard(None);
         }
+        8 => sim.strike(shard, Fault::NoBus(2 * time)),
+        9 => sim.strike(shard, Fault::Uncallable(2 * time)),
         _ => {
             let moments = [&Moment::HANDOFF[..], &Moment::MOVE, &Moment::DEAL].concat();
             let moment = *moments.choose(&mut sim.rng).unwrap();

@@ -1,10 +1,10 @@
 //! Does for a simulated shard what the tokio driver does for a real one.
 
-use std::time::Duration;
+use std::{collections::BTreeSet, time::Duration};
 
 use pampa_proto::shard::{PeerMessage, peer_message::Message};
 use pampa_shard::{Input, Output, Rules, Settings, Shard, ShardStats, Status};
-use pampa_store::{Beat, Commit, Directory, Operation};
+use pampa_store::{Attempt, Beat, Commit, Directory, Operation, Pulse};
 use pampa_world::{RegionId, ShardId};
 use rand::RngExt;
 
@@ -14,6 +14,9 @@ use crate::{
     network::Node,
     sim::{Sim, ms},
 };
+
+/// The database's clock when a run begins. Each shard's own is wrong by up to an hour.
+const CLOCK_ORIGIN: Duration = Duration::from_secs(1_893_456_000);
 
 /// One life of a shard. A shard that rejoins is a new node.
 pub struct ShardNode {
@@ -26,20 +29,27 @@ pub struct ShardNode {
     pub last_stats: ShardStats,
     block: Option<Vec<RegionId>>,
     directory: Directory,
+    /// The shards that it has a stream to.
+    streams: BTreeSet<usize>,
     wake: Option<Duration>,
 }
 
 impl Sim {
     pub fn start_shard(&mut self, block: Option<Vec<RegionId>>) -> usize {
         let id = self.runtime.block_on(self.store.join_shard("", "")).unwrap().unwrap();
-        let settings =
-            Settings { block: block.clone(), seed: self.rng.random(), ..Settings::default() };
-        let rules = match self.keeps_creatures_awake {
-            true => Rules::new(Trail::<false>),
-            false => Rules::new(Trail::<true>),
+        let settings = Settings {
+            block: block.clone(),
+            seed: self.rng.random(),
+            clock_origin: CLOCK_ORIGIN - ms(3_600_000) + ms(self.rng.random_range(0..7_200_000)),
+            ..Settings::default()
+        };
+        let rules = match (self.keeps_creatures_awake, self.is_upgraded) {
+            (true, _) => Rules::new(Trail::<false, 1>),
+            (false, false) => Rules::new(Trail::<true, 1>),
+            (false, true) => Rules::new(Trail::<true, 2>),
         };
         let shard = Some(Shard::new(id, self.world.clone(), rules, settings));
-        let (last_stats, directory) = Default::default();
+        let (last_stats, directory, streams) = Default::default();
         let node = ShardNode {
             id,
             shard,
@@ -48,6 +58,7 @@ impl Sim {
             last_stats,
             block,
             directory,
+            streams,
             wake: None,
         };
         self.shards.push(node);
@@ -68,6 +79,23 @@ impl Sim {
         self.leave_bus(Node::Shard(index));
         for gateway in 0..self.gateways.len() {
             self.break_link(gateway, index);
+        }
+        (0..self.shards.len()).for_each(|other| self.mend_streams(other));
+    }
+
+    /// Opens and ends the shard's streams to others. A frozen process closes nothing.
+    fn mend_streams(&mut self, index: usize) {
+        for other in (0..self.shards.len()).filter(|&other| other != index) {
+            let (id, node) = (self.shards[other].id, &self.shards[index]);
+            let works = self.shards[other].shard.is_some()
+                && node.directory.shards.contains_key(&id)
+                && self.can_call(Node::Shard(index), other);
+            let streams = &mut self.shards[index].streams;
+            if if works { streams.insert(other) } else { streams.remove(&other) } {
+                self.send(Node::Shard(other), Node::Shard(index), move |sim| {
+                    sim.shard_input(index, Input::Stream(id, works));
+                });
+            }
         }
     }
 
@@ -120,7 +148,7 @@ impl Sim {
                     self.reply_to_gateway(index, gateway, messages)
                 }
                 Output::Peer(peer, messages) => self.send_to_peer(index, peer, messages),
-                Output::Commit(commit) => self.commit(index, commit),
+                Output::Commit(commit) => self.commit(index, commit, false),
                 Output::Beat(beat) => self.beat(index, beat),
                 Output::Evict { shard, stuck_at } => {
                     self.send(Node::Shard(index), Node::Database, move |sim| {
@@ -161,7 +189,7 @@ impl Sim {
                 Some(Message::Answer(_)) => self.spring(Moment::AnswerSent, from, Some(to)),
                 _ => {}
             }
-            if self.connected(ends.0, ends.1) && !self.rng.random_bool(self.faults.peer_loss) {
+            if self.can_call(ends.0, to) && !self.rng.random_bool(self.faults.peer_loss) {
                 self.send(ends.0, ends.1, move |sim| {
                     sim.shard_input(to, Input::Peer(source, message))
                 });
@@ -169,12 +197,18 @@ impl Sim {
         }
     }
 
-    fn commit(&mut self, index: usize, commit: Commit) {
+    fn commit(&mut self, index: usize, commit: Commit, is_retry: bool) {
         let node = Node::Shard(index);
         self.spring_commit(index, &commit, false);
         self.send(node, Node::Database, move |sim| {
             let receipt = sim.connected(node, Node::Database).then(|| {
-                let receipt = sim.runtime.block_on(sim.store.commit(&commit)).unwrap();
+                // A retry is smaller, as after a timeout.
+                let attempt = Attempt::first(&commit);
+                let attempt = if is_retry { attempt.lighter() } else { attempt };
+                let receipt = sim.runtime.block_on(sim.store.attempt(&commit, attempt)).unwrap();
+                if receipt.as_ref().is_some_and(|it| !it.left_over.is_empty()) {
+                    sim.faults.reached("a commit was cut short");
+                }
                 sim.spring_commit(index, &commit, true);
                 receipt
             });
@@ -186,7 +220,7 @@ impl Sim {
                 None => sim.schedule(sim.now + ms(100), node, move |sim| {
                     if sim.shards[index].shard.is_some() {
                         sim.faults.reached("a commit was sent again");
-                        sim.commit(index, commit);
+                        sim.commit(index, commit, true);
                     }
                 }),
             }
@@ -218,10 +252,14 @@ impl Sim {
             let last = &sim.shards[index].directory;
             let is_up = sim.connected(node, Node::Database);
             let pulse = is_up.then(|| sim.runtime.block_on(sim.store.beat(&beat, last)).unwrap());
+            let pulse = pulse.map(|pulse| Pulse { clock: Some(CLOCK_ORIGIN + sim.now), ..pulse });
             if let Some(pulse) = &pulse {
                 sim.shards[index].directory = pulse.directory.clone();
             }
-            sim.send(Node::Database, node, move |sim| sim.shard_input(index, Input::Pulse(pulse)));
+            sim.send(Node::Database, node, move |sim| {
+                sim.shard_input(index, Input::Pulse(pulse));
+                sim.mend_streams(index);
+            });
         });
     }
 }

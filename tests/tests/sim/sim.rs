@@ -47,6 +47,7 @@ pub struct Sim {
     pub world: Arc<World>,
     /// For the shards that start from now on.
     pub keeps_creatures_awake: bool,
+    pub is_upgraded: bool,
     pub store: Store,
     pub runtime: Runtime,
     pub network: Network,
@@ -71,6 +72,7 @@ impl Sim {
             rng: SmallRng::seed_from_u64(seed),
             world: Arc::new(world),
             keeps_creatures_awake: false,
+            is_upgraded: false,
             store,
             runtime,
             network: Network::default(),

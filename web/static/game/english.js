@@ -67,6 +67,7 @@ export const ENGLISH = {
   "event.levelled": "You reach level {level}!",
   "event.revived": "You wake in town, whole.",
   "event.absent": "Nobody called {name} is in the world.",
+  "event.unreachable": "{name} cannot be reached just now. Try again.",
   "event.muted": "You are muted for {minutes} min.",
   "event.unmuted": "You may speak again.",
   "event.done": "Done, for {name}.",

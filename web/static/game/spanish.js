@@ -68,6 +68,7 @@ export const SPANISH = {
   "event.levelled": "¡Alcanzas el nivel {level}!",
   "event.revived": "Despiertas en la ciudad, sin un rasguño.",
   "event.absent": "No hay nadie llamado {name} en el mundo.",
+  "event.unreachable": "Ahora no se puede contactar con {name}. Inténtalo de nuevo.",
   "event.muted": "No puedes hablar durante {minutes} min.",
   "event.unmuted": "Ya puedes volver a hablar.",
   "event.done": "Hecho, para {name}.",

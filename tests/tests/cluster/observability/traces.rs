@@ -10,8 +10,8 @@ use serde_json::{Value, json};
 
 use super::MANUAL;
 
-const PUBLISH: &str = "publish pampa.{world}.sub.{id}";
-const PROCESS: &str = "process pampa.{world}.sub.{id}";
+const PUBLISH: &str = "publish pampa.{world}.{cluster}.sub.{id}";
+const PROCESS: &str = "process pampa.{world}.{cluster}.sub.{id}";
 const PLAY: &str = "pampa.shard.Shard/Play";
 const PEER: &str = "pampa.shard.Shard/Peer";
 
@@ -68,17 +68,17 @@ async fn a_border_step_is_one_trace_through_the_gateway_and_both_shards() {
     let arrival = collector.chain(&arrive, &[(PUBLISH, destination)]).await;
     collector.chain(&arrival, &[(PROCESS, gateway)]).await;
     collector.chain(&handoff, &[(PUBLISH, source), (PROCESS, gateway)]).await;
-    collector.chain(&step, &[("subscribe pampa.{world}.sub.{id}", gateway)]).await;
+    collector.chain(&step, &[("subscribe pampa.{world}.{cluster}.sub.{id}", gateway)]).await;
     collector.chain(&step, &[("write", gateway)]).await;
     // Asks for one region share a message, whose own span is under the first of their snapshots.
-    let ask = [("snapshot", gateway), ("publish pampa.{world}.ask.{id}", gateway)];
+    let ask = [("snapshot", gateway), ("publish pampa.{world}.{cluster}.ask.{id}", gateway)];
     let answer = [
-        ("process pampa.{world}.ask.{id}", destination),
+        ("process pampa.{world}.{cluster}.ask.{id}", destination),
         (PUBLISH, destination),
         (PROCESS, gateway),
     ];
     collector.chain(&step, &[&ask[..], &answer].concat()).await;
-    collector.chain(&step, &[("unsubscribe pampa.{world}.sub.{id}", gateway)]).await;
+    collector.chain(&step, &[("unsubscribe pampa.{world}.{cluster}.sub.{id}", gateway)]).await;
 
     let at = cluster.world.layout.subregion_at(border.to).unwrap();
     let owner = cluster.directory().await.regions[at.region().0 as usize];
@@ -94,7 +94,15 @@ async fn a_border_step_is_one_trace_through_the_gateway_and_both_shards() {
         (&arrive, "pampa.epoch", owner.epoch.to_string()),
         (&commit, "db.system.name", "postgresql".into()),
         (&arrival, "messaging.system", "nats".into()),
-        (&arrival, "messaging.destination.name", format!("pampa.{}.sub.{at}", cluster.world.name)),
+        (
+            &arrival,
+            "messaging.destination.name",
+            format!(
+                "pampa.{}.{:x}.sub.{at}",
+                cluster.world.name,
+                cluster.directory().await.cluster
+            ),
+        ),
     ] {
         assert_eq!(span.get(key), value, "{key} of {}", span.name);
     }

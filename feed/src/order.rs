@@ -1,0 +1,44 @@
+//! Keeps one entity's events in order while it goes from one feed to another.
+
+use std::{collections::BTreeMap, time::Duration};
+
+use pampa_proto::feed::{BatchId, Event};
+
+use crate::GRACE;
+
+/// The events that wait for an earlier one of their entity's. None waits longer than [`GRACE`].
+#[derive(Debug, Default)]
+pub(crate) struct EventOrder {
+    /// By entity, each in order and with the time at which it waits no longer.
+    held: BTreeMap<u64, Vec<(Duration, Event)>>,
+}
+
+impl EventOrder {
+    pub fn must_wait(&self, event: &Event) -> bool {
+        !event.after.is_empty() || self.held.contains_key(&event.entity)
+    }
+
+    pub fn hold(&mut self, now: Duration, event: Event) {
+        let held = self.held.entry(event.entity).or_default();
+        let order = |event: &Event| (event.incarnation, event.number);
+        let place = held.partition_point(|(_, other)| order(other) <= order(&event));
+        held.insert(place, (now + GRACE, event));
+    }
+
+    /// Delivers those that wait only for batches of which `is_past` holds.
+    pub fn release(
+        &mut self,
+        now: Duration,
+        is_past: impl Fn(&BatchId) -> bool,
+        mut deliver: impl FnMut(Event),
+    ) {
+        self.held.retain(|_, held| {
+            let is_due = |(until, event): &&(Duration, Event)| {
+                *until <= now || event.after.iter().all(&is_past)
+            };
+            let due = held.iter().take_while(is_due).count();
+            held.drain(..due).for_each(|(_, event)| deliver(event));
+            !held.is_empty()
+        });
+    }
+}

@@ -1,0 +1,118 @@
+//! What a game is told when a hook came to nothing, and what it can do about it.
+
+/// How often an effect or a lesser hook is tried, by default, before it is given up.
+const USUAL_TRIES: u32 = 3;
+
+/// A method of [`Game`](super::Game) that runs for an entity.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Hook {
+    /// Or `migrate`.
+    Create,
+    Enter,
+    Leave,
+    Command,
+    CanEnter,
+    Stepped,
+    TeleportFailed,
+    Turn,
+    Effect,
+    Undelivered,
+    Timer,
+    InventoryChanged,
+    Undone,
+    Sheet,
+}
+
+/// Why a hook was undone.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Reason {
+    /// It needs the database, which is away or far behind.
+    Unavailable,
+    /// A holder would have had too many stacks.
+    Full,
+    /// An item was not as described, or a holder or a name does not exist.
+    Conflict,
+    /// The database rejected it, as for a constraint that an operator has added.
+    Rejected,
+    /// It panicked or passed a limit, or its effect cannot be read.
+    Failed,
+}
+
+/// A hook of which nothing has happened.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Undone<E> {
+    pub hook: Hook,
+    /// What `effect`, `undelivered` or `timer` was given, if it can be read.
+    pub effect: Option<E>,
+    pub reason: Reason,
+    /// How often it was undone before, not counting the times when the database was away.
+    pub tries: u32,
+}
+
+/// What becomes of a hook that was undone.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Recovery {
+    /// Run it again later: after a second, and then at longer gaps of up to a minute. That is saved
+    /// with the entity. `leave` cannot be run again.
+    TryAgain,
+    /// Return an effect to its sender, for `undelivered`. For any other hook it is as `GiveUp`.
+    SendBack,
+    GiveUp,
+}
+
+impl<E> Undone<E> {
+    /// What happens unless the game decides otherwise.
+    ///
+    /// A timer and `enter` are tried until they succeed, and so is anything while the database is
+    /// away. The rest are tried three times, and an effect then goes back to its sender. `stepped`
+    /// is never tried again, as the entity has walked on, nor is a hook that has panicked.
+    pub fn usual_recovery(&self) -> Recovery {
+        match (self.hook, self.reason) {
+            (Hook::Stepped | Hook::Leave, _) => Recovery::GiveUp,
+            (_, Reason::Failed) => Recovery::SendBack,
+            (Hook::Timer | Hook::Enter, _) | (_, Reason::Unavailable) => Recovery::TryAgain,
+            _ if self.tries + 1 < USUAL_TRIES => Recovery::TryAgain,
+            _ => Recovery::SendBack,
+        }
+    }
+}
+
+impl Hook {
+    /// Each one, in the order of their numbers, with its name in the trait.
+    pub(crate) const NAMES: [&str; 14] = [
+        "create",
+        "enter",
+        "leave",
+        "command",
+        "can_enter",
+        "stepped",
+        "teleport_failed",
+        "turn",
+        "effect",
+        "undelivered",
+        "timer",
+        "inventory_changed",
+        "undone",
+        "sheet",
+    ];
+
+    /// As the trait has it, such as `inventory_changed`.
+    pub fn name(self) -> &'static str {
+        Self::NAMES[self as usize]
+    }
+}
+
+impl Reason {
+    /// The word with which a command is refused.
+    pub fn code(self) -> &'static str {
+        match self {
+            Self::Unavailable => "unavailable",
+            Self::Full => "full",
+            Self::Conflict => "conflict",
+            Self::Rejected | Self::Failed => "failed",
+        }
+    }
+}

@@ -1,0 +1,71 @@
+//! Statements that travel together, and all that differs in them between the two databases.
+//!
+//! Several statements share a round trip only if they have no parameters. So values are written
+//! into the text: numbers as digits, and text and bytes as hexadecimal, which cannot be read as SQL.
+
+use std::fmt::{self, Display, Write};
+
+pub(super) struct Script {
+    text: String,
+    pub dialect: Dialect,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Dialect {
+    postgres: bool,
+}
+
+impl Script {
+    pub fn new(postgres: bool) -> Self {
+        Self { text: String::new(), dialect: Dialect { postgres } }
+    }
+
+    pub fn push(&mut self, statement: fmt::Arguments) {
+        write!(self.text, "{statement};").expect("a string grows");
+    }
+
+    pub fn take(&mut self) -> String {
+        std::mem::take(&mut self.text)
+    }
+}
+
+impl Dialect {
+    /// Ends a `SELECT` that locks its rows. SQLite's one writer has them all locked.
+    pub fn lock(self) -> &'static str {
+        if self.postgres { "FOR UPDATE" } else { "" }
+    }
+
+    pub fn bytes(self, bytes: &[u8]) -> String {
+        let hex = hex::encode(bytes);
+        if self.postgres { format!("decode('{hex}','hex')") } else { format!("X'{hex}'") }
+    }
+
+    pub fn text(self, text: &str) -> String {
+        match self.postgres {
+            _ if text.is_empty() => "''".into(),
+            true => format!("convert_from({},'UTF8')", self.bytes(storable(text).as_bytes())),
+            false => format!("CAST({} AS TEXT)", self.bytes(storable(text).as_bytes())),
+        }
+    }
+}
+
+/// PostgreSQL refuses text with a NUL in it.
+pub(super) fn storable(text: &str) -> String {
+    text.replace('\0', "\u{fffd}")
+}
+
+/// For `IN (...)` or `VALUES`. An empty list is one that nothing is in.
+pub(super) fn list(values: impl IntoIterator<Item: Display>) -> String {
+    let mut list = String::new();
+    values.into_iter().for_each(|value| write!(list, "{value},").expect("a string grows"));
+    if list.pop().is_none() { "NULL".into() } else { list }
+}
+
+pub(super) fn or_null(value: Option<impl Display>) -> String {
+    list(value)
+}
+
+/// Ids and versions are kept in signed columns, and a player can name any id.
+pub(super) fn ids<'a>(ids: impl IntoIterator<Item = &'a pampa_world::EntityId>) -> String {
+    list(ids.into_iter().map(|id| id.0 as i64))
+}
