@@ -18,9 +18,11 @@ pub fn can_enter(ctx: &Ctx, catalogue: &Catalogue, tile: Tile) -> bool {
     (!water(tile) || floats()) && ctx.public().is_alive()
 }
 
-/// In a safe zone nobody can strike a player who is in the way, so there players walk through each other.
+/// From a safe zone nobody can strike a player who is in the way, so in and beside one players walk
+/// through each other.
 pub fn give_way(ctx: &mut Ctx) {
-    ctx.set_solid(!crate::combat::is_safe(ctx, ctx.tile()));
+    let is_sheltered = ctx.tile().around(1).any(|tile| crate::combat::is_safe(ctx, tile));
+    ctx.set_solid(!is_sheltered);
 }
 
 /// Starts the wait to mend or to revive afresh, after a blow.

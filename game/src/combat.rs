@@ -24,7 +24,9 @@ const REACH: u32 = 2;
 pub fn attack(ctx: &mut Ctx, catalogue: &Catalogue) -> Done {
     require(now(ctx) >= ctx.private().next_blow, "too_soon")?;
     let front = ctx.tile().toward(ctx.heading());
-    let target = ctx.at(front).find(|it| matches!(it.kind(), Kind::Character | Kind::Creature));
+    let bodies = ctx.at(front).filter(|it| matches!(it.kind(), Kind::Character | Kind::Creature));
+    // Those who give way must not shield the one who does not.
+    let target = bodies.max_by_key(|it| (it.is_solid(), it.id()));
     if let Some(target) = &target {
         require(target.public().max_hp > 0, "not_attackable")?;
         let duel = target.kind() == Kind::Character;

@@ -12,8 +12,8 @@ use crate::{
 const STACKS_ON_A_TILE: usize = 10;
 /// Bounds what one player can make every passer-by download.
 const DROPS_IN_VIEW: usize = 1000;
-/// More, so that what players drop cannot keep creatures from leaving loot.
-pub const LOOT_IN_VIEW: usize = 1250;
+/// More than players can drop in a view, whose four corners are out of each other's sight.
+pub const LOOT_IN_VIEW: usize = 4 * DROPS_IN_VIEW + 250;
 
 pub fn pick_up(ctx: &mut Ctx, id: Option<EntityId>) -> Done {
     let (here, front) = (ctx.tile(), ctx.tile().toward(ctx.heading()));
@@ -41,8 +41,11 @@ pub fn drop(ctx: &mut Ctx, catalogue: &Catalogue, id: EntityId, amount: Option<u
 
 pub fn give(ctx: &mut Ctx, catalogue: &Catalogue, id: EntityId, amount: Option<u32>) -> Done {
     let item = spare(ctx, catalogue, id, amount)?;
-    let mut in_front = ctx.at(ctx.tile().toward(ctx.heading()));
-    let other = in_front.find(|it| it.kind() == Kind::Character).ok_or("nobody")?;
+    let in_front = ctx.at(ctx.tile().toward(ctx.heading()));
+    let mut players = in_front.filter(|it| it.kind() == Kind::Character);
+    let other = players.next().ok_or("nobody")?;
+    // In a safe zone a thief can stand on the tile of the one who is meant.
+    require(players.next().is_none(), "crowded")?;
     let (to, Item { definition, amount, .. }) = (other.id(), item.clone());
     ctx.move_item(&item, Place::Held(ctx.id()), Place::Held(to));
     ctx.tell(Event::Gave { to, name: other.name().into(), definition, amount });

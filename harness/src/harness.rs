@@ -105,6 +105,15 @@ impl<G: Game> Harness<G> {
         self.settle();
     }
 
+    /// Closes a player's connection without a logout, as one does who pulls the plug.
+    #[track_caller]
+    pub fn disconnect(&mut self, id: EntityId) {
+        let connection = self.connection(id);
+        self.player_mut(id).closed = Some("the player disconnected".into());
+        self.cluster.gateway.handle_close(self.cluster.now, connection);
+        self.settle();
+    }
+
     /// Has a player give a command: a value of the game's own type, or any JSON. The error is the
     /// reason for its refusal.
     #[track_caller]

@@ -10,7 +10,7 @@ use crate::scene::{Phase, Scene};
 /// How many tiles are walked through in search of a free one.
 const SEARCH_TILES: usize = 8192;
 /// How far from a tile that cannot be stood on another is looked for.
-const SEARCH_RADIUS: i32 = 64;
+pub(crate) const SEARCH_RADIUS: i32 = 64;
 
 /// The nearest free tile of this shard's that `who` could walk to from `near`, if the characters
 /// in the way stepped aside. So it is never beyond a wall, a closed door or the shore.

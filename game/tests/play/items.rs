@@ -107,6 +107,33 @@ fn a_littered_view_takes_no_more() {
 }
 
 #[test]
+fn what_is_dropped_expires_on_time_whatever_happens_and_what_the_map_placed_never() {
+    let mishaps: [fn(World) -> World; 3] = [
+        |world| world,
+        |mut world| {
+            world.crash(WEST);
+            world
+        },
+        |world| world.restart(with_kit("")),
+    ];
+    for mishap in mishaps {
+        let mut world = start(stage().item(APPLE, 3, WEST));
+        let ana = world.join("Ana", WEST);
+        let item = grant(&mut world, ana, GOLD, 5);
+        world.command(ana, Command::Drop { item, amount: None }).unwrap();
+        let dropped = world.now();
+        world.advance(seconds(300));
+        let mut world = mishap(world);
+        world.advance(dropped + seconds(598) - world.now());
+        assert_eq!(world.lying(GOLD), 5);
+        world.advance(seconds(4));
+        assert_eq!((world.lying(GOLD), world.lying(APPLE)), (0, 3));
+        let world = world.restart(with_kit(""));
+        assert_eq!((world.lying(GOLD), world.lying(APPLE)), (0, 3));
+    }
+}
+
+#[test]
 fn a_potion_heals_and_is_not_wasted() {
     let mut world = start(&stage());
     let ana = world.join("Ana", WEST);

@@ -60,3 +60,20 @@ fn the_dead_respawn_whole_at_home_unless_their_definition_says_not() {
     assert_eq!(world.all(Kind::Creature), [dummy]);
     assert_eq!((world.tile(dummy), world.public(dummy).hp), (at(90, 50), 1));
 }
+
+#[test]
+fn all_that_players_can_drop_in_a_view_leaves_room_for_loot() {
+    let mut stage = stage();
+    // The view's four corners are out of each other's sight, so each takes 1,000 drops.
+    for (x, y) in [(30, 30), (80, 30), (30, 80), (80, 80)] {
+        for tile in area(x, y, 10, 10).tiles() {
+            (0..10).for_each(|_| _ = stage.item(APPLE, 1, tile));
+        }
+    }
+    let mut world = start(stage.creature(DUMMY, at(61, 60)));
+    let ana = world.join("Ana", at(60, 60));
+    assert_eq!(world.sees(ana).len(), 4001);
+    world.turn(ana, Direction::East);
+    world.command(ana, Command::Attack).unwrap();
+    assert_eq!(world.lying(GOLD), 7);
+}

@@ -1,11 +1,14 @@
 //! The shipped game and the rules API, played through the harness on four shards.
 
+mod bodies;
 mod combat;
 mod creatures;
 mod doors;
 mod hooks;
 mod items;
 mod loot;
+mod moves;
+mod recovery;
 mod speech;
 mod staff;
 mod stories;

@@ -75,6 +75,14 @@ fn a_mute_outlasts_a_login_and_then_ends() {
 }
 
 #[test]
+fn a_mute_outlasts_a_crash() {
+    let (mut world, gil, ana) = office();
+    world.command(gil, Command::Mute { name: "Ana".into(), minutes: 1 }).unwrap();
+    world.crash(FAR);
+    assert_eq!(world.command(ana, say("Hi")), refused("muted"));
+}
+
+#[test]
 fn a_ban_kicks_and_bars_until_it_is_lifted() {
     let (mut world, gil, ana) = office();
     let ban =

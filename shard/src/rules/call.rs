@@ -36,6 +36,8 @@ pub(crate) struct Failure {
     pub cause: Cause,
     pub reason: Reason,
     pub tries: u32,
+    /// It was among the entity's timers, so the entity's row may have it.
+    pub may_be_saved: bool,
 }
 
 impl Cause {

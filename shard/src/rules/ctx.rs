@@ -203,8 +203,9 @@ impl<'a, G: Game> Ctx<'a, G> {
 
     /// Tries a step. If walls, bodies or [`Game::can_enter`] forbid it, the entity only turns.
     ///
-    /// It keeps the pace of a player's steps, and waits if it comes early. In [`Game::turn`] it
-    /// never waits, since the time that the hook returns is the creature's pace.
+    /// It keeps the pace of a player's steps, and waits if it comes early. One step can wait: a later
+    /// step or teleport takes its place. In [`Game::turn`] it never waits, since the time that the
+    /// hook returns is the creature's pace.
     pub fn step(&mut self, direction: Direction) {
         self.outcome.last = Some(LastAct::Step { way: direction, is_paced: true });
     }

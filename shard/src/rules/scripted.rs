@@ -29,12 +29,18 @@ impl Rules {
 
 impl<G: Game, S: Fn(&mut Ctx<G>) + Send + Sync> Erased for Scripted<G, S> {
     fn run(&self, call: Call, cause: &Cause) -> Result<Outcome, Refusal> {
-        if !matches!(cause, Cause::Effect { payload, .. } if payload.is_empty()) {
-            return self.game.run(call, cause);
+        let is_script =
+            |it: &Cause| matches!(it, Cause::Effect { payload, .. } if payload.is_empty());
+        match cause {
+            // It is none of the game's business, and a later try would run the test's next script.
+            Cause::Undone(failure) if is_script(&failure.cause) => Ok(Outcome::default()),
+            _ if is_script(cause) => {
+                let mut ctx = Ctx::new(&self.game, call);
+                (self.script)(&mut ctx);
+                Ok(ctx.finish())
+            }
+            _ => self.game.run(call, cause),
         }
-        let mut ctx = Ctx::new(&self.game, call);
-        (self.script)(&mut ctx);
-        Ok(ctx.finish())
     }
 
     fn load(&self, world: &World) -> Result<(), String> {

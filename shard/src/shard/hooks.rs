@@ -57,9 +57,12 @@ impl Shard {
             }
             _ => return self.undo(id, job, Reason::Failed),
         };
-        let sends = outcome.messages.iter().any(|it| matches!(it, Message::Effect(..)));
+        let mut sends = outcome.messages.iter().any(|it| matches!(it, Message::Effect(..)));
         if let (Cause::Undone(failure), Some(recovery)) = (&job.cause, outcome.recovery) {
             self.recover(id, failure, recovery, &mut outcome);
+            // After a crash the row would have it tried again, though its sender has it back.
+            sends |= failure.may_be_saved
+                && outcome.messages.iter().any(|it| matches!(it, Message::Return(..)));
         }
         let despawn = match outcome.last {
             Some(LastAct::Despawn { returns_in }) => Some(returns_in),

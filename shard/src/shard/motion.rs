@@ -9,7 +9,7 @@ use super::{Shard, schedule::paced};
 use crate::{
     entity::{Entity, Owed, Stall, Trip},
     guard::Guard,
-    room::free_tile,
+    room::{SEARCH_RADIUS, free_tile},
     rules::{
         Hook,
         call::{Call, Cause, Mint},
@@ -87,12 +87,19 @@ impl Shard {
     pub(super) fn jump(&mut self, id: EntityId, tile: Tile, trip: Trip) {
         let entity = &self.scene.entities[&id];
         let heading = entity.record.heading;
-        let asks =
-            trip == Trip::Teleport && !entity.is_forced && self.scene.world.is_standable(tile);
-        if asks && !self.can_enter(id, tile) {
+        let asks = trip == Trip::Teleport && !entity.is_forced;
+        if asks && !self.can_land(id, tile) {
             return self.give_up(id, trip, heading, "blocked");
         }
         self.travel(id, Goal { tile, near: true, heading }, trip);
+    }
+
+    /// One who is sent into a wall lands near it, so the game is asked about those tiles.
+    fn can_land(&mut self, id: EntityId, tile: Tile) -> bool {
+        let world = self.scene.world.clone();
+        let radius = if world.is_standable(tile) { 0 } else { SEARCH_RADIUS };
+        world.region(tile).is_some()
+            && tile.around(radius).any(|it| world.is_standable(it) && self.can_enter(id, it))
     }
 
     fn travel(&mut self, id: EntityId, goal: Goal, trip: Trip) {

@@ -24,7 +24,8 @@ impl Shard {
             return self.answer(id, number, Some(reason.code()));
         }
         self.stats.undone += 1;
-        let (hook, tries) = (cause.hook().name(), tries.unwrap_or(0));
+        let (hook, may_be_saved, tries) =
+            (cause.hook().name(), tries.is_some(), tries.unwrap_or(0));
         tracing::warn!(entity = %id, hook, ?reason, tries, "a hook was undone");
         match cause {
             Cause::Turn => self.scene.entity(id).next_turn = Some(self.now + FIRST_RETRY),
@@ -40,7 +41,7 @@ impl Shard {
                 self.apply(id, &cause, outcome);
             }
             cause => {
-                let failure = Box::new(Failure { cause, reason, tries });
+                let failure = Box::new(Failure { cause, reason, tries, may_be_saved });
                 self.scene.entity(id).inbox.push_front(Cause::Undone(failure));
             }
         }
@@ -54,7 +55,7 @@ impl Shard {
         recovery: Recovery,
         outcome: &mut Outcome,
     ) {
-        let Failure { cause, reason, tries } = failure.clone();
+        let Failure { cause, reason, tries, .. } = failure.clone();
         let waiting = self.scene.entities[&id].timers.iter().filter(|it| !it.is_the_games());
         let has_room =
             matches!(cause, Cause::Timer(_) | Cause::Enter) || waiting.count() < RETRY_LIMIT;

@@ -40,10 +40,11 @@ impl Schedule {
 enum Task {
     Reclaim,
     LogOut,
+    /// Before the next hook, which could ask for another in its place.
+    Step,
     Inbox,
     Teleport,
     Respawn,
-    Step,
     Timer(usize),
     Command,
     Part,
@@ -141,10 +142,11 @@ impl Shard {
             _ => now,
         });
         let is_moored = entity.bound_for.is_none() && entity.next_step.is_none();
+        let next_step = entity.next_step.filter(|_| entity.inbox.front() != Some(&Cause::Stepped));
         let tasks = [
             (entity.inbox.front().map(|_| now), Task::Inbox),
             (entity.bound_for.map(|_| unstalled), Task::Teleport),
-            (entity.next_step.map(|_| may_step), Task::Step),
+            (next_step.map(|_| may_step), Task::Step),
             (timer.map(|(at, _)| unheld(at)), Task::Timer(timer.map_or(0, |(_, index)| index))),
             (command.filter(|_| is_moored), Task::Command),
             (parts_at.filter(|_| command.is_none()), Task::Part),

@@ -86,6 +86,7 @@ export const ENGLISH = {
   "refusal.no_room": "The ground here is full.",
   "refusal.afloat": "You need your boat while on water.",
   "refusal.nobody": "Face the player first.",
+  "refusal.crowded": "More than one player is standing there.",
   "refusal.unusable": "That has no use.",
   "refusal.healthy": "You are not hurt.",
   "refusal.no_door": "There is no door there.",

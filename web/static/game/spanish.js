@@ -87,6 +87,7 @@ export const SPANISH = {
   "refusal.no_room": "Aquí el suelo está lleno.",
   "refusal.afloat": "Necesitas tu barca mientras navegas.",
   "refusal.nobody": "Primero ponte frente al jugador.",
+  "refusal.crowded": "Hay más de un jugador ahí.",
   "refusal.unusable": "Eso no se puede usar.",
   "refusal.healthy": "No tienes heridas.",
   "refusal.no_door": "Ahí no hay ninguna puerta.",
