@@ -22,6 +22,8 @@ const RECONNECT_DELAY: Duration = Duration::from_millis(200);
 const PING_INTERVAL: Duration = Duration::from_millis(750);
 /// NATS says nothing when it grants what it had denied, so a new connection finds out.
 const DENIAL_RETRY: Duration = Duration::from_secs(10);
+/// How long that connection must go undenied for the denial to be over.
+const DENIAL_TRIAL: Duration = Duration::from_secs(1);
 const SUBSCRIPTION_LIMIT: usize = 4096;
 
 impl Bus {
@@ -62,29 +64,49 @@ impl Bus {
     }
 }
 
+/// What NATS has refused. It stays the bus's fault until a new connection has passed its trial.
+struct Denial {
+    cause: String,
+    next: Option<(Instant, Due)>,
+}
+
+#[derive(Clone, Copy)]
+enum Due {
+    Retry,
+    Acquittal,
+}
+
 async fn watch(
     client: &Client,
     mut connection: mpsc::Receiver<Event>,
     outbox: &Arc<Outbox>,
     events: &mpsc::Sender<(BusEvent, Span)>,
 ) {
-    let mut denied_until = None;
+    let mut denial: Option<Denial> = None;
     loop {
-        let event = match denied_until {
-            Some(until) => timeout_at(until, connection.recv()).await,
+        let event = match denial.as_ref().and_then(|it| it.next) {
+            Some((at, due)) => timeout_at(at, connection.recv()).await.map_err(|_| due),
             None => Ok(connection.recv().await),
         };
         match event {
-            Err(_) => {
-                denied_until = None;
+            Err(Due::Retry) => {
+                denial.iter_mut().for_each(|it| it.next = None);
                 _ = client.force_reconnect().await;
+            }
+            Err(Due::Acquittal) => {
+                tracing::info!("NATS grants what it had denied");
+                (denial, outbox.lock().fault) = (None, None);
             }
             Ok(None) => return,
             Ok(Some(Event::Connected)) => {
-                tracing::info!("connected to NATS");
+                match &mut denial {
+                    Some(it) => it.next = Some((Instant::now() + DENIAL_TRIAL, Due::Acquittal)),
+                    None => tracing::info!("connected to NATS"),
+                }
                 {
                     let mut state = outbox.lock();
-                    (state.connected, state.fault) = (true, None);
+                    state.connected = true;
+                    state.fault = denial.as_ref().map(|it| it.cause.clone());
                     state.connections += 1;
                     state.server_limit = Some(client.server_info().max_payload);
                 }
@@ -95,16 +117,23 @@ async fn watch(
             Ok(Some(event)) => {
                 let (cause, mut state) = (event.to_string(), outbox.lock());
                 state.connected &= !matches!(event, Event::Disconnected);
-                let is_denial = cause.to_lowercase().contains("permissions violation");
-                if state.connected && !is_denial {
-                    tracing::warn!(cause, "NATS reports a problem");
-                } else if is_denial && denied_until.is_some() {
+                if cause.to_lowercase().contains("permissions violation") {
                     // The first denial stands for all.
+                    let denial = denial.get_or_insert_with(|| {
+                        tracing::warn!(cause, "waiting for NATS");
+                        Denial { cause, next: None }
+                    });
+                    state.fault = Some(denial.cause.clone());
+                    if !matches!(denial.next, Some((_, Due::Retry))) {
+                        denial.next = Some((Instant::now() + DENIAL_RETRY, Due::Retry));
+                    }
+                } else if state.connected {
+                    tracing::warn!(cause, "NATS reports a problem");
                 } else if state.fault.as_ref() != Some(&cause) {
                     // The client reports each failed attempt, several times a second.
                     tracing::warn!(cause, "waiting for NATS");
                     state.fault = Some(cause);
-                    denied_until = is_denial.then(|| Instant::now() + DENIAL_RETRY);
+                    denial.iter_mut().for_each(|it| it.next = None);
                 }
             }
         }
