@@ -85,11 +85,19 @@ fn judge_shards(
     let reaches_one = |(_, health): &&Witness| health.links.values().any(|&link| link == Link::Up);
     let credible: Vec<Witness> = gateways.iter().filter(reaches_one).cloned().collect();
 
+    // Nor does a shard that no gateway reaches say much about one that they do.
+    let is_in_use =
+        |id: &ShardId| credible.iter().any(|(_, health)| health.links.get(id) == Some(&Link::Up));
+    let accusers = |left: &BTreeSet<ShardId>, of: ShardId| {
+        peers(&left.iter().copied().filter(|it| is_in_use(it) || !is_in_use(&of)).collect(), of)
+    };
+
     // The worst goes first, and its word against the others then no longer counts. Gateways' word
     // weighs most, as they have the players. Of two that only accuse each other, the newer goes.
     while left.len() > 1 {
         let accused = left.iter().filter_map(|&id| {
-            let [by_gateways, by_peers] = [&credible, &peers(&left, id)].map(|it| majority(it, id));
+            let [by_gateways, by_peers] =
+                [&credible, &accusers(&left, id)].map(|it| majority(it, id));
             Some((by_gateways.is_some(), id, by_gateways.or(by_peers)?))
         });
         let Some((_, worst, why)) = accused.max() else { break };
@@ -183,6 +191,8 @@ mod tests {
         // A newcomer that nobody has reached yet, and one that nobody can call.
         assert_eq!(judged(&["+?", "++"], &["+?"]), "F? F");
         assert_eq!(judged(&["++", "c+"], &[]), "UF ");
+        // A newcomer on another NATS may be the first to complain.
+        assert_eq!(judged(&["+?", "n+"], &["+?"]), "F? F");
         // Two older shards on another NATS do not outvote the one that the gateway hears.
         assert_eq!(judged(&["++n", "++n", "nn+"], &["nn+"]), "UUF F");
         // A gateway that alone has a problem, with one shard or with all.
