@@ -4,7 +4,7 @@ use std::{fs, net::SocketAddr, process::Command};
 
 use tempfile::NamedTempFile;
 
-use crate::{Process, eventually, free_address, machine::required, repository};
+use crate::{Process, Signal, eventually, free_address, machine::required, repository};
 
 #[derive(Debug)]
 pub struct Nats {
@@ -45,6 +45,13 @@ impl Nats {
     pub async fn restart(&mut self) {
         self.process.kill();
         self.process = spawn(&self.config).await;
+    }
+
+    /// Replaces `old` in the settings, and has the running server read them again.
+    pub fn reconfigure(&mut self, old: &str, new: &str) {
+        let settings = fs::read_to_string(&self.config).expect("reading the settings");
+        fs::write(&self.config, settings.replace(old, new)).expect("writing the settings");
+        self.process.signal(Signal::SIGHUP);
     }
 
     pub fn url(&self) -> String {

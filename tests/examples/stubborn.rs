@@ -1,0 +1,63 @@
+//! A game whose hooks take long or never return, for `tests/cluster/stuck_hooks.rs`.
+
+use std::{path::PathBuf, process::ExitCode, time::Duration};
+
+use pampa::{Ctx, EntityId, Game, Kind, Refusal};
+use serde::Deserialize;
+
+fn main() -> ExitCode {
+    pampa::run(Stubborn)
+}
+
+struct Stubborn;
+
+#[derive(Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Command {
+    Dawdle,
+    Hang,
+    /// Spawns a creature whose timer hangs if this file exists. Removing the file mends the game.
+    Summon(PathBuf),
+}
+
+impl Game for Stubborn {
+    type Command = Command;
+    /// The creature that was summoned.
+    type Event = EntityId;
+    type Effect = PathBuf;
+    /// Whether the timer has run.
+    type Public = bool;
+    type Private = ();
+
+    fn command(&self, ctx: &mut Ctx<Self>, command: Command) -> Result<(), Refusal> {
+        match command {
+            Command::Dawdle => std::thread::sleep(Duration::from_secs(1)),
+            Command::Hang => hang(),
+            Command::Summon(file) => {
+                let creature = ctx.spawn(Kind::Creature, 1, ctx.tile());
+                ctx.send(creature, file);
+                ctx.tell(creature);
+            }
+        }
+        Ok(())
+    }
+
+    fn effect(&self, ctx: &mut Ctx<Self>, _: EntityId, file: PathBuf) {
+        ctx.after(Duration::from_millis(200), file);
+        // So that the next owner would run the timer too.
+        ctx.save();
+    }
+
+    fn timer(&self, ctx: &mut Ctx<Self>, file: PathBuf) {
+        if file.exists() {
+            hang();
+        }
+        *ctx.public_mut() = true;
+    }
+}
+
+fn hang() -> ! {
+    loop {
+        std::hint::spin_loop();
+    }
+}

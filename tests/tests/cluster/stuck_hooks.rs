@@ -1,0 +1,119 @@
+//! A hook that never returns costs its one entity. The game is `examples/stubborn.rs`.
+
+use std::fs;
+
+use pampa_client::{Client, Event, View};
+use pampa_tests::{
+    Cluster, Gateway, Plan, Process, build_folder, eventually, free_address, run, wander, within,
+};
+use pampa_world::EntityId;
+use serde_json::{Value, json};
+
+fn stubborn() -> Plan {
+    Plan { binary: Some(build_folder().join("examples/stubborn")), ..Plan::default() }
+}
+
+#[tokio::test]
+async fn a_cluster_sets_the_entity_aside_and_plays_on() {
+    drill(Cluster::start(stubborn()).await).await;
+}
+
+#[tokio::test]
+async fn one_process_sets_the_entity_aside_and_plays_on() {
+    let mut cluster =
+        Cluster::start(Plan { shards: 0, gateways: 0, sqlite: true, ..stubborn() }).await;
+    let (tcp, http) = (free_address(), free_address());
+    let mut command = cluster.pampa(&["--no-bots", "--shards", "2"]);
+    command.args(["--listen", &tcp.to_string(), "--http", &http.to_string()]);
+    let mut process = Process::spawn("stubborn", &mut command);
+    process.wait_for("Ctrl-C").await;
+    cluster.gateways.push(Gateway { process, tcp, http });
+    let mut cluster = drill(cluster).await;
+    // The threads that are stuck do not keep it from stopping.
+    cluster.gateways[0].process.stop().await;
+}
+
+async fn drill(mut cluster: Cluster) -> Cluster {
+    let start = cluster.world.start;
+    let (mut ana, mut bo) = (cluster.player("ana", start).await, cluster.player("bo", start).await);
+    let mut cy = cluster.player("cy", start).await;
+    let (cy_id, cy_token) = cy.view().player().map(|it| (it.id, it.token.clone())).unwrap();
+
+    let before = cluster.directory().await.shards;
+    let slow = cy.command(json!("dawdle").to_string()).await.unwrap();
+    assert_eq!(within("a slow hook", cy.answer(slow)).await.unwrap(), Ok(()));
+    play(&mut ana, &mut bo).await;
+    assert!(cluster.directory().await.shards.keys().eq(before.keys()), "a shard lost its lease");
+
+    cy.command(json!("hang").to_string()).await.unwrap();
+    let put_out = within("cy to be put out", cy.wait_until(|_| false)).await.unwrap_err();
+    assert!(put_out.to_string().contains("set aside"), "{put_out}");
+    play(&mut ana, &mut bo).await;
+    see(&mut ana, "cy to go", |view| !view.entities().contains_key(&cy_id)).await;
+
+    let bug = cluster.folder.path().join("bug");
+    fs::write(&bug, "").unwrap();
+    bo.command(json!({"summon": bug}).to_string()).await.unwrap();
+    let summoned = bo.wait_for(|event| match event {
+        Event::Game(id) => serde_json::from_slice::<EntityId>(id).ok(),
+        _ => None,
+    });
+    let creature = within("a creature", summoned).await.unwrap();
+    see(&mut ana, "it to come", |view| view.entities().contains_key(&creature)).await;
+    see(&mut ana, "it to go", |view| !view.entities().contains_key(&creature)).await;
+    play(&mut ana, &mut bo).await;
+
+    let status = run(&mut cluster.pampa(&["status", "--json"])).await;
+    let status: Value = serde_json::from_str(&status).unwrap();
+    let listed = json!([
+        {"entity": cy_id, "name": "cy", "hook": "command"},
+        {"entity": creature, "name": "", "hook": "timer"},
+    ]);
+    assert_eq!(status["set_aside"], listed);
+    let text = run(&mut cluster.pampa(&["status"])).await;
+    assert!(text.contains(&format!("{cy_id} \"cy\" is set aside: its hook `command`")), "{text}");
+
+    fs::remove_file(bug).unwrap();
+    run(&mut cluster.pampa(&["bring-back", &creature.to_string()])).await;
+    let has_run = |view: &View| view.entities().get(&creature).is_some_and(|it| it.state == "true");
+    see(&mut ana, "its timer to run", has_run).await;
+    assert!(within("a refusal", cluster.connect(0).await.resume(&cy_token)).await.is_err());
+    run(&mut cluster.pampa(&["bring-back"])).await;
+    let mut cy = cluster.connect(0).await;
+    within("cy to enter", cy.resume(&cy_token)).await.unwrap();
+    play(&mut cy, &mut ana).await;
+
+    // Each hook is named once in all, so no next owner ran it.
+    let (mut logs, mut metrics) = (String::new(), String::new());
+    let shards = cluster.shards.iter_mut().map(|it| &mut it.process);
+    for process in shards.chain(cluster.gateways.iter_mut().map(|it| &mut it.process)) {
+        logs += &process.log();
+        metrics += &process.admin().await.get("/metrics").await.1;
+    }
+    for (hook, entity) in [("command", cy_id), ("timer", creature)] {
+        let naming = |text: &str, start: &str| -> Vec<String> {
+            let lines = text.lines().filter(|line| line.contains(start) && line.contains(hook));
+            lines.map(Into::into).collect()
+        };
+        let logged = naming(&logs, "never returned");
+        assert!(logged.len() == 1 && logged[0].contains(&entity.to_string()), "{logs}");
+        let counted = naming(&metrics, "pampa_shard_stuck_hooks_total{");
+        assert!(counted.len() == 1 && counted[0].ends_with(" 1"), "{counted:?}");
+    }
+    eventually("both shards to serve", async || {
+        let directory = cluster.directory().await;
+        (directory.shards.len() == 2 && directory.is_served()).then_some(())
+    })
+    .await;
+    cluster
+}
+
+/// One takes a step and the other sees it, on the connections that they have.
+async fn play(walker: &mut Client, watcher: &mut Client) {
+    let (tile, id) = (wander(walker).await, walker.view().player().unwrap().id);
+    see(watcher, "a step", |view| view.entities().get(&id).is_some_and(|it| it.tile == tile)).await;
+}
+
+async fn see(client: &mut Client, what: &str, condition: impl FnMut(&View) -> bool) {
+    within(what, client.wait_until(condition)).await.unwrap();
+}
