@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
 use pampa_store::{Directory, Monitor, Ownership, Standing};
-use pampa_world::{Epoch, Layout, RegionId, ShardId};
+use pampa_world::{EntityId, Epoch, Layout, RegionId, ShardId};
 
 use crate::plan::{Census, Move};
 
@@ -35,6 +35,8 @@ const REPORT_LAG: Duration = Duration::from_secs(2);
 pub(crate) struct Cluster {
     me: ShardId,
     pub monitor: Monitor,
+    /// As of the last pulse.
+    pub set_aside: Vec<EntityId>,
     layout: Arc<Layout>,
     shards: BTreeMap<ShardId, Member>,
     /// By region id.
@@ -81,6 +83,7 @@ impl Cluster {
         Self {
             me,
             monitor: Monitor::of_shard(me),
+            set_aside: Vec::new(),
             shards: BTreeMap::new(),
             regions: vec![Known::default(); layout.regions().len()],
             layout,

@@ -142,7 +142,8 @@ async fn watch(
 
 /// Does one harmless thing of each kind that the role needs, so that a denial shows before any player suffers.
 async fn try_permissions(client: &Client, prefix: &str, role: Role) {
-    let [feed, ask] = [Subject::Subregion(SubregionId(0)), Subject::Ask(RegionId(0))];
+    // No world has these, so no follower is disturbed.
+    let [feed, ask] = [Subject::Subregion(SubregionId(u32::MAX)), Subject::Ask(RegionId(u32::MAX))];
     let (reads, writes): (&[_], &[_]) = match role {
         Role::Shard => (&[feed, ask], &[feed, ask]),
         Role::Gateway => (&[feed], &[ask]),

@@ -228,7 +228,7 @@ fn tagged(request: &HeaderMap, version: &str, content_type: &str, body: Bytes) -
     }
 }
 
-/// Anyone may ask, so the cause is left to the admin port's `/ready`.
+/// Anyone may ask, so the cause is left to the admin port's `/readyz`.
 async fn health(State(shared): State<Arc<Shared>>) -> (StatusCode, &'static str) {
     match shared.realm.borrow().as_ref().is_some_and(|realm| realm.readiness.borrow().is_ok()) {
         true => (StatusCode::OK, "taking players\n"),

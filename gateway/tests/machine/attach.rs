@@ -90,7 +90,7 @@ fn replies_that_cross_neither_step_back_nor_repeat_a_refusal() {
     assert_eq!(rig.sent(), NOTHING);
 
     rig.tell(A, 1, Message::Event("late".into()));
-    rig.settle();
+    rig.wait(600);
     assert_eq!(rig.events(1), [Event::Game("late".into())]);
     rig.finish();
 }

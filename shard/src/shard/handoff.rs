@@ -87,7 +87,8 @@ impl Shard {
             return self.reply(source, id, attempt, answer::Outcome::Retry(Empty {}));
         }
         let refuse = |reason: &str| answer::Outcome::Refused(reason.into());
-        if !self.can_commit(Lane::Travel) {
+        // One that is set aside may have been the end of this shard's last life, on its way in.
+        if !self.can_commit(Lane::Travel) || self.cluster.set_aside.contains(&id) {
             return self.reply(source, id, attempt, refuse("unavailable"));
         }
         let goal = Goal { tile: record.tile, near, heading: record.heading };

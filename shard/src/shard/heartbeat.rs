@@ -167,7 +167,8 @@ impl Shard {
         if let Some(reading) = clock {
             self.clock.correct(reading, self.heartbeat.last, self.now);
         }
-        self.bring_back(&set_aside);
+        self.cluster.set_aside = set_aside;
+        self.bring_back();
         if self.heartbeat.next_probe.is_none() {
             self.outputs.push(Output::Bus(BusRequest::Subscribe(Subject::Probe)));
         }

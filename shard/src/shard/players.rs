@@ -108,6 +108,8 @@ impl Shard {
         self.players.entering.contains(&id)
             || self.scene.entities.get(&id).is_some_and(|entity| {
                 entity.doing != Doing::Nothing
+                    // Its `leave` has run, so it must go out and `enter` again.
+                    || entity.player.as_ref().is_some_and(|player| player.parted)
                     || self.scene.phase(entity.region()) == Some(Phase::Giving)
             })
     }

@@ -115,10 +115,11 @@ impl Shard {
         }
     }
 
-    /// Admits those that were set aside, and are not among `still` now.
-    pub(super) fn bring_back(&mut self, still: &[EntityId]) {
+    /// Admits those that were set aside, and are so no longer.
+    pub(super) fn bring_back(&mut self) {
         let is_back = |id: &EntityId, stored: &mut Stored| {
-            !still.contains(id) && self.scene.phase(stored.row.spot.region) == Some(Phase::Serving)
+            !self.cluster.set_aside.contains(id)
+                && self.scene.phase(stored.row.spot.region) == Some(Phase::Serving)
         };
         for (id, stored) in self.set_aside.extract_if(.., is_back).collect::<Vec<_>>() {
             if let Ok(entity) =

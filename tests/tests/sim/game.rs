@@ -65,6 +65,7 @@ pub struct Private {
     pub paid: Vec<u64>,
     pub count: u32,
     pub logins: u32,
+    pub logouts: u32,
 }
 
 impl<const SLEEP: bool, const VERSION: u32> Game for Trail<SLEEP, VERSION> {
@@ -83,6 +84,11 @@ impl<const SLEEP: bool, const VERSION: u32> Game for Trail<SLEEP, VERSION> {
 
     fn enter(&self, ctx: &mut Ctx<Self>) {
         ctx.private_mut().logins += 1;
+    }
+
+    fn leave(&self, ctx: &mut Ctx<Self>) {
+        ctx.private_mut().logouts += 1;
+        ctx.save();
     }
 
     fn timer(&self, ctx: &mut Ctx<Self>, effect: Effect) {

@@ -156,3 +156,17 @@ fn logging_in_again_and_again_is_no_faster_than_walking() {
     assert_eq!(sim.tile(player), at(17, 5));
     assert!(sim.now - began > ms(14 * 190), "15 steps took {:?}", sim.now - began);
 }
+
+#[test]
+fn a_login_that_meets_a_logout_never_finds_leave_run_and_enter_not() {
+    for delay in 0..25 {
+        let mut sim = Sim::quartered(delay, &[]);
+        let player = sim.player(at(5, 5), 0);
+        sim.close(player);
+        sim.run(ms(delay));
+        let again = sim.connect(sim.clients[player].character, 1);
+        sim.wait_for_entry(again);
+        let private = private(&sim, again);
+        assert_eq!(private.logins, private.logouts + 1, "after {delay} ms");
+    }
+}
