@@ -99,7 +99,9 @@ impl Store {
     /// The secret that the cluster keeps under `name`. The first to ask sets it to `proposal`.
     pub async fn shared_secret(&self, name: &str, proposal: &str) -> Result<String, StoreError> {
         let insert = "INSERT INTO secrets (name, value) VALUES ($1, $2) ON CONFLICT DO NOTHING";
-        sqlx::query(insert).bind(name).bind(proposal).execute(self.any()).await?;
+        let mut db = self.begin().await?;
+        sqlx::query(insert).bind(name).bind(proposal).execute(&mut db).await?;
+        db.commit().await?;
         Ok(self.stored_secret(name).await?.ok_or(sqlx::Error::RowNotFound)?)
     }
 

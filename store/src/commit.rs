@@ -9,12 +9,11 @@ mod items;
 mod read;
 mod receipt;
 mod rows;
-mod sql;
 mod write;
 
 pub use self::attempt::Attempt;
-use self::{rows::Rows, sql::Script};
-use crate::{Commit, Operation, Receipt, Store, StoreError, Verdict};
+use self::rows::Rows;
+use crate::{Commit, Operation, Receipt, Store, StoreError, Verdict, sql::Script};
 
 impl Store {
     /// `None` if the shard has lost its lease. After an error, send the same commit again.

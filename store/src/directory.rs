@@ -145,9 +145,10 @@ impl Store {
 
     /// Asks a shard to give away all its regions and take no more. False if there is no such shard.
     pub async fn drain(&self, shard: ShardId) -> Result<bool, StoreError> {
-        let drain = sqlx::query("UPDATE heartbeats SET draining = 1 WHERE shard = $1");
-        let _turn = self.turn().await?;
-        Ok(drain.bind(shard.0 as i64).execute(self.any()).await?.rows_affected() > 0)
+        let shard = shard.0 as i64;
+        let drain =
+            format!("UPDATE heartbeats SET draining = 1 WHERE shard = {shard} RETURNING shard;");
+        Ok(!self.write_at_once(&drain).await?.is_empty())
     }
 
     /// Gives a gateway its id. `address` is for people to read.
@@ -162,25 +163,22 @@ impl Store {
 
     /// Says that a gateway is alive, and lists it again if it was taken for dead.
     pub async fn beat_gateway(&self, entry: &GatewayEntry) -> Result<(), StoreError> {
-        let beat = "INSERT INTO gateways (id, address, players, resyncs, health)
-                    VALUES ($1, $2, $3, $4, $5) ON CONFLICT (id) DO UPDATE
-                    SET beat = gateways.beat + 1, players = $3, resyncs = $4, health = $5";
-        let query = sqlx::query(beat)
-            .bind(entry.id.0 as i64)
-            .bind(&entry.address)
-            .bind(i64::from(entry.players))
-            .bind(entry.resyncs as i64)
-            .bind(serde_json::to_string(&entry.health).expect("health is plain data"));
-        let _turn = self.turn().await?;
-        query.execute(self.any()).await?;
+        let GatewayEntry { id, players, resyncs, .. } = entry;
+        let health = serde_json::to_string(&entry.health).expect("health is plain data");
+        let [address, health] = [&entry.address, &health].map(|it| self.dialect().text(it));
+        self.write_at_once(&format!(
+            "INSERT INTO gateways (id, address, players, resyncs, health)
+             VALUES ({id}, {address}, {players}, {resyncs}, {health}) ON CONFLICT (id) DO UPDATE
+             SET beat = gateways.beat + 1, players = excluded.players, resyncs = excluded.resyncs,
+                 health = excluded.health;"
+        ))
+        .await?;
         Ok(())
     }
 
     /// Takes a gateway off the list.
     pub async fn remove_gateway(&self, id: GatewayId) -> Result<(), StoreError> {
-        let remove = sqlx::query("DELETE FROM gateways WHERE id = $1");
-        let _turn = self.turn().await?;
-        remove.bind(id.0 as i64).execute(self.any()).await?;
+        self.write_at_once(&format!("DELETE FROM gateways WHERE id = {id};")).await?;
         Ok(())
     }
 

@@ -65,6 +65,18 @@ impl From<sqlx::Error> for StoreError {
     }
 }
 
-fn has_code(error: &sqlx::Error, codes: [&str; 2]) -> bool {
+/// Whether the connection has ended: by the network, a shutdown, an operator or a pooler.
+pub(crate) fn is_disconnection(error: &sqlx::Error) -> bool {
+    matches!(error, sqlx::Error::Io(_))
+        || has_code(error, ["08P01", "08006", "57P01", "57P02", "57P05"])
+}
+
+/// Whether the server refused one statement, and would take others.
+pub(crate) fn is_about_the_statement(error: &sqlx::Error) -> bool {
+    const READ_ONLY: &str = "25006";
+    error.as_database_error().is_some() && !is_disconnection(error) && !has_code(error, [READ_ONLY])
+}
+
+fn has_code<const N: usize>(error: &sqlx::Error, codes: [&str; N]) -> bool {
     error.as_database_error().and_then(|it| it.code()).is_some_and(|code| codes.contains(&&*code))
 }

@@ -3,14 +3,18 @@
 use std::time::Duration;
 
 use pampa_world::{EntityId, RegionId, ShardId};
-use sqlx::Executor;
+use sqlx::{Executor, FromRow};
 
-use crate::{Directory, Notice, Report, Store, StoreError, pool::Db, store::take_numbers};
+use crate::{
+    Directory, Notice, Report, Store, StoreError, pool::Db, sql::or_null, store::take_numbers,
+};
 
 /// Notices that one heartbeat picks up. The next gets the rest.
 const NOTICES_PER_BEAT: i64 = 256;
 /// A cluster in which no heartbeat moves for this long is not running.
 const SILENCE: Duration = Duration::from_millis(2500);
+/// More shards and gateways than can have joined in the commits that a database has lost.
+const LOST_IDS: u32 = 1000;
 const WATCH_EVERY: Duration = Duration::from_millis(50);
 
 /// Each lease with its heartbeat.
@@ -115,32 +119,23 @@ impl Store {
 
     /// `last` is the directory of the pulse before.
     pub async fn beat(&self, beat: &Beat, last: &Directory) -> Result<Pulse, StoreError> {
-        macro_rules! write {
-            ($clock:literal) => {
-                concat!(
-                    "UPDATE heartbeats SET beat = beat + 1, draining = draining | $2,
-                                           report = COALESCE($3, report), records = $4
-                     WHERE shard = $1 AND EXISTS (SELECT 1 FROM shards WHERE id = $1)
-                     RETURNING (SELECT value FROM counters WHERE name = 'record'),
-                               (SELECT COUNT(*) FROM notices), (SELECT COUNT(*) FROM set_aside),
-                               (SELECT CAST(SUM(commits) AS BIGINT) FROM lanes WHERE shard = $1), ",
-                    $clock
-                )
-            };
-        }
-        let write = match self.postgres {
-            true => write!("CAST(EXTRACT(EPOCH FROM clock_timestamp()) * 1000000 AS BIGINT)"),
-            false => write!("0"),
+        let clock = match self.postgres {
+            true => "CAST(EXTRACT(EPOCH FROM clock_timestamp()) * 1000000 AS BIGINT)",
+            false => "0",
         };
-        let report = beat.report.as_ref().map(serde_json::to_string).transpose();
-        let write = sqlx::query_as(write)
-            .bind(beat.shard.0 as i64)
-            .bind(i64::from(beat.draining))
-            .bind(report.expect("a report is plain data"))
-            .bind(beat.records as i64);
-        let turn = self.turn().await?;
-        let row: Option<(i64, i64, i64, i64, i64)> = write.fetch_optional(self.any()).await?;
-        drop(turn);
+        let json = |report| serde_json::to_string(report).expect("a report is plain data");
+        let report = or_null(beat.report.as_ref().map(|it| self.dialect().text(&json(it))));
+        let (shard, draining, records) = (beat.shard, u8::from(beat.draining), beat.records);
+        let write = format!(
+            "UPDATE heartbeats SET beat = beat + 1, draining = draining | {draining},
+                                   report = COALESCE({report}, report), records = {records}
+             WHERE shard = {shard} AND EXISTS (SELECT 1 FROM shards WHERE id = {shard})
+             RETURNING (SELECT value FROM counters WHERE name = 'record'),
+                       (SELECT COUNT(*) FROM notices), (SELECT COUNT(*) FROM set_aside),
+                       (SELECT CAST(SUM(commits) AS BIGINT) FROM lanes WHERE shard = {shard}), {clock};"
+        );
+        let row = self.write_at_once(&write).await?.pop();
+        let row = row.as_ref().map(<(i64, i64, i64, i64, i64)>::from_row).transpose()?;
         let mut pulse = Pulse { directory: self.directory(last).await?, ..Pulse::default() };
         let Some((records, notices, set_aside, commits, clock)) = row else { return Ok(pulse) };
         if (commits as u64) < beat.commits {
@@ -188,9 +183,13 @@ impl Store {
 
     /// For when the database has lost commits. Every shard and gateway drops what it has.
     pub async fn start_over(&self) -> Result<(), StoreError> {
-        let end =
-            "UPDATE counters SET value = value + 1 WHERE name = 'rewind'; DELETE FROM shards;";
-        self.begin().await?.commit_after(end.into()).await?;
+        // A process that still runs under an id that the database forgot must not share it.
+        let end = format!(
+            "UPDATE counters SET value = value + 1 WHERE name = 'rewind';
+             UPDATE counters SET value = value + {LOST_IDS} WHERE name IN ('shard', 'gateway');
+             DELETE FROM shards;"
+        );
+        self.begin().await?.commit_after(end).await?;
         Ok(())
     }
 

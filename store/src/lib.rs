@@ -19,6 +19,7 @@ mod population;
 mod postgres_lock;
 mod server;
 mod set_aside;
+mod sql;
 mod store;
 mod turns;
 mod world;

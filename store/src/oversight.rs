@@ -64,15 +64,15 @@ impl Store {
 
     /// Says where a shard's or gateway's admin port is, and forgets those of the long gone.
     pub async fn note_admin_port(&self, role: &str, id: u64, url: &str) -> Result<(), StoreError> {
-        let _turn = self.turn().await?;
+        let mut db = self.begin().await?;
         let note = "INSERT INTO admin_ports (role, id, url) VALUES ($1, $2, $3)
                     ON CONFLICT (role, id) DO UPDATE SET url = $3";
-        sqlx::query(note).bind(role).bind(id as i64).bind(url).execute(self.any()).await?;
+        sqlx::query(note).bind(role).bind(id as i64).bind(url).execute(&mut db).await?;
         // A gateway that was taken for dead comes back under its id, so the newest rows stay.
         let tidy = "DELETE FROM admin_ports WHERE role = $1 AND id < $2 - 100
                     AND id NOT IN (SELECT id FROM shards UNION SELECT id FROM gateways)";
-        sqlx::query(tidy).bind(role).bind(id as i64).execute(self.any()).await?;
-        Ok(())
+        sqlx::query(tidy).bind(role).bind(id as i64).execute(&mut db).await?;
+        Ok(db.commit().await?)
     }
 
     /// The URLs of a role's admin ports, by id. Some are of processes that have ended.
@@ -83,7 +83,7 @@ impl Store {
     }
 
     pub async fn note_happening(&self, happening: &Happening) -> Result<(), StoreError> {
-        let _turn = self.turn().await?;
+        let mut db = self.begin().await?;
         sqlx::query(
             "INSERT INTO history (at, shard, heir, regions, trace) VALUES ($1, $2, $3, $4, $5)",
         )
@@ -92,11 +92,11 @@ impl Store {
         .bind(happening.heir.unwrap_or_default().0 as i64)
         .bind(happening.regions as i64)
         .bind(happening.trace.as_deref().unwrap_or_default())
-        .execute(self.any())
+        .execute(&mut db)
         .await?;
         let tidy = "DELETE FROM history WHERE at < (SELECT at FROM history ORDER BY at DESC LIMIT 1 OFFSET $1)";
-        sqlx::query(tidy).bind(HISTORY_LIMIT - 1).execute(self.any()).await?;
-        Ok(())
+        sqlx::query(tidy).bind(HISTORY_LIMIT - 1).execute(&mut db).await?;
+        Ok(db.commit().await?)
     }
 
     /// Newest first.
@@ -146,8 +146,7 @@ impl Store {
 
     /// Has all that a character does traced until `until`, in seconds since 1970.
     pub async fn trace_character(&self, name: &str, until: i64) -> Result<(), AccountError> {
-        let _turn = self.turn().await?;
-        let mut db = self.pool.acquire().await?;
+        let mut db = self.begin().await?;
         let id = crate::accounts::named(&mut db, name).await?.id.0 as i64;
         let tidy = "DELETE FROM traced WHERE account NOT IN
                     (SELECT account FROM traced ORDER BY until DESC LIMIT $1)";
@@ -155,7 +154,7 @@ impl Store {
         let choose = "INSERT INTO traced (account, until) VALUES ($1, $2)
                       ON CONFLICT (account) DO UPDATE SET until = $2";
         sqlx::query(choose).bind(id).bind(until).execute(&mut db).await?;
-        Ok(())
+        Ok(db.commit().await?)
     }
 
     pub async fn traced_characters(&self) -> Result<Vec<Traced>, StoreError> {

@@ -2,6 +2,7 @@
 //!
 //! sqlx's own pool pings each connection that comes back, which costs a round trip, and knows only
 //! one host. Here a connection is kept if its last query ran to its end, and is closed otherwise.
+//! One that proves to have ended while it was idle is replaced, and the caller does not notice.
 
 use std::sync::{Arc, Mutex, MutexGuard};
 
@@ -12,7 +13,7 @@ use futures::{
 };
 use sqlx::{
     Any, AssertSqlSafe, Describe, Either, Error, Execute, Executor, SqlStr,
-    any::{AnyQueryResult, AnyRow, AnyStatement, AnyTypeInfo},
+    any::{AnyArguments, AnyQueryResult, AnyRow, AnyStatement, AnyTypeInfo},
 };
 use sqlx_core::any::AnyConnectionBackend;
 use tokio::{
@@ -20,7 +21,12 @@ use tokio::{
     time::timeout,
 };
 
-use crate::{server::Server, store::PATIENCE, turns::Turn};
+use crate::{
+    error::{is_about_the_statement, is_disconnection},
+    server::Server,
+    store::PATIENCE,
+    turns::Turn,
+};
 
 pub(crate) type Backend = Box<dyn AnyConnectionBackend>;
 type Step = Either<AnyQueryResult, AnyRow>;
@@ -38,11 +44,21 @@ pub(crate) struct Db {
     /// Absent only while it is being dropped.
     backend: Option<Backend>,
     pool: Arc<Pool>,
-    /// Set until a query has run to its end.
-    is_busy: bool,
+    condition: Condition,
     in_transaction: bool,
     turn: Option<Turn>,
     _place: OwnedSemaphorePermit,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Condition {
+    /// It has been idle, and may have ended meanwhile.
+    Untried,
+    Sound,
+    /// The server refused its last statement.
+    Refused,
+    /// Its last query has not run to its end, and the server may be at fault.
+    Suspect,
 }
 
 impl Pool {
@@ -58,12 +74,12 @@ impl Pool {
         let acquire = async {
             let _place = self.places.clone().acquire_owned().await.or(Err(Error::PoolClosed))?;
             let idle = self.idle().pop();
-            let backend = match idle {
-                Some(backend) => Some(backend),
-                None => Some(self.server.connect().await?),
+            let (backend, condition) = match idle {
+                Some(backend) => (Some(backend), Condition::Untried),
+                None => (Some(self.server.connect().await?), Condition::Sound),
             };
             let pool = self.clone();
-            Ok(Db { backend, pool, is_busy: false, in_transaction: false, turn: None, _place })
+            Ok(Db { backend, pool, condition, in_transaction: false, turn: None, _place })
         };
         timeout(PATIENCE, acquire).await.unwrap_or(Err(Error::PoolTimedOut))
     }
@@ -104,25 +120,54 @@ impl Db {
         self.backend.as_mut().expect("it is not being dropped")
     }
 
-    /// Reads to the end, as a statement outside a transaction has committed only then.
+    /// A connection's first query may run twice, so it must not commit what cannot be repeated.
     async fn run<'q>(&mut self, mut query: impl Execute<'q, Any>) -> Result<Vec<Step>, Error> {
         let arguments = query.take_arguments().map_err(Error::Encode)?;
-        let persistent = query.persistent();
-        self.is_busy = true;
-        let steps = self.backend().fetch_many(query.sql(), persistent, arguments);
-        let steps = steps.try_collect().await?;
-        self.is_busy = false;
-        Ok(steps)
+        let (persistent, sql) = (query.persistent(), query.sql());
+        if self.condition == Condition::Untried {
+            match self.send(sql.clone(), persistent, arguments.as_ref().map(copy)).await {
+                Err(error) if is_disconnection(&error) => self.pool.idle().clear(),
+                outcome => return outcome,
+            }
+            let fresh = timeout(PATIENCE, self.pool.server.connect()).await;
+            self.backend = Some(fresh.unwrap_or(Err(Error::PoolTimedOut))?);
+        }
+        self.send(sql, persistent, arguments).await
     }
+
+    /// Reads to the end, as only then can the connection serve another query.
+    async fn send(
+        &mut self,
+        sql: SqlStr,
+        persistent: bool,
+        arguments: Option<AnyArguments>,
+    ) -> Result<Vec<Step>, Error> {
+        self.condition = Condition::Suspect;
+        let steps = self.backend().fetch_many(sql, persistent, arguments).try_collect().await;
+        self.condition = match &steps {
+            Ok(_) => Condition::Sound,
+            Err(error) if is_about_the_statement(error) => Condition::Refused,
+            Err(_) => Condition::Suspect,
+        };
+        steps
+    }
+}
+
+fn copy(arguments: &AnyArguments) -> AnyArguments {
+    let mut copy = AnyArguments::default();
+    copy.values.0.clone_from(&arguments.values.0);
+    copy
 }
 
 impl Drop for Db {
     fn drop(&mut self) {
-        if self.is_busy {
+        match self.condition {
             // The server may be gone, cut off or read-only now, and then the others are no better.
-            self.pool.idle().clear();
-        } else if !self.in_transaction {
-            self.pool.idle().extend(self.backend.take());
+            Condition::Suspect => self.pool.idle().clear(),
+            Condition::Untried | Condition::Sound if !self.in_transaction => {
+                self.pool.idle().extend(self.backend.take());
+            }
+            _ => {}
         }
     }
 }

@@ -2,12 +2,13 @@
 
 use std::{sync::Arc, time::Duration};
 
-use sqlx::migrate::Migrator;
+use sqlx::{any::AnyRow, migrate::Migrator};
 
 use crate::{
     StoreError,
     pool::{AnyOf, Backend, Db, Pool},
     server::Server,
+    sql::Dialect,
     turns::{Turn, Turns},
 };
 
@@ -101,7 +102,7 @@ impl Store {
     /// Fails unless the database takes a write just now.
     pub async fn check_writes(&self) -> Result<(), StoreError> {
         let write = "UPDATE counters SET value = value WHERE name = 'gateway';";
-        self.begin().await?.commit_after(write.into()).await?;
+        self.write_at_once(write).await?;
         Ok(())
     }
 
@@ -110,7 +111,11 @@ impl Store {
         self.pool.close().await;
     }
 
-    /// For a statement that stands alone. One that writes needs a [`turn`](Self::turn).
+    pub(crate) fn dialect(&self) -> Dialect {
+        Dialect { postgres: self.postgres }
+    }
+
+    /// For a statement that only reads. It runs under the database's own settings.
     pub(crate) fn any(&self) -> AnyOf<'_> {
         AnyOf(&self.pool)
     }
@@ -133,28 +138,39 @@ impl Store {
         idle: Duration,
         limit: Duration,
         sql: &str,
-    ) -> Result<(Db, Vec<sqlx::any::AnyRow>), StoreError> {
-        let sql = match self.postgres {
+    ) -> Result<(Db, Vec<AnyRow>), StoreError> {
+        let turn = self.turn().await?;
+        let mut db = self.pool.acquire().await?;
+        let rows = db.begin(turn, self.opening(idle, limit) + sql).await?;
+        Ok((db, rows))
+    }
+
+    /// A whole transaction in one round trip. It may be done twice if a connection is lost.
+    pub(crate) async fn write_at_once(&self, sql: &str) -> Result<Vec<AnyRow>, StoreError> {
+        let _turn = self.turn().await?;
+        let db = self.pool.acquire().await?;
+        Ok(db.commit_after(self.opening(IDLE_LIMIT, PATIENCE) + sql).await?)
+    }
+
+    fn opening(&self, idle: Duration, limit: Duration) -> String {
+        match self.postgres {
             // All that Pampa relies on is set here: the database's defaults may differ, and
             // behind a pooler each transaction can get another session.
             true => format!(
                 "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL synchronous_commit = on;
                  SET LOCAL idle_in_transaction_session_timeout = {}; SET LOCAL lock_timeout = 0;
-                 SET LOCAL statement_timeout = {}; SET LOCAL client_min_messages = warning; {sql}",
+                 SET LOCAL statement_timeout = {}; SET LOCAL client_min_messages = warning;
+                 SET LOCAL bytea_output = hex;",
                 idle.as_millis(),
                 limit.as_millis()
             ),
             // SQLite fails a reader that turns writer at once, instead of letting it wait.
-            false => format!("BEGIN IMMEDIATE; {sql}"),
-        };
-        let turn = self.turn().await?;
-        let mut db = self.pool.acquire().await?;
-        let rows = db.begin(turn, sql).await?;
-        Ok((db, rows))
+            false => "BEGIN IMMEDIATE;".into(),
+        }
     }
 
-    /// To be held round a write that is in no transaction. PostgreSQL needs none.
-    pub(crate) async fn turn(&self) -> Result<Option<Turn>, StoreError> {
+    /// To be held round a write. PostgreSQL needs none.
+    async fn turn(&self) -> Result<Option<Turn>, StoreError> {
         let Some(turns) = &self.turns else { return Ok(None) };
         let timed_out = |_| sqlx::Error::PoolTimedOut;
         let turn = tokio::time::timeout(PATIENCE, turns.take()).await.map_err(timed_out)?;

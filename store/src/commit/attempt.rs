@@ -37,7 +37,9 @@ impl Attempt {
     pub fn narrower(self, commit: &Commit) -> Option<Self> {
         match commit.operations[..self.operations] {
             [_, _, ..] => Some(self.lighter()),
-            [Operation::Transact { .. }] => Some(Self { operations: 0, gives_up: true, ..self }),
+            [Operation::Transact { .. } | Operation::Expire { .. }] => {
+                Some(Self { operations: 0, gives_up: true, ..self })
+            }
             _ => None,
         }
     }

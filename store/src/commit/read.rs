@@ -11,9 +11,11 @@ use sqlx::{Row as _, any::AnyRow};
 use super::{
     items::{ItemRow, sites},
     rows::{EntityRow, Presence, Region, Rows, key},
+};
+use crate::{
+    Commit, Durable, Item, Notice, Operation, Site, Spot, StoreError, Target,
     sql::{Script, ids, list},
 };
-use crate::{Commit, Durable, Item, Notice, Operation, Site, Spot, StoreError, Target};
 
 pub(super) const ITEM_COLUMNS: &str =
     "id, definition, amount, state, version, holder, region, plane, x, y, dropped";
@@ -27,6 +29,7 @@ pub(super) struct LaneRow {
 #[derive(Default)]
 struct Needs<'a> {
     loading: BTreeSet<RegionId>,
+    giving: BTreeSet<RegionId>,
     entities: BTreeSet<EntityId>,
     holders: BTreeSet<EntityId>,
     ground: BTreeSet<EntityId>,
@@ -43,9 +46,11 @@ impl<'a> Needs<'a> {
     fn add(&mut self, operation: &'a Operation) {
         match operation {
             Operation::Load(regions) => self.loading.extend(regions.iter().map(|it| it.0)),
-            Operation::Give { rows, .. } | Operation::Save(rows) => {
+            Operation::Give { regions, rows, .. } => {
+                self.giving.extend(regions);
                 self.entities.extend(rows.iter().map(|row| row.id));
             }
+            Operation::Save(rows) => self.entities.extend(rows.iter().map(|row| row.id)),
             Operation::Enter { entity, last_seen, .. } => {
                 self.entities.insert(*entity);
                 self.regions.extend(last_seen.map(|spot| spot.region));
@@ -117,7 +122,15 @@ pub(super) fn ask(script: &mut Script, commit: &Commit, operations: &[Operation]
              UNION SELECT id FROM accounts WHERE name_key IN ({names})"
         );
     }
-    if !needs.entities.is_empty() {
+    if !needs.giving.is_empty() {
+        // Every character that goes with the regions is written, saved or not.
+        entities = format!(
+            "SELECT id FROM entities WHERE id IN ({entities})
+             UNION SELECT id FROM entities WHERE region IN ({}) AND presence = 1",
+            list(&needs.giving)
+        );
+    }
+    if !needs.entities.is_empty() || !needs.giving.is_empty() {
         script.push(format_args!(
             "SELECT 'entity', id, kind, definition, region, plane, x, y, heading, incarnation,
                     saved_incarnation, saved_counter, presence, session, ended_session

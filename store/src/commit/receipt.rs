@@ -9,10 +9,10 @@ use super::{
     items::ItemRow,
     read::{self, ITEM_COLUMNS},
     rows::Rows,
-    sql::{Script, ids, list},
 };
 use crate::{
     Commit, Lying, Notice, Operation, Receipt, Row, Site, StoreError, Stored, Verdict, WorldRecord,
+    sql::{Script, ids, list},
 };
 
 /// Returns the receipt as far as it is known without the answers.

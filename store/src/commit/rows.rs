@@ -5,11 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use bytes::Bytes;
 use pampa_world::{EntityId, Epoch, Kind, RegionId, ShardId, Version};
 
-use super::{
-    items::{Items, notice, sites},
-    sql::storable,
-};
-use crate::{Commit, Durable, Notice, Row, Spot, Target, Verdict, name_key};
+use super::items::{Items, notice, sites};
+use crate::{Commit, Durable, Notice, Row, Spot, Target, Verdict, name_key, sql::storable};
 
 #[derive(Default)]
 pub(super) struct Rows {

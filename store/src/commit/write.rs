@@ -6,9 +6,11 @@ use super::{
     items::ItemRow,
     read::ITEM_COLUMNS,
     rows::{Changes, EntityRow, Rows},
+};
+use crate::{
+    Commit, Notice, Site, Spot, Verdict,
     sql::{Dialect, Script, ids, list, or_null},
 };
-use crate::{Commit, Notice, Site, Spot, Verdict};
 
 pub(super) fn changes(script: &mut Script, commit: &Commit, rows: &Rows, verdicts: &[Verdict]) {
     items(script, rows);

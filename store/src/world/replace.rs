@@ -55,7 +55,9 @@ impl Store {
             if consent != Consent::DryRun {
                 let update = sqlx::query("UPDATE world SET findings = $1 WHERE version = $2");
                 let findings = serde_json::to_string(findings).map_err(damaged)?;
-                update.bind(findings).bind(&packed.version).execute(self.any()).await?;
+                let mut db = self.begin().await?;
+                update.bind(findings).bind(&packed.version).execute(&mut db).await?;
+                db.commit().await?;
             }
             return Ok(Replacement::Unchanged);
         }

@@ -5,14 +5,14 @@
 
 use std::fmt::{self, Display, Write};
 
-pub(super) struct Script {
+pub(crate) struct Script {
     text: String,
     pub dialect: Dialect,
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Dialect {
-    postgres: bool,
+pub(crate) struct Dialect {
+    pub postgres: bool,
 }
 
 impl Script {
@@ -50,22 +50,22 @@ impl Dialect {
 }
 
 /// PostgreSQL refuses text with a NUL in it.
-pub(super) fn storable(text: &str) -> String {
+pub(crate) fn storable(text: &str) -> String {
     text.replace('\0', "\u{fffd}")
 }
 
 /// For `IN (...)` or `VALUES`. An empty list is one that nothing is in.
-pub(super) fn list(values: impl IntoIterator<Item: Display>) -> String {
+pub(crate) fn list(values: impl IntoIterator<Item: Display>) -> String {
     let mut list = String::new();
     values.into_iter().for_each(|value| write!(list, "{value},").expect("a string grows"));
     if list.pop().is_none() { "NULL".into() } else { list }
 }
 
-pub(super) fn or_null(value: Option<impl Display>) -> String {
+pub(crate) fn or_null(value: Option<impl Display>) -> String {
     list(value)
 }
 
 /// Ids and versions are kept in signed columns, and a player can name any id.
-pub(super) fn ids<'a>(ids: impl IntoIterator<Item = &'a pampa_world::EntityId>) -> String {
+pub(crate) fn ids<'a>(ids: impl IntoIterator<Item = &'a pampa_world::EntityId>) -> String {
     list(ids.into_iter().map(|id| id.0 as i64))
 }
