@@ -12,7 +12,8 @@ use tempfile::TempDir;
 use tokio::time::Instant;
 
 use crate::{
-    Nats, Postgres, Process, Turn, eventually, free_address, machine::without_settings, pampa, run,
+    Nats, Postgres, Process, Relay, Turn, eventually, free_address, machine::without_settings,
+    pampa, run,
 };
 
 /// How long ownership must stay the same to count as settled: several rounds of balancing.
@@ -26,6 +27,8 @@ pub struct Plan {
     pub shards: usize,
     pub gateways: usize,
     pub sqlite: bool,
+    /// Puts [`Cluster::database_relay`] between every `pampa` process and PostgreSQL.
+    pub database_lag: Option<Duration>,
     pub nats_servers: usize,
     /// Lines for nats-server's configuration, such as `max_payload: 4096`.
     pub nats_settings: String,
@@ -42,6 +45,7 @@ impl Default for Plan {
             shards: 2,
             gateways: 1,
             sqlite: false,
+            database_lag: None,
             nats_servers: 1,
             nats_settings: String::new(),
             env: Vec::new(),
@@ -98,7 +102,8 @@ pub struct Cluster {
     pub nats: Vec<Nats>,
     pub store: Store,
     pub postgres: Option<Postgres>,
-    /// The URL for `--database`.
+    pub database_relay: Option<Relay>,
+    /// The URL for `--database`. A change holds for the processes that start after it.
     pub database: String,
     pub world: Arc<World>,
     /// For the test's own files.
@@ -125,13 +130,19 @@ impl Cluster {
         };
         let store = Store::open(&database).expect("the database");
         let world = store.load_world().await.expect("reading the world").expect("a stored world");
+        let database_relay = match postgres.as_ref().zip(plan.database_lag) {
+            Some((postgres, lag)) => Some(Relay::to_any(vec![postgres.address], lag).await),
+            None => None,
+        };
+        let relayed = database_relay.as_ref().map(|relay| Postgres::url_at(&[relay.address]));
         let mut cluster = Self {
             gateways: Vec::new(),
             shards: Vec::new(),
             nats,
             store,
             postgres,
-            database,
+            database_relay,
+            database: relayed.unwrap_or(database),
             world: Arc::new(world),
             folder,
             plan,

@@ -110,7 +110,7 @@ impl Cluster {
         all.filter(|r| matches!(r.kind, Kind::Creature | Kind::Fixture)).map(|r| r.tile).collect()
     }
 
-    fn main_plane(&self) -> impl Iterator<Item = Tile> {
+    pub(crate) fn main_plane(&self) -> impl Iterator<Item = Tile> {
         let cells = self.world.layout.regions().map(|region| self.world.layout.cell(region));
         let cells = cells.filter(|cell| cell.plane == self.world.start.plane);
         cells.flat_map(|cell| self.world.geometry().tiles(cell))

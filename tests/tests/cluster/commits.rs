@@ -2,9 +2,10 @@
 
 use bytes::Bytes;
 use pampa_store::{
-    Commit, Destination, Durable, Item, Operation, Receipt, Row, Site, Store, Target, Verdict,
+    Attempt, Beat, Commit, Destination, Directory, Durable, Item, Lane, Notice, Operation, Receipt,
+    Row, Site, Store, StoreError, Target, Verdict,
 };
-use pampa_tests::Postgres;
+use pampa_tests::{Postgres, Relay};
 use pampa_world::{EntityId, Epoch, Geometry, Kind, Placement, RegionId, ShardId, Tile, World};
 
 const HEAP: Tile = Tile::new(0, 81, 5);
@@ -140,4 +141,132 @@ async fn a_region_cannot_be_taken_under_a_lease_and_nothing_is_written_after_it(
     let restored = &heir.entities[&west.creature.id].row;
     assert_eq!((restored.spot.version.incarnation, &restored.carried[..]), (2, &b""[..]));
     assert_eq!(coins_held(&east.store).await, 0);
+}
+
+#[tokio::test]
+async fn a_commit_takes_at_most_three_round_trips_whatever_it_holds() {
+    let (postgres, mut west, east) = two_owners().await;
+    let (character, session) = character(&west.store, "Ana").await;
+    let spawn = |number: u64| {
+        let row = Row { id: EntityId(1 << 40 | number), ..west.creature.clone() };
+        Durable::Spawn { row, kind: Kind::Creature, definition: 1 }
+    };
+    let mut mixed = vec![Operation::Enter { entity: character, session, last_seen: None }];
+    let mut walker = east.creature.clone();
+    for number in 1..=80 {
+        // Text that would end a literal, or the statement, if it were written into SQL as it is.
+        let text = format!("'); \\ $$ $1 ñ {number}");
+        let record = Durable::SetRecord { name: text.clone(), value: text.clone(), version: 0 };
+        let ban = Durable::Ban { name: "Ana".into(), until: u64::MAX, reason: text };
+        let changes = vec![record, ban, spawn(number)];
+        mixed.extend([
+            west.take_coin(number),
+            Operation::Transact { row: west.creature.clone(), changes },
+            Operation::Take(walker.clone()),
+            Operation::Save(vec![west.creature.clone()]),
+            Operation::Reread(Notice::Inventory(west.creature.id)),
+            Operation::Locate(Target::Name("ana".into())),
+        ]);
+        walker.spot.version.incarnation += 1;
+    }
+
+    let relay = Relay::to(postgres.address).await;
+    let url = Postgres::url_at(&[relay.address]) + "?sslmode=disable";
+    // Any client spends one on logging in.
+    const LOGIN: u64 = 1;
+    let warm = Store::open(&url).unwrap();
+    warm.check_writes().await.unwrap();
+    let one = |number| vec![west.take_coin(number)];
+    let cold = Store::open(&url).unwrap();
+    for (store, login, operations) in
+        [(&cold, LOGIN, mixed), (&warm, 0, one(81)), (&cold, 0, one(82))]
+    {
+        let commit = Commit { records_since: Some(0), ..west.next(operations) };
+        let before = relay.round_trips();
+        let receipt = store.commit(&commit).await.unwrap().unwrap();
+        let trips = relay.round_trips() - before - login;
+        assert!((2..=3).contains(&trips), "{trips} for {} operations", commit.operations.len());
+        assert_eq!(receipt.verdicts.len(), commit.operations.len());
+        assert!(receipt.verdicts.iter().all(|it| matches!(it, Verdict::Done | Verdict::Found(_))));
+        assert_eq!(receipt.records.len(), 80);
+        assert!(receipt.records.iter().all(|it| it.name == it.value && it.name.starts_with("');")));
+    }
+    assert_eq!(coins_held(&west.store).await, 82);
+}
+
+#[tokio::test]
+async fn a_rejected_expiry_is_given_up_and_costs_no_other_connection() {
+    let (postgres, mut west, _) = two_owners().await;
+    postgres
+        .sql(
+            "UPDATE items SET dropped = 1; CREATE TABLE audit (item BIGINT REFERENCES items);
+              INSERT INTO audit VALUES (3)",
+        )
+        .await;
+    let relay = Relay::to(postgres.address).await;
+    let store = Store::open(&Postgres::url_at(&[relay.address])).unwrap();
+    // Two at once, so that the pool has a connection to spare.
+    tokio::try_join!(store.check_writes(), store.check_writes()).unwrap();
+
+    let expire = Operation::Expire { item: EntityId(3), region: RegionId(0), version: 1 };
+    let commit = west.next(vec![expire]);
+    assert!(store.commit(&commit).await.unwrap_err().is_rejection());
+    let without = Attempt::first(&commit).narrower(&commit).expect("the shard can go on");
+    let before = relay.round_trips();
+    assert_eq!(store.attempt(&commit, without).await.unwrap().unwrap().verdicts, [Verdict::Failed]);
+    assert_eq!(relay.round_trips() - before, 2);
+}
+
+#[tokio::test]
+async fn a_gift_of_regions_locks_its_entities_in_the_order_that_every_commit_does() {
+    let (postgres, mut west, east) = two_owners().await;
+    let mut rows = Vec::new();
+    for name in ["Ana", "Bo"] {
+        let (entity, session) = character(&west.store, name).await;
+        let entered = west.run(Operation::Enter { entity, session, last_seen: None }).await;
+        rows.push(entered.unwrap().entities[&entity].row.clone());
+    }
+    let (saved, unsaved) = (rows.remove(1), rows.remove(0));
+    let lock = |row: &Row| format!("SELECT id FROM entities WHERE id = {} FOR UPDATE", row.id);
+    let first = postgres.lock(&lock(&unsaved)).await;
+    let second_if_free = lock(&saved) + " SKIP LOCKED";
+
+    let give = Operation::Give { regions: vec![RegionId(0)], heir: east.shard, rows: vec![saved] };
+    let (given, free) = tokio::join!(west.run(give), async {
+        first.wait_for_waiter().await;
+        let free = postgres.sql(&second_if_free).await;
+        first.release().await;
+        free
+    });
+    assert_eq!(given.unwrap().verdicts, [Verdict::Done]);
+    assert_ne!(free, "", "whoever holds the first row would deadlock on the second");
+}
+
+#[tokio::test]
+async fn a_gap_in_commit_numbers_is_noticed_and_no_lost_id_is_given_out_again() {
+    let (postgres, west, east) = two_owners().await;
+    let (store, lost) = (&west.store, east.shard);
+    postgres
+        .sql(&format!(
+            "UPDATE lanes SET commits = 0; DELETE FROM shards WHERE id = {lost};
+             UPDATE counters SET value = value - 1 WHERE name = 'shard'"
+        ))
+        .await;
+    let commit = Commit { shard: west.shard, lane: Lane::Travel, number: 2, ..Commit::default() };
+    let beat = Beat { shard: west.shard, draining: false, report: None, records: 0, commits: 1 };
+    let by_commit = store.commit(&commit).await.unwrap_err();
+    let by_beat = store.beat(&beat, &Directory::default()).await.unwrap_err();
+    for error in [by_commit, by_beat] {
+        assert!(matches!(error, StoreError::Rewound { stored: 0, confirmed: 1 }), "{error}");
+    }
+    store.start_over().await.unwrap();
+    assert_eq!(store.commit(&commit).await.unwrap(), None);
+    assert!(store.join_shard("", "").await.unwrap().unwrap() > lost);
+}
+
+/// A character in the western region, and its login.
+async fn character(store: &Store, name: &str) -> (EntityId, u64) {
+    let layout = World::flat(Geometry::default(), 2, 1).layout;
+    let id = store.create_character(&layout, name, Tile::new(0, 5, 5)).await.unwrap();
+    (id, store.log_in(id).await.unwrap().session)
 }
