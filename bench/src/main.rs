@@ -3,6 +3,7 @@
 //! It runs real processes through the harness of `pampa-tests`. Nothing depends on this crate.
 
 mod cpu;
+mod distance;
 mod peers;
 mod report;
 mod rig;
@@ -41,6 +42,8 @@ enum Command {
         #[arg(long, value_name = "DIR")]
         plots: Option<PathBuf>,
     },
+    /// Measures item commands and handoffs with the database 0, 5, 20 and 50 ms away
+    Distance(distance::Options),
     /// The floor's own processes
     #[command(subcommand)]
     Floor(Floor),
@@ -67,7 +70,11 @@ fn main() -> Result<()> {
     let cli = Cli::parse();
     rlimit::increase_nofile_limit(u64::MAX)?;
     match cli.command {
-        None => benchmark(cli.options),
+        None => benchmark(
+            rounds::run(cli.options),
+            ": `scripts/bench report FILE` reports the runs so far",
+        ),
+        Some(Command::Distance(options)) => benchmark(distance::run(options), ""),
         Some(Command::Report { results, plots }) => report::print(&results, plots.as_deref()),
         Some(Command::Floor(Floor::Serve(args))) => floor::serve(&args),
         Some(Command::Floor(Floor::Bots(args))) => driver::main(args, floor::drive),
@@ -75,19 +82,19 @@ fn main() -> Result<()> {
     }
 }
 
-fn benchmark(options: rounds::Options) -> Result<()> {
+fn benchmark(work: impl Future<Output = Result<()>>, if_interrupted: &str) -> Result<()> {
     // The worker keeps the collector answering while this thread makes a trace.
     let mut runtime = tokio::runtime::Builder::new_multi_thread();
     runtime.worker_threads(1).enable_all().build()?.block_on(async {
         let mut interrupt = signal(SignalKind::interrupt())?;
         let mut terminate = signal(SignalKind::terminate())?;
-        // Dropping the rounds ends their processes and removes their folders.
+        // Dropping the work ends its processes and removes its folders.
         tokio::select! {
             biased;
             _ = interrupt.recv() => {}
             _ = terminate.recv() => {}
-            done = rounds::run(options) => return done,
+            done = work => return done,
         }
-        bail!("interrupted: `scripts/bench report FILE` reports the runs so far")
+        bail!("interrupted{if_interrupted}")
     })
 }

@@ -12,6 +12,7 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 
 use self::results::Results;
+pub use self::summary::{figure, grouped};
 use crate::run::Run;
 
 /// Prints the tables, and draws the plots in the folder `plots`, or else beside the file.
@@ -33,7 +34,7 @@ pub fn print(file: &Path, plots: Option<&Path>) -> Result<()> {
 }
 
 /// A heading and a table. `None` if there is no line to put in it.
-fn section(title: &str, head: &[&str], lines: Vec<Vec<String>>) -> Option<String> {
+pub fn section(title: &str, head: &[&str], lines: Vec<Vec<String>>) -> Option<String> {
     let body: Vec<String> =
         lines.iter().map(|cells| format!("| {} |", cells.join(" | "))).collect();
     let (rule, head) = ("|---".repeat(head.len()), head.join(" | "));
