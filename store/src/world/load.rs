@@ -21,7 +21,10 @@ impl Store {
 
     /// The stored world without its art, if there is one.
     pub async fn load_world(&self) -> Result<Option<World>, StoreError> {
-        read_world(&mut self.begin_reading().await?).await
+        let mut db = self.begin_reading().await?;
+        let world = read_world(&mut db).await?;
+        db.commit().await?;
+        Ok(world)
     }
 
     /// The stored world as it was imported, if there is one.
