@@ -25,7 +25,8 @@ async fn the_world_comes_back_by_itself_after_the_database_was_read_only() {
     let locks = postgres.lock("LOCK TABLE items IN EXCLUSIVE MODE").await;
     let drop = drop_one(&mut ana).await;
     locks.wait_for_waiter().await;
-    postgres.set("default_transaction_read_only", "on").await;
+    // A session that begins from now on stays read-only for good, as one with an old primary does.
+    postgres.sql("ALTER DATABASE postgres SET default_transaction_read_only = on").await;
     let end_sessions = "SELECT pg_terminate_backend(pid) FROM pg_stat_activity
                         WHERE backend_type = 'client backend' AND pid <> pg_backend_pid()
                         ORDER BY application_name";
@@ -34,7 +35,8 @@ async fn the_world_comes_back_by_itself_after_the_database_was_read_only() {
     // The length of the outage, which is more than a lease lasts.
     sleep(Duration::from_secs(2)).await;
     assert_eq!(cluster.amounts_stored().await.into_values().max(), Some(KIT));
-    postgres.set("default_transaction_read_only", "off").await;
+    postgres.sql("BEGIN READ WRITE; ALTER DATABASE postgres RESET ALL; COMMIT").await;
+    cluster.store = Store::open(&postgres.url()).unwrap();
 
     assert_eq!(outcome(&mut ana, drop).await, Ok(()));
     cluster.settle().await;
