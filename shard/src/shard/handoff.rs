@@ -171,6 +171,20 @@ impl Shard {
         self.rouse(id);
     }
 
+    /// A shard that has left the directory will answer no offer, so its players need not wait for that.
+    pub(super) fn end_offers_to_the_gone(&mut self) {
+        let mut ended = Vec::new();
+        for (&id, entity) in &mut self.scene.entities {
+            if let Doing::Offered { to, deadline, .. } = &mut entity.doing
+                && !self.cluster.is_member(*to)
+            {
+                *deadline = self.now;
+                ended.push(id);
+            }
+        }
+        ended.into_iter().for_each(|id| self.rouse(id));
+    }
+
     /// The offer may yet commit, so only a write that competes with it can settle the doubt.
     pub(super) fn reclaim(&mut self, id: EntityId) {
         let entity = self.scene.entity(id);

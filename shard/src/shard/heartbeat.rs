@@ -176,6 +176,9 @@ impl Shard {
             self.heartbeat.next_probe = Some(self.now);
         }
         let members_changed = self.cluster.handle_directory(self.now, &directory);
+        if members_changed {
+            self.end_offers_to_the_gone();
+        }
 
         let once_closed = interval(self.cluster.may_seem_empty(self.now))
             + BEAT_SLACK

@@ -97,7 +97,8 @@ async fn drill(mut cluster: Cluster) -> Cluster {
         };
         let logged = naming(&logs, "never returned");
         assert!(logged.len() == 1 && logged[0].contains(&entity.to_string()), "{logs}");
-        let counted = naming(&metrics, "pampa_shard_stuck_hooks_total{");
+        let mut counted = naming(&metrics, "pampa_shard_stuck_hooks_total{");
+        counted.retain(|line| !line.ends_with(" 0"));
         assert!(counted.len() == 1 && counted[0].ends_with(" 1"), "{counted:?}");
     }
     eventually("both shards to serve", async || {

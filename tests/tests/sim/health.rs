@@ -96,6 +96,18 @@ fn a_killed_shard_pauses_its_players_for_under_a_second_and_a_frozen_one_for_und
 }
 
 #[test]
+fn a_step_towards_a_killed_shard_is_answered_within_a_second() {
+    for seed in 0..10 {
+        let mut sim = balanced(seed, 2, 2);
+        let player = sim.player(at(21, 5), 0);
+        sim.run(ms(4000 + 31 * seed));
+        sim.strike(owner_at(&sim, 22), Fault::Kill);
+        sim.step(player, East);
+        sim.until(ms(1000), "the answer", |sim| sim.clients[player].view.pending() == 0);
+    }
+}
+
+#[test]
 fn a_stream_that_closes_does_not_kill_a_shard_whose_heart_beats() {
     let mut sim = balanced(1, 4, 2);
     sim.player(at(5, 5), 0);
