@@ -9,14 +9,8 @@ use pampa_store::unix_time;
 
 use crate::database::Database;
 
-#[derive(clap::Args)]
-pub struct AccountArgs {
-    #[command(subcommand)]
-    action: Action,
-}
-
 #[derive(Subcommand)]
-enum Action {
+pub enum Action {
     /// Give an account a role for the game's rules, such as staff, or take it away
     Role {
         #[command(flatten)]
@@ -50,21 +44,20 @@ enum Action {
 }
 
 #[derive(clap::Args)]
-struct Account {
+pub struct Account {
     /// The character's name
     name: String,
     #[command(flatten)]
     database: Database,
 }
 
-pub async fn run(AccountArgs { action }: AccountArgs) -> Result<()> {
+pub async fn run(action: Action) -> Result<()> {
     let (Action::Role { account, .. }
     | Action::ResetPassword { account, .. }
     | Action::Ban { account, .. }
     | Action::Unban(account)
     | Action::Revoke(account)) = &action;
-    let (store, name) = (account.database.open()?, account.name.as_str());
-    store.check_schema().await?;
+    let (store, name) = (account.database.open().await?, account.name.as_str());
     match &action {
         Action::Role { role, .. } => {
             let role = role.as_deref().unwrap_or_default().trim();

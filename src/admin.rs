@@ -3,10 +3,14 @@
 use std::net::SocketAddr;
 
 use anyhow::Result;
-use pampa_admin::{Admin, Settings};
+use pampa_admin::Admin;
 use pampa_proto::rpc::Rpc;
 
-use crate::{credentials::CredentialArgs, database::Database, gateway::address, process};
+use crate::{
+    credentials::CredentialArgs,
+    database::Database,
+    process::{self, address},
+};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Admin port")]
@@ -32,17 +36,15 @@ pub struct MapCommand {
 
 impl AdminArgs {
     /// `members` is how many shards and gateways the process runs.
-    pub fn start(self, database: &str, rpc: &Rpc, members: usize) -> Result<Admin> {
-        let store = Database { url: database.into() }.open_lazily()?;
-        let credentials = rpc.credentials().clone();
-        let (listen, jaeger) = (self.admin, self.jaeger_url);
-        Ok(Admin::start(Settings { listen, credentials, store, members, jaeger })?)
+    pub fn start(self, database: &Database, rpc: &Rpc, members: usize) -> Result<Admin> {
+        let store = database.open_lazily()?;
+        Ok(Admin::start(self.admin, rpc.credentials(), store, members, self.jaeger_url)?)
     }
 }
 
 pub async fn run(command: MapCommand) -> Result<()> {
     let stop = process::stop_on_signal()?;
-    let admin = command.admin.start(&command.database.url, &command.credentials.load()?, 0)?;
+    let admin = command.admin.start(&command.database, &command.credentials.load()?, 0)?;
     if let Err(cause) = command.database.check_exists() {
         tracing::warn!("{cause}");
     }

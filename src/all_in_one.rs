@@ -1,22 +1,22 @@
 //! `pampa` with no subcommand: a gateway, shards and a few bots in one process.
 
 use std::{
+    any::Any,
+    fs::{File, TryLockError},
     net::{Ipv4Addr, SocketAddr},
     sync::Arc,
     time::Duration,
 };
 
-use anyhow::{Context, Result, ensure};
-use clap::{builder::BoolishValueParser, value_parser};
-use pampa_client::{
-    Gateways, Tls,
-    bots::{self, Scenario},
-};
-use pampa_feed::LocalBus;
+use anyhow::{Context, Result, bail, ensure};
+use clap::value_parser;
+use pampa_bots::Scenario;
+use pampa_client::{Gateways, Tls};
+use pampa_feed::{Connector, LocalBus};
 use pampa_gateway::TlsMode;
 use pampa_proto::rpc::Rpc;
 use pampa_shard::Rules;
-use pampa_store::{Directory, Store};
+use pampa_store::{Directory, PostgresLock, Store};
 use pampa_world::World;
 use tokio::{
     task::JoinSet,
@@ -28,10 +28,9 @@ use crate::{
     admin::AdminArgs,
     bots::stored_certificate,
     credentials::{CredentialArgs, read_text},
-    database::Database,
+    database::{Database, beside},
     gateway::GatewayArgs,
     process::{self, say},
-    sole_copy::SoleCopy,
     status,
     world::{DEFAULT_SEED, DEFAULT_SIDE},
 };
@@ -39,7 +38,7 @@ use crate::{
 const STROLLERS: usize = 8;
 const POLL_INTERVAL: Duration = Duration::from_millis(50);
 /// How long the bots have to log out once the process is to stop.
-const PARTING_LIMIT: Duration = Duration::from_secs(2);
+const LOGOUT_LIMIT: Duration = Duration::from_secs(2);
 
 #[derive(clap::Args)]
 pub struct AllInOneArgs {
@@ -52,7 +51,7 @@ pub struct AllInOneArgs {
     #[arg(value_parser = value_parser!(u32).range(1..=64))]
     shards: u32,
     /// Have no bots walking about
-    #[arg(long, env = "PAMPA_NO_BOTS", value_parser = BoolishValueParser::new())]
+    #[arg(long, env = "PAMPA_NO_BOTS")]
     no_bots: bool,
     #[command(flatten)]
     gateway: GatewayArgs,
@@ -68,26 +67,23 @@ pub async fn run(args: AllInOneArgs, rules: Rules) -> Result<()> {
     let tls = settings.tls.clone();
     let gateway = pampa_gateway::Server::bind(settings).await?;
     let (url, tcp) = (gateway.url(), gateway.tcp_address());
-    let database = Database { url: args.database.clone() };
+    let database = Database { url: args.database };
     let store = database.open_or_create()?;
-    let _sole_copy = SoleCopy::claim(&database).await?;
-    let admin =
-        args.admin.start(&args.database, &args.credentials.load()?, args.shards as usize + 1)?;
+    let _lock = lock_instance(&database).await?;
+    let admin = args.admin.start(&database, &args.credentials.load()?, args.shards as usize + 1)?;
     let world = prepare(&store).await?;
 
     let (interrupted, stop) = (process::stop_on_signal()?, CancellationToken::new());
-    let (bus, mut servers) = (LocalBus::default(), JoinSet::<Result<()>>::new());
+    let (bus, mut servers) = (Connector::Local(LocalBus::default()), JoinSet::<Result<()>>::new());
     for _ in 0..args.shards {
         let anywhere = (Ipv4Addr::LOCALHOST, 0).into();
         let shard = pampa_shard::Server::bind(Rpc::default(), anywhere, None).await?;
         let (store, world, rules, bus) =
             (store.for_shard(), world.clone(), rules.clone(), bus.clone());
-        let connect = move || std::future::ready(Ok(bus.connect()));
-        let running = shard.run(store, world, connect, rules, <_>::default(), stop.clone());
+        let running = shard.run(store, world, bus, rules, <_>::default(), stop.clone());
         servers.spawn(async { running.await.context("a shard") });
     }
-    let connect = move |_| std::future::ready(Ok(bus.connect()));
-    let running = gateway.run(store.clone(), connect, stop.clone());
+    let running = gateway.run(store.clone(), bus, stop.clone());
     servers.spawn(async { running.await.context("the gateway") });
 
     let open = async {
@@ -105,7 +101,7 @@ pub async fn run(args: AllInOneArgs, rules: Rules) -> Result<()> {
     };
     let overdue = async {
         interrupted.cancelled().await;
-        sleep(PARTING_LIMIT).await;
+        sleep(LOGOUT_LIMIT).await;
     };
     let early = tokio::select! {
         () = open => None,
@@ -116,20 +112,42 @@ pub async fn run(args: AllInOneArgs, rules: Rules) -> Result<()> {
     let outcomes = servers.join_all().await;
     admin.stop().await;
     // This leaves SQLite's file whole, with nothing in its log.
-    _ = timeout(PARTING_LIMIT, store.close()).await;
+    _ = timeout(LOGOUT_LIMIT, store.close()).await;
     early.transpose()?.into_iter().chain(outcomes).collect()
+}
+
+/// Lets only one such process run on a database, until the lock is dropped or the process dies.
+///
+/// Each has a bus of its own, so two would share out the regions and never hear each other.
+/// Heartbeats cannot tell, as neither has any while both are starting.
+async fn lock_instance(database: &Database) -> Result<Box<dyn Any>> {
+    const TAKEN: &str =
+        "another pampa is running on this database: stop it first, or give another --database";
+    let Some(file) = database.file() else {
+        return Ok(Box::new(PostgresLock::take(&database.url).await?.context(TAKEN)?));
+    };
+    // Not the database itself: closing any descriptor of that drops SQLite's own locks.
+    let path = beside(&file, "-lock");
+    let doing = || format!("locking {}", path.display());
+    let lock = File::options().write(true).create(true).truncate(false).open(&path);
+    let lock = lock.with_context(doing)?;
+    match lock.try_lock() {
+        Ok(()) => Ok(Box::new(lock)),
+        Err(TryLockError::WouldBlock) => bail!(TAKEN),
+        Err(TryLockError::Error(cause)) => Err(cause).with_context(doing),
+    }
 }
 
 async fn prepare(store: &Store) -> Result<Arc<World>> {
     store.migrate().await?;
     // Their feeds would never reach this process, nor its feeds them.
-    let (living, _) = status::living(store).await?;
+    let living = status::living(store).await?;
     ensure!(living.shards.is_empty(), "other shards are running on this database: stop them first");
     for &killed in store.directory(&living).await?.shards.keys() {
         store.end_lease(killed, None).await?;
     }
     if store.world_version().await?.is_none() {
-        store.save_world(&pampa_world::generate(DEFAULT_SEED, DEFAULT_SIDE, DEFAULT_SIDE)).await?;
+        store.save_world(&pampa_maps::generate(DEFAULT_SEED, DEFAULT_SIDE, DEFAULT_SIDE)).await?;
     }
     Ok(Arc::new(store.load_world().await?.context("the database holds no world")?))
 }
@@ -159,7 +177,7 @@ async fn stroll(
     if gateway.ip().is_unspecified() {
         gateway.set_ip(Ipv4Addr::LOCALHOST.into());
     }
-    let settings = bots::Settings {
+    let settings = pampa_bots::Settings {
         gateways: Gateways { addresses: vec![gateway.to_string()], tls },
         scenario: Scenario::Stroll,
         count: STROLLERS,
@@ -170,6 +188,6 @@ async fn stroll(
         check: None,
         settle: Duration::ZERO,
     };
-    bots::run(&settings, store, world.clone(), stop).await?;
+    pampa_bots::run(&settings, store, world.clone(), stop, &|_| {}).await?;
     Ok(())
 }

@@ -1,13 +1,13 @@
 //! The subcommands, and the runtime that each runs on.
 
 use anyhow::{Context, Result};
-use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
+use clap::{Arg, ArgAction, Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 use pampa_shard::Rules;
 use tokio::runtime::Builder;
 
 use crate::{
-    account, admin, all_in_one, backup, bots, bring_back, database::Database, drain, gateway,
-    health, process, shard, status, trace, world,
+    account, admin, all_in_one, backup, bots, database::Database, gateway, health, process, shard,
+    status, tools, world,
 };
 
 /// A server for one seamless 2D online world, spread over many processes.
@@ -34,19 +34,20 @@ enum Command {
     #[command(subcommand)]
     World(Box<world::WorldCommand>),
     /// Walk bots over the world, measure what they see, and check their views
-    Bots(bots::BotsArgs),
+    Bots(Box<bots::BotsArgs>),
     /// Show the live shards and gateways, with their blocks, load and players
     Status(status::StatusArgs),
     /// Serve the live map, apart from any shard or gateway
     Map(admin::MapCommand),
     /// Trace all that one character does
-    Trace(trace::TraceArgs),
+    Trace(tools::TraceArgs),
     /// Move all of one shard's regions to the others
-    Drain(drain::DrainArgs),
+    Drain(tools::DrainArgs),
     /// Let entities that were set aside, as a hook never returned for them, into the world again
-    BringBack(bring_back::BringBackArgs),
+    BringBack(tools::BringBackArgs),
     /// Give a role, reset a password, ban, or revoke tokens
-    Account(account::AccountArgs),
+    #[command(subcommand)]
+    Account(account::Action),
     /// Succeed if a shard or gateway is serving
     Health(health::HealthArgs),
     /// Copy the database to a file, while the world runs or not
@@ -65,17 +66,23 @@ impl Cli {
         let command = with_rules(Self::command()).mut_subcommands(|command| {
             if command.get_name() == "shard" { with_rules(command) } else { command }
         });
-        let matches = command.get_matches();
+        let matches = with_lenient_switches(command).get_matches();
         let settings = S::from_arg_matches(matches.subcommand_matches("shard").unwrap_or(&matches));
         let both = settings.and_then(|settings| Ok((Self::from_arg_matches(&matches)?, settings)));
         both.unwrap_or_else(|error| error.exit())
     }
 
     pub fn run(self, rules: Rules) -> Result<()> {
-        let service = self.command.as_ref().map_or(Some("pampa"), Command::service);
+        // What a server calls itself in traces and metrics. Tools export nothing.
+        let service = match &self.command {
+            Some(Command::Shard(_)) => Some("pampa-shard"),
+            Some(Command::Gateway(_)) => Some("pampa-gateway"),
+            Some(_) => None,
+            None => Some("pampa"),
+        };
         // One thread does the most work for each core. A cluster grows by processes.
         let runtime = match &self.command {
-            Some(Command::Bots(_)) => pampa_client::bots::runtime(),
+            Some(Command::Bots(_)) => pampa_bots::runtime(),
             Some(Command::Gateway(_)) => pampa_gateway::runtime(),
             Some(_) => Builder::new_current_thread().enable_all().build(),
             None => Builder::new_multi_thread().enable_all().build(),
@@ -97,31 +104,31 @@ impl Cli {
     }
 }
 
-impl Command {
-    /// What a server calls itself in traces and metrics. Tools export nothing.
-    fn service(&self) -> Option<&'static str> {
-        match self {
-            Self::Shard(_) => Some("pampa-shard"),
-            Self::Gateway(_) => Some("pampa-gateway"),
-            _ => None,
-        }
-    }
+/// Lets a switch's variable be 1, yes or on, as well as true.
+fn with_lenient_switches(command: clap::Command) -> clap::Command {
+    let lenient = |flag: Arg| match flag.get_action() {
+        ArgAction::SetTrue => flag.value_parser(clap::builder::BoolishValueParser::new()),
+        _ => flag,
+    };
+    command.mut_args(lenient).mut_subcommands(with_lenient_switches)
+}
 
+impl Command {
     async fn run(self, rules: Rules) -> Result<()> {
         match self {
             Self::Shard(args) => shard::run(*args, rules).await,
             Self::Gateway(args) => gateway::run(*args).await,
             Self::World(command) => world::run(*command).await,
-            Self::Account(args) => account::run(args).await,
-            Self::Bots(args) => bots::run(args).await,
+            Self::Account(action) => account::run(action).await,
+            Self::Bots(args) => bots::run(*args).await,
             Self::Status(args) => status::run(args).await,
             Self::Map(command) => admin::run(command).await,
-            Self::Trace(args) => trace::run(args).await,
-            Self::Drain(args) => drain::run(args).await,
-            Self::BringBack(args) => bring_back::run(args).await,
+            Self::Trace(args) => tools::trace(args).await,
+            Self::Drain(args) => tools::drain(args).await,
+            Self::BringBack(args) => tools::bring_back(args).await,
             Self::Health(args) => health::run(args).await,
             Self::Backup(args) => backup::run(args).await,
-            Self::Migrate(database) => Ok(database.open()?.migrate().await?),
+            Self::Migrate(database) => Ok(database.open_any_schema()?.migrate().await?),
         }
     }
 }

@@ -21,8 +21,15 @@ pub struct Database {
 }
 
 impl Database {
-    /// For a tool. A SQLite file must be there.
-    pub fn open(&self) -> Result<Store> {
+    /// For a tool. The database must be there, with this build's schema.
+    pub async fn open(&self) -> Result<Store> {
+        let store = self.open_any_schema()?;
+        store.check_schema().await?;
+        Ok(store)
+    }
+
+    /// A SQLite file must be there.
+    pub fn open_any_schema(&self) -> Result<Store> {
         self.check_exists()?;
         self.open_lazily()
     }
@@ -44,7 +51,7 @@ impl Database {
     /// a `mode` that forbids it.
     pub fn open_or_create(&self) -> Result<Store> {
         match self.stated_mode() {
-            Some(_) => self.open(),
+            Some(_) => self.open_any_schema(),
             None => Ok(Store::open(&self.url_with_mode("mode=rwc"))?),
         }
     }

@@ -1,15 +1,10 @@
 //! `pampa gateway`.
 
-use std::{
-    net::{IpAddr, SocketAddr},
-    path::PathBuf,
-};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
-use axum::http::Uri;
-use ipnet::IpNet;
-use pampa_feed::Bus;
-use pampa_gateway::{JwtRules, JwtVerifier, Limits, Server, Settings, TlsMode};
+use pampa_feed::Connector;
+use pampa_gateway::{JwtRules, JwtVerifier, Server, Settings, TlsMode};
 use pampa_proto::rpc::Rpc;
 
 use crate::{
@@ -37,21 +32,6 @@ pub struct GatewayCommand {
 /// The flags that a gateway has, alone or in the one-command run.
 #[derive(Clone, clap::Args)]
 pub struct GatewayArgs {
-    /// The players' TCP port
-    #[arg(long, env = "PAMPA_LISTEN", value_name = "ADDR", default_value = "127.0.0.1:7666")]
-    #[arg(value_parser = address)]
-    pub listen: SocketAddr,
-    /// The port for the page, the WebSocket and the world's files
-    #[arg(long, env = "PAMPA_HTTP", value_name = "ADDR", default_value = "127.0.0.1:8080")]
-    #[arg(value_parser = address)]
-    pub http: SocketAddr,
-    /// Serve this folder in place of the browser client that ships
-    #[arg(long, env = "PAMPA_WEB", value_name = "DIR")]
-    web: Option<PathBuf>,
-    /// Take no new accounts, other than by signed token
-    #[arg(long, env = "PAMPA_CLOSED_REGISTRATION", value_parser = switch())]
-    closed_registration: bool,
-
     /// The certificate chain (PEM), read again when it changes [default beyond loopback: self-signed]
     #[arg(long, env = "PAMPA_TLS_CERT", value_name = "FILE", requires = "tls_key")]
     #[arg(help_heading = SECURITY)]
@@ -61,20 +41,10 @@ pub struct GatewayArgs {
     #[arg(help_heading = SECURITY)]
     tls_key: Option<PathBuf>,
     /// Speak no TLS, because a proxy in front does
-    #[arg(long, env = "PAMPA_TLS_BY_PROXY", value_parser = switch(), help_heading = SECURITY)]
+    #[arg(long, env = "PAMPA_TLS_BY_PROXY", help_heading = SECURITY)]
     tls_by_proxy: bool,
-    /// Addresses or networks of proxies, whose PROXY header or X-Forwarded-For is believed
-    #[arg(long, env = "PAMPA_PROXY_FROM", value_name = "CIDR", value_delimiter = ',')]
-    #[arg(value_parser = network, help_heading = SECURITY)]
-    proxy_from: Vec<IpNet>,
-    /// Addresses or networks, such as the bots', that have no limits for each address
-    #[arg(long, env = "PAMPA_UNLIMITED_FROM", value_name = "CIDR", value_delimiter = ',')]
-    #[arg(value_parser = network, default_value = "127.0.0.1,::1", help_heading = SECURITY)]
-    unlimited_from: Vec<IpNet>,
-    /// Other origins whose pages may connect, such as https://play.example.com
-    #[arg(long, env = "PAMPA_ALLOW_ORIGIN", value_name = "URL", value_delimiter = ',')]
-    #[arg(value_parser = origin, help_heading = SECURITY)]
-    allow_origin: Vec<String>,
+    #[command(flatten)]
+    settings: Settings,
     /// Accept logins signed with the HMAC secret in this file
     #[arg(long, env = "PAMPA_JWT_SECRET_FILE", value_name = "FILE", help_heading = SECURITY)]
     jwt_secret_file: Option<PathBuf>,
@@ -86,38 +56,25 @@ pub struct GatewayArgs {
     #[arg(long, env = "PAMPA_JWT_JWKS", value_name = "URL|FILE", help_heading = SECURITY)]
     #[arg(conflicts_with_all = ["jwt_secret_file", "jwt_public_key"], hide_env_values = true)]
     jwt_jwks: Option<String>,
-    /// The `iss` that a signed login must have
-    #[arg(long, env = "PAMPA_JWT_ISSUER", value_name = "TEXT", help_heading = SECURITY)]
-    jwt_issuer: Option<String>,
-    /// The `aud` that a signed login must have
-    #[arg(long, env = "PAMPA_JWT_AUDIENCE", value_name = "TEXT", default_value = "pampa")]
-    #[arg(help_heading = SECURITY)]
-    jwt_audience: String,
-    /// The claims to try for a new character's name, such as nickname,user_metadata.name
-    #[arg(long, env = "PAMPA_JWT_NAME_CLAIM", value_name = "CLAIM", value_delimiter = ',')]
-    #[arg(default_value = "name", help_heading = SECURITY)]
-    jwt_name_claim: Vec<String>,
-
     #[command(flatten)]
-    limits: Limits,
+    jwt_rules: JwtRules,
 }
 
 const SECURITY: &str = "Security";
 
 pub async fn run(command: GatewayCommand) -> Result<()> {
     let (store, rpc) = (command.database.open_or_wait()?, command.credentials.load()?);
-    let _admin = command.admin.start(&command.database.url, &rpc, 1)?;
+    let _admin = command.admin.start(&command.database, &rpc, 1)?;
     let server = Server::bind(command.gateway.settings(rpc.clone())?).await?;
-    let (urls, credentials) = (&command.nats, rpc.credentials());
-    let connect = |world: String| async move { Bus::nats(urls, &world, credentials).await };
-    Ok(server.run(store, connect, process::stop_on_signal()?).await?)
+    let bus = Connector::Nats(command.nats, rpc.credentials().clone().into());
+    Ok(server.run(store, bus, process::stop_on_signal()?).await?)
 }
 
 impl GatewayArgs {
     pub fn settings(mut self, rpc: Rpc) -> Result<Settings> {
         #[cfg(unix)]
-        if self.limits.fit_to_descriptors(rlimit::Resource::NOFILE.get_soft()?) {
-            let connections = self.limits.max_connections;
+        if self.settings.limits.fit_to_descriptors(rlimit::Resource::NOFILE.get_soft()?) {
+            let connections = self.settings.limits.max_connections;
             tracing::info!(connections, "the limit on open files (ulimit -n) allows no more");
         }
         let jwt = self.jwt()?;
@@ -129,27 +86,11 @@ impl GatewayArgs {
             None if self.tls_by_proxy => TlsMode::ByProxy,
             None => TlsMode::SelfSigned,
         };
-        Ok(Settings {
-            listen: self.listen,
-            http: self.http,
-            web: self.web,
-            rpc,
-            tls,
-            proxy_from: self.proxy_from,
-            unlimited_from: self.unlimited_from,
-            allow_origin: self.allow_origin,
-            closed_registration: self.closed_registration,
-            jwt,
-            limits: self.limits,
-        })
+        Ok(Settings { rpc, tls, jwt, ..self.settings })
     }
 
     fn jwt(&self) -> Result<Option<JwtVerifier>> {
-        let rules = JwtRules {
-            audience: self.jwt_audience.clone(),
-            issuer: self.jwt_issuer.clone(),
-            name_claims: self.jwt_name_claim.iter().map(|claim| claim.trim().into()).collect(),
-        };
+        let rules = self.jwt_rules.clone();
         if let Some(place) = &self.jwt_jwks {
             let verifier = JwtVerifier::with_key_set(place, rules);
             return Ok(Some(verifier.with_context(|| format!("reading --jwt-jwks {place}"))?));
@@ -163,30 +104,4 @@ impl GatewayArgs {
         let verifier = make(&read_text(path)?, rules);
         Ok(Some(verifier.with_context(|| format!("reading {}", path.display()))?))
     }
-}
-
-/// Takes 1, yes and on from a variable, as well as true.
-fn switch() -> clap::builder::BoolishValueParser {
-    clap::builder::BoolishValueParser::new()
-}
-
-pub fn address(text: &str) -> Result<SocketAddr> {
-    let mut found = std::net::ToSocketAddrs::to_socket_addrs(text.trim())?;
-    found.next().context("the name has no address")
-}
-
-fn network(text: &str) -> Result<IpNet> {
-    let text = text.trim();
-    Ok(text.parse::<IpAddr>().map(IpNet::from).or_else(|_| text.parse())?)
-}
-
-/// In the form that browsers send it in.
-fn origin(text: &str) -> Result<String> {
-    let url: Uri = text.trim().parse()?;
-    let (scheme, host) =
-        url.scheme_str().zip(url.host()).context("it needs a scheme and a host")?;
-    Ok(match (scheme, url.port_u16()) {
-        (_, None) | ("http", Some(80)) | ("https", Some(443)) => format!("{scheme}://{host}"),
-        (_, Some(port)) => format!("{scheme}://{host}:{port}"),
-    })
 }

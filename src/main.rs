@@ -4,5 +4,5 @@
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> std::process::ExitCode {
-    pampa::run_with(pampa_game::Adventure::new)
+    pampa::run_with(pampa_game::Adventure::rules)
 }

@@ -1,8 +1,11 @@
 //! What a server needs of the operating system.
 
-use std::io::{Write, stdout};
+use std::{
+    io::{Write, stdout},
+    net::SocketAddr,
+};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use tokio_util::sync::CancellationToken;
 
 /// Each player takes a descriptor, and the usual soft limit is 1,024.
@@ -62,4 +65,10 @@ fn ignores_hang_up() -> bool {
             child.is_ok_and(|status| status.success())
         }
     }
+}
+
+/// Resolves the value of a flag such as `--listen`.
+pub fn address(text: &str) -> Result<SocketAddr> {
+    let mut found = std::net::ToSocketAddrs::to_socket_addrs(text.trim())?;
+    found.next().context("the name has no address")
 }

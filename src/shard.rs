@@ -3,16 +3,16 @@
 use std::{net::SocketAddr, sync::Arc, time::Duration};
 
 use anyhow::Result;
-use pampa_feed::Bus;
+use pampa_feed::Connector;
 use pampa_shard::{Rules, Server, Settings};
-use pampa_store::{Store, StoreError};
-use pampa_world::World;
+use pampa_store::wait_for;
 
 use crate::{
-    admin::AdminArgs, credentials::CredentialArgs, database::Database, gateway::address, process,
+    admin::AdminArgs,
+    credentials::CredentialArgs,
+    database::Database,
+    process::{self, address},
 };
-
-const RETRY: Duration = Duration::from_millis(250);
 
 #[derive(clap::Args)]
 pub struct ShardCommand {
@@ -44,45 +44,20 @@ pub struct ShardCommand {
 
 pub async fn run(command: ShardCommand, rules: Rules) -> Result<()> {
     let (store, rpc) = (command.database.open_or_wait()?, command.credentials.load()?);
-    let _admin = command.admin.start(&command.database.url, &rpc, 1)?;
+    let _admin = command.admin.start(&command.database, &rpc, 1)?;
     let stop = process::stop_on_signal()?;
     let server = Server::bind(rpc.clone(), command.listen, command.advertise.as_deref()).await?;
-    let Some(world) = stop.run_until_cancelled(wait_for_world(&store)).await else { return Ok(()) };
+    let world = wait_for(async || {
+        store.check_schema().await?;
+        store.load_world().await
+    });
+    let Some(world) = stop.run_until_cancelled(world).await else { return Ok(()) };
     let world = Arc::new(world?);
-    let (urls, name) = (command.nats, world.name.clone());
-    let bus = move || {
-        let (urls, name, rpc) = (urls.clone(), name.clone(), rpc.clone());
-        async move { Bus::nats(&urls, &name, rpc.credentials()).await }
-    };
+    let bus = Connector::Nats(command.nats, rpc.credentials().clone().into());
     let settings = Settings {
         failover_after: Duration::from_millis(command.failover_ms.into()),
         resume_time: Duration::from_secs(command.resume_seconds.into()),
         ..Settings::default()
     };
     Ok(server.run(store, world, bus, rules, settings, stop).await?)
-}
-
-async fn wait_for_world(store: &Store) -> Result<World> {
-    let mut said = String::new();
-    loop {
-        let loaded = async {
-            store.check_schema().await?;
-            store.load_world().await
-        };
-        let waiting = match loaded.await {
-            Ok(Some(world)) => return Ok(world),
-            Ok(None) | Err(StoreError::OlderSchema { found: 0, .. }) => {
-                "waiting for a world: run `pampa world import` or `pampa world generate`".into()
-            }
-            Err(error @ (StoreError::Database(_) | StoreError::OlderSchema { .. })) => {
-                format!("waiting for the database: {error}")
-            }
-            Err(error) => return Err(error.into()),
-        };
-        if waiting != said {
-            tracing::warn!("{waiting}");
-            said = waiting;
-        }
-        tokio::time::sleep(RETRY).await;
-    }
 }

@@ -3,8 +3,7 @@
 use std::{collections::BTreeMap, time::Duration};
 
 use anyhow::Result;
-use clap::builder::BoolishValueParser;
-use pampa_store::{Directory, GatewayEntry, Health, Link, SetAside, Standing, Standings, Store};
+use pampa_store::{Directory, Link, SetAside, Standings, Store};
 use pampa_world::{RegionId, ShardId};
 use serde::Serialize;
 use tokio::time::{Instant, sleep};
@@ -20,7 +19,7 @@ pub struct StatusArgs {
     #[command(flatten)]
     database: Database,
     /// Print one JSON object in place of the tables
-    #[arg(long, env = "PAMPA_JSON", value_parser = BoolishValueParser::new())]
+    #[arg(long, env = "PAMPA_JSON")]
     json: bool,
 }
 
@@ -30,15 +29,20 @@ struct Status {
     unowned_regions: usize,
     players: u32,
     shards: Vec<ShardStatus>,
-    gateways: Vec<GatewayStatus>,
+    gateways: Vec<Process>,
     /// Entities that stay out of the world, as a hook never returned for them.
     set_aside: Vec<SetAside>,
 }
 
-/// Whether a process can do its job.
+/// A gateway, or what a shard has in common with one.
 #[derive(Serialize)]
-struct Condition {
-    /// Why it cannot.
+struct Process {
+    id: String,
+    address: String,
+    players: u32,
+    /// The URL of its admin port.
+    admin: Option<String>,
+    /// Why it cannot do its job.
     fault: Option<String>,
     /// Its link to each shard.
     links: BTreeMap<ShardId, Link>,
@@ -46,55 +50,21 @@ struct Condition {
     broken: Vec<String>,
 }
 
-impl Condition {
-    fn new(standing: &Standing, health: &Health) -> Self {
-        let fault = standing.fault().map(Into::into);
-        Self { fault, links: health.links.clone(), broken: health.faults().collect() }
-    }
-
-    fn print(&self, role: &str, id: &str) {
-        self.fault.iter().for_each(|why| println!("{role} {id} is not serving: {why}"));
-        self.broken.iter().for_each(|link| println!("{role} {id} {link}"));
-    }
-}
-
 #[derive(Serialize)]
 struct ShardStatus {
-    id: String,
-    address: String,
+    #[serde(flatten)]
+    process: Process,
     regions: usize,
     /// The first and last region of each run.
     block: Vec<[RegionId; 2]>,
-    players: u32,
     load: u32,
     tick_micros: u32,
     draining: bool,
-    /// The URL of its admin port.
-    admin: Option<String>,
-    #[serde(flatten)]
-    condition: Condition,
-}
-
-#[derive(Serialize)]
-struct GatewayStatus {
-    id: String,
-    address: String,
-    players: u32,
-    admin: Option<String>,
-    #[serde(flatten)]
-    condition: Condition,
 }
 
 pub async fn run(args: StatusArgs) -> Result<()> {
-    let store = args.database.open()?;
-    store.check_schema().await?;
-    let (directory, gateways) = living(&store).await?;
-    let status = Status::new(
-        &directory,
-        gateways,
-        [store.admin_ports("shard").await?, store.admin_ports("gateway").await?],
-        store.entities_set_aside().await?,
-    );
+    let store = args.database.open().await?;
+    let status = Status::read(&store).await?;
     if args.json {
         println!("{}", serde_json::to_string(&status)?);
     } else {
@@ -103,61 +73,63 @@ pub async fn run(args: StatusArgs) -> Result<()> {
     Ok(())
 }
 
-/// The directory and gateways, less the processes whose heartbeat was not seen to move.
+/// The directory, less the processes whose heartbeat was not seen to move.
 ///
 /// A row outlives its process, and comparing times would rest on the hosts' clocks.
-pub async fn living(store: &Store) -> Result<(Directory, Vec<GatewayEntry>)> {
+pub async fn living(store: &Store) -> Result<Directory> {
     let first = store.directory(&Directory::default()).await?;
-    let first_gateways = store.gateways().await?;
     let give_up = Instant::now() + WATCH;
     loop {
-        let (mut directory, mut gateways) =
-            (store.directory(&first).await?, store.gateways().await?);
-        let listed = directory.shards.len() + gateways.len();
-        directory.shards.retain(|id, now| first.shards.get(id).is_none_or(|s| s.beat != now.beat));
-        gateways.retain(|now| !first_gateways.iter().any(|g| (g.id, g.beat) == (now.id, now.beat)));
-        if directory.shards.len() + gateways.len() == listed || Instant::now() > give_up {
-            return Ok((directory, gateways));
+        let mut now = store.directory(&first).await?;
+        let listed = now.shards.len() + now.gateways.len();
+        now.shards.retain(|id, it| first.shards.get(id).is_none_or(|was| was.beat != it.beat));
+        now.gateways.retain(|id, it| first.gateways.get(id).is_none_or(|was| was.beat != it.beat));
+        if now.shards.len() + now.gateways.len() == listed || Instant::now() > give_up {
+            return Ok(now);
         }
         sleep(POLL_INTERVAL).await;
     }
 }
 
 impl Status {
-    fn new(
-        directory: &Directory,
-        gateways: Vec<GatewayEntry>,
-        [shard_ports, gateway_ports]: [BTreeMap<u64, String>; 2],
-        set_aside: Vec<SetAside>,
-    ) -> Self {
-        let standings = Standings::of(&directory.shards, gateways.iter().map(|it| (&it.id, it)));
-        let shards = directory.shards.iter().map(|(&id, shard)| ShardStatus {
-            id: id.to_string(),
-            address: shard.address.clone(),
+    async fn read(store: &Store) -> Result<Self> {
+        let directory = living(store).await?;
+        let standings = Standings::of(&directory.shards, directory.gateways.iter());
+        let ports = store.admin_ports("shard").await?;
+        let shards = Vec::from_iter(directory.shards.iter().map(|(&id, shard)| ShardStatus {
+            process: Process {
+                id: id.to_string(),
+                address: shard.address.clone(),
+                players: shard.report.players,
+                admin: ports.get(&id.0).cloned(),
+                fault: standings.shards[&id].fault().map(Into::into),
+                links: shard.report.health.links.clone(),
+                broken: shard.report.health.faults().collect(),
+            },
             regions: directory.block(Some(id)).count(),
-            block: runs(directory, id),
-            players: shard.report.players,
+            block: runs(&directory, id),
             load: shard.report.load.values().sum(),
             tick_micros: shard.report.tick_micros,
             draining: shard.draining,
-            admin: shard_ports.get(&id.0).cloned(),
-            condition: Condition::new(&standings.shards[&id], &shard.report.health),
-        });
-        let gateways = gateways.into_iter().map(|gateway| GatewayStatus {
+        }));
+        let ports = store.admin_ports("gateway").await?;
+        let gateways = directory.gateways.values().map(|gateway| Process {
             id: gateway.id.to_string(),
-            address: gateway.address,
+            address: gateway.address.clone(),
             players: gateway.players,
-            admin: gateway_ports.get(&gateway.id.0).cloned(),
-            condition: Condition::new(&standings.gateways[&gateway.id], &gateway.health),
+            admin: ports.get(&gateway.id.0).cloned(),
+            fault: standings.gateways[&gateway.id].fault().map(Into::into),
+            broken: gateway.health.faults().collect(),
+            links: gateway.health.links.clone(),
         });
-        Self {
+        Ok(Self {
             regions: directory.regions.len(),
             unowned_regions: directory.block(None).count(),
-            players: directory.shards.values().map(|shard| shard.report.players).sum(),
-            shards: shards.collect(),
+            players: shards.iter().map(|shard| shard.process.players).sum(),
+            shards,
             gateways: gateways.collect(),
-            set_aside,
-        }
+            set_aside: store.entities_set_aside().await?,
+        })
     }
 
     fn print(&self) {
@@ -168,8 +140,9 @@ impl Status {
              ADMIN                       BLOCK"
         );
         for shard in &self.shards {
-            let ShardStatus { id, address, regions, players, load, tick_micros, .. } = shard;
-            let state = match shard.condition.fault {
+            let ShardStatus { process, regions, load, tick_micros, .. } = shard;
+            let Process { id, address, players, admin, fault, .. } = process;
+            let state = match fault {
                 _ if shard.draining => "draining",
                 Some(_) => "unfit",
                 None => "serving",
@@ -177,7 +150,7 @@ impl Status {
             let runs = shard.block.iter().map(|[first, last]| {
                 if first == last { first.to_string() } else { format!("{first}-{last}") }
             });
-            let admin = shard.admin.as_deref().unwrap_or("-");
+            let admin = admin.as_deref().unwrap_or("-");
             let block = runs.collect::<Vec<_>>().join(",");
             println!(
                 "{id:<8} {address:<23} {state:<8} {players:>8} {load:>8} {tick_micros:>8} \
@@ -185,12 +158,16 @@ impl Status {
             );
         }
         println!("\nGATEWAY  ADDRESS                           PLAYERS  ADMIN");
-        for GatewayStatus { id, address, players, admin, .. } in &self.gateways {
+        for Process { id, address, players, admin, .. } in &self.gateways {
             println!("{id:<8} {address:<32} {players:>8}  {}", admin.as_deref().unwrap_or("-"));
         }
         println!();
-        self.shards.iter().for_each(|shard| shard.condition.print("shard", &shard.id));
-        self.gateways.iter().for_each(|gateway| gateway.condition.print("gateway", &gateway.id));
+        let shards = self.shards.iter().map(|shard| ("shard", &shard.process));
+        let all = shards.chain(self.gateways.iter().map(|gateway| ("gateway", gateway)));
+        for (role, Process { id, fault, broken, .. }) in all {
+            fault.iter().for_each(|why| println!("{role} {id} is not serving: {why}"));
+            broken.iter().for_each(|link| println!("{role} {id} {link}"));
+        }
         for SetAside { entity, name, hook } in &self.set_aside {
             println!("entity {entity} {name:?} is set aside: its hook `{hook}` never returned");
         }

@@ -1,9 +1,10 @@
-//! `pampa drain`: empties one shard while its process goes on running.
+//! The small commands of an operator: `pampa drain`, `pampa bring-back` and `pampa trace`.
 
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
-use pampa_world::ShardId;
+use pampa_store::unix_time;
+use pampa_world::{EntityId, ShardId};
 use tokio::time::{Instant, sleep};
 
 use crate::{database::Database, status};
@@ -21,10 +22,10 @@ pub struct DrainArgs {
     seconds: u32,
 }
 
-pub async fn run(args: DrainArgs) -> Result<()> {
-    let (store, shard) = (args.database.open()?, ShardId(args.shard));
-    store.check_schema().await?;
-    let (mut directory, _) = status::living(&store).await?;
+/// Empties one shard while its process goes on running.
+pub async fn drain(args: DrainArgs) -> Result<()> {
+    let (store, shard) = (args.database.open().await?, ShardId(args.shard));
+    let mut directory = status::living(&store).await?;
     let unknown = format!("there is no live shard {shard}: `pampa status` lists them");
     ensure!(directory.shards.contains_key(&shard), unknown);
     ensure!(
@@ -47,4 +48,56 @@ pub async fn run(args: DrainArgs) -> Result<()> {
         );
         sleep(POLL_INTERVAL).await;
     }
+}
+
+#[derive(clap::Args)]
+pub struct BringBackArgs {
+    /// The entity's id, as `pampa status` lists it [default: all of them]
+    #[arg(value_parser = clap::value_parser!(u64).range(1..))]
+    entity: Option<u64>,
+    #[command(flatten)]
+    database: Database,
+}
+
+pub async fn bring_back(args: BringBackArgs) -> Result<()> {
+    let store = args.database.open().await?;
+    let count = store.bring_back(args.entity.map(EntityId)).await?;
+    if let Some(entity) = args.entity {
+        ensure!(count > 0, "entity {entity} is not set aside: `pampa status` lists those that are");
+    }
+    println!("Brought back: {count}");
+    Ok(())
+}
+
+#[derive(clap::Args)]
+pub struct TraceArgs {
+    /// The character. Without one, it lists those that are traced
+    name: Option<String>,
+    /// For how long. 0 stops it
+    #[arg(long, env = "PAMPA_TRACE_MINUTES", value_name = "N", default_value_t = 60)]
+    minutes: u32,
+    #[command(flatten)]
+    database: Database,
+    /// Print one JSON object
+    #[arg(long, env = "PAMPA_JSON")]
+    json: bool,
+}
+
+pub async fn trace(args: TraceArgs) -> Result<()> {
+    let store = args.database.open().await?;
+    if let Some(name) = &args.name {
+        store.trace_character(name, unix_time() + i64::from(args.minutes) * 60).await?;
+    }
+    let traced = store.traced_characters().await?;
+    if args.json {
+        println!("{}", serde_json::json!({ "traced": traced }));
+    } else if traced.is_empty() {
+        println!("Nobody is traced by name.");
+    } else {
+        for character in traced {
+            let minutes = (character.until - unix_time() + 59) / 60;
+            println!("{} is traced for {minutes} more minutes.", character.name);
+        }
+    }
+    Ok(())
 }

@@ -71,20 +71,10 @@ impl Table {
         self.begin(&cluster).await?;
         let mut all = traders(&cluster, cluster.border().await.from, 1 + TRADERS).await?;
         let alone = trade(&cluster, &mut all[..1], self.window).await;
-        self.add("An item command alone", "p50 40 ms", &alone, alone.is_within(0.5, 40.0));
+        self.add_time("An item command alone", &alone, 50.0, 40.0);
         let (trades, steps) = trade_and_cross(&cluster, &mut all, self.window).await?;
-        self.add(
-            "An item command beside 20 traders",
-            "p50 40 ms",
-            &trades,
-            trades.is_within(0.5, 40.0),
-        );
-        self.add(
-            "A step over a border beside them",
-            "p99 60 ms",
-            &steps,
-            steps.is_within(0.99, 60.0),
-        );
+        self.add_time("An item command beside 20 traders", &trades, 50.0, 40.0);
+        self.add_time("A step over a border beside them", &steps, 99.0, 60.0);
         Ok(())
     }
 
@@ -98,12 +88,7 @@ impl Table {
         let measured = format!("{once}, the last after {took} s");
         self.add("Newcomers at once who get their kit, once", "120", measured, once == NEWCOMERS);
         let trades = trade(&cluster, &mut all, self.window).await;
-        self.add(
-            "An item command, as all 120 trade",
-            "p99 200 ms",
-            &trades,
-            trades.is_within(0.99, 200.0),
-        );
+        self.add_time("An item command, as all 120 trade", &trades, 99.0, 200.0);
         Ok(())
     }
 
@@ -135,6 +120,12 @@ impl Table {
         let name = cluster.plan.database_lag.map_or("loopback".into(), |lag| format!("{lag:?}"));
         self.distance = format!("{} ({})", name.replace("ms", " ms"), figure(pings.millis(0.5)));
         Ok(())
+    }
+
+    /// A row whose target is that nothing is refused, and that a percentile is at most `millis`.
+    fn add_time(&mut self, what: &str, answers: &Answers, percentile: f64, millis: f64) {
+        let is_met = answers.refused == 0 && answers.millis(percentile / 100.0) <= millis;
+        self.add(what, &format!("p{percentile} {millis} ms"), answers, is_met);
     }
 
     fn add(&mut self, what: &str, target: &str, measured: impl ToString, is_met: bool) {

@@ -44,26 +44,12 @@ enum Command {
     },
     /// Measures item commands and handoffs with the database 0, 5, 20 and 50 ms away
     Distance(distance::Options),
-    /// The floor's own processes
-    #[command(subcommand)]
-    Floor(Floor),
-    /// The load for a plain nats-server
-    #[command(subcommand)]
-    Nats(Nats),
-}
-
-#[derive(Subcommand)]
-enum Floor {
-    /// Reads commands and writes filler at 20 Hz
-    Serve(floor::ServeArgs),
+    /// The floor: reads commands and writes filler at 20 Hz
+    FloorServe(floor::ServeArgs),
     /// Walks a trace against the floor
-    Bots(driver::Args),
-}
-
-#[derive(Subcommand)]
-enum Nats {
-    /// Walks a trace against a nats-server
-    Bots(driver::Args),
+    FloorBots(driver::Args),
+    /// Walks a trace against a plain nats-server
+    NatsBots(driver::Args),
 }
 
 fn main() -> Result<()> {
@@ -76,9 +62,9 @@ fn main() -> Result<()> {
         ),
         Some(Command::Distance(options)) => benchmark(distance::run(options), ""),
         Some(Command::Report { results, plots }) => report::print(&results, plots.as_deref()),
-        Some(Command::Floor(Floor::Serve(args))) => floor::serve(&args),
-        Some(Command::Floor(Floor::Bots(args))) => driver::main(args, floor::drive),
-        Some(Command::Nats(Nats::Bots(args))) => driver::main(args, nats::drive),
+        Some(Command::FloorServe(args)) => floor::serve(&args),
+        Some(Command::FloorBots(args)) => driver::main(args, floor::drive),
+        Some(Command::NatsBots(args)) => driver::main(args, nats::drive),
     }
 }
 

@@ -3,16 +3,16 @@
 use std::{env, fs, path::PathBuf, process::Command};
 
 use anyhow::{Context, Result, ensure};
-use pampa_client::bots::{Scenario, Trace};
+use pampa_bots::{Scenario, Trace};
 use pampa_tests::{
     Cluster, Collector, Nats, Plan, Process, Signal, certificates, free_address, repository,
 };
+use sqlx::{Connection, PgConnection};
 use tokio::time::Instant;
 
 use crate::{
-    row::{Contender, DENSE_LAND, Row, SHARDS, Variant, Workload},
+    row::{Contender, DENSE_LAND, Row, SHARDS, Variant},
     run::{Role, Run},
-    traffic::Meter,
     window::{Timing, Window, wait_for_line},
 };
 
@@ -25,7 +25,8 @@ const VOLUME_TOLERANCE: f64 = 0.1;
 
 pub struct Rig {
     cluster: Cluster,
-    meter: Meter,
+    /// Kept open, as a new connection would cost PostgreSQL a process inside the window.
+    database: PgConnection,
     seed: u64,
     /// Whether the running gateway speaks TLS.
     is_secure: bool,
@@ -50,14 +51,14 @@ impl Rig {
         for (name, pem) in files.into_iter().zip(certificates(&["127.0.0.1"])) {
             fs::write(cluster.folder.path().join(name), pem)?;
         }
-        let meter = Meter::connect(&cluster.database).await?;
-        Ok(Self { cluster, meter, seed, is_secure: false, last: None, _collector: collector })
+        let database = PgConnection::connect(&cluster.database).await?;
+        Ok(Self { cluster, database, seed, is_secure: false, last: None, _collector: collector })
     }
 
     /// What goes wrong is in the run, which then does not count.
     pub async fn measure(&mut self, row: Row, round: u32, timing: Timing) -> Run {
-        let (mut run, began) = (Run::new(row, round), Instant::now());
-        run.regions = self.cluster.world.regions.len();
+        let (regions, began) = (self.cluster.world.regions.len(), Instant::now());
+        let mut run = Run { row, round, regions, ..Run::default() };
         let outcome = match row.contender {
             Contender::Pampa => self.measure_pampa(&mut run, timing).await,
             _ => self.measure_peer(&mut run, timing.at_most(PEER_TIMING)).await,
@@ -73,7 +74,7 @@ impl Rig {
     async fn measure_pampa(&mut self, run: &mut Run, timing: Timing) -> Result<()> {
         let row = run.row;
         // A gateway that has had players keeps their memory for the next.
-        let weighs_memory = row.workload == Workload::Idle && row.players > 0;
+        let weighs_memory = row.workload == Scenario::Idle && row.players > 0;
         self.arrange(row, weighs_memory).await;
         let bots = (row.players > 0).then(|| self.bots(row, timing));
 
@@ -85,10 +86,8 @@ impl Rig {
         servers.extend(postgres.iter().map(|postgres| (Role::Postgres, postgres.pid())));
 
         let bots = bots.map(|mut bots| Process::spawn("bots", &mut bots));
-        let mut window = Window::open(bots, servers, timing).await?;
-        let before = self.meter.read(nats).await?;
-        window.close(run).await?;
-        run.traffic = Some(self.meter.read(nats).await?.since(&before));
+        let mut window = Window { bots, servers, counters: Some((&mut self.database, nats)) };
+        window.measure(run, timing).await?;
         ensure!(gateway.is_running(), "the gateway has ended");
         ensure!(shards.iter_mut().all(|shard| shard.process.is_running()), "a shard has ended");
         let growth = gateway.resident().saturating_sub(resident);
@@ -132,7 +131,7 @@ impl Rig {
         let mut bots = self.cluster.pampa(&["bots", "--check", "--json"]);
         // The window is read from their log.
         bots.env_remove("PAMPA_LOG").env_remove("OTEL_EXPORTER_OTLP_ENDPOINT");
-        bots.args(["--scenario", row.workload.name()]).args(timing.flags());
+        bots.args(["--scenario", &row.workload_name()]).args(timing.flags());
         bots.args([format!("--count={}", row.players), format!("--seed={}", self.seed)]);
         if row.variant == Variant::Dense {
             bots.arg(format!("--land={DENSE_LAND}"));
@@ -150,37 +149,32 @@ impl Rig {
         let row = run.row;
         let trace = self.trace(row, timing)?;
         let volume = (row.contender == Contender::Floor).then(|| self.volume(row)).transpose()?;
-        let command = |verb: &str| -> Result<Command> {
-            let (program, subcommand) = match row.contender {
-                Contender::Floor => (env::current_exe()?, Some("floor")),
-                Contender::Nats => (env::current_exe()?, Some("nats")),
-                _ => (replicon_binary(), None),
-            };
-            let mut command = Command::new(program);
-            command.args(subcommand).arg(verb);
-            Ok(command)
+        let (program, prefix) = match row.contender {
+            Contender::Floor => (env::current_exe()?, "floor-"),
+            Contender::Nats => (env::current_exe()?, "nats-"),
+            _ => (replicon_binary(), ""),
         };
 
         let (role, server, address) = if row.contender == Contender::Nats {
             let Nats { process, address, .. } = Nats::start(1, PLAIN_NATS).await.remove(0);
             (Role::Nats, process, address)
         } else {
-            let (mut serve, address) = (command("serve")?, free_address());
+            let (mut serve, address) = (Command::new(&program), free_address());
+            serve.arg(format!("{prefix}serve")).arg(format!("--listen={address}"));
             match volume {
                 Some(volume) => serve.args(["--bytes-per-second", &volume.to_string()]),
                 None => serve.arg("--trace").arg(&trace),
             };
-            let mut server =
-                Process::spawn("server", serve.args(["--listen", &address.to_string()]));
+            let mut server = Process::spawn("server", &mut serve);
             wait_for_line(&mut server, "listening").await?;
             (Role::Server, server, address)
         };
-        let mut bots = command("bots")?;
-        bots.arg("--trace").arg(&trace).args(["--server", &address.to_string()]);
-        let bots = Process::spawn("bots", bots.args(timing.flags()));
+        let mut bots = Command::new(program);
+        bots.args([&format!("{prefix}bots"), &format!("--server={address}"), "--trace"]).arg(trace);
+        let bots = Some(Process::spawn("bots", bots.args(timing.flags())));
 
-        let mut window = Window::open(Some(bots), vec![(role, server.pid())], timing).await?;
-        window.close(run).await?;
+        let mut window = Window { bots, servers: vec![(role, server.pid())], counters: None };
+        window.measure(run, timing).await?;
         window.finish(run).await?;
         if let Some((asked, got)) = volume.zip(volume_of(run)) {
             let is_close = (got / asked - 1.0).abs() <= VOLUME_TOLERANCE;
@@ -197,14 +191,12 @@ impl Rig {
     /// The file of the walk that Pampa's bots take in this workload.
     fn trace(&self, row: Row, timing: Timing) -> Result<PathBuf> {
         // Five a second is more than they take.
-        let turns = 5 * (timing.warm_up + timing.seconds + 1) as usize;
-        let name = format!("{}-{}-{turns}.json", row.workload.name(), row.players);
+        let steps = 5 * (timing.warm_up + timing.seconds + 1) as usize;
+        let name = format!("{}-{}-{steps}.json", row.workload_name(), row.players);
         let path = self.cluster.folder.path().join(name);
         if !path.exists() {
-            let is_crowd = row.workload == Workload::Crowd;
-            let scenario = if is_crowd { Scenario::Crowd } else { Scenario::Spread };
             let (world, count) = (&self.cluster.world, row.players as usize);
-            let trace = Trace::new(world, scenario, count, self.seed, turns)?;
+            let trace = Trace::new(world, row.workload, count, self.seed, steps)?;
             fs::write(&path, serde_json::to_vec(&trace)?)?;
         }
         Ok(path)

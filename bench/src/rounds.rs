@@ -4,14 +4,15 @@ use std::{collections::BTreeMap, fs, path::PathBuf, time::SystemTime};
 
 use anyhow::{Context, Result, ensure};
 use clap::value_parser;
+use pampa_bots::Scenario;
 use pampa_tests::{build_folder, real_world, repository};
 
 use crate::{
     report,
     rig::{Rig, replicon_binary},
-    row::{self, Contender, Row, Workload},
+    row::{self, Contender, Row},
     run::Run,
-    search,
+    search::{self, highest},
     window::Timing,
 };
 
@@ -119,13 +120,13 @@ impl Options {
         real_world(WORLD).await.with_context(missing)
     }
 
-    fn load(&self, peer: Contender, workload: Workload) -> Option<u32> {
-        match (peer, workload) {
-            (Contender::Nats, Workload::Spread) => self.nats_spread,
-            (Contender::Nats, _) => self.nats_crowd,
-            (_, Workload::Spread) => self.replicon_spread,
-            (_, _) => self.replicon_crowd,
-        }
+    fn peer_loads(&self) -> [(Contender, Scenario, Option<u32>); 4] {
+        [
+            (Contender::Nats, Scenario::Spread, self.nats_spread),
+            (Contender::Replicon, Scenario::Spread, self.replicon_spread),
+            (Contender::Nats, Scenario::Crowd, self.nats_crowd),
+            (Contender::Replicon, Scenario::Crowd, self.replicon_crowd),
+        ]
     }
 
     fn wants_replicon(&self) -> bool {
@@ -136,9 +137,8 @@ impl Options {
 
     /// Whether this is the benchmark that the documentation shows, or a longer one.
     fn is_whole(&self) -> bool {
-        let loads = [self.nats_spread, self.nats_crowd, self.replicon_spread, self.replicon_crowd];
         self.only.is_empty()
-            && !loads.contains(&Some(0))
+            && self.peer_loads().iter().all(|&(.., load)| load != Some(0))
             && (self.world.is_none() && self.pampa.is_none())
             && (self.runs >= RUNS && self.warm_up >= TIMING.warm_up)
             && self.seconds >= TIMING.seconds
@@ -148,36 +148,32 @@ impl Options {
 impl Bench {
     /// The rows whose loads depend on the machine: Pampa's capacity, and the peers'.
     async fn search(&mut self, options: &Options) -> Result<Vec<Row>> {
-        let spread = |players| Row::pampa(Workload::Spread, players);
+        let spread = |players| Row::pampa(Scenario::Spread, players);
         let capacity = match options.capacity {
             Some(given) => Some(given),
-            None => {
-                search::highest(search::CAPACITY, async |n| self.holds(spread(n)).await).await?
-            }
+            None => highest(search::CAPACITY, async |n| self.holds(spread(n)).await).await?,
         };
         let mut rows: Vec<Row> = capacity.map(spread).into_iter().collect();
-        for workload in Workload::COMPARED {
-            for peer in Contender::PEERS {
-                let load = match options.load(peer, workload) {
-                    Some(given) => Some(given),
-                    None => self.shared_load(peer, workload).await?,
-                };
-                rows.extend(load.map(|players| Row::pampa(workload, players).by(peer)));
-            }
+        for (peer, workload, given) in options.peer_loads() {
+            let load = match given {
+                Some(given) => Some(given),
+                None => self.shared_load(peer, workload).await?,
+            };
+            rows.extend(load.map(|players| Row::pampa(workload, players).by(peer)));
         }
         rows.retain(|row| row.players > 0);
         Ok(rows)
     }
 
-    async fn shared_load(&mut self, peer: Contender, workload: Workload) -> Result<Option<u32>> {
+    async fn shared_load(&mut self, peer: Contender, workload: Scenario) -> Result<Option<u32>> {
         let (ladder, row) = (search::ladder(workload), |players| Row::pampa(workload, players));
-        let most = search::highest(ladder, async |n| self.holds(row(n).by(peer)).await).await?;
+        let most = highest(ladder, async |n| self.holds(row(n).by(peer)).await).await?;
         for &players in ladder.iter().rev().filter(|&&players| Some(players) <= most) {
             if self.holds(row(players)).await? {
                 return Ok(Some(players));
             }
         }
-        eprintln!("Pampa and {} sustain no {} load together", peer.title(), workload.name());
+        eprintln!("Pampa and {} sustain no {} load together", peer.title(), row(0).workload_name());
         Ok(None)
     }
 
@@ -249,7 +245,7 @@ mod tests {
 
     #[test]
     fn a_peer_follows_pampa_at_its_load_and_no_row_runs_twice() {
-        let small = Row::pampa(Workload::Crowd, 200);
+        let small = Row::pampa(Scenario::Crowd, 200);
         let (nats, replicon) = (SPREAD.by(Contender::Nats), small.by(Contender::Replicon));
         let rows = whole_round(&[FULL, nats, replicon]);
         assert!(rows.windows(3).any(|rows| rows == [SPREAD, FLOOR, nats]));

@@ -3,33 +3,34 @@
 use std::{fmt, str::FromStr};
 
 use anyhow::{Context, Error, Result, bail, ensure};
+use pampa_bots::Scenario;
 use serde::{Deserialize, Serialize};
 
 pub const SHARDS: usize = 3;
 /// The share of the land that a [`Variant::Dense`] row uses.
 pub const DENSE_LAND: f64 = 0.1;
 
-pub const SPREAD: Row = Row::pampa(Workload::Spread, 3000);
+pub const SPREAD: Row = Row::pampa(Scenario::Spread, 3000);
 pub const FLOOR: Row = SPREAD.by(Contender::Floor);
 /// Fewer than `SPREAD`, as the bots do their side of TLS on the same cores.
-pub const BESIDE_BROWSER: Row = Row::pampa(Workload::Spread, 2000);
+pub const BESIDE_BROWSER: Row = Row::pampa(Scenario::Spread, 2000);
 pub const BROWSER: Row = BESIDE_BROWSER.with(Variant::Wss);
-pub const CROWD: Row = Row::pampa(Workload::Crowd, 1000);
-pub const BORDER: Row = Row::pampa(Workload::Border, 1000);
-pub const IDLE: Row = Row::pampa(Workload::Idle, 10_000);
-pub const QUIET: Row = Row::pampa(Workload::Spread, 100);
-pub const FULL: Row = Row::pampa(Workload::Spread, 5000);
+pub const CROWD: Row = Row::pampa(Scenario::Crowd, 1000);
+pub const BORDER: Row = Row::pampa(Scenario::Border, 1000);
+pub const IDLE: Row = Row::pampa(Scenario::Idle, 10_000);
+pub const QUIET: Row = Row::pampa(Scenario::Spread, 100);
+pub const FULL: Row = Row::pampa(Scenario::Spread, 5000);
 /// As dense as [`FULL`].
-pub const DENSE: Row = Row::pampa(Workload::Spread, 500).with(Variant::Dense);
+pub const DENSE: Row = Row::pampa(Scenario::Spread, 500).with(Variant::Dense);
 pub const ONE_SHARD: Row = SPREAD.with(Variant::Shards(1));
 pub const EIGHT_SHARDS: Row = SPREAD.with(Variant::Shards(8));
-pub const EMPTY: Row = Row::pampa(Workload::Idle, 0);
+pub const EMPTY: Row = Row::pampa(Scenario::Idle, 0);
 
 /// Its name, such as `spread-3000-wss` or `nats-crowd-200`, says all about it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(into = "String", try_from = "String")]
 pub struct Row {
-    pub workload: Workload,
+    pub workload: Scenario,
     pub players: u32,
     pub variant: Variant,
     pub contender: Contender,
@@ -44,14 +45,6 @@ pub enum Contender {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Workload {
-    Spread,
-    Crowd,
-    Border,
-    Idle,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Variant {
     Plain,
     /// WebSocket over TLS.
@@ -61,7 +54,7 @@ pub enum Variant {
 }
 
 impl Row {
-    pub const fn pampa(workload: Workload, players: u32) -> Self {
+    pub const fn pampa(workload: Scenario, players: u32) -> Self {
         Self { workload, players, variant: Variant::Plain, contender: Contender::Pampa }
     }
 
@@ -71,6 +64,11 @@ impl Row {
 
     const fn with(self, variant: Variant) -> Self {
         Self { variant, ..self }
+    }
+
+    /// As `pampa bots --scenario` has it.
+    pub fn workload_name(self) -> String {
+        format!("{:?}", self.workload).to_lowercase()
     }
 
     pub fn shards(self) -> usize {
@@ -91,24 +89,9 @@ impl Contender {
     }
 }
 
-impl Workload {
-    /// Those that the peers can be given.
-    pub const COMPARED: [Self; 2] = [Self::Spread, Self::Crowd];
-
-    /// As `pampa bots --scenario` has it.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Spread => "spread",
-            Self::Crowd => "crowd",
-            Self::Border => "border",
-            Self::Idle => "idle",
-        }
-    }
-}
-
 impl fmt::Display for Row {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (workload, players) = (self.workload.name(), self.players);
+        let (workload, players) = (self.workload_name(), self.players);
         match self.contender {
             _ if *self == EMPTY => write!(f, "empty"),
             Contender::Pampa => write!(f, "{workload}-{players}"),
@@ -137,23 +120,33 @@ impl FromStr for Row {
             ["replicon", workload, ref rest @ ..] => (Contender::Replicon, workload, rest),
             _ => (Contender::Pampa, words[0], &words[1..]),
         };
-        let workload = [Workload::Spread, Workload::Crowd, Workload::Border, Workload::Idle]
-            .into_iter()
-            .find(|known| known.name() == workload)
-            .context("the workload is spread, crowd, border or idle")?;
+        let workload = match workload {
+            "spread" => Scenario::Spread,
+            "crowd" => Scenario::Crowd,
+            "border" => Scenario::Border,
+            "idle" => Scenario::Idle,
+            _ => bail!("the workload is spread, crowd, border or idle"),
+        };
         let (players, rest) = rest.split_first().context("a number of players must follow")?;
         let players = players.parse().ok().filter(|&players| players > 0);
         let players = players.context("a number of players must follow the workload")?;
         let variant = match rest {
             [] => Variant::Plain,
             ["wss"] => Variant::Wss,
-            ["dense"] if workload == Workload::Spread => Variant::Dense,
+            ["dense"] if workload == Scenario::Spread => Variant::Dense,
             ["shards", count] if *count != "0" => Variant::Shards(count.parse()?),
             _ => bail!("only -wss, -shards-N or, in spread, -dense may follow the players"),
         };
-        let is_compared = variant == Variant::Plain && Workload::COMPARED.contains(&workload);
+        let is_compared =
+            variant == Variant::Plain && matches!(workload, Scenario::Spread | Scenario::Crowd);
         ensure!(contender == Contender::Pampa || is_compared, "only Pampa runs that");
         Ok(Self { workload, players, variant, contender })
+    }
+}
+
+impl Default for Row {
+    fn default() -> Self {
+        EMPTY
     }
 }
 

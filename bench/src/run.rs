@@ -19,6 +19,9 @@ const LAG_LIMIT_MS: f64 = 50.0;
 /// The p99 up to which a load is sustained.
 pub const LATENCY_LIMIT_MS: f64 = 150.0;
 
+/// Reads one figure from a run.
+pub type Metric = fn(&Run) -> Option<f64>;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Role {
@@ -30,7 +33,7 @@ pub enum Role {
     Server,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Run {
     pub row: Row,
     /// From 1. The search's runs have 0, and are not reported.
@@ -52,22 +55,6 @@ pub struct Run {
 }
 
 impl Run {
-    pub fn new(row: Row, round: u32) -> Self {
-        Self {
-            row,
-            round,
-            seconds: 0.0,
-            wall_seconds: 0.0,
-            cores: BTreeMap::new(),
-            bots_cores: None,
-            gateway_growth_bytes: None,
-            traffic: None,
-            regions: 0,
-            bots: Value::Null,
-            failure: None,
-        }
-    }
-
     /// Why it does not count. A figure that the driver left out is held against it.
     pub fn flaw(&self) -> Option<&'static str> {
         let is = |field, wanted: u32| self.figure(field) == Some(wanted.into());
@@ -118,6 +105,10 @@ impl Run {
     pub fn rate(&self, pointer: &str) -> Option<f64> {
         let seconds = self.figure("/seconds").unwrap_or(self.seconds);
         ratio(self.figure(pointer), Some(seconds))
+    }
+
+    pub fn cores_of(&self, role: Role) -> Option<f64> {
+        self.cores.get(&role).copied()
     }
 
     /// The cost: all roles together, without the bots.
@@ -218,7 +209,8 @@ pub mod tests {
             "steps": 45 * players, "steps_shed": 0, "moves_received": 450 * players,
             "latency_ms": {"p50": 40, "p99": 90}, "schedule_lag_ms": {"p99": 50},
         });
-        Run { seconds: 10.0, cores: [(Role::Gateway, cores)].into(), bots, ..Run::new(row, round) }
+        let cores = [(Role::Gateway, cores)].into();
+        Run { row, round, seconds: 10.0, cores, bots, ..Run::default() }
     }
 
     #[test]
@@ -239,7 +231,7 @@ pub mod tests {
             assert_eq!(run.flaw(), Some(flaw));
         }
         assert!(!Run { failure: Some("exit 1".into()), ..sound(SPREAD, 1, 1.0) }.counts());
-        assert!(Run::new(EMPTY, 1).counts());
+        assert!(Run { row: EMPTY, ..Run::default() }.counts());
     }
 
     #[test]

@@ -1,17 +1,16 @@
 //! Finding the largest load that is sustained, in a few runs.
 
 use anyhow::Result;
-
-use crate::row::Workload;
+use pampa_bots::Scenario;
 
 /// Spread players for Pampa alone.
 pub const CAPACITY: &[u32] =
     &[1000, 2000, 3000, 3500, 4000, 4500, 5000, 5500, 6000, 6500, 7000, 8000, 9000, 10_000, 12_000];
 
 /// The loads at which Pampa may be compared with a peer.
-pub fn ladder(workload: Workload) -> &'static [u32] {
+pub fn ladder(workload: Scenario) -> &'static [u32] {
     match workload {
-        Workload::Crowd => &[100, 200, 300, 400, 500, 750, 1000],
+        Scenario::Crowd => &[100, 200, 300, 400, 500, 750, 1000],
         _ => &[250, 500, 750, 1000, 1500, 2000, 2500, 3000, 4000, 5000],
     }
 }

@@ -2,13 +2,15 @@
 
 use std::{collections::BTreeMap, time::Duration};
 
-use anyhow::{Context, Result, bail, ensure};
-use pampa_tests::Process;
+use anyhow::{Context, Result, ensure};
+use pampa_tests::{Nats, Process};
+use sqlx::PgConnection;
 use tokio::time::{Instant, sleep};
 
 use crate::{
     cpu,
     run::{Role, Run},
+    traffic::Traffic,
 };
 
 pub const WALKING: &str = "the bots are walking";
@@ -20,24 +22,30 @@ const MARGIN: Duration = Duration::from_millis(300);
 /// For the bots to enter, and to be checked and leave. Only a fault reaches it.
 const PATIENCE: Duration = Duration::from_secs(120);
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, clap::Args)]
 pub struct Timing {
+    /// How long they walk before the measured window
+    #[arg(long, value_name = "S")]
     pub warm_up: u32,
+    /// The length of the measured window
+    #[arg(long, value_name = "S")]
     pub seconds: u32,
 }
 
-pub struct Window {
+pub struct Window<'a> {
     /// An empty world has none, and the window goes by the clock.
-    bots: Option<Process>,
-    servers: Vec<(Role, u32)>,
-    timing: Timing,
-    start: Sample,
+    pub bots: Option<Process>,
+    /// The ids of the processes whose CPU is the cost.
+    pub servers: Vec<(Role, u32)>,
+    /// Where Pampa's traffic is counted.
+    pub counters: Option<(&'a mut PgConnection, &'a Nats)>,
 }
 
 struct Sample {
     at: Instant,
     servers: BTreeMap<Role, Duration>,
     bots: Option<Duration>,
+    traffic: Option<Traffic>,
 }
 
 impl Timing {
@@ -52,25 +60,11 @@ impl Timing {
     }
 }
 
-impl Window {
-    /// Waits out the warm-up. `servers` are the ids of the processes whose CPU is the cost.
-    pub async fn open(
-        mut bots: Option<Process>,
-        servers: Vec<(Role, u32)>,
-        timing: Timing,
-    ) -> Result<Self> {
-        sleep(Duration::from_secs(timing.warm_up.into()).saturating_sub(MARGIN)).await;
-        wait_for(bots.as_mut(), WALKING).await?;
-        let start = Sample::take(&servers, bots.as_ref())?;
-        Ok(Self { bots, servers, timing, start })
-    }
-
-    /// Waits for the window's end, and notes the CPU that was used in it.
-    pub async fn close(&mut self, run: &mut Run) -> Result<()> {
-        let length = Duration::from_secs(self.timing.seconds.into());
-        sleep(length.saturating_sub(MARGIN + self.start.at.elapsed())).await;
-        wait_for(self.bots.as_mut(), STOPPED).await?;
-        let (start, end) = (&self.start, Sample::take(&self.servers, self.bots.as_ref())?);
+impl Window<'_> {
+    /// Waits out the warm-up and the window, and notes the CPU and the traffic of the window.
+    pub async fn measure(&mut self, run: &mut Run, timing: Timing) -> Result<()> {
+        let start = self.sample(WALKING, Instant::now(), timing.warm_up).await?;
+        let end = self.sample(STOPPED, start.at, timing.seconds).await?;
 
         let seconds = (end.at - start.at).as_secs_f64();
         let cores = |from, to: Duration| to.saturating_sub(from).as_secs_f64() / seconds;
@@ -78,6 +72,8 @@ impl Window {
         run.seconds = seconds;
         run.cores = roles.collect();
         run.bots_cores = start.bots.zip(end.bots).map(|(from, to)| cores(from, to));
+        let rates = |(from, to)| Traffic::from_fn(|field| (field(to) - field(from)) / seconds);
+        run.traffic = start.traffic.zip(end.traffic).map(rates);
         Ok(())
     }
 
@@ -93,28 +89,26 @@ impl Window {
         ensure!(bots.wait().await.success(), "{}", last_words(&bots));
         Ok(())
     }
-}
 
-impl Sample {
-    fn take(servers: &[(Role, u32)], bots: Option<&Process>) -> Result<Self> {
-        let bots = bots.and_then(|bots| cpu::of_process(bots.pid()));
-        let mut sample = Self { at: Instant::now(), servers: BTreeMap::new(), bots };
-        for &(role, pid) in servers {
+    /// Reads every counter when the driver says `line`, which is due some `seconds` after `since`.
+    async fn sample(&mut self, line: &str, since: Instant, seconds: u32) -> Result<Sample> {
+        sleep(Duration::from_secs(seconds.into()).saturating_sub(MARGIN + since.elapsed())).await;
+        match &mut self.bots {
+            Some(bots) => wait_for_line(bots, line).await?,
+            None => sleep(MARGIN).await,
+        }
+        let bots = self.bots.as_ref().and_then(|bots| cpu::of_process(bots.pid()));
+        let mut sample =
+            Sample { at: Instant::now(), servers: BTreeMap::new(), bots, traffic: None };
+        for &(role, pid) in &self.servers {
             let read = if role == Role::Postgres { cpu::of_family } else { cpu::of_process };
             let used = read(pid).with_context(|| format!("{} has ended", role.name()))?;
             *sample.servers.entry(role).or_default() += used;
         }
-        Ok(sample)
-    }
-}
-
-async fn wait_for(process: Option<&mut Process>, line: &str) -> Result<()> {
-    match process {
-        Some(process) => wait_for_line(process, line).await,
-        None => {
-            sleep(MARGIN).await;
-            Ok(())
+        if let Some((database, nats)) = &mut self.counters {
+            sample.traffic = Some(Traffic::read(database, nats).await?);
         }
+        Ok(sample)
     }
 }
 
@@ -122,9 +116,7 @@ async fn wait_for(process: Option<&mut Process>, line: &str) -> Result<()> {
 pub async fn wait_for_line(process: &mut Process, line: &str) -> Result<()> {
     let give_up = Instant::now() + PATIENCE;
     while !process.log().contains(line) {
-        if !process.is_running() && !process.log().contains(line) {
-            bail!("{}", last_words(process));
-        }
+        ensure!(process.is_running() || process.log().contains(line), "{}", last_words(process));
         ensure!(Instant::now() < give_up, "gave up waiting for {line:?}");
         sleep(POLL_INTERVAL).await;
     }

@@ -1,4 +1,4 @@
-//! `sqlx::migrate!` embeds the migrations, and cargo cannot see that by itself.
+//! The migrations are embedded, and cargo cannot see by itself that there is a new one.
 
 fn main() {
     println!("cargo:rerun-if-changed=migrations");

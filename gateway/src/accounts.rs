@@ -1,6 +1,6 @@
 //! Decides who may log in.
 
-mod jwt;
+mod denial;
 mod password;
 mod queue;
 mod throttle;
@@ -11,71 +11,31 @@ use std::{
     time::Duration,
 };
 
-use pampa_proto::client::{ChangePassword, Credentials, Failure, LoggedIn};
-use pampa_store::{
-    Account, AccountError, Key, Login, Name, NameError, Store, StoreError, unix_time,
-};
-use pampa_telemetry::{Context, Readings, Span, metrics};
+use pampa_proto::client::{ChangePassword, Credentials, LoggedIn};
+use pampa_store::{Account, AccountError, Key, Login, Name, Store, unix_time};
+use pampa_telemetry::{Context, Span, StatsRecorder, metrics};
 use pampa_world::{Layout, Tile};
-use tokio::{
-    sync::Semaphore,
-    time::{Instant, timeout},
-};
+use tokio::{sync::Semaphore, time::timeout};
 
-pub(crate) use self::queue::Ticket;
-use self::{jwt::Refusal, queue::Queue, throttle::Throttle};
-pub use self::{
-    jwt::{JwtError, JwtRules, JwtVerifier},
-    password::{Password, PasswordError},
+pub use self::password::{Password, PasswordError};
+use self::{
+    denial::Denial,
+    queue::{Queue, Ticket},
+    throttle::Throttle,
 };
-use crate::{Arrival, Settings, server::Source};
+use crate::{Arrival, Settings, admission::Source, clock, jwt::Refusal};
 
 /// Logins of each kind that are served at once. They mostly wait for the database.
 const WORKERS: usize = 3;
 const DATABASE_LIMIT: Duration = Duration::from_secs(10);
 
 /// One of the ways to log in. It has no `Debug`, as it holds secrets.
-pub(crate) enum Request {
+pub(crate) enum Attempt {
     Register(Credentials),
     Login(Credentials),
     ChangePassword(ChangePassword),
     Resume(String),
     Signed(String),
-}
-
-impl Request {
-    pub fn method(&self) -> &'static str {
-        match self {
-            Self::Register(_) => "register",
-            Self::Login(_) => "password",
-            Self::ChangePassword(_) => "change_password",
-            Self::Resume(_) => "token",
-            Self::Signed(_) => "signed",
-        }
-    }
-}
-
-/// Why a login has failed. The text is for the player.
-#[derive(Debug, thiserror::Error)]
-pub(crate) enum Denial {
-    #[error("The name or the password is wrong.")]
-    BadCredentials,
-    #[error("The token is not valid. Please log in again.")]
-    BadToken,
-    #[error("That name will not do: {0}.")]
-    BadName(#[from] NameError),
-    #[error("That password will not do: {0}.")]
-    BadPassword(#[from] PasswordError),
-    #[error("That name is taken.")]
-    NameTaken,
-    #[error("This server takes no new accounts.")]
-    RegistrationClosed,
-    #[error("{0}")]
-    Banned(String),
-    #[error("There have been too many attempts. Wait a minute.")]
-    Throttled,
-    #[error("Accounts cannot be reached just now. Try again.")]
-    Unavailable,
 }
 
 pub(crate) type Outcome = Result<(Arrival, LoggedIn), Denial>;
@@ -86,8 +46,8 @@ pub(crate) struct Accounts {
     start: Tile,
     settings: Arc<Settings>,
     /// Two queues, so that those who resume after a crash do not wait behind passwords.
-    by_password: Arc<Queue>,
-    by_token: Arc<Queue>,
+    by_password: Queue,
+    by_token: Queue,
     hashers: Semaphore,
     throttle: Mutex<Throttle>,
 }
@@ -110,45 +70,46 @@ impl Accounts {
     }
 
     /// Queues a login, unless it can be denied without the database or a hash.
-    pub fn enqueue(
-        self: &Arc<Self>,
-        source: Source,
-        request: Request,
-        login: Option<Context>,
-    ) -> Result<(Ticket, impl Future<Output = Outcome> + use<>), Denial> {
-        self.throttle().attempt(Instant::now(), source)?;
-        let queue = match &request {
-            Request::Register(_) if self.settings.closed_registration => {
+    pub fn enqueue(&self, source: Source, attempt: &Attempt) -> Result<Ticket<'_>, Denial> {
+        self.throttle().attempt(clock::now(), source)?;
+        let queue = match attempt {
+            Attempt::Register(_) if self.settings.closed_registration => {
                 return Err(Denial::RegistrationClosed);
             }
-            Request::Register(credentials) => {
+            Attempt::Register(credentials) => {
                 Name::new(&credentials.name)?;
                 Password::new(&credentials.password).check()?;
-                self.throttle().register(Instant::now(), source)?;
+                self.throttle().register(clock::now(), source)?;
                 &self.by_password
             }
-            Request::ChangePassword(change) => {
+            Attempt::ChangePassword(change) => {
                 Password::new(&change.new_password).check()?;
                 &self.by_password
             }
-            Request::Login(_) => &self.by_password,
-            Request::Resume(_) | Request::Signed(_) => &self.by_token,
+            Attempt::Login(_) => &self.by_password,
+            Attempt::Resume(_) | Attempt::Signed(_) => &self.by_token,
         };
-        let (ticket, turn) = queue.join();
-        let accounts = self.clone();
-        Ok((ticket, async move {
-            let mut queued = (Span::under(login, "queue"), Readings::default());
-            queued.1.set(&metrics::QUEUE_DEPTH, &["gateway", "logins"], 1);
-            let permit = turn.await;
-            drop(queued);
-            // In a task of its own, so that hanging up does not free a worker that still hashes.
-            let work = tokio::spawn(async move {
-                let _held = (permit, Span::under(login, "verify"));
-                timeout(DATABASE_LIMIT, Context::scope(login, accounts.serve(source, request)))
-                    .await
-            });
-            work.await.ok().and_then(Result::ok).unwrap_or(Err(Denial::Unavailable))
-        }))
+        Ok(queue.join())
+    }
+
+    /// Serves a queued login when its turn comes.
+    pub async fn log_in(
+        self: Arc<Self>,
+        ticket: &Ticket<'_>,
+        source: Source,
+        attempt: Attempt,
+        login: Option<Context>,
+    ) -> Outcome {
+        let mut queued = (Span::under(login, "queue"), StatsRecorder::default());
+        queued.1.set(&metrics::QUEUE_DEPTH, &["gateway", "logins"], 1);
+        let worker = ticket.worker().await;
+        drop(queued);
+        // In a task of its own, so that hanging up does not free a worker that still hashes.
+        let work = tokio::spawn(async move {
+            let _held = (worker, Span::under(login, "verify"));
+            timeout(DATABASE_LIMIT, Context::scope(login, self.serve(source, attempt))).await
+        });
+        work.await.ok().and_then(Result::ok).unwrap_or(Err(Denial::Unavailable))
     }
 
     /// Whether any login is being served.
@@ -161,33 +122,33 @@ impl Accounts {
         matches!(timeout(DATABASE_LIMIT, self.store.revoke_token(token)).await, Ok(Ok(())))
     }
 
-    async fn serve(&self, source: Source, request: Request) -> Outcome {
-        match request {
-            Request::Register(Credentials { name, password }) => {
+    async fn serve(&self, source: Source, attempt: Attempt) -> Outcome {
+        match attempt {
+            Attempt::Register(Credentials { name, password }) => {
                 if self.store.account(&name).await?.is_some() {
                     return Err(Denial::NameTaken);
                 }
                 let hash = self.hashing(Password::new(&password).hash()).await;
                 self.open(self.register(&name, Key::PasswordHash(&hash)).await?, None).await
             }
-            Request::Login(Credentials { name, password }) => {
+            Attempt::Login(Credentials { name, password }) => {
                 self.open(self.verify(source, &name, &password).await?, None).await
             }
-            Request::ChangePassword(ChangePassword { name, password, new_password }) => {
+            Attempt::ChangePassword(ChangePassword { name, password, new_password }) => {
                 let account = self.verify(source, &name, &password).await?;
                 self.open(account, Some(&self.hashing(Password::new(&new_password).hash()).await))
                     .await
             }
-            Request::Resume(token) => {
+            Attempt::Resume(token) => {
                 let account = self.store.account_of_token(&token).await?.ok_or(Denial::BadToken)?;
                 check_ban(&account)?;
                 let login = self.store.resume(&account, &token).await?;
                 Ok(admit(account, login.ok_or(Denial::Unavailable)?, token))
             }
-            Request::Signed(jwt) => {
+            Attempt::Signed(jwt) => {
                 let verifier = self.settings.jwt.as_ref().ok_or(Refusal::NotConfigured);
-                let verifier = verifier.map_err(Refusal::report)?;
-                let claims = verifier.verify(&jwt).await.map_err(Refusal::report)?;
+                let verifier = verifier.map_err(refuse_token)?;
+                let claims = verifier.verify(&jwt).await.map_err(refuse_token)?;
                 let opened = async {
                     let account = match self.store.account_of_subject(&claims.sub).await? {
                         Some(account) => account,
@@ -195,7 +156,7 @@ impl Accounts {
                     };
                     self.open(account, None).await
                 };
-                opened.await.map_err(|denial| Refusal::Account(denial).report())
+                opened.await.inspect_err(log_signed_denial)
             }
         }
     }
@@ -218,19 +179,19 @@ impl Accounts {
     async fn verify(&self, source: Source, name: &str, password: &str) -> Result<Account, Denial> {
         let account = self.store.account(name).await?;
         let id = account.as_ref().map(|account| account.id);
-        self.throttle().guess(Instant::now(), source, id)?;
+        self.throttle().guess(clock::now(), source, id)?;
         if let Some(account) = account
             && self.hashing(Password::new(password).matches(account.password_hash.clone())).await
         {
             return Ok(account);
         }
-        self.throttle().fail(Instant::now(), source, id);
+        self.throttle().fail(clock::now(), source, id);
         Err(Denial::BadCredentials)
     }
 
     async fn open(&self, account: Account, new_password_hash: Option<&str>) -> Outcome {
         check_ban(&account)?;
-        let lifetime = self.settings.limits.token_lifetime();
+        let lifetime = self.settings.limits.token_lifetime;
         let opened = self.store.open_account(&account, new_password_hash, lifetime).await?;
         let (login, token) = opened.ok_or(Denial::Unavailable)?;
         Ok(admit(account, login, token))
@@ -239,6 +200,23 @@ impl Accounts {
     fn throttle(&self) -> MutexGuard<'_, Throttle> {
         self.throttle.lock().expect("nothing panics while it holds the throttle")
     }
+}
+
+/// Logs the cause, and gives what the player is told.
+fn refuse_token(cause: Refusal) -> Denial {
+    tracing::info!(%cause, "refused a signed login");
+    if matches!(cause, Refusal::KeysAway) { Denial::Unavailable } else { Denial::BadToken }
+}
+
+/// The token is good, but its account cannot be made or opened.
+fn log_signed_denial(denial: &Denial) {
+    let cause = match denial {
+        Denial::BadName(cause) => &format!("--jwt-name-claim finds no good name in it: {cause}"),
+        Denial::Banned(_) => "its account is banned",
+        Denial::NameTaken => "another account has its name",
+        _ => "the database is away",
+    };
+    tracing::info!(%cause, "refused a signed login");
 }
 
 fn check_ban(account: &Account) -> Result<(), Denial> {
@@ -255,29 +233,4 @@ fn check_ban(account: &Account) -> Result<(), Denial> {
 fn admit(account: Account, login: Login, token: String) -> (Arrival, LoggedIn) {
     let arrival = Arrival { entity: account.id, login, role: account.role };
     (arrival, LoggedIn { entity: account.id.0, name: account.name, token })
-}
-
-impl From<StoreError> for Denial {
-    fn from(cause: StoreError) -> Self {
-        // An outage is logged once by the directory's reader, not once for each login.
-        tracing::debug!(%cause, "a login failed");
-        Self::Unavailable
-    }
-}
-
-impl From<Denial> for Failure {
-    fn from(denial: Denial) -> Self {
-        let code = match denial {
-            Denial::BadCredentials => "bad_credentials",
-            Denial::BadToken => "bad_token",
-            Denial::BadName(_) => "bad_name",
-            Denial::BadPassword(_) => "bad_password",
-            Denial::NameTaken => "name_taken",
-            Denial::RegistrationClosed => "registration_closed",
-            Denial::Banned(_) => "banned",
-            Denial::Throttled => "throttled",
-            Denial::Unavailable => "unavailable",
-        };
-        Self { code: code.to_owned(), detail: denial.to_string() }
-    }
 }

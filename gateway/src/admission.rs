@@ -10,14 +10,14 @@ use std::{
 use tokio::time::Instant;
 
 use crate::{
-    Closing, ConnectionId, Settings,
-    rate::{Buckets, Rate},
+    Closing, ConnectionId, Settings, clock,
+    rate::{self, Paces},
 };
 
 /// The time that a refused client gets for TLS, so that it can be told why.
 const REFUSAL_TIME: Duration = Duration::from_secs(2);
 
-pub(super) struct Admission {
+pub(crate) struct Admission {
     settings: Arc<Settings>,
     counts: Mutex<Counts>,
 }
@@ -29,7 +29,7 @@ struct Counts {
     refused: usize,
     by_network: HashMap<IpAddr, u32>,
     /// Each new connection can cost a TLS handshake.
-    arrivals: Buckets<IpAddr>,
+    arrivals: Paces<IpAddr>,
 }
 
 /// Where a client is, as far as limits go.
@@ -41,10 +41,12 @@ pub(crate) struct Source {
 }
 
 /// A connection's place in the counts, until it is dropped.
-pub(crate) struct Pass {
+pub(crate) struct Permit {
     admission: Arc<Admission>,
     pub connection: ConnectionId,
     pub source: Source,
+    /// The peer, while it is a proxy that has not named one client for the whole connection.
+    pub proxy: Option<IpAddr>,
     /// When the handshake must be over.
     pub deadline: Instant,
     pub refusal: Option<Closing>,
@@ -52,8 +54,7 @@ pub(crate) struct Pass {
 
 impl Admission {
     pub fn new(settings: Arc<Settings>) -> Self {
-        let arrivals =
-            Buckets::new(Rate::per_second(settings.limits.connections_per_address.get()));
+        let arrivals = Paces::new(rate::per_second(settings.limits.connections_per_address.get()));
         let counts =
             Counts { accepted: 0, admitted: 0, refused: 0, by_network: HashMap::new(), arrivals };
         Self { settings, counts: Mutex::new(counts) }
@@ -70,7 +71,7 @@ impl Admission {
     }
 
     /// `None` if so many are being refused that there is no room to tell this one why.
-    pub fn admit(self: &Arc<Self>, client: IpAddr, is_proxy: bool) -> Option<Pass> {
+    pub fn admit(self: &Arc<Self>, client: IpAddr, is_proxy: bool) -> Option<Permit> {
         let (limits, now) = (&self.settings.limits, Instant::now());
         let mut source = self.source(client);
         source.unlimited |= is_proxy;
@@ -82,7 +83,8 @@ impl Admission {
             None
         } else {
             let has_room = open < limits.connections_per_address.get();
-            (!has_room || !counts.arrivals.take(now, source.network)).then_some(Closing::Crowded)
+            (!has_room || !counts.arrivals.try_take(clock::now(), source.network))
+                .then_some(Closing::Crowded)
         };
         if refusal.is_none() {
             counts.admitted += 1;
@@ -93,9 +95,9 @@ impl Admission {
             return None;
         }
         counts.accepted += 1;
-        let deadline = now + if refusal.is_some() { REFUSAL_TIME } else { limits.handshake() };
-        let connection = ConnectionId(counts.accepted);
-        Some(Pass { admission: self.clone(), connection, source, deadline, refusal })
+        let deadline = now + if refusal.is_some() { REFUSAL_TIME } else { limits.handshake };
+        let (connection, proxy) = (ConnectionId(counts.accepted), is_proxy.then_some(client));
+        Some(Permit { admission: self.clone(), connection, source, proxy, deadline, refusal })
     }
 
     fn counts(&self) -> MutexGuard<'_, Counts> {
@@ -103,7 +105,7 @@ impl Admission {
     }
 }
 
-impl Drop for Pass {
+impl Drop for Permit {
     fn drop(&mut self) {
         let mut counts = self.admission.counts();
         if self.refusal.is_some() {

@@ -5,8 +5,8 @@
 
 use std::ops::Range;
 
-use pampa_feed::Record;
 use pampa_proto::client::{Entity, ServerMessage, server_message};
+use pampa_world::EntityInfo;
 use prost::{
     Message,
     encoding::{WireType, encode_key, encode_varint, encoded_len_varint},
@@ -17,7 +17,7 @@ const UPDATE: u32 = 1;
 
 /// A field of `Update`, by its number.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Field {
+pub(crate) enum Field {
     Entered = 1,
     Changed = 2,
     Events = 3,
@@ -34,7 +34,7 @@ impl Field {
 }
 
 /// Some elements of one field, by their place in a buffer.
-pub(super) type Piece = (Field, Range<u32>);
+pub(crate) type Piece = (Field, Range<u32>);
 
 /// Appends a message behind its length.
 pub(crate) fn frame(message: server_message::Message, out: &mut Vec<u8>) {
@@ -43,22 +43,22 @@ pub(crate) fn frame(message: server_message::Message, out: &mut Vec<u8>) {
 }
 
 /// Appends one element of a field that holds messages.
-pub(super) fn element(field: Field, message: &impl Message, out: &mut Vec<u8>) {
+pub(crate) fn element(field: Field, message: &impl Message, out: &mut Vec<u8>) {
     prost::encoding::message::encode(field as u32, message, out);
 }
 
-pub(super) fn entry(record: &Record, out: &mut Vec<u8>) {
+pub(crate) fn entry(info: &EntityInfo, out: &mut Vec<u8>) {
     let entity = Entity {
-        id: record.id.0,
-        kind: record.kind.into(),
-        x: record.tile.x,
-        y: record.tile.y,
-        heading: record.heading.into(),
-        name: String::from(&*record.name),
-        definition: record.definition,
-        amount: record.amount,
-        solid: record.solid,
-        state: record.state.clone(),
+        id: info.id.0,
+        kind: info.kind.into(),
+        x: info.tile.x,
+        y: info.tile.y,
+        heading: info.heading.into(),
+        name: String::from(&*info.name),
+        definition: info.definition,
+        amount: info.amount,
+        solid: info.solid,
+        state: info.state.clone(),
     };
     element(Field::Entered, &entity, out);
 }
@@ -66,7 +66,7 @@ pub(super) fn entry(record: &Record, out: &mut Vec<u8>) {
 /// Appends `Update`s that hold the pieces of `source`, none of which is empty.
 ///
 /// A client applies an `Update` field by field, so a piece of an earlier field begins a new one.
-pub(super) fn updates(source: &[u8], pieces: &[Piece], out: &mut Vec<u8>) {
+pub(crate) fn updates(source: &[u8], pieces: &[Piece], out: &mut Vec<u8>) {
     let keyed = |length: usize| 1 + encoded_len_varint(length as u64) + length;
     for update in pieces.chunk_by(|a, b| a.0 <= b.0) {
         let fields = update.chunk_by(|a, b| a.0 == b.0).map(|pieces| {

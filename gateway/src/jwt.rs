@@ -1,6 +1,7 @@
 //! Logins that a studio's own account service has signed.
 
 mod crypto;
+mod error;
 mod key;
 mod key_set;
 mod source;
@@ -11,13 +12,22 @@ use jsonwebtoken::{Algorithm, Header, Validation, errors::ErrorKind};
 use pampa_store::Name;
 use serde_json::Value;
 
+pub use self::error::JwtError;
 use self::{key::Key, key_set::KeySet, source::Source};
-use super::Denial;
 
 /// The most of a stranger's text that goes in the log.
 const QUOTED_CHARACTERS: usize = 100;
 
 /// Checks a JSON Web Token's signature and claims. The key fixes the algorithms.
+///
+/// ```
+/// # use pampa_gateway::{JwtRules, JwtVerifier, Settings};
+/// let rules = JwtRules { audience: "my-game".into(), issuer: None, name_claims: vec!["name".into()] };
+/// assert!(JwtVerifier::with_secret("too short", rules.clone()).is_err());
+/// let jwt = JwtVerifier::with_secret("a secret that has 32 bytes or more", rules)?;
+/// let settings = Settings { jwt: Some(jwt), ..Settings::default() };
+/// # Ok::<(), pampa_gateway::JwtError>(())
+/// ```
 #[derive(Clone)]
 pub struct JwtVerifier {
     keys: Keys,
@@ -25,13 +35,19 @@ pub struct JwtVerifier {
 }
 
 /// What a token must say.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, clap::Args)]
+#[command(next_help_heading = "Security")]
 pub struct JwtRules {
-    /// `aud` must be this, or a list that holds it.
-    pub audience: String,
-    /// `iss` must be this, if it is given.
+    /// The `iss` that a signed login must have
+    #[arg(id = "jwt-issuer", long, env = "PAMPA_JWT_ISSUER", value_name = "TEXT")]
     pub issuer: Option<String>,
-    /// Where a new character's name may be: claims, or paths into them such as `profile.name`.
+    /// The `aud` that a signed login must have
+    #[arg(id = "jwt-audience", long, env = "PAMPA_JWT_AUDIENCE", value_name = "TEXT")]
+    #[arg(default_value = "pampa")]
+    pub audience: String,
+    /// The claims to try for a new character's name, such as nickname,user_metadata.name
+    #[arg(id = "jwt-name-claim", long, env = "PAMPA_JWT_NAME_CLAIM", value_name = "CLAIM")]
+    #[arg(value_delimiter = ',', default_value = "name")]
     pub name_claims: Vec<String>,
 }
 
@@ -41,41 +57,9 @@ enum Keys {
     Set(Arc<KeySet>),
 }
 
-/// Why there is no key to check tokens with.
-#[derive(Debug, thiserror::Error)]
-pub enum JwtError {
-    /// It could be found by trying, from one token.
-    #[error("a JWT secret needs at least {} bytes", key::SHORTEST_SECRET)]
-    WeakSecret,
-    /// Anyone who has a public key could sign with it.
-    #[error("this is a key in PEM form, not a shared secret: give it as --jwt-public-key")]
-    NotASecret,
-    /// It is damaged, private, or of another kind.
-    #[error("this is not an RSA, ECDSA or Ed25519 public key in PEM form")]
-    NotAPublicKey,
-    /// It has another scheme, or cannot be parsed.
-    #[error("this is not an http or https URL")]
-    NotAUrl,
-    /// The file of keys is missing or not allowed.
-    #[error(transparent)]
-    File(#[from] std::io::Error),
-    /// The server of keys is away, slow or not trusted, or has answered with an error.
-    #[error(transparent)]
-    Fetch(Box<ureq::Error>),
-    /// Real sets are a few kilobytes.
-    #[error("a key set may have at most {} bytes", source::SIZE_LIMIT)]
-    TooLarge,
-    /// It may be a provider's discovery document, or a page of HTML.
-    #[error("this is not a JSON Web Key Set, which is a JSON object with a list named \"keys\"")]
-    NotAKeySet,
-    /// The set is empty, or has only secrets, keys for encryption and keys of other kinds.
-    #[error("the key set has no RSA, P-256, P-384 or Ed25519 public key for signatures")]
-    NoUsableKey,
-}
-
 /// Why a token is refused. The text is for the log, and quotes claims only under a good signature.
 #[derive(Debug, thiserror::Error)]
-pub(super) enum Refusal {
+pub(crate) enum Refusal {
     #[error("this gateway has none of --jwt-jwks, --jwt-public-key and --jwt-secret-file")]
     NotConfigured,
     #[error("it is not a signed JSON Web Token of a known algorithm")]
@@ -98,17 +82,9 @@ pub(super) enum Refusal {
     Issuer(String),
     #[error("its {0} is missing, or has a value of the wrong kind")]
     Claim(String),
-    /// The token is good, but its account cannot be made or opened.
-    #[error("{}", match .0 {
-        Denial::BadName(cause) => format!("--jwt-name-claim finds no good name in it: {cause}"),
-        Denial::Banned(_) => "its account is banned".into(),
-        Denial::NameTaken => "another account has its name".into(),
-        _ => "the database is away".into(),
-    })]
-    Account(#[from] Denial),
 }
 
-pub(super) struct Claims {
+pub(crate) struct Claims {
     /// The player's id at the studio.
     pub sub: String,
     /// The character's name. Only the first login needs it.
@@ -138,7 +114,7 @@ impl JwtVerifier {
         Self { keys, rules }
     }
 
-    pub(super) async fn verify(&self, jwt: &str) -> Result<Claims, Refusal> {
+    pub(crate) async fn verify(&self, jwt: &str) -> Result<Claims, Refusal> {
         let header = jsonwebtoken::decode_header(jwt).map_err(|_| Refusal::Malformed)?;
         let set = match &self.keys {
             Keys::One(key) => return self.check(jwt, &header, key),
@@ -196,7 +172,7 @@ impl JwtRules {
 
     /// The first good name. Failing that, the first that there is, so that its fault can be told.
     fn name<'a>(&self, claims: &'a Value) -> &'a str {
-        let mut names = self.name_claims.iter().filter_map(|claim| {
+        let mut names = self.name_claims.iter().map(|claim| claim.trim()).filter_map(|claim| {
             // Auth0's custom claims are named by URLs, which have dots of their own.
             let nested = || claim.split('.').try_fold(claims, |inside, key| inside.get(key));
             claims.get(claim).or_else(nested)?.as_str()
@@ -223,16 +199,6 @@ impl Refusal {
                 Self::Claim(claim)
             }
             _ => Self::Malformed,
-        }
-    }
-
-    /// Logs the cause, and gives what the player is told.
-    pub fn report(self) -> Denial {
-        tracing::info!(cause = %self, "refused a signed login");
-        match self {
-            Self::Account(denial) => denial,
-            Self::KeysAway => Denial::Unavailable,
-            _ => Denial::BadToken,
         }
     }
 }

@@ -1,44 +1,47 @@
 //! Runs the gateway on sockets.
 
 mod accept;
-mod admission;
-mod checkup;
-mod cluster;
-mod doze;
+mod connection;
+mod database;
+mod driver;
+mod health;
 mod http;
-mod hub;
-mod link;
+mod input;
+mod links;
+mod outbox;
 mod proxy;
-mod realm;
+mod runtime;
+mod shared;
 mod tls;
+mod world;
 
 use std::{io, net::SocketAddr, path::PathBuf, sync::Arc, time::Duration};
 
-use pampa_feed::{Bus, BusError};
-use pampa_store::{Store, StoreError};
+use futures::future::BoxFuture;
+use pampa_feed::{BusError, BusEvent, BusRequest, Connector, Role, Subject};
+use pampa_store::{Directory, GatewayEntry, Store, StoreError, wait_for};
 use tokio::{
     net::TcpListener,
-    sync::watch,
-    time::{Instant, timeout, timeout_at},
+    sync::{Notify, mpsc, watch},
+    time::timeout,
 };
 use tokio_util::{
     sync::CancellationToken,
     task::{AbortOnDropHandle, TaskTracker},
 };
 
-use self::{accept::Port, admission::Admission, tls::Tls};
-pub(crate) use self::{
-    admission::{Pass, Source},
-    hub::Input,
-    realm::Realm,
-};
-pub use self::{doze::runtime, proxy::read_proxy_header, tls::TlsError};
-use crate::{GatewayStats, Settings, TlsMode};
+use self::{accept::Port, driver::Driver, shared::Shared, tls::Tls, world::ServedWorld};
+pub use self::{connection::Frames, proxy::read_proxy_header, runtime::runtime, tls::TlsError};
+use crate::{Settings, TlsMode, accounts::Accounts, admission::Admission};
 
-/// How long clients have to take the news that the gateway is stopping.
+/// Inputs that may wait for the driver. Beyond it their senders wait, and so stop reading.
+const INPUT_LIMIT: usize = 8192;
+/// How long the database has to take the gateway off its list.
+const LEAVE_LIMIT: Duration = Duration::from_millis(500);
+/// How long clients have to read that the gateway is stopping.
 const STOP_LIMIT: Duration = Duration::from_millis(1500);
 
-/// A gateway whose ports are open.
+/// A gateway whose ports are open. The [crate's front page](crate) has an example.
 pub struct Server {
     tcp: TcpListener,
     http: TcpListener,
@@ -63,38 +66,22 @@ pub enum ServerError {
     Bus(#[from] BusError),
 }
 
-/// What all of a gateway's tasks have in common.
-pub(crate) struct Shared {
-    pub settings: Arc<Settings>,
-    /// With the ports that were given for 0.
-    tcp_address: SocketAddr,
-    http_address: SocketAddr,
-    admission: Arc<Admission>,
-    tls: Tls,
-    /// Absent while the gateway waits for what it needs.
-    realm: watch::Sender<Option<Arc<Realm>>>,
-    stats: watch::Sender<GatewayStats>,
-    connections: TaskTracker,
-}
-
 impl Server {
-    pub async fn bind(settings: Settings) -> Result<Self, ServerError> {
+    pub async fn bind(mut settings: Settings) -> Result<Self, ServerError> {
         if let Some(folder) = settings.web.clone().filter(|folder| !folder.is_dir()) {
             return Err(ServerError::Web(folder));
         }
         let listen = |address| {
             accept::listen(address).map_err(|cause| ServerError::Listen { address, cause })
         };
-        let ((tcp, tcp_address), (http, http_address)) =
-            (listen(settings.listen)?, listen(settings.http)?);
+        let (tcp, http);
+        (tcp, settings.listen) = listen(settings.listen)?;
+        (http, settings.http) = listen(settings.http)?;
         let settings = Arc::new(settings);
         let shared = Shared {
-            tcp_address,
-            http_address,
             admission: Arc::new(Admission::new(settings.clone())),
             tls: Tls::new(&settings.tls)?,
-            realm: watch::Sender::default(),
-            stats: watch::Sender::default(),
+            world: watch::Sender::default(),
             connections: TaskTracker::new(),
             settings,
         };
@@ -102,83 +89,119 @@ impl Server {
     }
 
     pub fn tcp_address(&self) -> SocketAddr {
-        self.shared.tcp_address
-    }
-
-    pub fn http_address(&self) -> SocketAddr {
-        self.shared.http_address
+        self.shared.settings.listen
     }
 
     /// Where a browser finds the page.
     pub fn url(&self) -> String {
-        let secure = self.shared.uses_tls(self.http_address());
-        format!("{}://{}/", if secure { "https" } else { "http" }, self.http_address())
-    }
-
-    /// Renewed twice a second.
-    pub fn stats(&self) -> watch::Receiver<GatewayStats> {
-        self.shared.stats.subscribe()
+        let http = self.shared.settings.http;
+        format!("{}://{http}/", if self.shared.settings.uses_tls(http) { "https" } else { "http" })
     }
 
     /// Serves players until `stop`, and then tells them to resume elsewhere.
     ///
-    /// `connect_bus` is given the world's name: at the start, and whenever an import has replaced
-    /// the world. Clients are then told to resume, too.
-    pub async fn run<F: Future<Output = Result<Bus, BusError>>>(
+    /// They are told that too when an import has replaced the world.
+    pub fn run(
         self,
         store: Store,
-        connect_bus: impl Fn(String) -> F,
+        bus: Connector,
         stop: CancellationToken,
-    ) -> Result<(), ServerError> {
-        let (url, Self { tcp, http, shared }) = (self.url(), self);
-        tracing::info!(tcp = %shared.tcp_address, url, "listening");
-        let tasks = [
-            tokio::spawn(accept::run(tcp, Port::Tcp, shared.clone())),
-            tokio::spawn(accept::run(http, Port::Http(http::Site::new(&shared)), shared.clone())),
-            tokio::spawn(shared.tls.clone().follow_files()),
-        ];
-        let tasks = tasks.map(AbortOnDropHandle::new);
-        let opening = || stop.run_until_cancelled(realm::open(&shared, &store, &connect_bus));
-        while !stop.is_cancelled()
-            && let Some(opened) = opening().await
-        {
-            opened?.serve(&shared, &store, &stop).await;
-        }
-        drop(tasks);
-        shared.connections.close();
-        _ = timeout(STOP_LIMIT, shared.connections.wait()).await;
-        Ok(())
+    ) -> BoxFuture<'static, Result<(), ServerError>> {
+        Box::pin(async move {
+            let (url, Self { tcp, http, shared }) = (self.url(), self);
+            tracing::info!(tcp = %shared.settings.listen, url, "listening");
+            let tasks = [
+                tokio::spawn(accept::run(tcp, Port::Tcp, shared.clone())),
+                tokio::spawn(accept::run(
+                    http,
+                    Port::Http(http::Site::new(&shared)),
+                    shared.clone(),
+                )),
+                tokio::spawn(shared.tls.clone().follow_files()),
+            ];
+            let tasks = tasks.map(AbortOnDropHandle::new);
+            let opening = || stop.run_until_cancelled(open(&shared, &store, &bus));
+            while !stop.is_cancelled()
+                && let Some(opened) = opening().await
+            {
+                serve(opened?, &shared, &store, &stop).await;
+            }
+            drop(tasks);
+            shared.connections.close();
+            _ = timeout(STOP_LIMIT, shared.connections.wait()).await;
+            Ok(())
+        })
     }
 }
 
-impl Shared {
-    /// The world that is being served, if there is one by `deadline`.
-    pub async fn realm(&self, deadline: Instant) -> Option<Arc<Realm>> {
-        let mut realm = self.realm.subscribe();
-        timeout_at(deadline, realm.wait_for(Option::is_some)).await.ok()?.ok()?.clone()
+/// Waits for the database, a world in it, and the bus.
+async fn open(
+    shared: &Shared,
+    store: &Store,
+    bus: &Connector,
+) -> Result<(Arc<ServedWorld>, Driver), ServerError> {
+    let (world, files) = wait_for(async || database::load_world(store).await).await?;
+    let settings = &shared.settings;
+    let uses_tls = settings.uses_tls(settings.listen) || settings.uses_tls(settings.http);
+    if uses_tls && settings.tls == TlsMode::SelfSigned {
+        let proposal = tls::self_signed();
+        let pem = wait_for(async || store.shared_secret("certificate", &proposal).await.map(Some));
+        shared.tls.use_self_signed(&pem.await?)?;
     }
+    let mut bus = bus.connect(&world.name).await?;
+    while bus.recv().await != BusEvent::Connected {}
+    // Before it is listed, as the shards then publish a probe for it at once.
+    let directory =
+        wait_for(async || store.directory(&Directory::default()).await.map(Some)).await?;
+    bus.join(directory.cluster, Role::Gateway);
+    bus.send([BusRequest::Subscribe(Subject::Probe)]);
+    let address = settings.listen.to_string();
+    let id = wait_for(async || store.join_gateway(&address).await.map(Some)).await?;
 
-    fn uses_tls(&self, port: SocketAddr) -> bool {
-        match self.settings.tls {
-            TlsMode::SelfSigned => !port.ip().is_loopback(),
-            TlsMode::Files { .. } => true,
-            TlsMode::ByProxy => false,
-        }
-    }
+    let (sender, inputs) = mpsc::channel(INPUT_LIMIT);
+    let accounts = Accounts::new(store, world.layout.clone(), world.start, settings.clone());
+    let served = Arc::new(ServedWorld {
+        gateway: id,
+        welcome: world::welcome(&world),
+        files: files.into_iter().map(|file| (file.path.clone(), file)).collect(),
+        accounts: Arc::new(accounts),
+        driver: sender,
+        closed: CancellationToken::new(),
+        directory: watch::Sender::default(),
+        directory_is_stale: Notify::new(),
+        entry: watch::Sender::new(GatewayEntry { id, address, ..GatewayEntry::default() }),
+        readiness: watch::Sender::new(Err("it is starting".into())),
+    });
+    Ok((served.clone(), Driver::new(served, world.layout, bus, settings.rpc.clone(), inputs)))
 }
 
-/// Logs a trouble that lasts once, not at every retry.
-#[derive(Default)]
-struct Complaint(String);
-
-impl Complaint {
-    /// Whether `cause` is news.
-    fn is_new(&mut self, cause: &str) -> bool {
-        std::mem::replace(&mut self.0, cause.to_owned()) != cause
+/// Returns at `stop`, or when the stored world is another or has lost commits.
+async fn serve(
+    (world, mut driver): (Arc<ServedWorld>, Driver),
+    shared: &Shared,
+    store: &Store,
+    stop: &CancellationToken,
+) {
+    let closed = world.closed.clone().drop_guard();
+    let tasks = [
+        tokio::spawn(database::follow_directory(store.clone(), world.clone())),
+        tokio::spawn(database::send_heartbeats(store.clone(), world.clone())),
+    ];
+    let tasks = tasks.map(AbortOnDropHandle::new);
+    shared.world.send_replace(Some(world.clone()));
+    tracing::info!(gateway = %world.gateway, world = world.welcome.world, "taking players");
+    tokio::select! {
+        biased;
+        () = stop.cancelled() => {}
+        () = database::follow_operators(store, &world) => {
+            tracing::info!("an import has replaced the world: loading it");
+        }
+        () = driver.run() => {
+            tracing::warn!("the database has lost commits: all players resume from its rows");
+        }
     }
-
-    /// Whether there was one.
-    fn clear(&mut self) -> bool {
-        !std::mem::take(&mut self.0).is_empty()
-    }
+    shared.world.send_replace(None);
+    driver.shut_down();
+    drop((closed, tasks));
+    _ = timeout(LEAVE_LIMIT, store.remove_gateway(world.gateway)).await;
 }

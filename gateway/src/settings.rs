@@ -1,37 +1,67 @@
 //! What an operator can set.
 
 use std::{
-    net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr},
+    error::Error,
+    net::{IpAddr, SocketAddr, ToSocketAddrs},
     num::{NonZeroU32, NonZeroUsize},
     path::PathBuf,
     time::Duration,
 };
 
+use axum::http::Uri;
+use clap::{Args, FromArgMatches};
 use ipnet::IpNet;
 use pampa_proto::rpc::Rpc;
 
-use crate::JwtVerifier;
+use crate::jwt::JwtVerifier;
 
 /// How a [`Server`](crate::Server) runs. The default takes free ports on loopback.
-#[derive(Clone)]
+///
+/// ```
+/// # use pampa_gateway::Settings;
+/// let mut settings = Settings { closed_registration: true, ..Settings::default() };
+/// // Make room for the descriptors that the process needs for other things.
+/// assert!(settings.limits.fit_to_descriptors(1024));
+/// assert!(settings.limits.max_connections.get() < 1024);
+/// ```
+#[derive(Clone, Args)]
+#[group(skip)]
 pub struct Settings {
-    /// The players' TCP port.
+    /// The players' TCP port
+    #[arg(long, env = "PAMPA_LISTEN", value_name = "ADDR", default_value = "127.0.0.1:7666")]
+    #[arg(value_parser = address)]
     pub listen: SocketAddr,
-    /// The page, the WebSocket and the world's files.
+    /// The port for the page, the WebSocket and the world's files
+    #[arg(long, env = "PAMPA_HTTP", value_name = "ADDR", default_value = "127.0.0.1:8080")]
+    #[arg(value_parser = address)]
     pub http: SocketAddr,
-    /// A folder to serve in place of the browser client that ships.
+    /// Serve this folder in place of the browser client that ships
+    #[arg(long, env = "PAMPA_WEB", value_name = "DIR")]
     pub web: Option<PathBuf>,
-    pub rpc: Rpc,
-    pub tls: TlsMode,
-    /// Peers whose PROXY header or `X-Forwarded-For` names the client. Nobody else's is believed.
-    pub proxy_from: Vec<IpNet>,
-    /// Clients that the limits for each address do not apply to.
-    pub unlimited_from: Vec<IpNet>,
-    /// Origins whose pages may open the WebSocket, besides the gateway's own.
-    pub allow_origin: Vec<String>,
+    /// Take no new accounts, other than by signed token
+    #[arg(long, env = "PAMPA_CLOSED_REGISTRATION")]
     pub closed_registration: bool,
-    pub jwt: Option<JwtVerifier>,
+    /// Addresses or networks of proxies, whose PROXY header or X-Forwarded-For is believed
+    #[arg(long, env = "PAMPA_PROXY_FROM", value_name = "CIDR", value_delimiter = ',')]
+    #[arg(value_parser = network, help_heading = "Security")]
+    pub proxy_from: Vec<IpNet>,
+    /// Addresses or networks, such as the bots', that have no limits for each address
+    #[arg(long, env = "PAMPA_UNLIMITED_FROM", value_name = "CIDR", value_delimiter = ',')]
+    #[arg(value_parser = network, default_value = "127.0.0.1,::1", help_heading = "Security")]
+    pub unlimited_from: Vec<IpNet>,
+    /// Other origins whose pages may connect, such as https://play.example.com
+    #[arg(long, env = "PAMPA_ALLOW_ORIGIN", value_name = "URL", value_delimiter = ',')]
+    #[arg(value_parser = origin, help_heading = "Security")]
+    #[allow(rustdoc::bare_urls, reason = "it is the text of --help")]
+    pub allow_origin: Vec<String>,
+    #[command(flatten)]
     pub limits: Limits,
+    #[arg(skip)]
+    pub rpc: Rpc,
+    #[arg(skip)]
+    pub tls: TlsMode,
+    #[arg(skip)]
+    pub jwt: Option<JwtVerifier>,
 }
 
 /// Who keeps passwords from crossing the network in clear.
@@ -47,80 +77,58 @@ pub enum TlsMode {
 }
 
 /// Each is far above what honest play needs.
-#[derive(Clone, Debug, clap::Args)]
+#[derive(Clone, Debug, Args)]
 #[command(next_help_heading = "Limits")]
 pub struct Limits {
     /// Connections in all, over both ports
-    #[arg(long, env = "PAMPA_MAX_CONNECTIONS", value_name = "N")]
-    #[arg(default_value_t = Self::default().max_connections)]
+    #[arg(long, env = "PAMPA_MAX_CONNECTIONS", value_name = "N", default_value = "20000")]
     pub max_connections: NonZeroUsize,
     /// Connections from one IPv4 address or IPv6 /64
     #[arg(long, env = "PAMPA_CONNECTIONS_PER_ADDRESS", value_name = "N")]
-    #[arg(default_value_t = Self::default().connections_per_address)]
+    #[arg(default_value = "128")]
     pub connections_per_address: NonZeroU32,
     /// The largest message from a client. It may send as many bytes each second
     #[arg(long, env = "PAMPA_FRAME_BYTES", value_name = "BYTES")]
-    #[arg(default_value_t = Self::default().frame_bytes)]
-    #[arg(value_parser = clap::value_parser!(u32).range(1024..=32_768))]
+    #[arg(default_value = "4096", value_parser = clap::value_parser!(u32).range(1024..=32_768))]
     pub frame_bytes: u32,
     /// Messages from a client each second. Four seconds' worth may come at once
-    #[arg(long, env = "PAMPA_MESSAGES_PER_SECOND", value_name = "N")]
-    #[arg(default_value_t = Self::default().messages_per_second)]
+    #[arg(long, env = "PAMPA_MESSAGES_PER_SECOND", value_name = "N", default_value = "50")]
     pub messages_per_second: NonZeroU32,
     /// The time from connecting to Hello, TLS included
-    #[arg(long, env = "PAMPA_HANDSHAKE_SECONDS", value_name = "S")]
-    #[arg(default_value_t = Self::default().handshake_seconds)]
-    pub handshake_seconds: NonZeroU32,
+    #[arg(id = "handshake-seconds", long, env = "PAMPA_HANDSHAKE_SECONDS", value_name = "S")]
+    #[arg(default_value = "10", value_parser = seconds)]
+    pub handshake: Duration,
     /// The time that a player may send nothing. Half of it is allowed for logging in
-    #[arg(long, env = "PAMPA_IDLE_SECONDS", value_name = "S")]
-    #[arg(default_value_t = Self::default().idle_seconds)]
-    pub idle_seconds: NonZeroU32,
+    #[arg(id = "idle-seconds", long, env = "PAMPA_IDLE_SECONDS", value_name = "S")]
+    #[arg(default_value = "120", value_parser = seconds)]
+    pub idle: Duration,
     /// The time that a client whose socket is full may read nothing
-    #[arg(long, env = "PAMPA_STALL_SECONDS", value_name = "S")]
-    #[arg(default_value_t = Self::default().stall_seconds)]
-    pub stall_seconds: NonZeroU32,
+    #[arg(id = "stall-seconds", long, env = "PAMPA_STALL_SECONDS", value_name = "S")]
+    #[arg(default_value = "10", value_parser = seconds)]
+    pub stall: Duration,
     /// Passwords hashed at once, at 19 MB each [default: half of the cores, at most 4]
     #[arg(long, env = "PAMPA_HASH_WORKERS", value_name = "N")]
     pub hash_workers: Option<NonZeroUsize>,
     /// How long a token resumes a login
-    #[arg(long, env = "PAMPA_TOKEN_HOURS", value_name = "H")]
-    #[arg(default_value_t = Self::default().token_hours)]
-    pub token_hours: NonZeroU32,
+    #[arg(id = "token-hours", long, env = "PAMPA_TOKEN_HOURS", value_name = "H")]
+    #[arg(default_value = "168", value_parser = hours)]
+    pub token_lifetime: Duration,
 }
 
 impl Default for Settings {
     fn default() -> Self {
-        let any_port = SocketAddr::from((Ipv4Addr::LOCALHOST, 0));
-        let this_host: [IpAddr; 2] = [Ipv4Addr::LOCALHOST.into(), Ipv6Addr::LOCALHOST.into()];
-        Self {
-            listen: any_port,
-            http: any_port,
-            web: None,
-            rpc: Rpc::default(),
-            tls: TlsMode::default(),
-            proxy_from: Vec::new(),
-            unlimited_from: this_host.map(IpNet::from).into(),
-            allow_origin: Vec::new(),
-            closed_registration: false,
-            jwt: None,
-            limits: Limits::default(),
-        }
+        let flags = Self::augment_args(clap::Command::new("")).mut_args(|flag| flag.env(None));
+        let given = flags.get_matches_from(["", "--listen=127.0.0.1:0", "--http=127.0.0.1:0"]);
+        Self::from_arg_matches(&given).expect("every flag has a default")
     }
 }
 
-impl Default for Limits {
-    fn default() -> Self {
-        let positive = |number| NonZeroU32::new(number).expect("no default is 0");
-        Self {
-            max_connections: NonZeroUsize::new(20_000).expect("it is not 0"),
-            connections_per_address: positive(128),
-            frame_bytes: 4096,
-            messages_per_second: positive(50),
-            handshake_seconds: positive(10),
-            idle_seconds: positive(120),
-            stall_seconds: positive(10),
-            hash_workers: None,
-            token_hours: positive(7 * 24),
+impl Settings {
+    pub(crate) fn uses_tls(&self, port: SocketAddr) -> bool {
+        match self.tls {
+            TlsMode::SelfSigned => !port.ip().is_loopback(),
+            TlsMode::Files { .. } => true,
+            TlsMode::ByProxy => false,
         }
     }
 }
@@ -136,20 +144,33 @@ impl Limits {
         self.max_connections = wanted.min(room);
         room < wanted
     }
+}
 
-    pub(crate) fn handshake(&self) -> Duration {
-        Duration::from_secs(self.handshake_seconds.get().into())
-    }
+type Parsed<T> = Result<T, Box<dyn Error + Send + Sync>>;
 
-    pub(crate) fn idle(&self) -> Duration {
-        Duration::from_secs(self.idle_seconds.get().into())
-    }
+fn seconds(text: &str) -> Parsed<Duration> {
+    Ok(Duration::from_secs(text.parse::<NonZeroU32>()?.get().into()))
+}
 
-    pub(crate) fn stall(&self) -> Duration {
-        Duration::from_secs(self.stall_seconds.get().into())
-    }
+fn hours(text: &str) -> Parsed<Duration> {
+    Ok(seconds(text)? * 3600)
+}
 
-    pub(crate) fn token_lifetime(&self) -> Duration {
-        Duration::from_secs(3600) * self.token_hours.get()
-    }
+fn address(text: &str) -> Parsed<SocketAddr> {
+    Ok(text.trim().to_socket_addrs()?.next().ok_or("the name has no address")?)
+}
+
+fn network(text: &str) -> Parsed<IpNet> {
+    let text = text.trim();
+    Ok(text.parse::<IpAddr>().map(IpNet::from).or_else(|_| text.parse())?)
+}
+
+/// In the form that browsers send it in.
+fn origin(text: &str) -> Parsed<String> {
+    let url: Uri = text.trim().parse()?;
+    let (scheme, host) = url.scheme_str().zip(url.host()).ok_or("it needs a scheme and a host")?;
+    Ok(match (scheme, url.port_u16()) {
+        (_, None) | ("http", Some(80)) | ("https", Some(443)) => format!("{scheme}://{host}"),
+        (_, Some(port)) => format!("{scheme}://{host}:{port}"),
+    })
 }

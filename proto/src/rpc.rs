@@ -4,10 +4,10 @@ use std::{
     fmt, io,
     net::SocketAddr,
     path::{Path, PathBuf},
-    sync::Arc,
     time::Duration,
 };
 
+use futures::future::BoxFuture;
 use subtle::ConstantTimeEq;
 use tokio::net::TcpListener;
 use tonic::{
@@ -52,10 +52,7 @@ pub struct Credentials {
 
 /// The settings that all processes of a cluster share for calls to shards.
 #[derive(Clone, Default)]
-pub struct Rpc(Arc<Loaded>);
-
-#[derive(Default)]
-struct Loaded {
+pub struct Rpc {
     credentials: Credentials,
     bearer: Bearer,
     authority: Option<Certificate>,
@@ -106,7 +103,7 @@ impl Rpc {
                 pem.split(|&byte| byte == b'\n').any(|line| line.starts_with(b"-----BEGIN"));
             is_pem.then_some(pem).ok_or_else(|| RpcError::NotPem(path.into()))
         };
-        let mut loaded = Loaded::default();
+        let mut loaded = Self::default();
         if let Some(secret) = &credentials.secret {
             loaded.bearer = Bearer::new(secret).ok_or(RpcError::WeakSecret)?;
         }
@@ -116,37 +113,40 @@ impl Rpc {
         if let Some((certificate, key)) = &credentials.identity {
             loaded.identity = Some(Identity::from_pem(read(certificate)?, read(key)?));
         }
-        Ok(Self(Arc::new(Loaded { credentials, ..loaded })))
+        Ok(Self { credentials, ..loaded })
     }
 
     /// The same credentials open NATS.
     pub fn credentials(&self) -> &Credentials {
-        &self.0.credentials
+        &self.credentials
     }
 
     /// Connects to the shard that registered `address`, a host and port.
-    pub async fn connect(&self, address: &str) -> Result<ShardClient, RpcError> {
-        let endpoint = match self.0.authority.clone() {
-            None => Endpoint::from_shared(format!("http://{address}"))?,
-            Some(authority) => Endpoint::from_shared(format!("https://{address}"))?.tls_config(
-                ClientTlsConfig::new()
-                    .ca_certificate(authority)
-                    .domain_name(SHARD_NAME)
-                    .timeout(PING_TIMEOUT),
-            )?,
-        };
-        let channel = endpoint
-            .connect_timeout(CONNECT_TIMEOUT)
-            .http2_keep_alive_interval(PING_INTERVAL)
-            .keep_alive_timeout(PING_TIMEOUT)
-            .connect()
-            .await?;
-        Ok(shard_client::ShardClient::with_interceptor(channel, self.0.bearer.clone()))
+    pub fn connect<'a>(&'a self, address: &'a str) -> BoxFuture<'a, Result<ShardClient, RpcError>> {
+        Box::pin(async move {
+            let endpoint = match self.authority.clone() {
+                None => Endpoint::from_shared(format!("http://{address}"))?,
+                Some(authority) => Endpoint::from_shared(format!("https://{address}"))?
+                    .tls_config(
+                        ClientTlsConfig::new()
+                            .ca_certificate(authority)
+                            .domain_name(SHARD_NAME)
+                            .timeout(PING_TIMEOUT),
+                    )?,
+            };
+            let channel = endpoint
+                .connect_timeout(CONNECT_TIMEOUT)
+                .http2_keep_alive_interval(PING_INTERVAL)
+                .keep_alive_timeout(PING_TIMEOUT)
+                .connect()
+                .await?;
+            Ok(shard_client::ShardClient::with_interceptor(channel, self.bearer.clone()))
+        })
     }
 
     /// Opens a shard's port. Beyond loopback that takes a secret.
     pub async fn listen(&self, address: SocketAddr) -> Result<TcpListener, RpcError> {
-        if self.0.credentials.secret.is_none() && !address.ip().is_loopback() {
+        if self.credentials.secret.is_none() && !address.ip().is_loopback() {
             return Err(RpcError::Exposed(address));
         }
         TcpListener::bind(address).await.map_err(|cause| RpcError::Listen { address, cause })
@@ -154,13 +154,13 @@ impl Rpc {
 
     /// A server for a shard's calls, all of which need the secret if there is one.
     pub fn server(&self, shard: impl Shard) -> Result<Router, RpcError> {
-        let server = match (&self.0.authority, self.0.identity.clone()) {
+        let server = match (&self.authority, self.identity.clone()) {
             (None, None) => Server::builder(),
             (Some(_), Some(identity)) => Server::builder()
                 .tls_config(ServerTlsConfig::new().identity(identity).timeout(PING_TIMEOUT))?,
             _ => return Err(RpcError::HalfTls),
         };
-        let bearer = self.0.bearer.clone();
+        let bearer = self.bearer.clone();
         Ok(server
             .http2_keepalive_interval(Some(PING_INTERVAL))
             .http2_keepalive_timeout(Some(PING_TIMEOUT))

@@ -5,10 +5,10 @@ use std::{collections::BTreeMap, sync::Arc, time::Duration};
 use pampa_store::{Directory, Monitor, Ownership, Standing};
 use pampa_world::{EntityId, Epoch, Layout, RegionId, ShardId};
 
-use crate::plan::{Census, Move};
+use crate::plan::{Loads, Move};
 
-/// A longer wait between two pulses may have been an outage that others suffered too.
-const PULSE_GAP: Duration = Duration::from_secs(1);
+/// A longer wait between two heartbeats may have been an outage that others suffered too.
+const REPLY_GAP: Duration = Duration::from_secs(1);
 /// The time that the others get to find the database again after an outage.
 const OUTAGE_PATIENCE: Duration = Duration::from_secs(2);
 /// A shard whose heartbeat has stood this long is given nothing.
@@ -18,8 +18,8 @@ const FREE_FOR_ALL: Duration = Duration::from_millis(700);
 /// How long loads must be uneven after a shard has come or gone, and at other times.
 const QUICK_BALANCE: Duration = Duration::from_millis(250);
 const SLOW_BALANCE: Duration = Duration::from_secs(5);
-/// Longer than a shard rests between two gifts. A plan made amid another's would not fit with it.
-const LULL: Duration = Duration::from_millis(250);
+/// Longer than a shard rests between two batches of regions. A plan made amid another's would not fit with it.
+const QUIET_TIME: Duration = Duration::from_millis(250);
 /// Under a steady load a region stays this long where it has moved to.
 const REST: Duration = Duration::from_secs(60);
 /// Regions that move this soon after a shard has come or gone do not rest.
@@ -35,13 +35,17 @@ const REPORT_LAG: Duration = Duration::from_secs(2);
 pub(crate) struct Cluster {
     me: ShardId,
     pub monitor: Monitor,
-    /// As of the last pulse.
+    /// As of the last heartbeat.
     pub set_aside: Vec<EntityId>,
+    /// Whether the next heartbeat should not wait for its time.
+    pub wants_refresh: bool,
     layout: Arc<Layout>,
     shards: BTreeMap<ShardId, Member>,
     /// By region id.
     regions: Vec<Known>,
-    last_pulse: Option<Duration>,
+    last_reply: Option<Duration>,
+    /// When the database last came back after an outage.
+    last_outage: Duration,
     reachable: bool,
     is_empty_of_players: bool,
     last_empty: Duration,
@@ -52,11 +56,19 @@ pub(crate) struct Cluster {
     unfit_since: Option<Duration>,
 }
 
+/// How a directory differs from the one before.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct News {
+    /// A shard has come or gone, or has begun or ceased to take regions.
+    pub members_changed: bool,
+    /// A shard or a gateway has joined.
+    pub has_newcomer: bool,
+    pub began_draining: bool,
+}
+
 #[derive(Clone, Debug)]
 struct Member {
     beat: u64,
-    /// When the beat was last seen to move. After an outage it is in the future.
-    since: Duration,
     draining: bool,
     standing: Standing,
     state_version: u32,
@@ -84,10 +96,12 @@ impl Cluster {
             me,
             monitor: Monitor::of_shard(me),
             set_aside: Vec::new(),
+            wants_refresh: false,
             shards: BTreeMap::new(),
             regions: vec![Known::default(); layout.regions().len()],
             layout,
-            last_pulse: None,
+            last_reply: None,
+            last_outage: Duration::ZERO,
             reachable: true,
             is_empty_of_players: false,
             last_empty: Duration::ZERO,
@@ -103,17 +117,29 @@ impl Cluster {
         self.reachable = false;
     }
 
-    /// Returns whether that is news.
-    pub fn handle_stream(&mut self, now: Duration, shard: ShardId, is_up: bool) -> bool {
-        self.monitor.handle_stream(now, shard, is_up);
-        let member = self.shards.get_mut(&shard).filter(|it| is_up || it.is_connected.is_some());
-        member.is_some_and(|it| it.is_connected.replace(is_up) != Some(is_up))
+    /// Has the directory read again soon.
+    pub fn refresh(&mut self) {
+        self.wants_refresh = true;
     }
 
-    /// Returns whether a shard has come or gone, or has begun or ceased to take regions.
-    pub fn handle_directory(&mut self, now: Duration, directory: &Directory) -> bool {
-        let outage = !self.reachable || self.last_pulse.is_some_and(|last| now > last + PULSE_GAP);
-        (self.reachable, self.last_pulse) = (true, Some(now));
+    pub fn handle_stream(&mut self, now: Duration, shard: ShardId, is_up: bool) {
+        self.monitor.handle_stream(now, shard, is_up);
+        let member = self.shards.get_mut(&shard).filter(|it| is_up || it.is_connected.is_some());
+        self.wants_refresh |=
+            member.is_some_and(|it| it.is_connected.replace(is_up) != Some(is_up));
+    }
+
+    pub fn handle_probe(&mut self, now: Duration, shard: ShardId) {
+        self.wants_refresh |= self.monitor.handle_probe(now, shard);
+    }
+
+    pub fn handle_directory(&mut self, now: Duration, directory: &Directory) -> News {
+        let (has_newcomer, was_draining) =
+            (self.monitor.handle_directory(now, directory), self.is_draining());
+        if !self.reachable || self.last_reply.is_some_and(|last| now > last + REPLY_GAP) {
+            self.last_outage = now;
+        }
+        (self.reachable, self.last_reply) = (true, Some(now));
         self.is_empty_of_players = directory.is_empty_of_players();
         if self.is_empty_of_players {
             self.last_empty = now;
@@ -126,7 +152,7 @@ impl Cluster {
             let known = self.shards.get(&id);
             let seen = Member {
                 beat: entry.beat,
-                since: now,
+
                 draining: entry.draining,
                 standing,
                 state_version: entry.report.state_version,
@@ -134,12 +160,7 @@ impl Cluster {
             };
             changed |=
                 known.is_none_or(|it| (it.draining, it.takes()) != (seen.draining, seen.takes()));
-            let since = match known {
-                Some(known) if known.beat != seen.beat => now,
-                Some(_) if outage => now + OUTAGE_PATIENCE,
-                known => known.map_or(now, |known| known.since),
-            };
-            self.shards.insert(id, Member { since, ..seen });
+            self.shards.insert(id, seen);
         }
         if changed {
             self.members_changed = now;
@@ -157,7 +178,11 @@ impl Cluster {
             let unreported = if just_moved { known.load } else { 0 };
             known.load = owner.report.load.get(&region).copied().unwrap_or(unreported);
         }
-        changed
+        News {
+            members_changed: changed,
+            has_newcomer,
+            began_draining: self.is_draining() && !was_draining,
+        }
     }
 
     /// A directory can be older than this shard's own last commit, so only later epochs count.
@@ -181,19 +206,23 @@ impl Cluster {
         self.reachable
     }
 
-    /// Whether no shard had a player at the last pulse.
+    /// Whether no shard had a player at the last heartbeat.
     pub fn is_empty_of_players(&self) -> bool {
         self.is_empty_of_players
     }
 
     /// Whether another shard may not have seen the first player yet.
     pub fn may_seem_empty(&self, now: Duration) -> bool {
-        now < self.last_empty + 2 * PULSE_GAP
+        now < self.last_empty + 2 * REPLY_GAP
     }
 
     pub fn owner(&self, region: RegionId) -> Option<ShardId> {
-        let holder = self.regions[region.0 as usize].ownership.holder;
-        self.is_member(holder).then_some(holder)
+        Some(self.holder(region)).filter(|&holder| self.is_member(holder))
+    }
+
+    /// The last shard to have the region, which may be gone.
+    pub fn holder(&self, region: RegionId) -> ShardId {
+        self.regions[region.0 as usize].ownership.holder
     }
 
     pub fn epoch(&self, region: RegionId) -> Epoch {
@@ -239,23 +268,29 @@ impl Cluster {
         let limit = |it: &Member| {
             if it.is_connected == Some(false) { limit.min(once_closed) } else { limit }
         };
-        others.map(|(&id, it)| (id, it.beat, it.since + limit(it))).collect()
+        others.map(|(&id, it)| (id, it.beat, self.alive_at(id) + limit(it))).collect()
+    }
+
+    /// When a member's heartbeat last moved. After an outage it is in the future, until it moves again.
+    fn alive_at(&self, shard: ShardId) -> Duration {
+        let last = self.monitor.last_heartbeat(shard).expect("the monitor watches every member");
+        if last < self.last_outage { self.last_outage + OUTAGE_PATIENCE } else { last }
     }
 
     /// The shards that can be given regions.
     pub fn takers(&self) -> Vec<ShardId> {
-        // Time since the last pulse does not count, as nothing could have been seen in it.
-        let now = self.last_pulse.unwrap_or_default();
-        let is_live = |id, it: &Member| id == self.me || now < it.since + SUSPECT_AFTER;
+        // Time since the last heartbeat does not count, as nothing could have been seen in it.
+        let now = self.last_reply.unwrap_or_default();
+        let is_live = |id| id == self.me || now < self.alive_at(id) + SUSPECT_AFTER;
         self.shards
             .iter()
-            .filter(|(id, it)| it.takes() && is_live(**id, it))
+            .filter(|(id, it)| it.takes() && is_live(**id))
             .map(|(&id, _)| id)
             .collect()
     }
 
     /// The regions that have been given to this shard, and that it has yet to load.
-    pub fn inheritance(&self) -> Vec<RegionId> {
+    pub fn given_to_me(&self) -> Vec<RegionId> {
         let is_given = |it: &Known| it.ownership.holder == self.me && !it.ownership.loaded;
         self.ids().filter(|region| is_given(&self.regions[region.0 as usize])).collect()
     }
@@ -270,34 +305,29 @@ impl Cluster {
         if now >= *self.orphans_since.get_or_insert(now) + FREE_FOR_ALL {
             return orphans;
         }
-        let mine = |&(region, heir): &Move| heir == self.me && self.owner(region).is_none();
-        self.census().share_out().into_iter().filter(mine).map(|(region, _)| region).collect()
+        let mine =
+            |&(region, new_owner): &Move| new_owner == self.me && self.owner(region).is_none();
+        self.loads().share_out().into_iter().filter(mine).map(|(region, _)| region).collect()
     }
 
     /// The regions that this shard should give away, and to whom.
-    pub fn gifts(&mut self, now: Duration) -> Vec<Move> {
-        let census = self.census();
+    pub fn plan_moves(&mut self, now: Duration) -> Vec<Move> {
+        let loads = self.loads();
         let sheds = self.unfit_since.is_some_and(|since| now >= since + SHED_AFTER);
-        let moves = if self.is_draining() || sheds {
-            census.share_out()
-        } else {
-            self.balance(now, census)
-        };
+        let moves =
+            if self.is_draining() || sheds { loads.share_out() } else { self.balance(now, loads) };
         moves.into_iter().filter(|&(region, _)| self.owner(region) == Some(self.me)).collect()
     }
 
-    fn balance(&mut self, now: Duration, census: Census) -> Vec<Move> {
+    fn balance(&mut self, now: Duration, loads: Loads) -> Vec<Move> {
         let is_calm = self.regions.iter().all(|known| known.ownership.loaded)
-            && census
-                .owners
-                .iter()
-                .all(|it| it.is_some_and(|owner| census.takers.contains(&owner)));
-        if !is_calm || (now < self.owners_changed + LULL && !self.is_empty_of_players) {
+            && loads.owners.iter().all(|it| it.is_some_and(|owner| loads.takers.contains(&owner)));
+        if !is_calm || (now < self.owners_changed + QUIET_TIME && !self.is_empty_of_players) {
             return Vec::new();
         }
-        let world_weight: f64 = census.weights.iter().sum();
-        let share = world_weight / census.takers.len() as f64;
-        let moves = census.balance(&self.layout, |region| {
+        let world_weight: f64 = loads.weights.iter().sum();
+        let share = world_weight / loads.takers.len() as f64;
+        let moves = loads.balance(&self.layout, |region| {
             let known = &self.regions[region.0 as usize];
             known.moved.is_none_or(|moved| {
                 now >= moved.at + REST
@@ -316,10 +346,10 @@ impl Cluster {
         if now < since + wait { Vec::new() } else { moves }
     }
 
-    fn census(&self) -> Census {
+    fn loads(&self) -> Loads {
         let keeps = |it: &Member| !it.draining && !matches!(it.standing, Standing::Unfit(_));
         let keeper = |region| self.owner(region).filter(|owner| keeps(&self.shards[owner]));
-        Census {
+        Loads {
             owners: self.ids().map(keeper).collect(),
             weights: self.regions.iter().map(|it| self.weight(it)).collect(),
             takers: self.takers(),

@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
-use pampa_feed::{BusEvent, BusRequest, ReplicaStats};
+use pampa_feed::{BusEvent, BusRequest};
 use pampa_proto::shard::{PeerMessage, ToGateway, ToShard};
-use pampa_store::{Beat, Commit, Pulse, Receipt};
+use pampa_store::{Commit, Heartbeat, HeartbeatReply, Receipt};
 use pampa_world::{GatewayId, ShardId};
 
 #[derive(Debug)]
@@ -23,10 +23,10 @@ pub enum Input {
     PayloadLimit(usize),
     /// The answer to [`Output::Commit`]. `None` if the lease is lost.
     Receipt(Option<Receipt>),
-    /// The answer to [`Output::Beat`]. `None` if the database did not answer.
-    Pulse(Option<Pulse>),
+    /// The answer to [`Output::Heartbeat`]. `None` if the database did not answer.
+    HeartbeatReply(Option<HeartbeatReply>),
     /// The directory has changed, so the next heartbeat should not wait.
-    Poke,
+    Refresh,
     /// Stops creatures' turns and all timers for this long.
     Hold(Duration),
     /// Give all regions away, or save them if nobody can take them, and then stop.
@@ -42,8 +42,8 @@ pub enum Output {
     Bus(BusRequest),
     /// For `Store::commit`, again and again until it answers. There is one at a time in each lane.
     Commit(Commit),
-    /// For `Store::beat`, once. There is one at a time.
-    Beat(Beat),
+    /// For `Store::heartbeat`, once. There is one at a time.
+    Heartbeat(Heartbeat),
     /// For `Store::end_lease`. It needs no answer, and comes again while it is needed.
     Evict {
         shard: ShardId,
@@ -58,31 +58,4 @@ pub enum Status {
     Fenced,
     /// All is given away or saved. End its lease.
     Stopped,
-}
-
-/// Sizes now, and counts since the shard joined.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct ShardStats {
-    pub regions: usize,
-    pub players: usize,
-    /// Characters, creatures and fixtures, in the world or waiting to respawn.
-    pub entities: usize,
-    pub ground_items: usize,
-    pub records: usize,
-    pub awake_subregions: usize,
-    /// Operations, handoffs, attaches and effects that wait for something.
-    pub pending: usize,
-    pub replica: ReplicaStats,
-    pub commands: u64,
-    pub refusals: u64,
-    pub handoffs_out: u64,
-    pub handoffs_in: u64,
-    /// Handoffs that got no answer in time, and were settled in the database.
-    pub handoffs_in_doubt: u64,
-    pub regions_given: u64,
-    pub regions_loaded: u64,
-    pub transactions: u64,
-    pub panics: u64,
-    /// Hooks other than commands that were undone.
-    pub undone: u64,
 }

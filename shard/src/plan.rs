@@ -15,7 +15,7 @@ pub(crate) type Move = (RegionId, ShardId);
 
 /// The cluster as the plan sees it.
 #[derive(Clone, Debug)]
-pub(crate) struct Census {
+pub(crate) struct Loads {
     /// By region id. `None` for a region that needs a new owner.
     pub owners: Vec<Option<ShardId>>,
     /// By region id. Never 0, so that a world with no load is shared by area.
@@ -24,7 +24,7 @@ pub(crate) struct Census {
     pub takers: Vec<ShardId>,
 }
 
-impl Census {
+impl Loads {
     /// Shares out the regions that need an owner, in runs along the curve.
     pub fn share_out(&self) -> Vec<Move> {
         let mut loads = self.loads();
@@ -36,9 +36,9 @@ impl Census {
             let weight = self.weight(region);
             let current = moves.last().map(|&(_, shard)| shard);
             let current = current.filter(|shard| loads[shard] + weight / 2.0 <= mean);
-            let Some(heir) = current.or_else(|| least(&loads, loads.keys())) else { break };
-            *loads.entry(heir).or_default() += weight;
-            moves.push((region, heir));
+            let Some(new_owner) = current.or_else(|| least(&loads, loads.keys())) else { break };
+            *loads.entry(new_owner).or_default() += weight;
+            moves.push((region, new_owner));
         }
         moves
     }
@@ -54,29 +54,29 @@ impl Census {
         }
         let mut order = self.takers.clone();
         order.sort_by(|a, b| excess[a].total_cmp(&excess[b]));
-        for &heir in &order {
+        for &new_owner in &order {
             for &donor in order.iter().rev() {
-                let (mut over, mut under) = (excess[&donor], -excess[&heir]);
+                let (mut over, mut under) = (excess[&donor], -excess[&new_owner]);
                 if over <= 0.0 || under <= 0.0 {
                     continue;
                 }
                 // Where every donor has less than half a region to spare, one must still give.
                 let mut must = over.max(under) > tolerance;
-                let mut frontier = Frontier::new(layout, &self.owners, donor, heir);
+                let mut frontier = Frontier::new(layout, &self.owners, donor, new_owner);
                 while let Some(region) = frontier.next(&self.owners) {
                     let weight = self.weight(region);
                     let helps = weight < 0.9 * (over + under);
                     let fits = weight < 2.0 * over.min(under);
                     if helps && (fits || must) && movable(region) && fixed.insert(region) {
                         (over, under, must) = (over - weight, under - weight, false);
-                        self.owners[region.0 as usize] = Some(heir);
-                        moves.push((region, heir));
+                        self.owners[region.0 as usize] = Some(new_owner);
+                        moves.push((region, new_owner));
                     } else if over.min(under) < tolerance / 2.0 && !fixed.contains(&region) {
                         // Picking out lighter regions further on would only add borders.
                         break;
                     }
                 }
-                excess.extend([(donor, over), (heir, -under)]);
+                excess.extend([(donor, over), (new_owner, -under)]);
             }
         }
         moves
@@ -102,10 +102,11 @@ impl Census {
             let keeper = match self.owner(region).filter(|owner| sharing.contains(owner)) {
                 Some(owner) => owner,
                 None if movable(region) => {
-                    let heir = least(&self.loads(), &sharing).expect("two or more are sharing");
-                    self.owners[region.0 as usize] = Some(heir);
-                    moves.push((region, heir));
-                    heir
+                    let new_owner =
+                        least(&self.loads(), &sharing).expect("two or more are sharing");
+                    self.owners[region.0 as usize] = Some(new_owner);
+                    moves.push((region, new_owner));
+                    new_owner
                 }
                 None => break,
             };
@@ -157,78 +158,79 @@ mod tests {
     use super::*;
 
     /// Sixteen regions wide.
-    fn layout(census: &Census) -> Layout {
+    fn layout(loads: &Loads) -> Layout {
         let cell = |i| Cell { plane: 0, column: i % 16, row: i / 16 };
-        Layout::new(Geometry::default(), (0..census.owners.len() as i32).map(cell))
+        Layout::new(Geometry::default(), (0..loads.owners.len() as i32).map(cell))
     }
 
-    fn census(weights: Vec<f64>) -> Census {
-        Census { owners: vec![Some(ShardId(1)); weights.len()], weights, takers: vec![ShardId(1)] }
+    fn loads(weights: Vec<f64>) -> Loads {
+        Loads { owners: vec![Some(ShardId(1)); weights.len()], weights, takers: vec![ShardId(1)] }
     }
 
     /// Balances until nothing moves, and returns how many regions did.
-    fn settle(census: &mut Census, shards: u64) -> usize {
-        census.takers = (1..=shards).map(ShardId).collect();
+    fn settle(loads: &mut Loads, shards: u64) -> usize {
+        loads.takers = (1..=shards).map(ShardId).collect();
         let mut moved = 0;
         for _ in 0..10 {
-            let moves = census.clone().balance(&layout(census), |_| true);
+            let moves = loads.clone().balance(&layout(loads), |_| true);
             if moves.is_empty() {
                 return moved;
             }
             moved += moves.len();
-            moves.iter().for_each(|&(region, heir)| census.owners[region.0 as usize] = Some(heir));
+            moves
+                .iter()
+                .for_each(|&(region, new_owner)| loads.owners[region.0 as usize] = Some(new_owner));
         }
         panic!("regions keep moving");
     }
 
-    fn assert_even(census: &Census) {
-        let mean = census.weights.iter().sum::<f64>() / census.takers.len() as f64;
-        let loads = census.loads();
+    fn assert_even(loads: &Loads) {
+        let mean = loads.weights.iter().sum::<f64>() / loads.takers.len() as f64;
+        let loads = loads.loads();
         assert!(loads.values().all(|load| (load - mean).abs() <= 0.25 * mean), "{loads:?}");
     }
 
     #[test]
     fn a_new_shard_takes_its_share_and_nothing_else_moves() {
-        let mut census = census(vec![1.0; 290]);
+        let mut loads = loads(vec![1.0; 290]);
         for shards in 2..=12 {
-            let moved = settle(&mut census, shards);
-            assert_even(&census);
-            assert_eq!(moved as f64, census.loads()[&ShardId(shards)]);
+            let moved = settle(&mut loads, shards);
+            assert_even(&loads);
+            assert_eq!(moved as f64, loads.loads()[&ShardId(shards)]);
         }
     }
 
     #[test]
     fn a_shard_gets_regions_though_each_other_has_under_half_of_one_to_spare() {
-        let mut census = census(vec![1.0; 40]);
-        census.owners = (0..40).map(|i| Some(ShardId(1 + i / 5))).collect();
-        assert_eq!(settle(&mut census, 9), 4);
+        let mut loads = loads(vec![1.0; 40]);
+        loads.owners = (0..40).map(|i| Some(ShardId(1 + i / 5))).collect();
+        assert_eq!(settle(&mut loads, 9), 4);
     }
 
     #[test]
     fn uneven_loads_are_evened() {
-        let mut census =
-            census((0..290).map(|i| 1.0 + f64::from(i * 37 % 11 * (i / 60))).collect());
-        settle(&mut census, 6);
-        assert_even(&census);
+        let mut loads = loads((0..290).map(|i| 1.0 + f64::from(i * 37 % 11 * (i / 60))).collect());
+        settle(&mut loads, 6);
+        assert_even(&loads);
     }
 
     #[test]
     fn blocks_stay_compact_as_the_load_wanders() {
-        let (mut census, mut rng) = (census(vec![1.0; 256]), SmallRng::seed_from_u64(1));
-        let layout = layout(&census);
-        let borders = |census: &Census| {
+        let (mut loads, mut rng) = (loads(vec![1.0; 256]), SmallRng::seed_from_u64(1));
+        let layout = layout(&loads);
+        let borders = |loads: &Loads| {
             let sides = layout.regions().flat_map(|a| layout.neighbours(a).map(move |b| (a, b)));
-            sides.filter(|&(a, b)| a < b && census.owner(a) != census.owner(b)).count()
+            sides.filter(|&(a, b)| a < b && loads.owner(a) != loads.owner(b)).count()
         };
         let mut total = 0;
         for _ in 0..50 {
             let hot = layout.cell(RegionId(rng.random_range(0..256)));
             let away = |it: Cell| it.column.abs_diff(hot.column) + it.row.abs_diff(hot.row);
             let weight = |region| 1.0 + 30.0 / f64::from(1 + away(layout.cell(region)));
-            census.weights = layout.regions().map(weight).collect();
-            settle(&mut census, 4);
-            assert_even(&census);
-            total += borders(&census);
+            loads.weights = layout.regions().map(weight).collect();
+            settle(&mut loads, 4);
+            assert_even(&loads);
+            total += borders(&loads);
         }
         // Four equal squares would have 32 sides between them. Going by the curve alone gives 93.
         assert!(total / 50 < 70, "{}", total / 50);
@@ -236,22 +238,22 @@ mod tests {
 
     #[test]
     fn crowded_regions_get_shards_to_themselves() {
-        let mut census = census(vec![1.0; 100]);
-        settle(&mut census, 4);
-        (census.weights[0], census.weights[1]) = (3000.0, 2800.0);
-        settle(&mut census, 4);
-        assert_ne!(census.owners[0], census.owners[1]);
-        let mut loads: Vec<f64> = census.loads().into_values().collect();
+        let mut loads = loads(vec![1.0; 100]);
+        settle(&mut loads, 4);
+        (loads.weights[0], loads.weights[1]) = (3000.0, 2800.0);
+        settle(&mut loads, 4);
+        assert_ne!(loads.owners[0], loads.owners[1]);
+        let mut loads: Vec<f64> = loads.loads().into_values().collect();
         loads.sort_by(f64::total_cmp);
         assert_eq!(loads, [49.0, 49.0, 2800.0, 3000.0]);
     }
 
     #[test]
     fn a_dead_shards_regions_are_shared_in_runs() {
-        let mut census = census(vec![1.0; 90]);
-        census.owners = (0..90).map(|i| (i < 60).then_some(ShardId(1 + i / 30))).collect();
-        census.takers = vec![ShardId(1), ShardId(2)];
-        let heirs: Vec<u64> = census.share_out().iter().map(|(_, heir)| heir.0).collect();
-        assert_eq!(heirs, [[1; 15], [2; 15]].concat());
+        let mut loads = loads(vec![1.0; 90]);
+        loads.owners = (0..90).map(|i| (i < 60).then_some(ShardId(1 + i / 30))).collect();
+        loads.takers = vec![ShardId(1), ShardId(2)];
+        let takers: Vec<u64> = loads.share_out().iter().map(|(_, new_owner)| new_owner.0).collect();
+        assert_eq!(takers, [[1; 15], [2; 15]].concat());
     }
 }

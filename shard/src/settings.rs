@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use pampa_world::RegionId;
 
-use crate::Running;
+use crate::running::Running;
 
 #[derive(Clone, Debug)]
 pub struct Settings {

@@ -1,116 +1,69 @@
-//! The shard's state machine. Each module below adds one concern to it.
+//! The shard's state machine. It routes inputs to the protocols, and the journal to its readers.
 
-mod attention;
-mod commits;
-mod effects;
-mod glimpse;
-mod handoff;
-mod heartbeat;
-mod hooks;
-mod items;
-mod motion;
-mod players;
-mod presence;
-mod recovery;
-mod regions;
-mod schedule;
+use std::{sync::Arc, time::Duration};
 
-use std::{
-    collections::{BTreeMap, VecDeque},
-    sync::Arc,
-    time::Duration,
-};
-
-use pampa_feed::{BusEvent, Record, Subject};
+use pampa_feed::{BusEvent, Subject};
 use pampa_proto::{
     feed::Ask,
-    shard::{Inspected, PeerMessage, ToGateway, peer_message},
+    shard::{Inspected, peer_message::Message},
 };
-use pampa_store::{Standing, Stored};
-use pampa_world::{EntityId, Epoch, GatewayId, RegionId, ShardId, SubregionId, World};
-use prost::Message;
-use rand::{SeedableRng, rngs::SmallRng};
+use pampa_rules::host::Rules;
+use pampa_store::{HeartbeatReply, Lane, Receipt, Standing};
+use pampa_world::{EntityId, EntityInfo, Epoch, RegionId, ShardId, SubregionId, World};
+use prost::Message as _;
 
-pub(crate) use self::glimpse::Glimpse;
 use crate::{
-    Input, Output, Rules, Settings, ShardStats, Status,
-    clock::Clock,
-    cluster::Cluster,
+    context::{Context, Waiter},
     entity::Doing,
-    expiries::Expiries,
-    guard::Guard,
-    publisher::Publisher,
-    rules::call::Mint,
-    scene::{Phase, Scene},
+    io::{Input, Output, Status},
+    journal::Entry,
+    play::hooks,
+    protocols::{
+        effects::Effects, handoffs::Handoffs, heartbeats::Heartbeats, items::Items,
+        region_moves::RegionMoves, sessions::Sessions,
+    },
+    readers::{Readers, stats::ShardStats},
+    runner::Runner,
+    settings::Settings,
+    state::Phase,
 };
 
-/// One life of a shard, from joining to being stopped or taken for dead.
+/// A shard, from joining the cluster until it is stopped or taken for dead.
 ///
 /// It opens no socket and reads no clock. The caller gives it any number of inputs by
 /// [`handle`](Self::handle), then calls [`tick`](Self::tick) and carries out the outputs. It also
 /// ticks at [`next_timeout`](Self::next_timeout). `now` never goes back. Once the
 /// [`status`](Self::status) is not `Running`, the shard does nothing more.
+///
+/// The [crate's page](crate) has an example.
 #[derive(Debug)]
 pub struct Shard {
-    id: ShardId,
-    settings: Settings,
-    rules: Rules,
-    guard: Guard,
-    now: Duration,
-    clock: Clock,
+    cx: Context,
     status: Status,
-    scene: Scene,
-    mint: Mint,
-    publisher: Publisher,
-    cluster: Cluster,
-    attention: attention::Attention,
-    commits: commits::Commits,
-    handoffs: handoff::Handoffs,
-    heartbeat: heartbeat::Heartbeat,
-    moves: regions::Moves,
-    players: players::Players,
-    schedule: schedule::Schedule,
-    expiries: Expiries,
-    /// The rows of creatures and fixtures in its regions that are set aside.
-    set_aside: BTreeMap<EntityId, Stored>,
-    /// Effects that are looking for their target, with when to look again.
-    wandering: VecDeque<(Duration, pampa_proto::shard::Effect)>,
-    to_gateways: BTreeMap<GatewayId, Vec<ToGateway>>,
-    to_peers: BTreeMap<ShardId, Vec<PeerMessage>>,
-    outputs: Vec<Output>,
-    stats: ShardStats,
+    resume_time: Duration,
+    sessions: Sessions,
+    handoffs: Handoffs,
+    moves: RegionMoves,
+    effects: Effects,
+    items: Items,
+    heartbeats: Heartbeats,
+    readers: Readers,
 }
 
 impl Shard {
     /// `id` comes from `Store::join_shard`.
     pub fn new(id: ShardId, world: Arc<World>, rules: Rules, settings: Settings) -> Self {
-        let regions = world.layout.regions().len();
         Self {
-            id,
-            rules,
-            guard: Guard::new(settings.running.clone()),
-            now: Duration::ZERO,
-            clock: Clock::new(settings.clock_origin),
+            readers: Readers::new(world.layout.regions().len()),
+            cx: Context::new(id, world, rules, &settings),
             status: Status::Running,
-            cluster: Cluster::new(id, world.layout.clone()),
-            scene: Scene::new(world),
-            mint: Mint::new(id, SmallRng::seed_from_u64(settings.seed ^ id.0)),
-            publisher: Publisher::new(regions),
-            attention: Default::default(),
-            commits: Default::default(),
-            handoffs: Default::default(),
-            heartbeat: heartbeat::Heartbeat::new(regions),
-            moves: Default::default(),
-            players: Default::default(),
-            schedule: Default::default(),
-            expiries: Expiries::default(),
-            set_aside: BTreeMap::new(),
-            wandering: VecDeque::new(),
-            to_gateways: BTreeMap::new(),
-            to_peers: BTreeMap::new(),
-            outputs: Vec::new(),
-            stats: ShardStats::default(),
-            settings,
+            resume_time: settings.resume_time,
+            sessions: Sessions::default(),
+            handoffs: Handoffs::default(),
+            moves: RegionMoves::new(settings.block),
+            effects: Effects::default(),
+            items: Items::default(),
+            heartbeats: Heartbeats::new(settings.failover_after),
         }
     }
 
@@ -118,59 +71,93 @@ impl Shard {
         if self.status != Status::Running {
             return;
         }
-        self.now = now;
+        let cx = &mut self.cx;
+        cx.time.advance(now);
         match input {
-            Input::Gateway(gateway, message) => self.handle_gateway(gateway, message),
-            Input::GatewayLost(gateway) => self.handle_gateway_lost(gateway),
-            Input::Peer(peer, message) => self.handle_peer(peer, message),
-            Input::Stream(peer, is_up) => self.handle_stream(peer, is_up),
-            Input::Bus(event) => self.handle_bus(event),
-            Input::BusFault(fault) => self.cluster.monitor.nats = fault,
-            Input::PayloadLimit(limit) => self.publisher.payload_limit = limit,
+            Input::Gateway(gateway, message) => self.sessions.handle(cx, gateway, message),
+            Input::GatewayLost(gateway) => Sessions::handle_gateway_lost(cx, gateway),
+            Input::Peer(peer, message) => match message.message {
+                Some(Message::Offer(offer)) => self.handoffs.handle_offer(cx, peer, offer),
+                Some(Message::Answer(answer)) => self.handoffs.handle_answer(cx, peer, answer),
+                Some(Message::Effect(effect)) => cx.outbox.effects.push_back(effect),
+                Some(Message::Refresh(_)) => cx.cluster.refresh(),
+                None => {}
+            },
+            Input::Stream(peer, is_up) => cx.cluster.handle_stream(now, peer, is_up),
+            Input::Bus(event) => self.handle_bus(now, event),
+            Input::BusFault(fault) => cx.cluster.monitor.nats = fault,
+            Input::PayloadLimit(limit) => self.readers.publisher.payload_limit = limit,
             Input::Receipt(Some(receipt)) => self.handle_receipt(receipt),
             Input::Receipt(None) => self.status = Status::Fenced,
-            Input::Pulse(pulse) => self.handle_pulse(pulse),
-            Input::Poke => self.beat_soon(),
-            Input::Hold(time) => self.hold(time),
-            Input::Stop => self.stop(),
+            Input::HeartbeatReply(Some(reply)) => self.handle_heartbeat_reply(reply),
+            Input::HeartbeatReply(None) => self.heartbeats.handle_outage(cx),
+            Input::Refresh => cx.cluster.refresh(),
+            Input::Hold(time) => cx.scheduler.hold(&cx.state, now, time),
+            Input::Stop => self.moves.handle_stop(cx),
         }
+        self.effects.send(&mut self.cx);
     }
 
-    fn handle_peer(&mut self, peer: ShardId, message: PeerMessage) {
-        match message.message {
-            Some(peer_message::Message::Offer(offer)) => self.handle_offer(peer, offer),
-            Some(peer_message::Message::Answer(answer)) => self.handle_answer(peer, answer),
-            Some(peer_message::Message::Effect(effect)) => self.route(effect),
-            Some(peer_message::Message::Poke(_)) => self.beat_soon(),
-            None => {}
-        }
-    }
-
-    fn handle_bus(&mut self, event: BusEvent) {
+    fn handle_bus(&mut self, now: Duration, event: BusEvent) {
+        let (cx, readers) = (&mut self.cx, &mut self.readers);
         match event {
-            BusEvent::Message(Subject::Subregion(_), message) => {
-                self.scene.replica.handle_message(self.now, message);
+            BusEvent::Message(Subject::Subregion(_), batch) => {
+                cx.state.replica_mut().handle_message(now, batch)
             }
-            BusEvent::Message(Subject::Ask(region), message) => {
-                let ask = Ask::decode(message).unwrap_or_default();
+            BusEvent::Message(Subject::Ask(region), ask) if cx.state.owns(region) => {
+                let ask = Ask::decode(ask).unwrap_or_default();
                 let within = |ids: Vec<u32>| {
-                    ids.into_iter().map(SubregionId).filter(move |id| id.region() == region)
+                    ids.into_iter().map(SubregionId).filter(|it| it.region() == region)
                 };
-                if self.scene.owned(region).is_some() {
-                    within(ask.snapshots).for_each(|at| self.publisher.snapshot(at));
-                    within(ask.beats).for_each(|at| self.publisher.beat(at));
-                    within(ask.wake).for_each(|at| self.keep_awake(at));
-                }
+                within(ask.snapshots).for_each(|at| readers.publisher.send_snapshot(at));
+                within(ask.keepalives).for_each(|at| readers.publisher.send_keepalive(at));
+                within(ask.wake).for_each(|at| readers.interest.keep_awake(now, at));
             }
-            BusEvent::Message(Subject::Everyone, _) => {}
-            BusEvent::Message(Subject::Probe, _) => {
-                event.prober().into_iter().for_each(|it| self.handle_probe(it))
+            BusEvent::Message(..) => {
+                event.prober().into_iter().for_each(|it| cx.cluster.handle_probe(now, it))
             }
             BusEvent::Connected => {
-                self.scene.replica.handle_reconnect(self.now);
-                self.heartbeat.probe_soon();
+                cx.state.replica_mut().handle_reconnect(now);
+                self.heartbeats.handle_reconnect();
             }
         }
+    }
+
+    fn handle_receipt(&mut self, mut receipt: Receipt) {
+        let cx = &mut self.cx;
+        let waiters = cx.commits.handle_receipt(&mut receipt);
+        receipt.records.drain(..).for_each(|record| cx.state.set_record(record));
+        let receipt = &receipt;
+        for (waiter, &verdict) in waiters.into_iter().zip(&receipt.verdicts) {
+            match waiter {
+                Waiter::Nobody => {}
+                Waiter::Load => self.moves.handle_loaded(cx, receipt),
+                Waiter::Give => self.moves.handle_given(cx),
+                Waiter::Login(id) => self.sessions.handle_login(cx, id, verdict, receipt),
+                Waiter::Logout(id) => Sessions::handle_logout(cx, id),
+                Waiter::Arrival(number) => {
+                    self.handoffs.handle_arrival(cx, number, verdict, receipt)
+                }
+                Waiter::Reclaim(attempt) => self.handoffs.handle_reclaim(cx, attempt, verdict),
+                Waiter::Transaction(id, job, outcome) => {
+                    hooks::handle_verdict(cx, (id, job, *outcome), verdict, receipt)
+                }
+                Waiter::Search(effect) => Effects::handle_search(cx, effect, verdict, receipt),
+            }
+        }
+        self.items.handle_receipt(cx, receipt);
+        receipt.notified.iter().for_each(|&shard| cx.outbox.refresh(shard));
+    }
+
+    fn handle_heartbeat_reply(&mut self, reply: HeartbeatReply) {
+        if !reply.directory.shards.contains_key(&self.cx.me) {
+            return self.status = Status::Fenced;
+        }
+        let news = self.heartbeats.handle_reply(&mut self.cx, reply);
+        if news.members_changed {
+            self.handoffs.handle_members_changed(&mut self.cx);
+        }
+        self.moves.handle_directory(&mut self.cx, news);
     }
 
     /// Runs all that is due, and returns what is to be done.
@@ -178,48 +165,50 @@ impl Shard {
         if self.status != Status::Running {
             return Vec::new();
         }
-        self.now = now;
-        self.retry_effects();
-        self.run_due();
-        self.expire_items();
-        self.attend();
-        self.probe_if_due();
-        self.beat_if_due();
-        self.end_rest();
-        self.commit_if_idle();
-        self.finish_stopping();
-
-        self.scene.replica.handle_timeout(now);
-        self.scene.replica.take_deltas();
-        self.outputs
-            .extend(std::iter::from_fn(|| self.scene.replica.poll_request()).map(Output::Bus));
-        self.publisher.flush(&self.scene, &mut self.outputs);
-        self.send_owed();
-        let gateways = std::mem::take(&mut self.to_gateways).into_iter();
-        self.outputs.extend(gateways.map(|(id, messages)| Output::Gateway(id, messages)));
-        let peers = std::mem::take(&mut self.to_peers).into_iter();
-        self.outputs.extend(peers.map(|(id, messages)| Output::Peer(id, messages)));
-        std::mem::take(&mut self.outputs)
+        let Self { cx, sessions, handoffs, effects, readers, resume_time, .. } = self;
+        cx.time.advance(now);
+        effects.handle_timeout(cx);
+        handoffs.handle_timeout(cx);
+        let (interest, resume_time) = (&readers.interest, *resume_time);
+        Runner { sessions, handoffs, effects, interest, resume_time }.run_due(cx);
+        self.items.handle_timeout(cx);
+        if !self.moves.poll(cx, handoffs) {
+            for lane in [Lane::Travel, Lane::State] {
+                let saves = || readers.saver.take_rows(&mut cx.state, cx.time);
+                cx.commits
+                    .poll(cx.time, lane, saves)
+                    .into_iter()
+                    .for_each(|it| cx.outbox.push(Output::Commit(it)));
+            }
+        }
+        readers.read(cx);
+        self.heartbeats.handle_timeout(cx, &mut readers.load, self.moves.is_stopping());
+        if self.moves.poll_stopped(cx) {
+            self.status = Status::Stopped;
+        }
+        cx.outbox.take()
     }
 
     /// When to tick next, if no input comes first. It can be in the past.
     pub fn next_timeout(&self) -> Option<Duration> {
+        let cx = &self.cx;
         let times = [
-            self.schedule.next_due(self.now),
-            self.wandering.front().map(|(at, _)| *at),
-            self.attention.next_due(),
-            self.expiries.first().map(|(at, _)| at),
-            self.heartbeat.next_due(),
-            self.heartbeat.next_probe(),
-            self.commits.next_due(),
+            cx.scheduler.next_due(cx.now()),
+            self.handoffs.next_due(),
             self.moves.next_due(),
-            self.scene.replica.next_timeout(),
+            self.effects.next_due(),
+            self.items.next_due(),
+            self.heartbeats.next_due(cx),
+            self.readers.next_due(cx),
         ];
         times.into_iter().flatten().min().filter(|_| self.status == Status::Running)
     }
+}
 
+/// What can be read of a shard.
+impl Shard {
     pub fn id(&self) -> ShardId {
-        self.id
+        self.cx.me
     }
 
     pub fn status(&self) -> Status {
@@ -228,62 +217,52 @@ impl Shard {
 
     /// Whether it can do its job, by all the reports in the last directory.
     pub fn standing(&self) -> &Standing {
-        self.cluster.standing(self.id)
+        self.cx.cluster.standing(self.cx.me)
     }
 
     /// The regions that it serves, with their epochs.
     pub fn regions(&self) -> impl Iterator<Item = (RegionId, Epoch)> + '_ {
-        self.scene.block().filter_map(|region| {
-            let owned = self.scene.owned(region).filter(|owned| owned.phase != Phase::Giving)?;
-            Some((region, owned.epoch))
-        })
+        let state = &self.cx.state;
+        let served = state.block().filter(|&region| state.phase(region) != Some(Phase::Giving));
+        served.filter_map(|region| Some((region, state.epoch(region)?)))
     }
 
     /// Every entity and item that it has in the world.
     pub fn inspect(&self) -> impl Iterator<Item = Inspected> + '_ {
-        let entities = self.scene.entities.values().filter(|entity| entity.is_present());
-        let entities = entities.map(|entity| (&entity.record, entity.handoffs));
-        let all = entities.chain(self.scene.ground.values().map(|record| (record, 0)));
-        all.map(|(record, handoffs)| Inspected { record: Some(record.into()), handoffs })
+        let entities = self.cx.state.entities().filter(|it| it.is_present);
+        let all = entities
+            .map(|it| (&it.info, it.handoffs))
+            .chain(self.cx.state.items().map(|it| (it, 0)));
+        all.map(|(info, handoffs)| Inspected { info: Some(info.into()), handoffs })
     }
 
     /// The characters, creatures and fixtures in the world, but for those frozen to go elsewhere.
-    pub fn live(&self) -> impl Iterator<Item = &Record> {
-        let live = self.scene.entities.values().filter(|entity| {
-            entity.is_present()
-                && matches!(entity.doing, Doing::Nothing | Doing::Committing)
-                && self.scene.phase(entity.region()) != Some(Phase::Giving)
+    pub fn live(&self) -> impl Iterator<Item = &EntityInfo> {
+        let live = self.cx.state.entities().filter(|entity| {
+            entity.is_present
+                && matches!(entity.work.doing, Doing::Nothing | Doing::Committing)
+                && self.cx.state.phase(entity.region()) != Some(Phase::Giving)
         });
-        live.map(|entity| &entity.record)
+        live.map(|entity| &entity.info)
     }
 
     /// An entity's private state, as JSON.
     pub fn private_state(&self, id: EntityId) -> Option<&[u8]> {
-        self.scene.entities.get(&id).map(|entity| &entity.private[..])
+        self.cx.state.get(id).map(|entity| &entity.private[..])
     }
 
     /// Takes time in proportion to the entities.
     pub fn stats(&self) -> ShardStats {
-        let entities = || self.scene.entities.values();
-        let frozen = entities().filter(|entity| entity.doing != Doing::Nothing).count();
-        ShardStats {
-            regions: self.scene.block().count(),
-            players: entities().filter(|entity| entity.player.is_some()).count(),
-            entities: self.scene.entities.len(),
-            ground_items: self.scene.ground.len(),
-            records: self.scene.records.len(),
-            awake_subregions: self.attention.awake.len(),
-            pending: frozen
-                + self.commits.pending()
-                + self.players.pending()
-                + self.wandering.len(),
-            replica: self.scene.replica.stats(),
-            panics: self.guard.panics,
-            ..self.stats
-        }
+        let waiting = self.sessions.pending() + self.effects.pending();
+        self.readers.stats.with_sizes(&self.cx, self.readers.interest.awake(), waiting)
     }
 
-    fn tell_peer(&mut self, peer: ShardId, message: peer_message::Message) {
-        self.to_peers.entry(peer).or_default().push(PeerMessage { message: Some(message) });
+    pub(crate) fn context(&self) -> &Context {
+        &self.cx
+    }
+
+    /// That of the last tick.
+    pub(crate) fn journal(&self) -> &[Entry] {
+        &self.readers.journal
     }
 }

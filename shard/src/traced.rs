@@ -1,52 +1,42 @@
-//! Traces a shard by watching what goes in and what comes out.
-//!
-//! The state machine knows nothing of this, so nothing that it decides can depend on a trace.
+//! The tracer. It reads a shard's journal from outside, so nothing that the shard decides can depend on a trace.
 
-mod moves;
-mod readings;
-mod stories;
+mod entities;
+
+mod regions;
+mod results;
 
 use std::{
-    collections::BTreeMap,
     ops::Deref,
     time::{Duration, Instant},
 };
 
-use pampa_feed::{BusEvent, BusRequest, FeedObserver, Subject};
+use pampa_feed::{BusEvent, BusRequest, FeedTracer, Subject};
 use pampa_proto::{feed::Ask, shard::Trace};
 use pampa_store::Commit;
-use pampa_telemetry::{Context, Span, is_tracing, key};
+use pampa_telemetry::{Span, StatsRecorder, is_tracing, key, metrics};
 use pampa_world::{GatewayId, ShardId, SubregionId};
 use prost::Message;
 
-use self::{moves::Moves, stories::Stories};
-use crate::{Input, Output, Shard};
+use self::{entities::EntitySpans, regions::RegionSpans, results::Results};
+use crate::{
+    io::{Input, Output, Status},
+    shard::Shard,
+};
 
 /// A [`Shard`] that makes spans.
 ///
 /// Give it a batch's traces before the batch's messages. After a [`tick`](Self::tick), ask it for
 /// the traces or span that go with each output, and then call [`end_tick`](Self::end_tick).
 #[derive(Debug)]
-pub struct ObservedShard {
+pub struct TracedShard {
     shard: Shard,
-    stories: Stories,
-    moves: Moves,
-    feed: FeedObserver,
-    news: News,
+    entities: EntitySpans,
+    regions: RegionSpans,
+    feed: FeedTracer,
+    results: Results,
 }
 
-/// What has come of traced work in this tick.
-#[derive(Debug, Default)]
-struct News {
-    /// The spans that may have caused a subregion's batch.
-    causes: Vec<(SubregionId, Context)>,
-    /// The spans that wait for the commit in each lane.
-    committing: [Vec<Context>; 2],
-    to_gateways: BTreeMap<GatewayId, Vec<Trace>>,
-    to_peers: BTreeMap<ShardId, Vec<Trace>>,
-}
-
-impl Deref for ObservedShard {
+impl Deref for TracedShard {
     type Target = Shard;
 
     fn deref(&self) -> &Shard {
@@ -54,30 +44,37 @@ impl Deref for ObservedShard {
     }
 }
 
-impl ObservedShard {
+impl TracedShard {
     pub fn new(shard: Shard) -> Self {
-        let (stories, moves, feed, news) = Default::default();
-        Self { shard, stories, moves, feed, news }
+        let (entities, regions, feed, results) = Default::default();
+        Self { shard, entities, regions, feed, results }
     }
 
     pub fn handle_gateway_traces(&mut self, traces: Vec<Trace>) {
-        traces.iter().filter(|_| is_tracing()).for_each(|it| self.stories.called(&self.shard, it));
+        for trace in traces.iter().filter(|_| is_tracing()) {
+            self.entities.handle_gateway_trace(self.shard.context(), trace);
+        }
     }
 
     pub fn handle_peer_traces(&mut self, from: ShardId, traces: Vec<Trace>) {
-        for trace in traces.iter().filter(|_| is_tracing()) {
+        for trace in traces.into_iter().filter(|_| is_tracing()) {
             match trace.entity {
-                0 => self.moves.promised(trace),
-                _ => self.stories.offered(from, trace),
+                0 => self.regions.handle_trace(&trace),
+                _ => self.entities.handle_peer_trace(self.shard.context(), from, trace),
             }
         }
     }
 
     #[inline]
     pub fn handle(&mut self, now: Duration, input: Input) {
-        if is_tracing() {
-            self.stories.handle(now, &input);
-            self.moves.handle(&input);
+        match &input {
+            Input::HeartbeatReply(Some(reply)) if is_tracing() => {
+                self.regions.handle_directory(&reply.directory)
+            }
+            Input::Receipt(None) => std::mem::take(&mut self.regions.open).fail("fenced"),
+            // A region move is the only commit in flight.
+            Input::Receipt(Some(_)) => self.regions.open = Span::default(),
+            _ => {}
         }
         self.shard.handle(now, input);
     }
@@ -89,32 +86,35 @@ impl ObservedShard {
             (BusEvent::Message(Subject::Subregion(at), _), _) => subregion = Some(*at),
             (BusEvent::Message(Subject::Ask(_), ask), Some(context)) => {
                 let wanted = Ask::decode(ask.clone()).unwrap_or_default().snapshots;
-                self.news.causes.extend(wanted.into_iter().map(|at| (SubregionId(at), context)));
+                self.results.causes.extend(wanted.into_iter().map(|at| (SubregionId(at), context)));
             }
             _ => {}
         }
         self.shard.handle(now, Input::Bus(event));
         if let Some(at) = subregion {
-            self.feed.received(at, &span, self.shard.replica());
+            self.feed.received(at, &span, self.shard.context().state.replica());
         }
     }
 
     pub fn tick(&mut self, now: Duration) -> Vec<Output> {
+        let was_running = self.status() == Status::Running;
         let mut outputs = self.shard.tick(now);
-        if is_tracing() {
-            self.stories.follow(now, &self.shard, &outputs, &mut self.news);
-            self.moves.follow(&self.shard, &outputs, &mut self.news);
-            self.news.find_carriers(&mut outputs);
+        if is_tracing() && was_running {
+            for entry in self.shard.journal() {
+                self.entities.read(self.shard.context(), entry, &mut self.results);
+                self.regions.read(self.shard.context(), entry, &mut self.results);
+            }
+            self.results.add_carriers(&mut outputs);
         }
         outputs
     }
 
     pub fn traces_for_gateway(&mut self, gateway: GatewayId) -> Vec<Trace> {
-        self.news.to_gateways.remove(&gateway).unwrap_or_default()
+        self.results.to_gateways.remove(&gateway).unwrap_or_default()
     }
 
     pub fn traces_for_peer(&mut self, peer: ShardId) -> Vec<Trace> {
-        self.news.to_peers.remove(&peer).unwrap_or_default()
+        self.results.to_peers.remove(&peer).unwrap_or_default()
     }
 
     #[inline]
@@ -122,56 +122,53 @@ impl ObservedShard {
         let BusRequest::Publish(subject @ Subject::Subregion(at), _) = request else {
             return self.feed.request(request);
         };
-        if !self.news.causes.iter().any(|(place, _)| place == at) {
+        let mut causes =
+            self.results.causes.iter().filter(|it| it.0 == *at).map(|it| it.1).peekable();
+        if causes.peek().is_none() {
             return Span::default();
         }
-        let causes = self.news.causes.iter().filter(|(place, _)| place == at);
-        let span = subject.span(pampa_feed::Operation::Publish, causes.map(|&(_, cause)| cause));
-        span.with_number(key::EPOCH, self.shard.epoch(at.region()).0)
+        let span = subject.span(pampa_feed::Operation::Publish, causes);
+        span.with_number(key::EPOCH, self.shard.context().cluster.epoch(at.region()).0)
     }
 
     /// To be held until the database has answered.
     pub fn commit_span(&mut self, commit: &Commit, system: &'static str) -> Span {
-        let mut span = Span::batch(self.news.committing[commit.lane as usize].drain(..), "COMMIT");
+        let waiters = commit.operations.iter().filter_map(|it| self.entities.waiter(it));
+        let mut span = Span::batch(waiters.chain(self.regions.open.context()), "COMMIT");
         if commit.operations.len() > 1 {
             span = span.with_number("db.operation.batch.size", commit.operations.len());
         }
-        span.database(system, "COMMIT").with_number(key::SHARD, self.shard.id().0)
+        span.database(system, "COMMIT").with_number(key::SHARD, self.id().0)
     }
 
     #[inline]
     pub fn end_tick(&mut self, began: Instant) {
-        if !self.news.causes.is_empty() {
-            let tick = Span::batch(self.news.causes.drain(..).map(|(_, cause)| cause), "tick");
-            drop(tick.since(began).with_number(key::SHARD, self.shard.id().0));
+        if !self.results.causes.is_empty() {
+            let tick = Span::batch(self.results.causes.drain(..).map(|(_, cause)| cause), "tick");
+            drop(tick.since(began).with_number(key::SHARD, self.id().0));
         }
     }
 
-    /// Since when another shard's heartbeat has been seen to stand still, while tracing is on.
-    pub fn silent_since(&self, shard: ShardId) -> Option<Instant> {
-        self.moves.silent_since(shard)
+    /// Reports its counts, and ends the spans that have waited in vain. Call it each second.
+    pub fn report(&mut self, readings: &mut StatsRecorder) {
+        let stats = self.stats();
+        self.entities.expire(self.shard.context());
+        self.feed.report("shard", stats.replica, readings);
+        readings.set(&metrics::SHARD_PLAYERS, &[], stats.players);
+        readings.set(&metrics::ENTITIES, &[], stats.entities);
+        readings.set(&metrics::GROUND_ITEMS, &[], stats.ground_items);
+        readings.set(&metrics::REGIONS, &[], stats.regions);
+        readings.set(&metrics::AWAKE, &[], stats.awake_subregions);
+        readings.set(&metrics::SHARD_COMMANDS, &[], stats.commands);
+        readings.set(&metrics::HANDOFFS, &["in"], stats.handoffs_in);
+        readings.set(&metrics::HANDOFFS, &["out"], stats.handoffs_out);
+        readings.set(&metrics::HANDOFFS, &["in_doubt"], stats.handoffs_in_doubt);
+        readings.set(&metrics::REGION_MOVES, &["given"], stats.regions_given);
+        readings.set(&metrics::REGION_MOVES, &["loaded"], stats.regions_loaded);
+        readings.set(&metrics::TRANSACTIONS, &[], stats.transactions);
+        readings.set(&metrics::PANICS, &[], stats.panics);
+        readings.set(&metrics::UNDONE, &[], stats.undone);
+        readings.set(&metrics::QUEUE_DEPTH, &["shard", "pending"], stats.pending);
+        metrics::FAILOVERS.record(&[], 0.0);
     }
-}
-
-impl News {
-    /// Adds an empty batch for traces that have no message to go with.
-    fn find_carriers(&self, outputs: &mut Vec<Output>) {
-        for &to in self.to_gateways.keys() {
-            if !outputs.iter().any(|it| matches!(it, Output::Gateway(id, _) if *id == to)) {
-                outputs.push(Output::Gateway(to, Vec::new()));
-            }
-        }
-        for &to in self.to_peers.keys() {
-            if !outputs.iter().any(|it| matches!(it, Output::Peer(id, _) if *id == to)) {
-                outputs.push(Output::Peer(to, Vec::new()));
-            }
-        }
-    }
-}
-
-fn commits(outputs: &[Output]) -> impl Iterator<Item = &Commit> {
-    outputs.iter().filter_map(|output| match output {
-        Output::Commit(commit) => Some(commit),
-        _ => None,
-    })
 }

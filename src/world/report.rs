@@ -3,8 +3,9 @@
 use std::io::{Write, stdout};
 
 use anyhow::Result;
+use pampa_maps::{Counts, Import};
 use pampa_store::Changes;
-use pampa_world::{Counts, Finding, Import, Kind, SourceMap, World};
+use pampa_world::{Finding, Kind, SourceMap, World};
 use serde_json::{Value, json};
 
 pub enum Outcome {
@@ -28,9 +29,10 @@ pub fn print_import(import: &Import, outcome: &Outcome, json: bool) -> Result<()
         Outcome::Replaced(changes) => ("replaced", "Replaced the world with", Some(changes)),
         Outcome::DryRun(changes) => ("dry_run", "Would store", changes.as_ref()),
     };
-    let mut tiles = Counts::default();
-    import.counts.iter().for_each(|&counts| tiles += counts);
-    let planes = world.maps.iter().map(|map| map.area.corner.plane + 1).max().unwrap_or(0);
+    let total = |of: fn(&Counts) -> u64| import.counts.iter().map(of).sum::<u64>();
+    let (blocked, water) = (total(|it| it.blocked), total(|it| it.water));
+    let walkable = total(|it| it.walkable);
+    let planes = world.layout.planes().last_key_value().map_or(0, |(last, _)| last + 1);
     let placed = |kind| import.source.placements.iter().filter(|it| it.kind == kind).count();
     let (creatures, items, regions) =
         (placed(Kind::Creature), placed(Kind::Item), world.regions.len());
@@ -48,13 +50,12 @@ pub fn print_import(import: &Import, outcome: &Outcome, json: bool) -> Result<()
             "creatures": creatures,
             "items": items,
             "teleports": world.teleports.len(),
-            "tiles": tiles,
+            "tiles": Counts { blocked, water, walkable },
             "maps": Vec::from_iter(maps),
             "changes": changes,
             "warnings": Vec::from_iter(import.findings.iter().map(Finding::to_string)),
         }));
     }
-    let Counts { blocked, water, walkable } = tiles;
     print(format!(
         "{verb} {}\n\
          Regions: {regions} of {width}x{height}, planes: {planes}\n\

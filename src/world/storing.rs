@@ -2,8 +2,8 @@
 
 use anyhow::{Result, bail};
 use clap::Args;
+use pampa_maps::Import;
 use pampa_store::{Consent, Replacement, Store};
-use pampa_world::Import;
 
 use super::report::{self, Outcome};
 use crate::database::Database;
@@ -28,18 +28,17 @@ pub struct StoreFlags {
 
 impl StoreFlags {
     /// Stores the world that `make` gives, and reports on it.
-    pub async fn keep(&self, make: impl FnOnce() -> Result<Import>) -> Result<()> {
+    pub async fn store(&self, make: impl FnOnce() -> Result<Import>) -> Result<()> {
         let store = self.database.open_or_create()?;
         if self.if_empty && self.has_world(&store).await? {
             return report::print_kept(self.json);
         }
         // Before the database is touched, so that a damaged file leaves it as it was.
         let import = make()?;
-        let (source, findings) = (&import.source, &import.findings);
         if !self.json {
-            findings.iter().for_each(|finding| eprintln!("warning: {finding}"));
+            import.findings.iter().for_each(|finding| eprintln!("warning: {finding}"));
         }
-        eprintln!("Storing {} regions", source.world.regions.len());
+        eprintln!("Storing {} regions", import.source.world.regions.len());
         let outcome = match self.has_world(&store).await? {
             false if self.dry_run => Outcome::DryRun(None),
             false if save(&store, &import).await? => Outcome::Stored,

@@ -30,8 +30,8 @@ with chromium() as browser:
     print("add two shards")
     tab.wait(DRAWN, "moved")
     after = tab.wait(OWNERS, 4)
-    for heir in set(after) - set(before):
-        tab.shows("#history", f"to {heir}")
+    for new_owner in set(after) - set(before):
+        tab.shows("#history", f"to {new_owner}")
     tab.wait("!document.getAnimations().length")
     changed = ImageChops.difference(first, picture(tab)).convert("L").histogram()
     assert sum(changed[16:]) > sum(changed) / 20, "the regions that moved have new colours"

@@ -2,7 +2,7 @@
 
 use std::{path::PathBuf, process::ExitCode, time::Duration};
 
-use pampa::{Ctx, EntityId, Game, Kind, Refusal};
+use pampa::{Ctx, EntityId, Game, Kind, Newcomer, Place, Refusal, World};
 use serde::Deserialize;
 
 fn main() -> ExitCode {
@@ -15,7 +15,13 @@ struct Stubborn;
 #[serde(rename_all = "snake_case")]
 enum Command {
     Dawdle,
+    /// Changes the public state, and does not save it.
+    Mark,
     Hang,
+    /// Returns, but only after it has been taken for stuck.
+    Oversleep,
+    /// Sets the public state, makes an item, and spawns a fixture whose `create` hangs.
+    Beget,
     /// Spawns a creature whose timer hangs if this file exists. Removing the file mends the game.
     Summon(PathBuf),
 }
@@ -25,14 +31,29 @@ impl Game for Stubborn {
     /// The creature that was summoned.
     type Event = EntityId;
     type Effect = PathBuf;
-    /// Whether the timer has run.
+    /// Whether the timer, `Mark` or `Beget` has run.
     type Public = bool;
     type Private = ();
+
+    fn create(&self, _: &World, newcomer: &Newcomer) -> (bool, ()) {
+        // The ids of those that the map placed are small.
+        if newcomer.kind == Kind::Fixture && newcomer.id.0 > u32::MAX.into() {
+            hang();
+        }
+        (false, ())
+    }
 
     fn command(&self, ctx: &mut Ctx<Self>, command: Command) -> Result<(), Refusal> {
         match command {
             Command::Dawdle => std::thread::sleep(Duration::from_secs(1)),
+            Command::Mark => *ctx.public_mut() = true,
             Command::Hang => hang(),
+            Command::Oversleep => std::thread::sleep(Duration::from_secs(6)),
+            Command::Beget => {
+                *ctx.public_mut() = true;
+                ctx.create_item(1, 1, Place::Held(ctx.id()));
+                ctx.spawn(Kind::Fixture, 1, ctx.tile());
+            }
             Command::Summon(file) => {
                 let creature = ctx.spawn(Kind::Creature, 1, ctx.tile());
                 ctx.send(creature, file);

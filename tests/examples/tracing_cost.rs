@@ -14,18 +14,16 @@ use std::{
 
 use clap::{Args, FromArgMatches};
 use pampa_feed::{BusEvent, BusRequest, Operation, Subject};
-use pampa_gateway::{Arrival, ConnectionId, Introduction, ObservedGateway};
+use pampa_gateway::{Arrival, ConnectionId, LoginTrace, TracedGateway};
 use pampa_proto::{
     STEP_MS,
     client::{self, command::Action},
-    shard::{GatewayBatch, PeerBatch, ShardBatch},
+    shard::{PeerBatch, ShardBatch},
 };
-use pampa_shard::{
-    Input, ObservedShard, Output, Rules, Settings, Shard,
-    rules::{Ctx, Game, Refusal},
-};
+use pampa_rules::{Ctx, Game, Refusal};
+use pampa_shard::{Input, Output, Rules, Settings, Shard, TracedShard};
 use pampa_store::{Directory, Store};
-use pampa_telemetry::{Readings, Span};
+use pampa_telemetry::{Span, StatsRecorder};
 use pampa_tests::{Collector, Process};
 use pampa_world::{DIRECTIONS, GatewayId, Geometry, ShardId, Tile, World};
 use prost::Message;
@@ -88,8 +86,8 @@ struct Machines {
     now: Duration,
     store: Store,
     directory: Directory,
-    shards: Vec<ObservedShard>,
-    gateway: ObservedGateway,
+    shards: Vec<TracedShard>,
+    gateway: TracedGateway,
     /// By the index of the shard, or `None` for the gateway.
     subscriptions: BTreeSet<(Subject, Option<usize>)>,
 }
@@ -111,26 +109,24 @@ async fn play(seconds: u32) {
         let entity = store.create_character(&world.layout, &name, tile).await.unwrap();
         let arrival =
             Arrival { entity, login: store.log_in(entity).await.unwrap(), role: String::new() };
-        let who = Introduction { name, span: Span::root("login") };
+        let who = LoginTrace { name, span: Span::root("login") };
         machines.gateway.join(machines.now, ConnectionId(number), arrival, who);
         headings.push(DIRECTIONS[rng.random_range(0..4)]);
     }
     while machines.gateway.stats().unattached > 0 {
         machines.round().await;
     }
-    let mut readings = [(); 3].map(|()| Readings::default());
+    let mut readings = [(); 3].map(|()| StatsRecorder::default());
     for round in 0..seconds * 1000 / ROUND.as_millis() as u32 {
-        for walker in
-            (u64::from(round % ROUNDS_PER_STEP)..WALKERS).step_by(ROUNDS_PER_STEP as usize)
-        {
+        let (number, first) = (round / ROUNDS_PER_STEP + 1, u64::from(round % ROUNDS_PER_STEP));
+        for walker in (first..WALKERS).step_by(ROUNDS_PER_STEP as usize) {
             let heading = &mut headings[walker as usize];
             if rng.random_ratio(1, 20) {
                 *heading = DIRECTIONS[rng.random_range(0..4)];
             }
-            let (number, action) =
-                (round / ROUNDS_PER_STEP + 1, Some(Action::Step((*heading).into())));
+            let action = Some(Action::Step((*heading).into()));
             let (now, command) = (machines.now, client::Command { number, action });
-            machines.gateway.handle_command(now, ConnectionId(walker), command, start + now);
+            machines.gateway.handle_command(now, ConnectionId(walker), command);
         }
         machines.round().await;
         if round % 25 == 0 {
@@ -141,12 +137,9 @@ async fn play(seconds: u32) {
     for _ in 0..ROUNDS_PER_STEP {
         machines.round().await;
     }
-    let stats = || machines.shards.iter().map(|shard| shard.stats());
-    println!(
-        "{} {}",
-        stats().map(|it| it.commands).sum::<u64>(),
-        stats().map(|it| it.handoffs_in).sum::<u64>()
-    );
+    let steps: u64 = machines.shards.iter().map(|shard| shard.stats().commands).sum();
+    let handoffs: u64 = machines.shards.iter().map(|shard| shard.stats().handoffs_in).sum();
+    println!("{steps} {handoffs}");
     telemetry.shutdown().await;
 }
 
@@ -159,45 +152,38 @@ impl Machines {
         for block in regions.chunks(regions.len() / 2) {
             let id = store.join_shard("here", &world.version).await.unwrap().unwrap();
             let settings = Settings { block: Some(block.into()), ..Settings::default() };
-            shards.push(ObservedShard::new(Shard::new(
-                id,
-                world.clone(),
-                Rules::new(Walking),
-                settings,
-            )));
+            let shard = Shard::new(id, world.clone(), Rules::new(Walking), settings);
+            shards.push(TracedShard::new(shard));
         }
-        let gateway = ObservedGateway::new(world.layout.clone(), start);
+        let gateway = TracedGateway::new(world.layout.clone(), start);
         let (now, directory, subscriptions) = Default::default();
         let mut machines = Self { now, store, directory, shards, gateway, subscriptions };
         for _ in 0..50 {
             machines.round().await;
         }
         machines.gateway.handle_directory(machines.now, machines.directory.clone());
-        machines
-            .shards
-            .iter()
-            .for_each(|it| machines.gateway.handle_link_up(machines.now, it.id()));
+        for shard in &machines.shards {
+            machines.gateway.handle_link_up(machines.now, shard.id());
+        }
         machines
     }
 
-    /// One turn of each driver.
+    /// Runs each shard and the gateway once.
     async fn round(&mut self) {
         self.now += ROUND;
         let now = self.now;
-        for (to, messages, traces) in self.gateway.take_batches(now) {
-            let (batch, shard) =
-                (sent(GatewayBatch { open: None, messages, traces }), self.shard(to));
+        for (to, batch) in self.gateway.take_batches(now) {
+            let (batch, shard) = (sent(batch), self.shard(to));
             shard.handle_gateway_traces(batch.traces);
-            batch
-                .messages
-                .into_iter()
-                .for_each(|it| shard.handle(now, Input::Gateway(GATEWAY, it)));
+            for message in batch.messages {
+                shard.handle(now, Input::Gateway(GATEWAY, message));
+            }
         }
         for index in 0..self.shards.len() {
             self.tick(index).await;
         }
         self.gateway.handle_timeout(now);
-        self.gateway.flush(now, |output, _| _ = std::hint::black_box(output));
+        self.gateway.flush(now, &mut Vec::new()).for_each(|it| _ = std::hint::black_box(it));
         for (request, span) in iter::from_fn(|| self.gateway.poll_bus()).collect::<Vec<_>>() {
             self.broker(None, request, span);
         }
@@ -210,22 +196,16 @@ impl Machines {
             let shard = &mut self.shards[index];
             match output {
                 Output::Gateway(_, messages) => {
-                    let batch =
-                        sent(ShardBatch { messages, traces: shard.traces_for_gateway(GATEWAY) });
-                    self.gateway.handle_shard_traces(batch.traces);
-                    batch
-                        .messages
-                        .into_iter()
-                        .for_each(|it| self.gateway.handle_shard(now, id, it));
+                    let traces = shard.traces_for_gateway(GATEWAY);
+                    self.gateway.handle_batch(now, id, sent(ShardBatch { messages, traces }));
                 }
                 Output::Peer(to, messages) => {
                     let batch =
                         sent(PeerBatch { open: None, messages, traces: shard.traces_for_peer(to) });
                     self.shard(to).handle_peer_traces(id, batch.traces);
-                    batch
-                        .messages
-                        .into_iter()
-                        .for_each(|it| self.shard(to).handle(now, Input::Peer(id, it)));
+                    for message in batch.messages {
+                        self.shard(to).handle(now, Input::Peer(id, message));
+                    }
                 }
                 Output::Bus(request) => {
                     let span = shard.request_span(&request);
@@ -235,10 +215,10 @@ impl Machines {
                     let _span = shard.commit_span(&commit, self.store.system());
                     answers.push(Input::Receipt(self.store.commit(&commit).await.unwrap()));
                 }
-                Output::Beat(beat) => {
-                    let pulse = self.store.beat(&beat, &self.directory).await.unwrap();
-                    self.directory = pulse.directory.clone();
-                    answers.push(Input::Pulse(Some(pulse)));
+                Output::Heartbeat(beat) => {
+                    let reply = self.store.heartbeat(&beat, &self.directory).await.unwrap();
+                    self.directory = reply.directory.clone();
+                    answers.push(Input::HeartbeatReply(Some(reply)));
                 }
                 Output::Evict { .. } => unreachable!("nothing fails here"),
             }
@@ -252,23 +232,21 @@ impl Machines {
             BusRequest::Subscribe(subject) => _ = self.subscriptions.insert((subject, from)),
             BusRequest::Unsubscribe(subject) => _ = self.subscriptions.remove(&(subject, from)),
             BusRequest::Publish(subject, payload) => {
-                for &(_, to) in
-                    self.subscriptions.range((subject, None)..=(subject, Some(usize::MAX)))
-                {
+                let subscribers = (subject, None)..=(subject, Some(usize::MAX));
+                for &(_, to) in self.subscriptions.range(subscribers) {
                     let event = BusEvent::Message(subject, payload.clone());
                     let span = span.context().map(|it| subject.span(Operation::Process, [it]));
+                    let span = span.unwrap_or_default();
                     match to {
-                        Some(index) => {
-                            self.shards[index].handle_bus(self.now, event, span.unwrap_or_default())
-                        }
-                        None => self.gateway.handle_bus(self.now, event, span.unwrap_or_default()),
+                        Some(index) => self.shards[index].handle_bus(self.now, event, span),
+                        None => self.gateway.handle_bus(self.now, event, span),
                     }
                 }
             }
         }
     }
 
-    fn shard(&mut self, id: ShardId) -> &mut ObservedShard {
+    fn shard(&mut self, id: ShardId) -> &mut TracedShard {
         self.shards.iter_mut().find(|shard| shard.id() == id).unwrap()
     }
 }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use pampa_shard::rules::{rand::RngExt, *};
+use pampa_rules::{rand::RngExt, *};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -11,41 +11,67 @@ pub const STATUE: u32 = 1;
 pub const WANDERER: u32 = 2;
 pub const MORTAL: u32 = 3;
 
+/// The record that all characters write.
+const GUEST_BOOK: &str = "guests";
+
 pub struct Trail<const SLEEP: bool, const VERSION: u32>;
 
-/// The number in a command is a tag that no other command has.
+/// A number that no other command has. It rises with each command of a character.
+pub type Tag = u64;
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Command {
-    Say(u64),
+    Say(Tag),
     Paint(u64),
     Teleport(Tile),
     /// Kills the nearest mortal creature.
     Strike,
     /// Sends an effect to a character anywhere.
-    Nudge(u64, EntityId),
-    Drop(u64),
-    Grab(u64),
-    Give(u64, EntityId),
-    /// Saves a timer that, after so many milliseconds, sends a payment to a character.
-    Promise(u64, EntityId, u64),
+    Nudge(Tag, EntityId),
     /// Raises a record of the character's own, and checks that it reads what it last wrote there.
     Count,
+    /// Copies the guest book into the character's state.
+    ReadBook,
+
+    // These are committed.
+    Drop(Tag),
+    Grab(Tag),
+    Give(Tag, EntityId),
+    /// Sets a timer that, after so many milliseconds, sends a payment to a character.
+    Promise(Tag, EntityId, u64),
+    /// Adds the tag to the guest book.
+    Sign(Tag),
+    Spawn(Tag, Tile),
+}
+
+impl Command {
+    /// The tag, if the command is committed.
+    pub fn durable_tag(&self) -> Option<Tag> {
+        use Command::*;
+        match *self {
+            Drop(tag) | Grab(tag) | Give(tag, _) | Promise(tag, ..) | Sign(tag) | Spawn(tag, _) => {
+                Some(tag)
+            }
+            Say(_) | Paint(_) | Teleport(_) | Strike | Nudge(..) | Count | ReadBook => None,
+        }
+    }
 }
 
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Event {
-    Said(u64),
-    Dealt(u64),
-    Promised(u64),
+    Said(Tag),
+    /// With the game's clock at that moment.
+    Committed(Tag, Duration),
+    /// A timer has fired that was set for so many milliseconds.
+    Kept(Tag, u64),
 }
 
 #[derive(Serialize, Deserialize)]
 pub enum Effect {
     Strike,
-    Nudge(u64),
-    /// With the time at which it is due.
-    Keep(u64, EntityId, Duration),
-    Pay(u64),
+    Nudge(Tag),
+    Keep(Tag, EntityId, u64),
+    Pay(Tag),
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -53,16 +79,20 @@ pub struct Public {
     pub paint: u64,
 }
 
-/// The tags of what has run for this entity.
+/// What has run for this entity.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Private {
-    pub said: Vec<u64>,
-    pub dealt: Vec<u64>,
+    pub said: Vec<Tag>,
+    pub committed: Vec<Tag>,
     /// Nudges that it got, and its own that came back.
-    pub nudges: Vec<u64>,
-    pub kept: Vec<u64>,
+    pub nudges: Vec<Tag>,
+    pub promised: Vec<Tag>,
+    pub kept: Vec<Tag>,
     /// Payments that it got, and its own that came back.
-    pub paid: Vec<u64>,
+    pub paid: Vec<Tag>,
+    pub signed: Vec<Tag>,
+    pub book: Option<Vec<Tag>>,
+    pub spawned: Vec<EntityId>,
     pub count: u32,
     pub logins: u32,
     pub logouts: u32,
@@ -88,37 +118,84 @@ impl<const SLEEP: bool, const VERSION: u32> Game for Trail<SLEEP, VERSION> {
 
     fn leave(&self, ctx: &mut Ctx<Self>) {
         ctx.private_mut().logouts += 1;
-        ctx.save();
+        // For the others, only the logout itself saves their state.
+        if ctx.id().0 % 2 == 1 {
+            ctx.save();
+        }
     }
 
     fn timer(&self, ctx: &mut Ctx<Self>, effect: Effect) {
-        let Effect::Keep(tag, to, due) = effect else { return };
-        assert!(ctx.now() + Duration::from_secs(5) > due, "the shards' clocks differ");
+        let Effect::Keep(tag, to, millis) = effect else { unreachable!("no timer has it") };
         ctx.private_mut().kept.push(tag);
+        ctx.tell(Event::Kept(tag, millis));
         ctx.send(to, Effect::Pay(tag));
     }
 
     fn command(&self, ctx: &mut Ctx<Self>, command: Command) -> Result<(), Refusal> {
         let me = Place::Held(ctx.id());
         let one_held = ctx.inventory().first().map(|item| Item { amount: 1, ..item.clone() });
-        let (tag, item, from, to) = match command {
-            Command::Drop(tag) => {
+        match command {
+            Command::Say(tag) => {
+                ctx.private_mut().said.push(tag);
+                ctx.emit(Event::Said(tag));
+            }
+            Command::Paint(paint) => ctx.public_mut().paint = paint,
+            Command::Teleport(to) => ctx.teleport(to),
+            Command::Strike => {
+                let is_mortal = |it: &Seen<Self>| {
+                    it.kind() == Kind::Creature && it.definition_number() == MORTAL
+                };
+                let mortals = ctx.nearby().filter(is_mortal);
+                let nearest = mortals.map(|it| (it.tile().distance(ctx.tile()), it.id())).min();
+                ctx.send(nearest.ok_or("nothing")?.1, Effect::Strike);
+            }
+            Command::Nudge(tag, to) => ctx.send(to, Effect::Nudge(tag)),
+            Command::Count => {
+                // Every third time the record is deleted.
+                let value = |count: u32| Some(count).filter(|count| count % 3 > 0);
+                let (name, count) = (format!("count/{}", ctx.id()), ctx.private().count);
+                assert_eq!(ctx.record(&name), value(count), "its own write");
+                ctx.private_mut().count += 1;
+                match value(count + 1) {
+                    Some(count) => ctx.set_record(&name, &count),
+                    None => ctx.delete_record(&name),
+                }
+            }
+            Command::ReadBook => {
+                ctx.private_mut().book = Some(ctx.record(GUEST_BOOK).unwrap_or_default());
+            }
+            Command::Drop(_) => {
                 let ahead = ctx.tile().toward(ctx.heading());
                 let tile = if ctx.world().is_standable(ahead) { ahead } else { ctx.tile() };
-                (tag, one_held.ok_or("nothing")?, me, Place::Ground(tile))
+                ctx.move_item(&one_held.ok_or("nothing")?, me, Place::Ground(tile));
             }
-            Command::Grab(tag) => {
+            Command::Grab(_) => {
                 let lying = ctx.nearby().filter_map(|seen| Some((seen.tile(), seen.item()?)));
                 let nearest = lying.min_by_key(|(tile, item)| (tile.distance(ctx.tile()), item.id));
                 let (tile, item) = nearest.ok_or("nothing")?;
-                (tag, item, Place::Ground(tile), me)
+                ctx.move_item(&item, Place::Ground(tile), me);
             }
-            Command::Give(tag, to) => (tag, one_held.ok_or("nothing")?, me, Place::Held(to)),
-            other => return plain(ctx, other),
-        };
-        ctx.move_item(&item, from, to);
-        ctx.private_mut().dealt.push(tag);
-        ctx.tell(Event::Dealt(tag));
+            Command::Give(_, to) => ctx.move_item(&one_held.ok_or("nothing")?, me, Place::Held(to)),
+            Command::Promise(tag, to, millis) => {
+                ctx.after(Duration::from_millis(millis), Effect::Keep(tag, to, millis));
+                ctx.private_mut().promised.push(tag);
+                ctx.save();
+            }
+            Command::Sign(tag) => {
+                let mut book: Vec<Tag> = ctx.record(GUEST_BOOK).unwrap_or_default();
+                book.push(tag);
+                ctx.set_record(GUEST_BOOK, &book);
+                ctx.private_mut().signed.push(tag);
+            }
+            Command::Spawn(_, tile) => {
+                let id = ctx.spawn(Kind::Creature, WANDERER, tile);
+                ctx.private_mut().spawned.push(id);
+            }
+        }
+        if let Some(tag) = command.durable_tag() {
+            ctx.private_mut().committed.push(tag);
+            ctx.tell(Event::Committed(tag, ctx.now()));
+        }
         Ok(())
     }
 
@@ -149,46 +226,4 @@ impl<const SLEEP: bool, const VERSION: u32> Game for Trail<SLEEP, VERSION> {
             self.effect(ctx, ctx.id(), effect);
         }
     }
-}
-
-fn plain<const SLEEP: bool, const VERSION: u32>(
-    ctx: &mut Ctx<Trail<SLEEP, VERSION>>,
-    command: Command,
-) -> Result<(), Refusal> {
-    match command {
-        Command::Say(tag) => {
-            ctx.private_mut().said.push(tag);
-            ctx.emit(Event::Said(tag));
-        }
-        Command::Promise(tag, to, millis) => {
-            let delay = Duration::from_millis(millis);
-            ctx.after(delay, Effect::Keep(tag, to, ctx.now() + delay));
-            ctx.save();
-            ctx.tell(Event::Promised(tag));
-        }
-        Command::Count => {
-            let (name, count) = (format!("count/{}", ctx.id()), ctx.private().count);
-            assert_eq!(
-                ctx.record(&name),
-                Some(count).filter(|count| count % 3 > 0),
-                "its own write"
-            );
-            ctx.private_mut().count += 1;
-            match (count + 1) % 3 {
-                0 => ctx.delete_record(&name),
-                _ => ctx.set_record(&name, &(count + 1)),
-            }
-        }
-        Command::Paint(paint) => ctx.public_mut().paint = paint,
-        Command::Teleport(to) => ctx.teleport(to),
-        Command::Nudge(tag, to) => ctx.send(to, Effect::Nudge(tag)),
-        _ => {
-            let mortals = ctx
-                .nearby()
-                .filter(|it| it.kind() == Kind::Creature && it.definition_number() == MORTAL);
-            let nearest = mortals.map(|it| (it.tile().distance(ctx.tile()), it.id())).min();
-            ctx.send(nearest.ok_or("nothing")?.1, Effect::Strike);
-        }
-    }
-    Ok(())
 }

@@ -1,13 +1,12 @@
-//! Stories about hooks that meet borders, crashes and outages.
+//! Hooks that meet borders, crashes and outages.
 
 use pampa_client::Event;
+use pampa_testkit::driver::{Fault, Node};
 use pampa_world::Direction::*;
 
 use crate::{
-    faults::Fault,
+    audit::finish,
     game::Command,
-    network::Node,
-    operations::{balanced, owner_at},
     sim::{Sim, at, ms},
 };
 
@@ -17,24 +16,26 @@ fn private(sim: &Sim, client: usize) -> crate::game::Private {
 
 #[test]
 fn a_timer_that_has_paid_does_not_pay_again_after_a_crash() {
-    let mut sim = balanced(1, 2, 2);
+    let mut sim = Sim::balanced(1, 2, 2);
     let (payer, payee) = (sim.player(at(5, 5), 0), sim.player(at(30, 5), 1));
-    sim.command(payer, &Command::Promise(7, sim.clients[payee].character, 500));
+    sim.command(payer, Command::Promise(7, sim.clients[payee].character, 500));
     sim.until(ms(2000), "the payment", |sim| private(sim, payee).paid == [7]);
-    sim.strike(owner_at(&sim, 5), Fault::Kill);
+    let owner = sim.owner_at(5);
+    sim.strike(owner, Fault::Kill);
     sim.run(ms(6000));
     assert_eq!((private(&sim, payer).kept, private(&sim, payee).paid), (vec![7], vec![7]));
 }
 
 #[test]
 fn a_crash_does_not_put_off_a_long_timer_but_a_logout_does() {
-    let mut sim = balanced(2, 2, 2);
+    let mut sim = Sim::balanced(2, 2, 2);
     let player = sim.player(at(5, 5), 0);
     let me = sim.clients[player].character;
-    sim.command(player, &Command::Promise(1, me, 60_000));
-    sim.command(player, &Command::Promise(2, me, 70_000));
+    sim.command(player, Command::Promise(1, me, 60_000));
+    sim.command(player, Command::Promise(2, me, 70_000));
     sim.run(ms(50_000));
-    sim.strike(owner_at(&sim, 5), Fault::Kill);
+    let owner = sim.owner_at(5);
+    sim.strike(owner, Fault::Kill);
     sim.run(ms(9000));
     assert!(private(&sim, player).kept.is_empty());
     sim.run(ms(2000));
@@ -42,7 +43,7 @@ fn a_crash_does_not_put_off_a_long_timer_but_a_logout_does() {
 
     sim.close(player);
     sim.run(ms(30_000));
-    let player = sim.connect(me, 0);
+    let player = sim.connect(me, 0, "");
     sim.run(ms(8000));
     assert_eq!(private(&sim, player).kept, [1]);
     sim.run(ms(2000));
@@ -51,11 +52,11 @@ fn a_crash_does_not_put_off_a_long_timer_but_a_logout_does() {
 
 #[test]
 fn a_timer_that_is_due_in_an_outage_fires_once_after_it() {
-    let mut sim = balanced(3, 2, 2);
+    let mut sim = Sim::balanced(3, 2, 2);
     let player = sim.player(at(5, 5), 0);
-    sim.command(player, &Command::Promise(1, sim.clients[player].character, 3000));
+    sim.command(player, Command::Promise(1, sim.clients[player].character, 3000));
     sim.wait_for_answers(player);
-    sim.cut(Node::Database, Node::Outside, ms(10_000));
+    sim.cut(Node::Database, Node::Everyone, ms(10_000));
     sim.run(ms(13_000));
     assert!(sim.total(|it| it.undone) > 0);
     assert_eq!((private(&sim, player).kept, private(&sim, player).paid), (vec![1], vec![1]));
@@ -64,11 +65,12 @@ fn a_timer_that_is_due_in_an_outage_fires_once_after_it() {
 #[test]
 fn what_enter_did_is_there_once_whenever_the_shard_dies() {
     for delay in [0, 3, 6, 10, 20, 100, 3000, 7000] {
-        let mut sim = balanced(delay, 2, 2);
+        let mut sim = Sim::balanced(delay, 2, 2);
         let character = sim.character(at(5, 5));
-        let player = sim.connect(character, 0);
+        let player = sim.connect(character, 0, "");
         sim.run(ms(delay));
-        sim.strike(owner_at(&sim, 5), Fault::Kill);
+        let owner = sim.owner_at(5);
+        sim.strike(owner, Fault::Kill);
         sim.run(ms(5000));
         assert_eq!(private(&sim, player).logins, 1, "killed after {delay} ms");
     }
@@ -78,12 +80,13 @@ fn what_enter_did_is_there_once_whenever_the_shard_dies() {
 fn a_command_that_a_dead_shard_ran_does_not_send_its_effect_again() {
     let mut doubtful = 0;
     for delay in 0..12 {
-        let mut sim = balanced(delay, 2, 2);
+        let mut sim = Sim::balanced(delay, 2, 2);
         let (sender, target) = (sim.player(at(21, 5), 0), sim.player(at(22, 6), 1));
         sim.run(ms(6000));
-        sim.command(sender, &Command::Nudge(1, sim.clients[target].character));
+        sim.command(sender, Command::Nudge(1, sim.clients[target].character));
         sim.run(ms(delay));
-        sim.strike(owner_at(&sim, 21), Fault::Kill);
+        let owner = sim.owner_at(21);
+        sim.strike(owner, Fault::Kill);
         sim.run(ms(4000));
         assert!(private(&sim, target).nudges.len() <= 1, "killed after {delay} ms");
         let refused = Event::Answered { number: 1, refusal: Some("unavailable".into()) };
@@ -97,15 +100,15 @@ fn a_hook_reads_its_own_record_after_a_border_and_deleted_records_go() {
     let mut sim = Sim::quartered(4, &[]);
     let player = sim.player(at(21, 5), 0);
     for way in [East, West].repeat(6) {
-        sim.command(player, &Command::Count);
+        sim.command(player, Command::Count);
         sim.step(player, way);
     }
     sim.wait_for_answers(player);
     assert_eq!(private(&sim, player).count, 12);
     sim.run(ms(1500));
-    assert_eq!(sim.runtime.block_on(sim.store.tidy_records()).unwrap(), 1);
+    assert_eq!(sim.database.ask(async |store| store.tidy_records().await), 1);
     assert!(sim.live_shards().all(|(_, shard)| shard.stats().records == 0));
-    sim.finish();
+    finish(sim);
 }
 
 #[test]
@@ -116,16 +119,38 @@ fn what_one_player_says_keeps_its_order_over_subregion_and_shard_edges() {
         // The speaker's first shard is slow to reach the bus, so the second would overtake it.
         sim.network.slow.insert(Node::Shard(0), ms(80));
         for (tag, way) in (0..).step_by(2).zip([East, West].repeat(20)) {
-            sim.command(speaker, &Command::Say(tag));
+            sim.command(speaker, Command::Say(tag));
             sim.step(speaker, way);
-            sim.command(speaker, &Command::Say(tag + 1));
+            sim.command(speaker, Command::Say(tag + 1));
             sim.run(ms(300));
         }
         let heard =
             sim.clients[watcher].events.iter().filter(|it| matches!(it, Event::Passing { .. }));
         assert_eq!(heard.count(), 80);
-        sim.finish();
+        finish(sim);
     }
+}
+
+#[test]
+fn words_round_a_step_over_a_border_reach_just_those_who_see_where_they_were_said() {
+    let mut sim = Sim::quartered(6, &[]);
+    let (speaker, behind) = (sim.player(at(21, 5), 0), sim.player(at(12, 5), 1));
+    let ahead = sim.player(at(30, 5), 1);
+    sim.run(ms(1000));
+    assert!(sim.sees(behind, speaker).is_some());
+    sim.network.slow.insert(Node::Shard(0), ms(200));
+    sim.command(speaker, Command::Say(1));
+    sim.step(speaker, East);
+    sim.command(speaker, Command::Say(2));
+    sim.run(ms(2000));
+    let heard = |client: usize| {
+        Vec::from_iter(sim.clients[client].events.iter().filter_map(|event| match event {
+            Event::Passing { payload, .. } => str::from_utf8(payload).ok(),
+            _ => None,
+        }))
+    };
+    assert_eq!([heard(behind), heard(ahead)], [[r#"{"Said":1}"#], [r#"{"Said":2}"#]]);
+    finish(sim);
 }
 
 #[test]
@@ -135,7 +160,7 @@ fn a_player_whose_logout_went_unanswered_is_not_told_of_another_login() {
         let player = sim.player(at(5, 5), 0);
         sim.log_out(player);
         sim.run(ms(delay));
-        sim.break_link(0, 0);
+        sim.network.end_streams(|from, to| (from, to) == (Node::Gateway(0), 0));
         sim.until(ms(5000), "the logout", |sim| sim.clients[player].view.player().is_none());
         assert_eq!(sim.clients[player].events.last(), Some(&Event::LoggedOut), "after {delay} ms");
     }
@@ -145,16 +170,16 @@ fn a_player_whose_logout_went_unanswered_is_not_told_of_another_login() {
 fn logging_in_again_and_again_is_no_faster_than_walking() {
     let mut sim = Sim::quartered(5, &[]);
     let player = sim.player(at(2, 5), 0);
-    let (character, began) = (sim.clients[player].character, sim.now);
+    let (character, began) = (sim.clients[player].character, sim.now());
     for _ in 0..15 {
         sim.step(player, East);
         sim.log_out(player);
         sim.until(ms(2000), "the logout", |sim| sim.clients[player].view.player().is_none());
-        sim.log_in(player, character);
+        sim.log_in(player, character, "");
         sim.wait_for_entry(player);
     }
     assert_eq!(sim.tile(player), at(17, 5));
-    assert!(sim.now - began > ms(14 * 190), "15 steps took {:?}", sim.now - began);
+    assert!(sim.now() - began > ms(14 * 190), "15 steps took {:?}", sim.now() - began);
 }
 
 #[test]
@@ -164,7 +189,7 @@ fn a_login_that_meets_a_logout_never_finds_leave_run_and_enter_not() {
         let player = sim.player(at(5, 5), 0);
         sim.close(player);
         sim.run(ms(delay));
-        let again = sim.connect(sim.clients[player].character, 1);
+        let again = sim.connect_again(player, 1);
         sim.wait_for_entry(again);
         let private = private(&sim, again);
         assert_eq!(private.logins, private.logouts + 1, "after {delay} ms");

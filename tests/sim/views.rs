@@ -1,13 +1,14 @@
-//! Stories about what players see. `Sim::quartered` has four shards that meet at (22, 21).
+//! What players see. `Sim::quartered` has four shards that meet at (22, 21).
 
 use std::collections::BTreeSet;
 
 use pampa_client::{Departure, Event};
+use pampa_testkit::driver::Node;
 use pampa_world::{Direction::*, EntityId, Kind};
 
 use crate::{
+    audit::{finish, untrue_view},
     game::{Command, STATUE, WANDERER},
-    network::Node,
     sim::{Sim, at, creature, item, ms, small_world},
 };
 
@@ -30,7 +31,7 @@ fn a_neighbour_is_known_when_its_late_move_arrives_after_a_change_of_subregion()
         sim.until(ms(250), "the change of subregion", |sim| sim.sees(me, neighbour).is_none());
         sim.until(ms(2000), "the neighbour", |sim| sim.sees(me, neighbour) == Some(at(21, 5)));
         sim.network.slow.clear();
-        sim.finish();
+        finish(sim);
     }
 }
 
@@ -38,13 +39,13 @@ fn a_neighbour_is_known_when_its_late_move_arrives_after_a_change_of_subregion()
 fn a_touring_player_sees_every_motionless_creature_whichever_process_starts_first() {
     let tiles = (0..8).flat_map(|i| (0..8).map(move |j| at(1 + i * 5, 1 + j * 5)));
     let statues: Vec<_> = tiles.map(|tile| creature(STATUE, tile)).collect();
-    for gateway_turn in 0..3 {
-        let mut sim = Sim::new(gateway_turn, small_world(2, 2), &statues);
+    for gateway_place in 0..3 {
+        let mut sim = Sim::new(gateway_place, small_world(2, 2), &statues);
         let character = sim.character(at(2, 2));
-        for turn in 0..3 {
-            if turn == gateway_turn {
+        for place in 0..3 {
+            if place == gateway_place {
                 sim.start_gateway();
-                sim.connect(character, 0);
+                sim.connect(character, 0, "");
             } else {
                 sim.start_shard(None);
             }
@@ -60,7 +61,7 @@ fn a_touring_player_sees_every_motionless_creature_whichever_process_starts_firs
             _ => None,
         });
         assert_eq!(seen.collect::<BTreeSet<_>>().len(), statues.len());
-        sim.finish();
+        finish(sim);
     }
 }
 
@@ -71,9 +72,10 @@ fn watchers_at_both_ends_of_a_teleport_see_exactly_one_character() {
         let mut sim = Sim::quartered(seed, &[]);
         let (near, far) = (sim.player(at(1, 1), 0), sim.player(at(41, 39), 1));
         let me = sim.player(at(2, 2), 0);
-        sim.ledger.may_vanish.insert(sim.clients[me].character);
+        let character = sim.clients[me].character;
+        sim.observer.may_vanish.insert(character);
         sim.run(ms(500));
-        sim.command(me, &Command::Teleport(to));
+        sim.command(me, Command::Teleport(to));
         sim.run(ms(3000));
         let is_far = to.x > 22;
         assert_eq!(sim.tile(me), to);
@@ -88,7 +90,7 @@ fn watchers_at_both_ends_of_a_teleport_see_exactly_one_character() {
             is_far,
             "an exit does not say where to"
         );
-        sim.finish();
+        finish(sim);
     }
 }
 
@@ -97,14 +99,14 @@ fn a_thousand_unwatched_creatures_roam_over_borders_and_all_remain() {
     let tiles = (0..1000).map(|i| at(i % 40 * 2 + 4, i / 40 * 2 + 17));
     let herd: Vec<_> = tiles.map(|tile| creature(WANDERER, tile)).collect();
     let mut sim = Sim::new(1, small_world(4, 4), &herd);
-    sim.keeps_creatures_awake = true;
+    sim.keep_creatures_awake();
     (0..4).for_each(|_| _ = sim.start_shard(None));
     sim.run(ms(6000));
     assert!(sim.total(|it| it.handoffs_in) > 100, "{}", sim.total(|it| it.handoffs_in));
-    (0..4).for_each(|shard| sim.shard_input(shard, pampa_shard::Input::Hold(ms(30_000))));
+    (0..4).for_each(|shard| sim.give(shard, pampa_shard::Input::Hold(ms(30_000))));
     sim.run(ms(500));
-    assert!(sim.truth().into_keys().eq((1..=1000).map(EntityId)));
-    sim.finish();
+    assert!(sim.entities().into_keys().eq((1..=1000).map(EntityId)));
+    finish(sim);
 }
 
 #[test]
@@ -116,26 +118,26 @@ fn a_player_who_joins_a_busy_subregion_on_every_tick_misses_nothing() {
         // Each new gateway has yet to subscribe. The two first ones watch already.
         let gateway = if i % 4 == 0 { sim.start_gateway() } else { i as usize % 2 };
         let character = sim.character(at(19 + i % 6, 19 + i / 6 % 4));
-        sim.connect(character, gateway);
+        sim.connect(character, gateway, "");
         sim.run(ms(20));
     }
     sim.run(ms(2000));
     assert!(sim.clients.iter().all(|client| client.view.entities().len() > 20));
-    sim.finish();
+    finish(sim);
 }
 
 #[test]
 fn a_newcomer_gets_the_whole_state_of_an_entity_that_changed_long_ago() {
     let mut sim = Sim::quartered(4, &[]);
     let idler = sim.player(at(21, 5), 0);
-    sim.command(idler, &Command::Paint(77));
+    sim.command(idler, Command::Paint(77));
     sim.walk(idler, East, 2);
     sim.run(ms(60_000));
     let newcomer = sim.player(at(20, 5), 1);
     let seen = &sim.clients[newcomer].view.entities()[&sim.clients[idler].character];
     assert_eq!((seen.tile, seen.heading, &*seen.name), (at(23, 5), East, "player0"));
     assert_eq!(seen.state, r#"{"paint":77}"#);
-    sim.finish();
+    finish(sim);
 }
 
 #[test]
@@ -149,12 +151,10 @@ fn two_players_walk_through_a_corner_of_four_shards_without_losing_sight() {
             sim.run(ms(400));
         }
         sim.run(ms(1000));
-        assert!(
-            (0..4).all(|shard| sim.shards[shard].shard.as_ref().unwrap().stats().handoffs_in > 0)
-        );
+        assert!((0..4).all(|shard| sim.shards[shard].shard.stats().handoffs_in > 0));
         assert_eq!(pair.map(|client| losses(&sim, client)), [0, 0]);
         assert_eq!(sim.sees(pair[0], pair[1]), Some(sim.tile(pair[1])));
-        sim.finish();
+        finish(sim);
     }
 }
 
@@ -171,7 +171,7 @@ fn of_two_who_step_onto_one_border_tile_from_two_shards_one_gets_it() {
             [west, north].into_iter().filter(|&it| sim.tile(it) == at(22, 21)).collect();
         assert_eq!(there.len(), 1);
         winners.extend(there);
-        sim.finish();
+        finish(sim);
     }
     assert_eq!(winners.len(), 2, "each should win under some seed");
 }
@@ -187,7 +187,7 @@ fn two_who_try_to_swap_places_across_a_border_are_both_refused() {
             sim.clients.iter().all(|it| it.view.pending() == 0)
         });
         assert_eq!([sim.tile(west), sim.tile(east)], [at(21, 5), at(22, 5)]);
-        sim.finish();
+        finish(sim);
     }
 }
 
@@ -201,7 +201,7 @@ fn the_view_becomes_true_although_the_subscription_reaches_the_bus_late() {
     assert_eq!(sim.sees(watcher, walker), None);
     sim.until(ms(2000), "a true view", |sim| sim.sees(watcher, walker) == Some(at(23, 5)));
     sim.network.slow.clear();
-    sim.finish();
+    finish(sim);
 }
 
 #[test]
@@ -209,15 +209,15 @@ fn the_view_becomes_true_after_an_overflow_and_after_the_loss_of_a_last_batch() 
     for steps_after in [2, 0] {
         let mut sim = Sim::quartered(6, &[]);
         let (walker, watcher) = (sim.player(at(20, 5), 0), sim.player(at(21, 7), 1));
-        sim.ledger.is_calm = false;
-        sim.network.deaf.insert(Node::Gateway(1));
+        sim.is_calm = false;
+        sim.bus.deaf.insert(Node::Gateway(1));
         sim.walk(walker, East, 3);
         assert_eq!(sim.sees(watcher, walker), Some(at(20, 5)));
-        sim.network.deaf.clear();
+        sim.bus.deaf.clear();
         sim.walk(walker, East, steps_after);
-        sim.until(ms(3000), "a true view", |sim| sim.untruth().is_none());
-        assert!(sim.gateways[1].gateway.as_ref().unwrap().stats().replica.resyncs > 0);
-        sim.finish();
+        sim.until(ms(3000), "a true view", |sim| untrue_view(sim).is_none());
+        assert!(sim.gateways[1].stats().replica.resyncs > 0);
+        finish(sim);
     }
 }
 
@@ -225,12 +225,12 @@ fn the_view_becomes_true_after_an_overflow_and_after_the_loss_of_a_last_batch() 
 fn a_snapshot_larger_than_the_payload_limit_arrives() {
     let heap: Vec<_> = (0..300).map(|i| item(1, at(1 + i % 4, 1))).collect();
     let mut sim = Sim::new(7, small_world(2, 2), &heap);
-    sim.network.payload_limit = 512;
+    sim.bus.payload_limit = 512;
     sim.start_quartered();
     let player = sim.player(at(2, 2), 0);
     let items = sim.clients[player].view.entities().values().filter(|it| it.kind == Kind::Item);
     assert_eq!(items.count(), 300);
-    sim.finish();
+    finish(sim);
 }
 
 #[test]
@@ -249,22 +249,22 @@ fn no_pacing_of_commands_walks_faster_than_the_rules_and_a_burst_is_not_refused(
     );
     sim.wait_for_answers(runner);
     assert_eq!(sim.tile(runner), at(41, 5));
-    sim.finish();
+    finish(sim);
 }
 
 /// The checkers must be able to fail.
 #[test]
-#[should_panic(expected = "P2")]
+#[should_panic(expected = "TrueView")]
 fn a_view_that_stays_untrue_is_caught() {
     let mut sim = Sim::quartered(9, &[]);
     let (walker, _) = (sim.player(at(20, 5), 0), sim.player(at(21, 7), 1));
-    sim.network.deaf.insert(Node::Gateway(1));
+    sim.bus.deaf.insert(Node::Gateway(1));
     sim.walk(walker, East, 1);
-    sim.finish();
+    finish(sim);
 }
 
 #[test]
-#[should_panic(expected = "P3")]
+#[should_panic(expected = "NoFlicker")]
 fn a_flicker_is_caught() {
     let mut sim = Sim::quartered(10, &[]);
     let (walker, _) = (sim.player(at(21, 8), 0), sim.player(at(20, 8), 1));

@@ -2,7 +2,7 @@
 
 use std::net::SocketAddr;
 
-use crate::{Process, eventually};
+use crate::{Process, eventually, get};
 
 #[derive(Clone, Copy, Debug)]
 pub struct AdminPort(pub SocketAddr);
@@ -43,13 +43,4 @@ impl AdminPort {
         let what = format!("{start} to reach {least}");
         eventually(&what, async || (self.metric(start).await >= least).then_some(())).await;
     }
-}
-
-/// The status and the body, if anything answers.
-pub async fn get(url: &str, headers: &[(&str, &str)]) -> Option<(u16, String)> {
-    let request = reqwest::Client::builder().no_proxy().build().ok()?.get(url);
-    let request =
-        headers.iter().fold(request, |request, (name, value)| request.header(*name, *value));
-    let answer = request.send().await.ok()?;
-    Some((answer.status().as_u16(), answer.text().await.ok()?))
 }

@@ -12,7 +12,7 @@ use tempfile::TempDir;
 use tokio::time::Instant;
 
 use crate::{
-    Nats, Postgres, Process, Relay, Turn, eventually, free_address, machine::without_settings,
+    Nats, Postgres, Process, Relay, eventually, free_address, get, machine::without_settings,
     pampa, run,
 };
 
@@ -110,13 +110,11 @@ pub struct Cluster {
     pub folder: TempDir,
     /// A change to `env` or `binary` holds for the processes that start after it.
     pub plan: Plan,
-    _turn: Turn,
 }
 
 impl Cluster {
-    /// Waits for its turn on the machine, starts everything, and [settles](Cluster::settle).
+    /// Starts everything, and [settles](Cluster::settle).
     pub async fn start(plan: Plan) -> Self {
-        let turn = Turn::take();
         let folder = TempDir::with_prefix("pampa-test-").expect("a folder for the test");
         let nats = Nats::start(plan.nats_servers, &plan.nats_settings).await;
         let postgres = if plan.sqlite { None } else { Some(Postgres::start().await) };
@@ -146,7 +144,6 @@ impl Cluster {
             world: Arc::new(world),
             folder,
             plan,
-            _turn: turn,
         };
         (0..cluster.plan.shards).for_each(|_| _ = cluster.add_shard(&[]));
         (0..cluster.plan.gateways).for_each(|_| _ = cluster.add_gateway(&[]));
@@ -219,11 +216,9 @@ impl Cluster {
         .await;
         for gateway in &mut self.gateways {
             eventually("a gateway to answer", async || {
-                let health = reqwest::Client::builder().no_proxy().build().ok()?;
-                let health = health.get(format!("http://{}/health", gateway.http)).send();
+                let health = get(&format!("http://{}/health", gateway.http), &[]).await;
                 // With no shard it cannot be healthy.
-                let healthy =
-                    health.await.is_ok_and(|it| it.status().is_success() || running.is_empty());
+                let healthy = health.is_some_and(|(status, _)| status == 200 || running.is_empty());
                 (healthy || !gateway.process.is_running()).then_some(())
             })
             .await;

@@ -1,7 +1,7 @@
 //! The deployment as `docker compose` runs it, on stand-ins for the official images.
 
 use std::{
-    env,
+    env, fs,
     net::SocketAddr,
     path::Path,
     process::{Command, Stdio},
@@ -10,10 +10,11 @@ use std::{
 };
 
 use serde_json::Value;
+use tempfile::TempDir;
 
 use crate::{
-    Process, Turn, eventually, free_address, machine::without_settings, program, repository, run,
-    skip,
+    Process, eventually, free_address, machine::without_settings, pampa_binary, program,
+    repository, run, skip,
 };
 
 /// For a build from nothing, on a small machine.
@@ -30,10 +31,11 @@ pub struct Compose {
     pub prometheus: SocketAddr,
     /// Variables for compose. A change holds from the next command on.
     pub env: Vec<(String, String)>,
+    /// As the Dockerfile made it.
+    pub built_image: String,
     project: String,
     /// Whether compose is a program of its own, and not a plug-in of `docker`.
     standalone: bool,
-    _turn: Turn,
 }
 
 impl Compose {
@@ -62,8 +64,9 @@ impl Compose {
         let (map, prometheus) = (free_address(), free_address());
         let project = format!("pampa-test-{}", tcp.port());
         let ready_made = env::var("PAMPA_TEST_IMAGE").ok();
+        let built_image = ready_made.clone().unwrap_or("pampa-under-test".into());
         let env = [
-            ("PAMPA_IMAGE", ready_made.as_deref().unwrap_or("pampa-under-test")),
+            ("PAMPA_IMAGE", built_image.as_str()),
             ("PAMPA_PROFILE", "dev"),
             ("PAMPA_BUILDER_IMAGE", "pampa-stand-in/rust"),
             ("PAMPA_RUNTIME_IMAGE", "pampa-stand-in/runtime"),
@@ -81,14 +84,19 @@ impl Compose {
             ("DOCKER_BUILDKIT", "0"),
         ];
         let env = env.map(|(name, value)| (name.into(), value.into())).into();
-        let compose =
-            Self { tcp, http, map, prometheus, env, project, standalone, _turn: Turn::take() };
+        let mut compose =
+            Self { tcp, http, map, prometheus, env, built_image, project, standalone };
 
-        let mut stand_ins = Command::new(repository().join("tests/stand-ins/build"));
-        stand_ins.args(["runtime", "nats", "postgres", "haproxy", "prometheus"]);
-        build(stand_ins.args(ready_made.is_none().then_some("rust"))).await;
+        // The second test that gets here finds the images in Docker's cache.
+        let lock = fs::File::create(pampa_binary().with_file_name("images.lock"));
+        let lock = lock.expect("a lock file");
+        lock.lock().expect("the lock on building images");
+        let stand_ins = || without_settings(&repository().join("tests/stand-ins/build"));
+        build(&mut stand_ins()).await;
         if ready_made.is_none() {
+            build(stand_ins().arg("rust")).await;
             build(&mut compose.command("build")).await;
+            compose.env.push(("PAMPA_IMAGE".into(), with_optimised_binary().await.into()));
         }
         Some(compose)
     }
@@ -153,6 +161,20 @@ impl Drop for Compose {
         _ = self.command("--profile * kill --remove-orphans").output();
         _ = self.command("--profile * down --volumes --remove-orphans --timeout 0").output();
     }
+}
+
+/// Makes a copy of the built image with the workspace's own `pampa` in it, and returns its name.
+/// The Dockerfile's is unoptimised here, and six such shards would overload a small machine.
+async fn with_optimised_binary() -> &'static str {
+    const NAME: &str = "pampa-under-test:optimised";
+    let folder = TempDir::new().expect("a build context");
+    run(Command::new("strip").arg("-o").arg(folder.path().join("pampa")).arg(pampa_binary())).await;
+    let recipe = "FROM pampa-under-test\nCOPY pampa /usr/local/bin/pampa\n";
+    fs::write(folder.path().join("Dockerfile"), recipe).expect("writing a Dockerfile");
+    let mut docker = Command::new("docker");
+    build(docker.env("DOCKER_BUILDKIT", "0").args(["build", "--tag", NAME]).arg(folder.path()))
+        .await;
+    NAME
 }
 
 async fn build(command: &mut Command) {

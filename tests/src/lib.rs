@@ -8,6 +8,7 @@ mod certificates;
 mod cluster;
 mod collector;
 mod compose;
+mod http;
 mod machine;
 mod nats;
 mod pgbouncer;
@@ -24,13 +25,14 @@ mod wait;
 mod web_server;
 mod worlds;
 
-pub use admin::{AdminPort, get};
+pub use admin::AdminPort;
 pub use certificates::certificates;
 pub use cluster::{Cluster, Gateway, Plan, Shard};
 pub use collector::{Collector, Span};
 pub use compose::Compose;
+pub use http::{get, get_response};
 pub use machine::{
-    Turn, build_folder, free_address, pampa, pampa_binary, program, repository, skip,
+    build_folder, free_address, pampa, pampa_binary, program, repository, skip, without_settings,
 };
 pub use nats::Nats;
 pub use nix::sys::signal::Signal;

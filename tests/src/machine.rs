@@ -1,17 +1,13 @@
-//! What tests take from the machine: programs, ports and its cores.
+//! What tests take from the machine: programs and ports.
 
 use std::{
-    cell::RefCell,
     env,
     fs::{self, File},
     io::{Write, stderr},
-    net::{Ipv4Addr, SocketAddr, TcpListener},
+    net::{Ipv4Addr, SocketAddr, TcpListener, UdpSocket},
     path::{Path, PathBuf},
     process::Command,
-    sync::{
-        Arc, LazyLock, Weak,
-        atomic::{AtomicU32, Ordering},
-    },
+    sync::{LazyLock, Mutex},
 };
 
 /// The top of the checkout.
@@ -24,6 +20,22 @@ pub fn build_folder() -> PathBuf {
     let exe = env::current_exe().expect("the path of this program");
     let found = exe.ancestors().skip(1).take(2).find(|folder| folder.join("pampa").is_file());
     found.expect("there is no pampa binary: run `cargo build` first").into()
+}
+
+/// A folder that is made once for each build folder and shared by all tests.
+/// `make` gets a path with nothing there yet, which also ends in `name`.
+pub(crate) async fn kept(name: &str, make: impl AsyncFnOnce(&Path)) -> PathBuf {
+    let all = build_folder().join("kept");
+    let folder = all.join(name);
+    if !folder.is_dir() {
+        fs::create_dir_all(&all).expect("a folder for what tests share");
+        let draft = tempfile::TempDir::new_in(&all).expect("a folder to work in");
+        make(&draft.path().join(name)).await;
+        // It fails if another test got there first.
+        _ = fs::rename(draft.path().join(name), &folder);
+        assert!(folder.is_dir(), "no folder {name} was made");
+    }
+    folder
 }
 
 /// The `pampa` of the same build as the caller. Panics if it is missing, or older than its source.
@@ -45,11 +57,13 @@ pub fn pampa() -> Command {
     without_settings(pampa_binary())
 }
 
-pub(crate) fn without_settings(binary: &Path) -> Command {
-    let mut command = Command::new(binary);
+/// A command without the caller's settings for Pampa, and without what cargo tells a test about
+/// its package, which would make a nested cargo run build scripts again.
+pub fn without_settings(program: &Path) -> Command {
+    const PREFIXES: [&str; 5] = ["PAMPA_", "OTEL_", "CARGO_PKG_", "CARGO_MANIFEST_", "OUT_DIR"];
+    let mut command = Command::new(program);
     for (name, _) in env::vars_os() {
-        let is_setting =
-            ["PAMPA_", "OTEL_"].iter().any(|it| name.to_string_lossy().starts_with(it));
+        let is_setting = PREFIXES.iter().any(|it| name.to_string_lossy().starts_with(it));
         if is_setting && name != "PAMPA_LOG" {
             command.env_remove(name);
         }
@@ -83,34 +97,19 @@ pub fn skip(why: &str) {
     }
 }
 
-/// A loopback address that nothing listens on, and that this process has not been given before.
+/// A loopback address that nothing listens on, and that no running test has been given.
 pub fn free_address() -> SocketAddr {
-    // Below the ports of outgoing connections, which could take one while its server restarts.
-    static NEXT: LazyLock<AtomicU32> = LazyLock::new(|| rand::random_range(0..20_000).into());
-    std::iter::repeat_with(|| 11_000 + NEXT.fetch_add(1, Ordering::Relaxed) % 20_000)
-        .map(|port| SocketAddr::from((Ipv4Addr::LOCALHOST, port as u16)))
-        .take(1000)
-        .find(|address| TcpListener::bind(address).is_ok())
-        .expect("a free port")
-}
-
-/// The right to load the machine. One test of a checkout has it at a time, whatever runs them.
-#[derive(Clone, Debug)]
-pub struct Turn {
-    _lock: Arc<File>,
-}
-
-impl Turn {
-    /// Blocks until no other test has the turn. The thread that has it may take it again.
-    pub fn take() -> Self {
-        thread_local!(static HELD: RefCell<Weak<File>> = const { RefCell::new(Weak::new()) });
-        let lock = HELD.with_borrow(Weak::upgrade).unwrap_or_else(|| {
-            let file = File::create(build_folder().join("pampa-tests.lock"));
-            let file = file.expect("making the lock file");
-            file.lock().expect("taking the lock");
-            Arc::new(file)
-        });
-        HELD.set(Arc::downgrade(&lock));
-        Self { _lock: lock }
+    // The UDP port of the same number is held as a claim that other test processes can see.
+    static CLAIMS: Mutex<Vec<UdpSocket>> = Mutex::new(Vec::new());
+    for _ in 0..1000 {
+        // Below the ports of outgoing connections, which could take one while its server restarts.
+        let address = SocketAddr::from((Ipv4Addr::LOCALHOST, rand::random_range(11_000..31_000)));
+        if let Ok(claim) = UdpSocket::bind(address)
+            && TcpListener::bind(address).is_ok()
+        {
+            CLAIMS.lock().expect("the claimed ports").push(claim);
+            return address;
+        }
     }
+    panic!("there is no free port");
 }

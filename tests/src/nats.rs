@@ -4,7 +4,7 @@ use std::{fs, net::SocketAddr, process::Command};
 
 use tempfile::NamedTempFile;
 
-use crate::{Process, Signal, eventually, free_address, machine::required, repository};
+use crate::{Process, Signal, eventually, free_address, get, machine::required, repository};
 
 #[derive(Debug)]
 pub struct Nats {
@@ -60,9 +60,8 @@ impl Nats {
 
     /// A page of the server's monitoring, such as `varz`, `subsz` or `connz?subs=1`.
     pub async fn monitor(&self, page: &str) -> serde_json::Value {
-        let http = reqwest::Client::builder().no_proxy().build().expect("an HTTP client");
-        let response = http.get(format!("http://{}/{page}", self.monitor)).send().await;
-        response.expect("NATS's monitoring").json().await.expect("JSON from NATS")
+        let answer = get(&format!("http://{}/{page}", self.monitor), &[]).await;
+        serde_json::from_str(&answer.expect("NATS's monitoring").1).expect("JSON from NATS")
     }
 }
 

@@ -1,11 +1,11 @@
 //! Putting players and bots in a cluster's world, and looking at what its shards hold.
 
 use pampa_client::{Client, Gateways};
-use pampa_feed::Record;
 use pampa_proto::{
     rpc::{Rpc, ShardClient},
     shard::{Empty, HoldRequest},
 };
+use pampa_world::EntityInfo;
 use pampa_world::{DIRECTIONS, Direction, Kind, Step, Tile};
 use serde_json::Value;
 
@@ -27,7 +27,7 @@ impl Cluster {
 
     /// Makes a character at `tile`, or moves it there if it is out of the world. Returns its token.
     pub async fn enlist(&self, name: &str, tile: Tile) -> String {
-        let bots = self.store.enlist_bots(&self.world.layout, &[(name.into(), tile)]).await;
+        let bots = self.store.create_bots(&self.world.layout, &[(name.into(), tile)]).await;
         bots.expect("making a character").remove(0).token
     }
 
@@ -86,12 +86,13 @@ impl Cluster {
     }
 
     /// Every entity that the shards in the directory have in the world.
-    pub async fn inspect(&self) -> Vec<Record> {
+    pub async fn inspect(&self) -> Vec<EntityInfo> {
         let mut records = Vec::new();
         for mut shard in self.shard_clients().await {
             let mut parts = shard.inspect(Empty {}).await.expect("inspecting").into_inner();
             while let Some(part) = parts.message().await.expect("a part of an inspection") {
-                records.extend(part.entities.into_iter().flat_map(|e| e.record).map(Record::from));
+                records
+                    .extend(part.entities.into_iter().flat_map(|e| e.info).map(EntityInfo::from));
             }
         }
         records

@@ -3,7 +3,7 @@
 use std::{
     net::SocketAddr,
     os::unix::{fs::chown, process::CommandExt},
-    path::Path,
+    path::{Path, PathBuf},
     process::Command,
     thread,
     time::{Duration, Instant},
@@ -12,7 +12,11 @@ use std::{
 use nix::unistd::{Uid, User};
 use tempfile::TempDir;
 
-use crate::{PATIENCE, Process, Signal, eventually, free_address, machine::required, run};
+use crate::{
+    PATIENCE, Process, Signal, eventually, free_address,
+    machine::{kept, required},
+    run,
+};
 
 /// Finds the session that holds [`Locks`].
 const HOLDER: &str = "FROM pg_stat_activity WHERE application_name = 'locks'";
@@ -34,8 +38,8 @@ pub struct Locks<'a> {
 impl Postgres {
     pub async fn start() -> Self {
         let folder = data_folder();
-        let init = ["--auth=trust", "--username=pampa", "--no-sync", "--no-locale", "-E", "UTF8"];
-        run(server_command("initdb", folder.path()).args(init)).await;
+        run(Command::new("cp").arg("-a").arg(empty_data().await).arg(folder.path().join("data")))
+            .await;
         let address = free_address();
         Self { process: spawn(folder.path(), address).await, address, folder }
     }
@@ -144,6 +148,19 @@ impl Drop for Postgres {
     fn drop(&mut self) {
         self.crash();
     }
+}
+
+/// What `initdb` makes. It is made once for each build folder and version, as copying is quicker.
+async fn empty_data() -> PathBuf {
+    let version = run(Command::new(required("initdb")).arg("--version")).await;
+    let name = version.trim().replace(|c: char| !c.is_ascii_alphanumeric(), "-");
+    kept(&name, async |place| {
+        let folder = data_folder();
+        let init = ["--auth=trust", "--username=pampa", "--no-sync", "--no-locale", "-E", "UTF8"];
+        run(server_command("initdb", folder.path()).args(init)).await;
+        run(Command::new("cp").arg("-a").arg(folder.path().join("data")).arg(place)).await;
+    })
+    .await
 }
 
 fn data_folder() -> TempDir {

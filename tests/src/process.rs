@@ -97,6 +97,13 @@ impl Process {
         serde_json::from_str(&self.succeed().await).expect("one JSON object and nothing else")
     }
 
+    /// Like [`Process::json`], but it does not wait for the end.
+    pub async fn early_json(&mut self) -> serde_json::Value {
+        self.wait_for("}\n").await;
+        let read = async || serde_json::from_str(&self.output()).ok();
+        eventually(&format!("{} to print JSON", self.name), read).await
+    }
+
     /// Waits until standard output or the log holds `text`. Panics if the process ends first.
     pub async fn wait_for(&mut self, text: &str) {
         eventually(&format!("{} to say {text:?}", self.name), async || {

@@ -5,7 +5,7 @@ use std::{net::SocketAddr, path::Path, process::Command};
 use pampa_client::{Client, Gateways};
 
 use crate::{
-    Process, Turn, eventually, free_address, machine::without_settings, pampa, pampa_binary, run,
+    Process, eventually, free_address, machine::without_settings, pampa, pampa_binary, run,
 };
 
 /// A one-process run with one shard and no bots.
@@ -14,11 +14,10 @@ pub struct Solo {
     pub process: Process,
     pub tcp: SocketAddr,
     pub http: SocketAddr,
-    _turn: Turn,
 }
 
 impl Solo {
-    /// Waits for its turn on the machine, and then until the process serves.
+    /// Waits until the process serves.
     pub async fn start(database: &str) -> Self {
         let mut solo = Self::spawn(database, &[]);
         solo.process.wait_for("Ctrl-C").await;
@@ -27,13 +26,13 @@ impl Solo {
 
     /// Does not wait for the process. `wrapper` is a command to start it through, such as `nohup`.
     pub fn spawn(database: &str, wrapper: &[&str]) -> Self {
-        let (_turn, tcp, http) = (Turn::take(), free_address(), free_address());
+        let (tcp, http) = (free_address(), free_address());
         // The tests may themselves run under `nohup`, which a child would inherit.
         let mut command = without_settings("env".as_ref());
         command.arg("--default-signal=HUP").args(wrapper).arg(pampa_binary());
         command.args(["--database", database, "--no-bots", "--shards", "1"]);
         command.args(["--listen", &tcp.to_string(), "--http", &http.to_string()]);
-        Self { process: Process::spawn("pampa", &mut command), tcp, http, _turn }
+        Self { process: Process::spawn("pampa", &mut command), tcp, http }
     }
 
     /// A client that has been welcomed.

@@ -14,7 +14,7 @@ impl Cluster {
     pub async fn newcomers(&self, prefix: &str, tiles: &[Tile]) -> Vec<Client> {
         let names = (0..tiles.len()).map(|index| format!("{prefix}#{index}"));
         let roll: Vec<_> = names.zip(tiles.iter().copied()).collect();
-        let enlisted = self.store.enlist_bots(&self.world.layout, &roll).await;
+        let enlisted = self.store.create_bots(&self.world.layout, &roll).await;
         let enter = async |token: String| {
             let mut client = self.connect(0).await;
             client.resume(&token).await.expect("entering the world");
@@ -44,7 +44,7 @@ impl Cluster {
     /// How many things each holder has, by the database.
     pub async fn amounts_stored(&self) -> BTreeMap<EntityId, u32> {
         let mut amounts = BTreeMap::new();
-        for item in self.store.census().await.expect("reading the items") {
+        for item in self.store.all_items().await.expect("reading the items") {
             item.holder.into_iter().for_each(|id| *amounts.entry(id).or_default() += item.amount);
         }
         amounts

@@ -1,10 +1,11 @@
 //! Real worlds, which belong to their authors and so are kept outside the repository.
 
-use std::{fs, path::PathBuf, process::Command};
+use std::{
+    path::{Path, PathBuf},
+    process::Command,
+};
 
-use tempfile::TempDir;
-
-use crate::{build_folder, repository, run, skip};
+use crate::{machine::kept, repository, run, skip};
 
 /// The folder of a world such as `ao-013`, from its archive in `../shared/worlds`.
 ///
@@ -16,15 +17,9 @@ pub async fn real_world(name: &str) -> Option<PathBuf> {
         skip(&format!("there is no ../shared/worlds/{name}.tar.xz"));
         return None;
     }
-    let worlds = build_folder().join("worlds");
-    let folder = worlds.join(name);
-    if !folder.is_dir() {
-        fs::create_dir_all(&worlds).expect("a folder for worlds");
-        let unpacked = TempDir::new_in(&worlds).expect("a folder to unpack in");
-        run(Command::new("tar").arg("-xf").arg(archive).arg("-C").arg(unpacked.path())).await;
-        // It fails if another test got there first.
-        _ = fs::rename(unpacked.path().join(name), &folder);
-        assert!(folder.is_dir(), "the archive holds no folder {name}");
-    }
-    Some(folder)
+    let unpack = async |place: &Path| {
+        let parent = place.parent().expect("a folder to unpack in");
+        run(Command::new("tar").arg("-xf").arg(archive).arg("-C").arg(parent)).await;
+    };
+    Some(kept(name, unpack).await)
 }

@@ -7,7 +7,7 @@ mod relay;
 use std::cell::RefCell;
 
 use divan::{Bencher, counter::ItemsCount};
-use pampa_client::bots::Scenario;
+use pampa_bots::Scenario;
 
 use crate::relay::{PARTS, Part, Relay};
 

@@ -1,32 +1,27 @@
-//! A real shard, gateway and clients that take turns, so that each can be timed on true input.
+//! A real shard, gateway and clients that run one after another, so that each can be timed on true input.
 
 use std::{collections::BTreeSet, hint::black_box, sync::Arc, time::Duration};
 
 use bytes::Bytes;
-use pampa_client::{
-    Event, View,
-    bots::{Scenario, Trace},
-};
+use pampa_bots::{Scenario, Trace};
+use pampa_client::{Event, View, sample};
 use pampa_feed::{BusEvent, BusRequest, Replica, Subject};
 use pampa_game::Adventure;
 use pampa_gateway::{Arrival, ConnectionId, Gateway, MAX_PENDING};
 use pampa_proto::{
-    client::{
-        Command, LoggedIn, ServerMessage, Welcome, client_message, command::Action,
-        server_message::Message,
-    },
+    client::{Command, client_message::Message, command::Action},
     shard::ToGateway,
 };
 use pampa_shard::{Input, Output, Rules, Settings, Shard};
 use pampa_store::{Directory, Store};
-use pampa_world::{DIRECTIONS, EntityId, GatewayId, Geometry, Tile, World};
+use pampa_world::{GatewayId, Geometry, Tile, World};
 use tokio::runtime::{Builder, Runtime};
 
 /// Longer than a step takes, and than the gateway ever holds back a flush.
 const ROUND: Duration = Duration::from_millis(250);
 /// Regions along each side, which gives a spread player about ten others in view.
 const SIDE: i32 = 12;
-const TURNS: usize = 200;
+const TRACE_STEPS: usize = 200;
 const SETTLING_ROUNDS: usize = 20;
 const MOST_SETTLINGS: usize = 10;
 
@@ -48,7 +43,7 @@ pub struct Relay {
     /// By all views together, in the last round.
     pub moves_seen: usize,
     now: Duration,
-    turn: usize,
+    step: usize,
     trace: Trace,
     shard: Shard,
     gateway: Gateway,
@@ -81,8 +76,8 @@ impl Relay {
         let mut relay = Self {
             moves_seen: 0,
             now: Duration::ZERO,
-            turn: 0,
-            trace: Trace::new(&world, scenario, count, 1, TURNS).unwrap(),
+            step: 0,
+            trace: Trace::new(&world, scenario, count, 1, TRACE_STEPS).unwrap(),
             shard: Shard::new(id, world.clone(), rules, settings),
             gateway: Gateway::new(layout.clone()),
             replica: Replica::new(layout.clone()),
@@ -106,7 +101,7 @@ impl Relay {
         // The shard takes in only so many characters with each commit.
         for _ in 0..MOST_SETTLINGS {
             relay.settle();
-            if relay.turn >= SETTLING_ROUNDS / 2 {
+            if relay.step >= SETTLING_ROUNDS / 2 {
                 break;
             }
         }
@@ -147,7 +142,8 @@ impl Relay {
         let login = self.runtime.block_on(self.store.log_in(entity)).unwrap();
         let arrival = Arrival { entity, login, role: String::new() };
         self.gateway.join(self.now, ConnectionId(index as u64), arrival);
-        self.views.push((logged_in(entity, world.geometry()), Vec::new()));
+        let view = sample::view_of(sample::login(entity.0, MAX_PENDING)).expect("a login");
+        self.views.push((view, Vec::new()));
     }
 
     fn tick_shard(&mut self) {
@@ -174,10 +170,10 @@ impl Relay {
                     let receipt = self.runtime.block_on(self.store.commit(&commit));
                     self.inputs.push(Input::Receipt(receipt.unwrap()));
                 }
-                Output::Beat(beat) => {
-                    let pulse =
-                        self.runtime.block_on(self.store.beat(&beat, &Directory::default()));
-                    self.inputs.push(Input::Pulse(Some(pulse.unwrap())));
+                Output::Heartbeat(beat) => {
+                    let reply =
+                        self.runtime.block_on(self.store.heartbeat(&beat, &Directory::default()));
+                    self.inputs.push(Input::HeartbeatReply(Some(reply.unwrap())));
                 }
                 _ => {}
             }
@@ -227,34 +223,18 @@ impl Relay {
         if self.views.is_empty() || !self.views.iter().all(|(view, _)| view.is_in_world()) {
             return;
         }
-        for (index, (view, _)) in self.views.iter_mut().enumerate() {
-            let letter = char::from(self.trace.players[index].steps.as_bytes()[self.turn % TURNS]);
-            let step = "NESW".find(letter).map(|way| Action::Step(DIRECTIONS[way].into()));
-            let message = step.and_then(|step| view.command(step)?.message);
-            if let Some(client_message::Message::Command(command)) = message {
-                self.commands.push((ConnectionId(index as u64), command));
+        for ((id, (view, _)), track) in (0..).zip(&mut self.views).zip(&self.trace.players) {
+            let direction = track.directions().nth(self.step % TRACE_STEPS).flatten();
+            let message = direction.and_then(|way| view.command(Action::Step(way.into()))?.message);
+            if let Some(Message::Command(command)) = message {
+                self.commands.push((ConnectionId(id), command));
             }
         }
-        self.turn += 1;
+        self.step += 1;
     }
 }
 
 fn published(request: BusRequest) -> Option<Input> {
     let BusRequest::Publish(subject, message) = request else { return None };
     Some(Input::Bus(BusEvent::Message(subject, message)))
-}
-
-fn logged_in(entity: EntityId, geometry: Geometry) -> View {
-    let [region_width, region_height] = geometry.region_size();
-    let [window_width, window_height] = geometry.window_size();
-    let sizes =
-        Welcome { region_width, region_height, window_width, window_height, ..<_>::default() };
-    let mut view = View::default();
-    for message in [
-        Message::Welcome(Welcome { max_pending: MAX_PENDING, ..sizes }),
-        Message::LoggedIn(LoggedIn { entity: entity.0, ..LoggedIn::default() }),
-    ] {
-        view.handle(ServerMessage { message: Some(message) }, drop).expect("a login");
-    }
-    view
 }

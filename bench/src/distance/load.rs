@@ -1,6 +1,6 @@
 //! Players who trade or cross a border, and how long their commands take to be answered.
 
-use std::{fmt, time::Duration};
+use std::{cell::RefCell, fmt, time::Duration};
 
 use futures::future::join_all;
 use pampa_client::Client;
@@ -23,9 +23,9 @@ pub struct Answers {
 
 /// Each drops a coin and picks it up, sending each command when the last is answered.
 pub async fn trade(traders: &mut [Client], window: Duration) -> Answers {
-    let end = Instant::now() + window;
+    let (end, answers) = (Instant::now() + window, RefCell::new(Answers::default()));
     let trade = async |trader: &mut Client| {
-        let (mut answers, mut has_dropped) = (Answers::default(), false);
+        let mut has_dropped = false;
         // It tries once more after the end, so as to leave nothing on the ground.
         let mut is_late = false;
         while !is_late || has_dropped {
@@ -34,34 +34,37 @@ pub async fn trade(traders: &mut [Client], window: Duration) -> Answers {
             let answer = outcome(trader, command).await;
             has_dropped ^= answer.is_ok();
             if is_late {
-                answers.refused += usize::from(answer.is_err());
+                answers.borrow_mut().refused += usize::from(answer.is_err());
                 break;
             }
-            answers.note(sent, answer);
+            answers.borrow_mut().note(sent, answer);
             sleep_until(sent + TRADE_INTERVAL).await;
             is_late = Instant::now() >= end;
         }
-        answers
     };
-    join_all(traders.iter_mut().map(trade)).await.into_iter().collect()
+    join_all(traders.iter_mut().map(trade)).await;
+    answers.into_inner()
 }
 
 /// Each steps to and fro over the border, so that every step is a handoff.
 pub async fn cross(walkers: &mut [Client], border: Border, window: Duration) -> Answers {
     let (start, stagger) = (Instant::now(), STEP_INTERVAL / walkers.len() as u32);
     let back = border.to.direction_to(border.from).expect("the two tiles are neighbours");
+    let answers = RefCell::new(Answers::default());
     let cross = async |(walker, place): (&mut Client, u32)| {
-        let (mut answers, mut due) = (Answers::default(), start + stagger * place);
+        let (mut due, mut is_across) = (start + stagger * place, false);
         while due < start + window {
             sleep_until(due).await;
-            let (sent, way) = (Instant::now(), [border.direction, back][answers.count() % 2]);
+            let (sent, way) = (Instant::now(), if is_across { back } else { border.direction });
             let step = walker.step(way).await.expect("sending a step");
-            answers.note(sent, outcome(walker, step).await);
+            let answer = outcome(walker, step).await;
+            is_across ^= answer.is_ok();
+            answers.borrow_mut().note(sent, answer);
             due = Instant::now().max(sent + STEP_INTERVAL);
         }
-        answers
     };
-    join_all(walkers.iter_mut().zip(0..).map(cross)).await.into_iter().collect()
+    join_all(walkers.iter_mut().zip(0..).map(cross)).await;
+    answers.into_inner()
 }
 
 impl Answers {
@@ -83,30 +86,13 @@ impl Answers {
         let rank = (times.len() as f64 * quantile).ceil() as usize;
         times.get(rank.saturating_sub(1)).map_or(f64::INFINITY, |time| time.as_secs_f64() * 1e3)
     }
-
-    pub fn is_within(&self, quantile: f64, millis: f64) -> bool {
-        self.refused == 0 && self.millis(quantile) <= millis
-    }
-}
-
-impl FromIterator<Self> for Answers {
-    fn from_iter<I: IntoIterator<Item = Self>>(parts: I) -> Self {
-        parts.into_iter().fold(Self::default(), |mut all, part| {
-            all.times.extend(part.times);
-            Self { refused: all.refused + part.refused, ..all }
-        })
-    }
 }
 
 impl fmt::Display for Answers {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if self.count() > 0 {
-            write!(
-                f,
-                "p50 {} ms, p99 {} ms; ",
-                figure(self.millis(0.5)),
-                figure(self.millis(0.99))
-            )?;
+            let [p50, p99] = [0.5, 0.99].map(|quantile| figure(self.millis(quantile)));
+            write!(f, "p50 {p50} ms, p99 {p99} ms; ")?;
         }
         write!(f, "{} done, {} refused", grouped(self.count() as i64), self.refused)
     }

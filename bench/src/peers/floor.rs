@@ -21,7 +21,7 @@ use tokio::{
     task::{coop::unconstrained, yield_now},
 };
 
-use super::driver::{Player, Protocol, Swarm, Tally};
+use super::driver::{PATIENCE, Player, Protocol, Swarm, Tally};
 
 const TICK: Duration = Duration::from_millis(50);
 /// More than there can be clients, so that one look at the sockets finds all that are readable.
@@ -116,11 +116,11 @@ impl Counts {
 
 pub async fn drive(swarm: &Swarm) -> Result<usize> {
     let players = swarm.connect(|_| Counts::default())?;
-    let players = swarm.each(swarm.walk(players).await, part).await;
+    let players = swarm.each(PATIENCE, swarm.walk(players).await, part).await;
     for player in &players {
         let counts = &player.protocol;
-        let is_true = player.unread() == counts.receipt();
-        swarm.tally().report.checked((!is_true).then(|| format!("no receipt for {counts:?}")));
+        let is_true = player.unread == counts.receipt();
+        swarm.tally().checked((!is_true).then(|| format!("no receipt for {counts:?}")));
     }
     Ok(players.len())
 }

@@ -10,7 +10,7 @@ use anyhow::{Context, Result, bail, ensure};
 use pampa_world::{Cell, Direction, Geometry, Tile};
 use rustc_hash::FxHashMap;
 
-use super::driver::{Player, Protocol, Swarm, Tally};
+use super::driver::{PATIENCE, Player, Protocol, Swarm, Tally};
 
 const CONNECT: &[u8] = b"CONNECT {\"verbose\":false,\"pedantic\":false,\"echo\":false}\r\n";
 const MOVE_SIZE: usize = 8;
@@ -27,7 +27,7 @@ struct Walker {
 #[derive(Clone, Copy, Debug, PartialEq)]
 struct Move {
     player: u16,
-    turn: u16,
+    slot: u16,
     x: i16,
     y: i16,
 }
@@ -37,18 +37,18 @@ pub async fn drive(swarm: &Swarm) -> Result<usize> {
         (&swarm.trace.players, Geometry::new(swarm.trace.region_size, [1, 1])?);
     let reach = tracks.iter().map(|it| it.x.abs().max(it.y.abs()) as usize + it.steps.len());
     let fits = reach.chain([tracks.len()]).all(|number| number <= i16::MAX as usize);
-    ensure!(fits, "the trace's players, turns or tiles do not fit in 16 bits");
+    ensure!(fits, "the trace's players, slots or tiles do not fit in 16 bits");
 
     let mut players = swarm.connect(|index| {
         let (x, y) = (tracks[index].x as i16, tracks[index].y as i16);
-        let own = Move { player: index as u16, turn: 0, x, y };
+        let own = Move { player: index as u16, slot: 0, x, y };
         Walker { geometry, own, heard: FxHashMap::default(), awaits_pong: false }
     })?;
     for Player { protocol, out, .. } in &mut players {
         out.extend(CONNECT);
         view(protocol.cell(protocol.own)).for_each(|cell| subscribe(cell, out));
     }
-    let players = swarm.walk(swarm.each(players, round_trip).await).await;
+    let players = swarm.walk(swarm.each(PATIENCE, players, round_trip).await).await;
 
     let mut players = drain(swarm, players).await;
     for Player { protocol, out, .. } in &mut players {
@@ -62,7 +62,8 @@ pub async fn drive(swarm: &Swarm) -> Result<usize> {
 
 /// After one round trip each the server has routed all that was sent, and after two it has arrived.
 async fn drain(swarm: &Swarm, players: Vec<Player<Walker>>) -> Vec<Player<Walker>> {
-    swarm.each(swarm.each(players, round_trip).await, round_trip).await
+    let players = swarm.each(PATIENCE, players, round_trip).await;
+    swarm.each(PATIENCE, players, round_trip).await
 }
 
 async fn round_trip(mut player: Player<Walker>) -> Result<Player<Walker>> {
@@ -82,14 +83,14 @@ fn check(swarm: &Swarm, players: &[Player<Walker>]) {
         let in_view = truth.iter().filter(|(cell, other)| centre.touches(*cell) && *other != own);
         let in_view: FxHashMap<u16, Move> = in_view.map(|&(_, it)| (it.player, it)).collect();
         let wrong = (walker.heard != in_view).then(|| format!("{own:?} has a false view"));
-        swarm.tally().report.checked(wrong);
+        swarm.tally().checked(wrong);
     }
 }
 
 impl Protocol for Walker {
-    fn step(&mut self, turn: usize, direction: Direction, out: &mut Vec<u8>) {
+    fn step(&mut self, slot: usize, direction: Direction, out: &mut Vec<u8>) {
         let (from, tile) = (self.cell(self.own), self.own.tile().toward(direction));
-        self.own = Move { turn: turn as u16, x: tile.x as i16, y: tile.y as i16, ..self.own };
+        self.own = Move { slot: slot as u16, x: tile.x as i16, y: tile.y as i16, ..self.own };
         let to = self.cell(self.own);
         self.publish(to, out);
         if from != to {
@@ -110,7 +111,7 @@ impl Protocol for Walker {
                     let seen = Move::decode(after.first_chunk().context("a short message")?);
                     // A move over an edge comes on two subjects, and counts once.
                     if self.heard.insert(seen.player, seen) != Some(seen) {
-                        tally.saw_move(seen.player.into(), seen.turn.into());
+                        tally.saw_move(seen.player.into(), seen.slot.into());
                     }
                     after = &after[MOVE_SIZE + 2..];
                 }
@@ -143,13 +144,13 @@ impl Move {
     }
 
     fn encode(self) -> [[u8; 2]; 4] {
-        [self.player, self.turn, self.x as u16, self.y as u16].map(u16::to_le_bytes)
+        [self.player, self.slot, self.x as u16, self.y as u16].map(u16::to_le_bytes)
     }
 
     fn decode(bytes: &[u8; MOVE_SIZE]) -> Self {
-        let [player, turn, x, y] =
+        let [player, slot, x, y] =
             [0, 2, 4, 6].map(|i| u16::from_le_bytes([bytes[i], bytes[i + 1]]));
-        Self { player, turn, x: x as i16, y: y as i16 }
+        Self { player, slot, x: x as i16, y: y as i16 }
     }
 }
 

@@ -1,7 +1,8 @@
 //! The capacity model: the costs measured in spread, carried to sizes that nobody has run.
 
 use super::{
-    Results, section,
+    markdown::section,
+    results::Results,
     summary::{figure, grouped},
 };
 use crate::{
@@ -23,124 +24,74 @@ const NATS_COPY_MICROS: f64 = 2.0;
 const GATEWAY_POLLS: f64 = 1.0 / 0.25;
 const SHARD_POLLS: f64 = 1.0 / 0.3;
 
-/// What was measured, with one gateway.
-struct Basis {
+/// What a cluster uses, as measured or as estimated. Rates are for each second.
+#[derive(Default)]
+struct Usage {
     players: f64,
     regions: f64,
     /// How many players have a subregion in view where somebody moves, the mover among them.
     viewers: f64,
-    gateway_cores: f64,
-    shard_cores: f64,
-    nats_cores: f64,
-    postgres_cores: f64,
-    client_bytes: f64,
-    traffic: Traffic,
-}
-
-/// Rates are for each second.
-struct Estimate {
-    regions: f64,
     gateways: f64,
     shards: f64,
-    /// How many gateways are sent each message of the feed.
-    copies: f64,
     gateway_cores: f64,
     shard_cores: f64,
     nats_cores: f64,
     postgres_cores: f64,
     client_bytes: f64,
     traffic: Traffic,
-    directory_polls: f64,
 }
 
 pub fn table(results: &Results) -> Option<String> {
-    type Line = (&'static str, fn(&Estimate) -> String);
-    const LINES: [Line; 17] = [
-        ("Regions", |it| figure(it.regions)),
-        ("Gateways", |it| grouped(it.gateways as i64)),
-        ("Shards", |it| grouped(it.shards as i64)),
-        ("Cores: gateways", |it| figure(it.gateway_cores)),
-        ("Cores: shards", |it| figure(it.shard_cores)),
-        ("Cores: NATS", |it| figure(it.nats_cores)),
-        ("Cores: PostgreSQL, less the directory's growth", |it| figure(it.postgres_cores)),
-        ("Cores in all", |it| {
-            figure(it.gateway_cores + it.shard_cores + it.nats_cores + it.postgres_cores)
-        }),
-        ("To clients, MB/s", |it| figure(it.client_bytes / 1e6)),
-        ("Gateways sent each feed message", |it| figure(it.copies)),
-        ("NATS messages/s in; out", |it| {
-            pair(it.traffic.nats_messages_in, it.traffic.nats_messages_out)
-        }),
-        ("NATS MB/s in; out", |it| {
-            pair(it.traffic.nats_bytes_in / 1e6, it.traffic.nats_bytes_out / 1e6)
-        }),
-        ("Database rows written/s", |it| figure(it.traffic.rows_written)),
-        ("Commits/s", |it| figure(it.traffic.commits)),
-        ("WAL, MB/s", |it| figure(it.traffic.wal_bytes / 1e6)),
-        ("Directory polls/s", |it| figure(it.directory_polls)),
-        ("Directory rows/s scanned; returned", |it| {
-            pair(it.directory_polls * it.regions, it.directory_polls * it.shards)
-        }),
-    ];
-    let basis = Basis::new(results)?;
-    let estimates = SIZES.map(|players| basis.estimate(players));
-    let line = |(name, cell): Line| [name.into()].into_iter().chain(estimates.iter().map(cell));
-    let lines = LINES.map(|it| line(it).collect()).into();
+    let basis = Usage::measured(results)?;
+    let [small, large] = SIZES.map(|players| basis.estimate(players).column());
+    let cells = small.into_iter().zip(large);
+    let lines = cells.map(|((name, small), (_, large))| vec![name.into(), small, large]).collect();
     let [few, many] = SIZES.map(|players| format!("{} players", grouped(players as i64)));
     let table = section("Capacity: a model, not a measurement", &["", &few, &many], lines)?;
 
     let caveat = if results.mostly_counts(SPREAD) { "" } else { ", of which too few runs count" };
     let (viewers, connections) = (figure(basis.viewers), figure(MOST_CONNECTIONS));
     Some(format!(
-        "{table}\n\nIt rests on the medians of `{SPREAD}`{caveat}, and assumes:\n\n\
-         - The world grows with the players, so density, creatures and the cost of each player stay the same.\n\
-         - A gateway or shard is given {CORES_EACH} of a core, and a gateway at most {connections} players.\n\
-         - Players are given to the G gateways at random. A subregion with V = {viewers} viewers (moves \
-         received for each step, plus the mover) is then followed by G(1 − (1 − 1/G)^V) of them, and never more than min(G, V).\n\
-         - A further copy of a message costs a gateway {GATEWAY_COPY_MICROS} µs and NATS \
-         {NATS_COPY_MICROS} µs. Both are estimates, as only one gateway is run. Routes between NATS servers are left out.\n\
-         - Rows, WAL and PostgreSQL's CPU grow with the players, and so do commits, though fuller shards would group more.\n\
-         - Every gateway and shard polls the directory, which scans a row for each region and returns \
-         one for each shard. That grows with the square of the players, and is counted in rows but not in cores."
+        "{table}\n\nThe model uses the medians of `{SPREAD}`{caveat}, and assumes:\n\n\
+         - The world grows with the players. So the density, the creatures and the cost of each player stay the same.\n\
+         - A gateway or shard may use {CORES_EACH} of a core. A gateway holds at most {connections} players.\n\
+         - Players go to the G gateways at random. A subregion has V = {viewers} viewers: the moves \
+         received for each step, plus the mover. So G(1 − (1 − 1/G)^V) gateways follow it, and never more than min(G, V).\n\
+         - Each further copy of a message costs a gateway {GATEWAY_COPY_MICROS} µs and NATS \
+         {NATS_COPY_MICROS} µs. Both are estimates, because only one gateway is run. Routes between NATS servers are left out.\n\
+         - Rows, WAL, commits and PostgreSQL's CPU grow with the players. In practice, fuller shards would put more in each commit.\n\
+         - Every gateway and shard polls the directory. A poll scans a row for each region, and returns \
+         a row for each shard. This work grows with the square of the players. It is counted in rows, but not in cores."
     ))
 }
 
-fn pair(first: f64, second: f64) -> String {
-    format!("{}; {}", figure(first), figure(second))
-}
-
-impl Basis {
-    fn new(results: &Results) -> Option<Self> {
+impl Usage {
+    fn measured(results: &Results) -> Option<Self> {
         let median = |of: &dyn Fn(&Run) -> _| Some(results.summary(SPREAD, of)?.median);
-        let cores = |role| median(&|run| run.cores.get(&role).copied());
-        let rate = |of: fn(Traffic) -> f64| median(&|run| run.traffic.map(of));
+        let cores = |role| median(&|run| run.cores_of(role));
+        let seen = median(&|run| ratio(run.figure("/moves_received"), run.figure("/steps")))?;
         Some(Self {
             players: SPREAD.players.into(),
             regions: median(&|run| Some(run.regions as f64))?,
             // Creatures' moves are among those received, so this errs on the high side.
-            viewers: 1.0
-                + median(&|run| ratio(run.figure("/moves_received"), run.figure("/steps")))?,
+            viewers: 1.0 + seen,
+            gateways: 1.0,
+            shards: SHARDS as f64,
             gateway_cores: cores(Role::Gateway)?,
             shard_cores: cores(Role::Shards)?,
             nats_cores: cores(Role::Nats)?,
             postgres_cores: cores(Role::Postgres)?,
             client_bytes: median(&|run| run.rate("/bytes_received"))?,
-            traffic: Traffic {
-                nats_messages_in: rate(|it| it.nats_messages_in)?,
-                nats_messages_out: rate(|it| it.nats_messages_out)?,
-                nats_bytes_in: rate(|it| it.nats_bytes_in)?,
-                nats_bytes_out: rate(|it| it.nats_bytes_out)?,
-                commits: rate(|it| it.commits)?,
-                rows_written: rate(|it| it.rows_written)?,
-                wal_bytes: rate(|it| it.wal_bytes)?,
-            },
+            // A run that has the bots' report has its traffic too.
+            traffic: Traffic::from_fn(|field| median(&|run| run.traffic.map(field)).unwrap_or(0.0)),
         })
     }
 
-    fn estimate(&self, players: f64) -> Estimate {
-        let (scale, measured) = (players / self.players, self.traffic);
-        let further_messages =
-            |gateways| scale * measured.nats_messages_in * (copies(gateways, self.viewers) - 1.0);
+    fn estimate(&self, players: f64) -> Self {
+        let scale = players / self.players;
+        let mut traffic = Traffic::from_fn(|field| scale * field(self.traffic));
+        let further_copies = |gateways| copies(gateways, self.viewers) - 1.0;
+        let further_messages = |gateways| traffic.nats_messages_in * further_copies(gateways);
         let gateway_cores = |gateways| {
             scale * self.gateway_cores + further_messages(gateways) * GATEWAY_COPY_MICROS / 1e6
         };
@@ -149,32 +100,49 @@ impl Basis {
         while gateway_cores(gateways) > gateways * CORES_EACH {
             gateways += 1.0;
         }
-        let shards = (scale * self.shard_cores / CORES_EACH).ceil().max(SHARDS as f64);
-        let copies = copies(gateways, self.viewers);
-        let traffic = Traffic {
-            nats_messages_in: scale * measured.nats_messages_in,
-            nats_messages_out: scale * measured.nats_messages_out + further_messages(gateways),
-            nats_bytes_in: scale * measured.nats_bytes_in,
-            nats_bytes_out: scale
-                * (measured.nats_bytes_out + measured.nats_bytes_in * (copies - 1.0)),
-            commits: scale * measured.commits,
-            rows_written: scale * measured.rows_written,
-            wal_bytes: scale * measured.wal_bytes,
-        };
-        Estimate {
+        let further_messages = further_messages(gateways);
+        traffic.nats_messages_out += further_messages;
+        traffic.nats_bytes_out += traffic.nats_bytes_in * further_copies(gateways);
+        Self {
+            players,
             regions: scale * self.regions,
+            viewers: self.viewers,
             gateways,
-            shards,
-            copies,
+            shards: (scale * self.shard_cores / CORES_EACH).ceil().max(self.shards),
             gateway_cores: gateway_cores(gateways),
             shard_cores: scale * self.shard_cores,
-            nats_cores: scale * self.nats_cores
-                + further_messages(gateways) * NATS_COPY_MICROS / 1e6,
+            nats_cores: scale * self.nats_cores + further_messages * NATS_COPY_MICROS / 1e6,
             postgres_cores: scale * self.postgres_cores,
             client_bytes: scale * self.client_bytes,
             traffic,
-            directory_polls: gateways * GATEWAY_POLLS + shards * SHARD_POLLS,
         }
+    }
+
+    /// Its cells of the table, each with the name of its line.
+    fn column(&self) -> [(&'static str, String); 17] {
+        let Self { regions, gateways, shards, traffic, .. } = *self;
+        let cores = self.gateway_cores + self.shard_cores + self.nats_cores + self.postgres_cores;
+        let polls = gateways * GATEWAY_POLLS + shards * SHARD_POLLS;
+        let pair = |first, second| format!("{}; {}", figure(first), figure(second));
+        [
+            ("Regions", figure(regions)),
+            ("Gateways", grouped(gateways as i64)),
+            ("Shards", grouped(shards as i64)),
+            ("Cores: gateways", figure(self.gateway_cores)),
+            ("Cores: shards", figure(self.shard_cores)),
+            ("Cores: NATS", figure(self.nats_cores)),
+            ("Cores: PostgreSQL, less the directory's growth", figure(self.postgres_cores)),
+            ("Cores in all", figure(cores)),
+            ("To clients, MB/s", figure(self.client_bytes / 1e6)),
+            ("Gateways sent each feed message", figure(copies(gateways, self.viewers))),
+            ("NATS messages/s in; out", pair(traffic.nats_messages_in, traffic.nats_messages_out)),
+            ("NATS MB/s in; out", pair(traffic.nats_bytes_in / 1e6, traffic.nats_bytes_out / 1e6)),
+            ("Database rows written/s", figure(traffic.rows_written)),
+            ("Commits/s", figure(traffic.commits)),
+            ("WAL, MB/s", figure(traffic.wal_bytes / 1e6)),
+            ("Directory polls/s", figure(polls)),
+            ("Directory rows/s scanned; returned", pair(polls * regions, polls * shards)),
+        ]
     }
 }
 
@@ -187,17 +155,15 @@ fn copies(gateways: f64, viewers: f64) -> f64 {
 mod tests {
     use super::*;
 
-    fn basis() -> Basis {
-        Basis {
+    fn basis() -> Usage {
+        Usage {
             players: 1000.0,
-            regions: 100.0,
             viewers: 10.0,
             gateway_cores: 0.14,
             shard_cores: 0.1,
             nats_cores: 0.02,
-            postgres_cores: 0.01,
-            client_bytes: 1e5,
             traffic: Traffic { nats_messages_in: 4e3, nats_messages_out: 4e3, ..<_>::default() },
+            ..Usage::default()
         }
     }
 

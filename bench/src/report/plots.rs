@@ -2,7 +2,7 @@
 
 use std::{fs, path::Path};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use plotters::{
     coord::Shift,
     prelude::*,
@@ -15,7 +15,7 @@ use super::{
 };
 use crate::{
     row::{Contender, Row},
-    run::{LATENCY_LIMIT_MS, Role, Run},
+    run::{LATENCY_LIMIT_MS, Metric, Role, Run},
 };
 
 type Area<'a> = DrawingArea<SVGBackend<'a>, Shift>;
@@ -30,12 +30,10 @@ const GRID: RGBColor = RGBColor(225, 225, 225);
 
 /// Leaves out a plot that has nothing to show.
 pub fn draw(results: &Results, folder: &Path) -> Result<()> {
-    let drawn = fs::create_dir_all(folder).map_err(Into::into).and_then(|()| {
-        by_role(results, &folder.join("bench-cpu.svg"))?;
-        against_peers(results, &folder.join("bench-peers.svg"))?;
-        against_players(results, &folder.join("bench-players.svg"))
-    });
-    drawn.with_context(|| format!("drawing in {}", folder.display()))
+    fs::create_dir_all(folder)?;
+    by_role(results, &folder.join("bench-cpu.svg"))?;
+    against_peers(results, &folder.join("bench-peers.svg"))?;
+    against_players(results, &folder.join("bench-players.svg"))
 }
 
 fn by_role(results: &Results, path: &Path) -> Result<()> {
@@ -87,13 +85,7 @@ fn page<'a>(path: &'a Path, title: &str, height: u32, has_roles: bool) -> Result
 }
 
 /// A bar for each row, divided as its CPU is among the roles.
-fn bars(
-    area: &Area,
-    title: &str,
-    results: &Results,
-    rows: &[Row],
-    of: fn(&Run) -> Option<f64>,
-) -> Result<()> {
+fn bars(area: &Area, title: &str, results: &Results, rows: &[Row], of: Metric) -> Result<()> {
     let summaries: Vec<_> = rows.iter().map(|&row| results.summary(row, of)).collect();
     let mut chart = ChartBuilder::on(area)
         .caption(title, (FONT, 17))
@@ -114,7 +106,7 @@ fn bars(
         };
         label(row.to_string(), 0.0, -8, HPos::Right)?;
         let Some(summary) = summary else { continue };
-        let cores = Role::ALL.map(|role| results.summary(row, |run| run.cores.get(&role).copied()));
+        let cores = Role::ALL.map(|role| results.summary(row, |run| run.cores_of(role)));
         let cores = cores.map(|it| it.map_or(0.0, |it| it.median));
         let (scale, mut x) = (summary.median / cores.iter().sum::<f64>(), 0.0);
         for (role, cores) in Role::ALL.into_iter().zip(cores).filter(|&(_, cores)| cores > 0.0) {
@@ -134,7 +126,7 @@ fn curve(
     area: &Area,
     title: &str,
     results: &Results,
-    of: fn(&Run) -> Option<f64>,
+    of: Metric,
     limit: Option<f64>,
 ) -> Result<()> {
     let point = |row: Row| Some((f64::from(row.players), results.summary(row, of)?));

@@ -2,10 +2,12 @@
 
 use std::collections::BTreeMap;
 
+use pampa_bots::Scenario;
+
 use super::summary::Summary;
 use crate::{
-    row::{Contender, Row, Workload},
-    run::{LATENCY_LIMIT_MS, Run, ratio},
+    row::{Contender, Row},
+    run::{LATENCY_LIMIT_MS, Metric, Run, ratio},
 };
 
 pub struct Results(BTreeMap<Row, Vec<Run>>);
@@ -34,7 +36,7 @@ impl Results {
     }
 
     /// Taken within each round, as the machine's speed drifts from one to the next.
-    pub fn ratio(&self, above: Row, below: Row, of: fn(&Run) -> Option<f64>) -> Option<Summary> {
+    pub fn ratio(&self, above: Row, below: Row, of: Metric) -> Option<Summary> {
         Summary::of(self.runs(above).iter().filter_map(|run| {
             let other = self.runs(below).iter().find(|other| other.round == run.round)?;
             Some((ratio(of(run), of(other))?, run.counts() && other.counts()))
@@ -49,7 +51,7 @@ impl Results {
 
     /// Pampa's rows that differ only in how many players are spread, from the fewest.
     pub fn spread_rows(&self) -> Vec<Row> {
-        let is_plain = |row: &Row| *row == Row::pampa(Workload::Spread, row.players);
+        let is_plain = |row: &Row| *row == Row::pampa(Scenario::Spread, row.players);
         self.rows().into_iter().filter(is_plain).collect()
     }
 

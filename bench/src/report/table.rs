@@ -1,87 +1,75 @@
 //! The tables of what was measured, a line for each row.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, iter::once};
 
 use super::{
-    Results, section,
+    markdown::section,
+    results::Results,
     summary::{Summary, UNCOUNTED},
 };
 use crate::{
     row::{Contender, Row},
-    run::{Role, Run},
-    traffic::Traffic,
+    run::{Metric, Role, Run},
 };
 
+/// What a column shows of a row's runs.
+enum Cell {
+    Tally,
+    Median(Metric),
+    WithRange(Metric),
+}
+
 pub fn costs(results: &Results) -> Option<String> {
-    let line = |row: Row| {
-        let full = |of: fn(&Run) -> _| results.summary(row, of).map(|it| it.to_string());
-        let brief = |of: fn(&Run) -> _| results.summary(row, of).map(Summary::brief);
-        let cells = [
-            Some(format!("`{row}`")),
-            Some(tally(results.runs(row))),
-            full(Run::total_cores),
-            brief(|run| run.bots_cores),
-            brief(Run::p50),
-            full(Run::p99),
-            brief(|run| run.rate("/moves_received").filter(|&moves| moves > 0.0)),
-            full(Run::micros_per_move),
-            brief(Run::bytes_per_move),
-        ];
-        cells.map(Option::unwrap_or_default).into()
-    };
-    let head = [
-        "Row",
-        "Runs that count",
-        "Cores",
-        "Bots' cores",
-        "p50, ms",
-        "p99, ms",
-        "Moves delivered/s",
-        "CPU µs a move",
-        "Bytes a move",
+    let moves = |run: &Run| run.rate("/moves_received").filter(|&moves| moves > 0.0);
+    let columns = [
+        ("Runs that count", Cell::Tally),
+        ("Cores", Cell::WithRange(Run::total_cores)),
+        ("Bots' cores", Cell::Median(|run| run.bots_cores)),
+        ("p50, ms", Cell::Median(Run::p50)),
+        ("p99, ms", Cell::WithRange(Run::p99)),
+        ("Moves delivered/s", Cell::Median(moves)),
+        ("CPU µs a move", Cell::WithRange(Run::micros_per_move)),
+        ("Bytes a move", Cell::Median(Run::bytes_per_move)),
     ];
-    let table = section("Results", &head, results.rows().into_iter().map(line).collect())?;
+    let table = table("Results", results, &results.rows(), &columns)?;
     Some(format!(
-        "{table}\n\nMedians of the runs that count, with their range in brackets. \
-         {UNCOUNTED} marks a figure from runs that do not count, for want of any that do. \
-         Pampa's moves include those of creatures, which the peers do not have, so compare cores \
+        "{table}\n\nEach figure is the median of the runs that count, with their range in brackets. \
+         {UNCOUNTED} means that no run counted, so the other runs were used. \
+         Pampa's moves include those of creatures, and the peers have no creatures. So compare cores \
          as well as CPU a move."
     ))
 }
 
 pub fn traffic(results: &Results) -> Option<String> {
-    const RATES: [fn(Traffic) -> f64; 7] = [
-        |it| it.nats_messages_in,
-        |it| it.nats_messages_out,
-        |it| it.nats_bytes_in / 1e3,
-        |it| it.nats_bytes_out / 1e3,
-        |it| it.commits,
-        |it| it.rows_written,
-        |it| it.wal_bytes / 1e3,
+    let columns = [
+        ("Gateway, cores", Cell::Median(|run| run.cores_of(Role::Gateway))),
+        ("Shards", Cell::Median(|run| run.cores_of(Role::Shards))),
+        ("NATS", Cell::Median(|run| run.cores_of(Role::Nats))),
+        ("PostgreSQL", Cell::Median(|run| run.cores_of(Role::Postgres))),
+        ("NATS messages/s in", Cell::Median(|run| Some(run.traffic?.nats_messages_in))),
+        ("out", Cell::Median(|run| Some(run.traffic?.nats_messages_out))),
+        ("NATS KB/s in", Cell::Median(|run| Some(run.traffic?.nats_bytes_in / 1e3))),
+        ("out", Cell::Median(|run| Some(run.traffic?.nats_bytes_out / 1e3))),
+        ("Commits/s", Cell::Median(|run| Some(run.traffic?.commits))),
+        ("Rows/s", Cell::Median(|run| Some(run.traffic?.rows_written))),
+        ("WAL KB/s", Cell::Median(|run| Some(run.traffic?.wal_bytes / 1e3))),
     ];
-    let line = |row: Row| {
-        let roles = [Role::Gateway, Role::Shards, Role::Nats, Role::Postgres];
-        let cores = roles.map(|role| results.summary(row, |run| run.cores.get(&role).copied()));
-        let rates = RATES.map(|rate| results.summary(row, |run| run.traffic.map(rate)));
-        let cells = cores.into_iter().chain(rates).map(|it| it.map(Summary::brief));
-        [format!("`{row}`")].into_iter().chain(cells.map(Option::unwrap_or_default)).collect()
+    let mut rows = results.rows();
+    rows.retain(|row| row.contender == Contender::Pampa);
+    table("Pampa by role", results, &rows, &columns)
+}
+
+fn table(title: &str, results: &Results, rows: &[Row], columns: &[(&str, Cell)]) -> Option<String> {
+    let line = |&row: &Row| {
+        let cells = columns.iter().map(|(_, cell)| match cell {
+            Cell::Tally => Some(tally(results.runs(row))),
+            Cell::Median(of) => results.summary(row, of).map(Summary::brief),
+            Cell::WithRange(of) => results.summary(row, of).map(|it| it.to_string()),
+        });
+        once(format!("`{row}`")).chain(cells.map(Option::unwrap_or_default)).collect()
     };
-    let head = [
-        "Row",
-        "Gateway, cores",
-        "Shards",
-        "NATS",
-        "PostgreSQL",
-        "NATS messages/s in",
-        "out",
-        "NATS KB/s in",
-        "out",
-        "Commits/s",
-        "Rows/s",
-        "WAL KB/s",
-    ];
-    let rows = results.rows().into_iter().filter(|row| row.contender == Contender::Pampa);
-    section("Pampa by role", &head, rows.map(line).collect())
+    let head: Vec<&str> = once("Row").chain(columns.iter().map(|&(name, _)| name)).collect();
+    section(title, &head, rows.iter().map(line).collect())
 }
 
 /// Such as `3/5 (bots late: 2)`.

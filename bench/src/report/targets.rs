@@ -1,11 +1,14 @@
 //! The targets, each beside what was measured.
 
+use pampa_bots::Scenario;
+
 use super::{
-    Results, section,
+    markdown::section,
+    results::Results,
     summary::{Summary, grouped},
 };
 use crate::{
-    row::{self, Contender, Row, Workload},
+    row::{self, Contender, Row},
     run::{LATENCY_LIMIT_MS, Run},
 };
 
@@ -58,11 +61,11 @@ fn targets(results: &Results) -> Vec<Target> {
         rows: vec![above, below],
     };
     let against_peer = |peer: Row| {
-        let (workload, players) = (peer.workload.name(), grouped(peer.players.into()));
+        let (workload, players) = (peer.workload_name(), grouped(peer.players.into()));
         let title = peer.contender.title();
         let what =
             format!("CPU for each delivered update against {title}, {workload} of {players}");
-        let share = if peer.workload == Workload::Crowd { 0.1 } else { 0.5 };
+        let share = if peer.workload == Scenario::Crowd { 0.1 } else { 0.5 };
         ratio(&what, AtMost(share), [peer.by(Contender::Pampa), peer], Run::micros_per_move)
     };
     let border_delay: fn(&Run) -> _ =

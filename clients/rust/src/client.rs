@@ -12,7 +12,12 @@ use pampa_proto::{
 use pampa_world::Direction;
 use tokio::time::{Instant, sleep, timeout};
 
-use crate::{Event, Tls, View, Violation, connection::Connection};
+use crate::{
+    connection::Connection,
+    event::{Event, Violation},
+    tls::Tls,
+    view::View,
+};
 
 /// For connecting, and for the welcome.
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
@@ -20,7 +25,7 @@ const RETRY_PAUSE: Duration = Duration::from_millis(100);
 /// Events that may wait to be taken. Beyond it the oldest are dropped, and the view stays true.
 const EVENT_LIMIT: usize = 16_384;
 /// The codes of failures that say nothing against the player or the token.
-const PASSING: [&str; 6] =
+const TEMPORARY: [&str; 6] =
     ["restarting", "unavailable", "too_many_connections", "full", "slow", "timeout"];
 
 /// Where a world is served.
@@ -59,10 +64,12 @@ pub enum ClientError {
 
 impl ClientError {
     /// Whether resuming, here or through another gateway, may well succeed.
-    pub fn is_passing(&self) -> bool {
+    pub fn is_temporary(&self) -> bool {
         match self {
             Self::Unreachable { .. } | Self::Lost(_) => true,
-            Self::Closed(failure) | Self::LoginFailed(failure) => PASSING.contains(&&*failure.code),
+            Self::Closed(failure) | Self::LoginFailed(failure) => {
+                TEMPORARY.contains(&&*failure.code)
+            }
             Self::NotInWorld | Self::Violation(_) => false,
         }
     }
@@ -72,20 +79,15 @@ impl ClientError {
 ///
 /// It reads only inside its own methods, so call one of them often.
 ///
-/// ```no_run
-/// # async fn play() -> Result<(), pampa_client::ClientError> {
-/// use pampa_client::{Client, Gateways};
-/// use pampa_world::Direction;
+/// The [crate's front page](crate) has an example that plays.
 ///
-/// let mut client = Client::connect(Gateways::plain(["127.0.0.1:7666"])).await?;
-/// client.register("Ana", "a long password").await?;
-/// let step = client.step(Direction::East).await?;
-/// if let Err(reason) = client.answer(step).await? {
-///     println!("refused: {reason}");
-/// }
-/// loop {
-///     println!("{:?}", client.next_event().await?);
-/// }
+/// ```
+/// # use pampa_client::{Client, ClientError, Gateways};
+/// # #[tokio::main(flavor = "current_thread")]
+/// # async fn main() {
+/// let Err(error) = Client::connect(Gateways::default()).await else { panic!("no address") };
+/// assert!(matches!(error, ClientError::Unreachable { .. }));
+/// assert!(error.is_temporary());
 /// # }
 /// ```
 pub struct Client {
@@ -133,13 +135,13 @@ impl Client {
         self.enter(Message::Resume(Resume { token: token.into() })).await
     }
 
-    /// Resumes through any of `gateways`, trying for as long as `patience` while none can serve.
+    /// Resumes through any of `gateways`, trying for as long as `limit` while none can serve.
     pub async fn resume_any(
         gateways: &Gateways,
         token: &str,
-        patience: Duration,
+        limit: Duration,
     ) -> Result<Self, ClientError> {
-        let give_up = Instant::now() + patience;
+        let give_up = Instant::now() + limit;
         let (mut gateways, mut pause) = (gateways.clone(), RETRY_PAUSE);
         loop {
             let attempt = async {
@@ -147,7 +149,7 @@ impl Client {
                 client.resume(token).await.map(|()| client)
             };
             match attempt.await {
-                Err(error) if error.is_passing() && Instant::now() < give_up => {}
+                Err(error) if error.is_temporary() && Instant::now() < give_up => {}
                 outcome => return outcome,
             }
             // Spread out, as all the players of a gateway lose it at the same moment.
@@ -161,10 +163,10 @@ impl Client {
     /// Replaces a lost connection, through the next gateway first.
     ///
     /// The view begins afresh. Commands that were unanswered may or may not have been done.
-    pub async fn reconnect(&mut self, patience: Duration) -> Result<(), ClientError> {
+    pub async fn reconnect(&mut self, limit: Duration) -> Result<(), ClientError> {
         let token = &self.view.player().ok_or(ClientError::NotInWorld)?.token;
         self.gateways.addresses.rotate_left(1);
-        let fresh = Self::resume_any(&self.gateways, token, patience).await?;
+        let fresh = Self::resume_any(&self.gateways, token, limit).await?;
         *self = Self { bytes_received: self.bytes_received + fresh.bytes_received, ..fresh };
         Ok(())
     }

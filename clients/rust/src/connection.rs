@@ -17,7 +17,7 @@ use tokio_tungstenite::{
 };
 use tokio_util::io::{CopyToBytes, SinkWriter, StreamReader};
 
-use crate::Tls;
+use crate::tls::Tls;
 
 /// A ping goes out when either side has said nothing for this long.
 const PING_INTERVAL: Duration = Duration::from_secs(5);
@@ -101,7 +101,7 @@ impl Connection {
             return Err(io::Error::new(io::ErrorKind::TimedOut, "the gateway answers no ping"));
         }
         if !self.spoke || self.silences > 1 {
-            // If the gateway has gone, its last words are still to be read.
+            // If the gateway has gone, its last messages are still to be read.
             _ = self.send(Message::Ping(Ping::default())).await;
         }
         self.spoke = false;

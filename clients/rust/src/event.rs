@@ -2,7 +2,7 @@
 
 use bytes::Bytes;
 use pampa_proto::client::{Failure, Waiting};
-use pampa_world::{Cell, EntityId, GeometryError, Kind, Tile};
+use pampa_world::{Cell, EntityId, Kind, Tile};
 
 /// Something that the server said. The view has already taken it into account.
 #[derive(Clone, Debug, PartialEq)]
@@ -77,17 +77,11 @@ pub enum Violation {
     #[error("command {number} was answered, with {answered} answered and {sent} sent")]
     Answer { number: u32, answered: u32, sent: u32 },
     #[error("{0} came when the protocol does not allow it")]
-    OutOfTurn(&'static str),
+    Unexpected(&'static str),
     #[error("the welcome describes no world: {0}")]
     Geometry(String),
     #[error("a message cannot be read: {0}")]
     Malformed(prost::DecodeError),
     #[error("a message of {0} bytes is over the limit")]
     TooLarge(usize),
-}
-
-impl From<GeometryError> for Violation {
-    fn from(error: GeometryError) -> Self {
-        Self::Geometry(error.to_string())
-    }
 }

@@ -17,6 +17,14 @@ use tokio_rustls::{
 };
 
 /// How to tell a gateway's certificate from an impostor's.
+///
+/// ```
+/// # use pampa_client::{Gateways, Tls};
+/// // A gateway logs the fingerprint of its certificate when it starts.
+/// let tls = Tls::fingerprint("9f86d081884c7d659a2feaa0c55ad015a3bf4f1b2b0b822cd15d6c15b0f00a08")?;
+/// let gateways = Gateways { addresses: vec!["play.example.com:7666".into()], tls: Some(tls) };
+/// # Ok::<(), pampa_client::TlsError>(())
+/// ```
 #[derive(Clone)]
 pub struct Tls(TlsConnector);
 

@@ -11,7 +11,7 @@ use pampa_world::{Cell, DIRECTIONS, Direction, EntityId, Geometry, Kind, Tile};
 use prost::Message as _;
 use rustc_hash::FxHashMap;
 
-use crate::{Departure, Event, Violation};
+use crate::event::{Departure, Event, Violation};
 
 const MESSAGE_LIMIT: usize = 16 << 20;
 
@@ -20,6 +20,23 @@ const MESSAGE_LIMIT: usize = 16 << 20;
 /// Give it all that the gateway sends, in order, and make commands with [`View::command`]. It
 /// holds the entities of the nine subregions round the one that the server last named, and never
 /// works the subregion out from a position. A break of the protocol is an error, never skipped.
+///
+/// ```
+/// use pampa_client::{Action, Direction, Event, Tile, View, protocol::ServerMessage};
+///
+/// let (mut view, mut events) = (View::default(), Vec::new());
+/// # let from_the_gateway = pampa_client::sample::arrival();
+/// // A welcome, a login, a position and a subregion.
+/// for message in from_the_gateway {
+///     view.handle(ServerMessage { message: Some(message) }, |event| events.push(event))?;
+/// }
+/// assert!(events.contains(&Event::Position(Tile::new(0, 50, 50))));
+///
+/// let to_send = view.command(Action::Step(Direction::East.into()));
+/// assert!(to_send.is_some());
+/// assert_eq!(view.pending(), 1);
+/// # Ok::<(), pampa_client::Violation>(())
+/// ```
 #[derive(Clone, Debug, Default)]
 pub struct View {
     /// The start of a message whose end has not come.
@@ -94,26 +111,27 @@ impl View {
         let Some(message) = message.message else { return Ok(()) };
         match message {
             Message::Update(update) => self.update(update, &mut on)?,
-            Message::Position(position) => self.place(position, &mut on)?,
-            Message::View(view) => self.look(view, &mut on)?,
+            Message::Position(position) => self.set_position(position, &mut on)?,
+            Message::View(view) => self.set_subregion(view, &mut on)?,
             Message::Details(details) => {
-                self.player.as_mut().ok_or(Violation::OutOfTurn("details"))?.details = details;
+                self.player.as_mut().ok_or(Violation::Unexpected("details"))?.details = details;
                 on(Event::Details);
             }
             Message::Welcome(welcome) => {
                 if self.welcome.is_some() {
-                    return Err(Violation::OutOfTurn("a welcome"));
+                    return Err(Violation::Unexpected("a welcome"));
                 }
                 self.geometry = Geometry::new(
                     [welcome.region_width, welcome.region_height],
                     [welcome.window_width, welcome.window_height],
-                )?;
+                )
+                .map_err(|error| Violation::Geometry(error.to_string()))?;
                 self.welcome = Some(welcome);
                 on(Event::Welcomed);
             }
             Message::LoggedIn(wire::LoggedIn { entity, name, token }) => {
                 if self.welcome.is_none() || self.player.is_some() {
-                    return Err(Violation::OutOfTurn("a login"));
+                    return Err(Violation::Unexpected("a login"));
                 }
                 self.player = Some(Player { id: EntityId(entity), name, token, ..<_>::default() });
                 on(Event::LoggedIn);
@@ -202,12 +220,12 @@ impl View {
         Ok(bytes.len() - rest.len())
     }
 
-    fn place(
+    fn set_position(
         &mut self,
         position: wire::Position,
         on: &mut impl FnMut(Event),
     ) -> Result<(), Violation> {
-        let player = self.player.as_mut().ok_or(Violation::OutOfTurn("a position"))?;
+        let player = self.player.as_mut().ok_or(Violation::Unexpected("a position"))?;
         let (answered, sent) = (player.answered, player.sent);
         if !(answered..=sent).contains(&position.answered) {
             return Err(Violation::Answer { number: position.answered, answered, sent });
@@ -227,9 +245,13 @@ impl View {
         Ok(())
     }
 
-    fn look(&mut self, view: wire::View, on: &mut impl FnMut(Event)) -> Result<(), Violation> {
+    fn set_subregion(
+        &mut self,
+        view: wire::View,
+        on: &mut impl FnMut(Event),
+    ) -> Result<(), Violation> {
         if self.player.is_none() {
-            return Err(Violation::OutOfTurn("a view"));
+            return Err(Violation::Unexpected("a view"));
         }
         let centre = Cell { plane: view.plane, column: view.column, row: view.row };
         let geometry = self.geometry;
@@ -251,7 +273,7 @@ impl View {
         on: &mut impl FnMut(Event),
     ) -> Result<(), Violation> {
         let (Some(centre), Some(player)) = (self.subregion, &self.player) else {
-            return Err(Violation::OutOfTurn("an update"));
+            return Err(Violation::Unexpected("an update"));
         };
         let (own, geometry, entities) = (player.id, self.geometry, &mut self.entities);
         let [columns, rows] = geometry.view_bounds(centre);
@@ -318,4 +340,4 @@ impl View {
 }
 
 #[cfg(test)]
-pub(crate) mod tests;
+mod tests;

@@ -7,7 +7,7 @@ import { Feature, Ground, Level, REGION_FILE } from "../static/pampa/region.js";
 
 const bytes = (hex) => Uint8Array.from(Buffer.from(hex.replaceAll(" ", ""), "hex"));
 const proto = (name) =>
-  readFileSync(new URL(`../../proto/pampa/${name}.proto`, import.meta.url), "utf8").replace(
+  readFileSync(new URL(`../../../proto/pampa/${name}.proto`, import.meta.url), "utf8").replace(
     /\/\/.*/g,
     "",
   );

@@ -6,7 +6,7 @@ import { parseLine } from "../static/game/commands.js";
 import { ENGLISH } from "../static/game/english.js";
 import { SPANISH } from "../static/game/spanish.js";
 
-const page = (name) => readFileSync(new URL(`../../docs/${name}.md`, import.meta.url), "utf8");
+const page = (name) => readFileSync(new URL(`../../../docs/${name}.md`, import.meta.url), "utf8");
 const quoted = (text) => [...text.matchAll(/`([a-z_]+)`/g)].map(([, word]) => word);
 
 test("chat lines become the game's commands", () => {

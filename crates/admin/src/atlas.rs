@@ -49,13 +49,8 @@ impl Atlas {
             Plane { corner, columns, rows, png: draw(world, corner, columns, rows) }
         });
         let (name, version) = (world.name.clone(), world.version.clone());
-        Self {
-            name,
-            version,
-            region_size: world.geometry().region_size(),
-            planes: planes.collect(),
-            cells,
-        }
+        let region_size = world.geometry().region_size();
+        Self { name, version, region_size, planes: planes.collect(), cells }
     }
 
     pub fn picture(&self, plane: u32) -> Option<Bytes> {

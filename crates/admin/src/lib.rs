@@ -1,87 +1,71 @@
 //! The admin port of each process: health, metrics and the live map.
 //!
-//! It runs on a thread of its own, so that it can tell of a loop that is stuck, and so that
-//! nobody's looking holds up a tick. Of Pampa's crates it depends on `pampa-store`,
-//! `pampa-telemetry`, `pampa-world` and `pampa-proto`.
+//! ```
+//! # use pampa_admin::Admin;
+//! let (listen, credentials) = ("127.0.0.1:0".parse()?, Default::default());
+//! let store = pampa_store::Store::open("sqlite://pampa.db")?;
+//! let admin = Admin::start(listen, &credentials, store, 0, None)?;
+//! assert!(admin.url().starts_with("http://127.0.0.1:"));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! It has its own thread, so it can report a stuck loop and never delays a tick. Of Pampa's crates
+//! it depends on `pampa-store`, `pampa-telemetry`, `pampa-world` and `pampa-proto`.
 
 mod atlas;
+mod error;
 mod guard;
 mod listener;
 mod live;
 mod routes;
 
-use std::{io, net::SocketAddr, path::PathBuf, time::Duration};
+use std::{net::SocketAddr, time::Duration};
 
 use pampa_proto::rpc::Credentials;
 use pampa_store::Store;
 use tokio::{
     runtime::Builder,
-    sync::oneshot,
+    sync::watch,
     time::{sleep, timeout},
 };
-use tokio_util::sync::{CancellationToken, DropGuard};
 
+pub use self::error::AdminError;
 use self::{guard::Guard, listener::Listener, live::Live};
 
 const RETRY: Duration = Duration::from_secs(1);
 const CLOSE_LIMIT: Duration = Duration::from_millis(300);
 
-pub struct Settings {
-    pub listen: SocketAddr,
-    pub credentials: Credentials,
-    /// One that the rest of the process does not use: a connection belongs to its runtime.
-    pub store: Store,
-    /// How many shards and gateways must run in the process for it to be ready.
-    pub members: usize,
-    /// Where a browser finds Jaeger, for links to traces.
-    pub jaeger: Option<String>,
-}
-
-/// Why the admin port cannot be opened.
-#[derive(Debug, thiserror::Error)]
-pub enum AdminError {
-    /// Anyone on the network could see where players are.
-    #[error("--admin {0} is not a loopback address, so it needs --cluster-secret-file")]
-    Exposed(SocketAddr),
-    /// The cluster's secret would cross the network in clear here alone.
-    #[error("with --cluster-ca, --admin {0} needs --cluster-cert and --cluster-key")]
-    NoCertificate(SocketAddr),
-    /// The certificate or its key is no good.
-    #[error("using {} for the admin port: {cause}", path.display())]
-    Certificate { path: PathBuf, cause: String },
-    /// The port is taken or not allowed.
-    #[error("listening on --admin {address}: {cause}")]
-    Listen { address: SocketAddr, cause: io::Error },
-    /// The system has no thread to spare.
-    #[error("starting the admin port's thread: {0}")]
-    Thread(io::Error),
-}
-
 /// An open admin port. Dropping it closes the port.
 #[derive(Debug)]
 pub struct Admin {
     url: String,
-    stop: DropGuard,
-    stopped: oneshot::Receiver<()>,
+    /// The port's thread holds the receiver until it has finished.
+    stop: watch::Sender<()>,
 }
 
 impl Admin {
-    pub fn start(settings: Settings) -> Result<Self, AdminError> {
-        let Settings { listen, credentials, store, members, jaeger } = settings;
-        let guard = Guard::new(listen, &credentials)?;
-        let listener = Listener::bind(listen, &credentials)?;
+    /// The rest of the process must not use `store`: a connection belongs to its runtime. The
+    /// process is ready when it runs `members` shards and gateways. Links to traces go to `jaeger`.
+    pub fn start(
+        listen: SocketAddr,
+        credentials: &Credentials,
+        store: Store,
+        members: usize,
+        jaeger: Option<String>,
+    ) -> Result<Self, AdminError> {
+        let guard = Guard::new(listen, credentials)?;
+        let listener = Listener::bind(listen, credentials)?;
         let url = listener.url();
         let routes = routes::all(guard, members, Live::new(store.clone(), jaeger));
-        let (stop, (done, stopped)) = (CancellationToken::new(), oneshot::channel());
-        let admin = Self { url: url.clone(), stop: stop.clone().drop_guard(), stopped };
+        let (stop, mut stopping) = watch::channel(());
+        let admin = Self { url: url.clone(), stop };
         let serve = async move {
             tokio::select! {
                 () = listener.serve(routes) => {}
                 () = publish(&store, &url) => {}
-                () = stop.cancelled() => {}
+                _ = stopping.changed() => {}
             }
             _ = timeout(CLOSE_LIMIT, store.close()).await;
-            _ = done.send(());
         };
         let thread = std::thread::Builder::new().name("admin".into()).spawn(|| {
             match Builder::new_current_thread().enable_all().build() {
@@ -100,8 +84,8 @@ impl Admin {
 
     /// Returns once its connections to the database are closed.
     pub async fn stop(self) {
-        drop(self.stop);
-        _ = self.stopped.await;
+        self.stop.send_replace(());
+        self.stop.closed().await;
     }
 }
 

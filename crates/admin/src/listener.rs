@@ -29,7 +29,7 @@ use crate::AdminError;
 /// Further clients wait in the backlog, so that they cannot use up the players' descriptors.
 const CONNECTION_LIMIT: usize = 64;
 /// For a handshake, and for each request's head.
-const PATIENCE: Duration = Duration::from_secs(10);
+const READ_LIMIT: Duration = Duration::from_secs(10);
 const FAILURE_PAUSE: Duration = Duration::from_millis(100);
 
 pub(crate) struct Listener {
@@ -55,14 +55,10 @@ impl Listener {
 
     pub fn url(&self) -> String {
         let scheme = if self.tls.is_some() { "https" } else { "http" };
-        match self.address.ip().is_unspecified() {
-            true => format!(
-                "{scheme}://{}:{}/",
-                gethostname::gethostname().display(),
-                self.address.port()
-            ),
-            false => format!("{scheme}://{}/", self.address),
+        if !self.address.ip().is_unspecified() {
+            return format!("{scheme}://{}/", self.address);
         }
+        format!("{scheme}://{}:{}/", gethostname::gethostname().display(), self.address.port())
     }
 
     pub async fn serve(self, routes: Router) {
@@ -76,10 +72,10 @@ impl Listener {
             let (tls, routes) = (self.tls.clone(), routes.clone());
             tokio::spawn(async move {
                 match tls {
-                    None => converse(socket, routes).await,
+                    None => serve_http(socket, routes).await,
                     Some(tls) => {
-                        if let Ok(Ok(secure)) = timeout(PATIENCE, tls.accept(socket)).await {
-                            converse(secure, routes).await;
+                        if let Ok(Ok(secure)) = timeout(READ_LIMIT, tls.accept(socket)).await {
+                            serve_http(secure, routes).await;
                         }
                     }
                 }
@@ -89,9 +85,9 @@ impl Listener {
     }
 }
 
-async fn converse(stream: impl AsyncRead + AsyncWrite + Unpin, routes: Router) {
+async fn serve_http(stream: impl AsyncRead + AsyncWrite + Unpin, routes: Router) {
     let mut http = http1::Builder::new();
-    http.timer(TokioTimer::new()).header_read_timeout(PATIENCE).half_close(true);
+    http.timer(TokioTimer::new()).header_read_timeout(READ_LIMIT).half_close(true);
     _ = http.serve_connection(TokioIo::new(stream), TowerToHyperService::new(routes)).await;
 }
 

@@ -3,8 +3,8 @@
 use std::{sync::Arc, time::Duration};
 
 use axum::body::Bytes;
-use pampa_store::{Directory, Store, StoreError, Whereabouts};
-use pampa_world::Tile;
+use pampa_store::{CharacterPlace, Directory, Store, StoreError};
+use pampa_world::{RegionId, Tile};
 use serde_json::json;
 use tokio::{
     sync::Mutex,
@@ -101,18 +101,17 @@ impl Live {
                 "tickMicros": shard.report.tick_micros,
             })
         });
-        let regions =
-            directory.regions.iter().zip((0..).map(pampa_world::RegionId)).map(|(region, id)| {
-                let report = directory.shards.get(&region.holder).map(|owner| &owner.report);
-                json!({
-                    "owner": directory.owner(id),
-                    "epoch": region.epoch,
-                    "loaded": region.loaded,
-                    "players": report.and_then(|it| it.players_in.get(&id)).unwrap_or(&0),
-                    "load": report.and_then(|it| it.load.get(&id)).unwrap_or(&0),
-                })
-            });
-        let gateways = self.store.gateways().await?.into_iter();
+        let regions = directory.regions.iter().zip((0..).map(RegionId)).map(|(region, id)| {
+            let report = directory.shards.get(&region.holder).map(|owner| &owner.report);
+            json!({
+                "owner": directory.owner(id),
+                "epoch": region.epoch,
+                "loaded": region.loaded,
+                "players": report.and_then(|it| it.players_in.get(&id)).unwrap_or(&0),
+                "load": report.and_then(|it| it.load.get(&id)).unwrap_or(&0),
+            })
+        });
+        let gateways = directory.gateways.values();
         let gateways =
             gateways.map(|it| json!({ "id": it.id, "beat": it.beat, "players": it.players }));
         let positions = known.positions.iter().map(|tile| (tile.plane, tile.x, tile.y));
@@ -127,9 +126,9 @@ impl Live {
         }))
     }
 
-    pub async fn find(&self, name: &str) -> Result<Vec<Whereabouts>, Unavailable> {
+    pub async fn find(&self, name: &str) -> Result<Vec<CharacterPlace>, Unavailable> {
         let read = async {
-            let _turn = self.known.lock().await;
+            let _one_reader = self.known.lock().await;
             self.store.find_characters(name).await
         };
         Ok(timeout(QUERY_LIMIT, read).await??)

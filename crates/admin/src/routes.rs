@@ -5,7 +5,7 @@ use std::sync::Arc;
 use axum::{
     Json, Router,
     extract::{Path, Query, State},
-    http::{HeaderValue, StatusCode, header},
+    http::{HeaderName, StatusCode, header},
     middleware,
     response::{IntoResponse, Response},
     routing::get,
@@ -27,6 +27,11 @@ const FILES: [(&str, &str, &str); 6] = [
     ("/panels.js", SCRIPT, include_str!("../static/panels.js")),
 ];
 const POLICY: &str = "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'";
+const HARDENING: [(HeaderName, &str); 3] = [
+    (header::CONTENT_SECURITY_POLICY, POLICY),
+    (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
+    (header::CACHE_CONTROL, "no-store"),
+];
 
 #[derive(Deserialize)]
 struct Search {
@@ -49,7 +54,7 @@ pub(crate) fn all(guard: Guard, members: usize, live: Live) -> Router {
         // An orchestrator's probes carry no secret.
         .route("/livez", get(async || verdict(pampa_telemetry::liveness())))
         .route("/readyz", get(async move || verdict(pampa_telemetry::readiness(members))))
-        .layer(middleware::map_response(harden))
+        .layer(middleware::map_response(async |response: Response| (HARDENING, response)))
         .with_state(Arc::new(live))
 }
 
@@ -83,14 +88,6 @@ async fn characters(
     Query(search): Query<Search>,
 ) -> Result<Response, Unavailable> {
     Ok(Json(live.find(&search.name).await?).into_response())
-}
-
-async fn harden(mut response: Response) -> Response {
-    let headers = response.headers_mut();
-    headers.insert(header::CONTENT_SECURITY_POLICY, HeaderValue::from_static(POLICY));
-    headers.insert(header::X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));
-    headers.insert(header::CACHE_CONTROL, HeaderValue::from_static("no-store"));
-    response
 }
 
 impl IntoResponse for Unavailable {

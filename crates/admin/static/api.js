@@ -8,7 +8,7 @@
  * @typedef {{id: number, beat: number, players: number}} Member
  * @typedef {Member & {address: string, draining: boolean, regions: number, load: number, tickMicros: number}} Shard
  * @typedef {{owner: number | null, epoch: number, loaded: boolean, players: number, load: number}} Region
- * @typedef {{at: number, shard: number, heir: number | null, regions: number, trace: string | null}} Happening
+ * @typedef {{at: number, shard: number, new_owner: number | null, regions: number, trace: string | null}} HistoryEntry
  * @typedef {{name: string, region: number, tile: Tile, playing: boolean, traced: boolean}} Character
  */
 
@@ -20,7 +20,7 @@
  * @property {Member[]} gateways
  * @property {Region[]} regions by id
  * @property {[number, number, number][]} positions plane, x and y of each player
- * @property {Happening[]} history newest first
+ * @property {HistoryEntry[]} history newest first
  */
 
 const PATIENCE_MS = 60_000;

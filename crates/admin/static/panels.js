@@ -2,7 +2,7 @@
 
 import { colourOf } from "./map.js";
 
-/** @import { Character, Cluster, Happening, Member } from "./api.js" */
+/** @import { Character, Cluster, HistoryEntry, Member } from "./api.js" */
 
 /** A heartbeat that stands this long is flagged. */
 const SILENCE_MS = 3000;
@@ -56,7 +56,7 @@ export function showCluster(cluster) {
   const history = JSON.stringify(cluster.history);
   if (history !== historyShown) {
     historyShown = history;
-    const lines = cluster.history.map((it) => happening(it, cluster.jaeger));
+    const lines = cluster.history.map((it) => historyLine(it, cluster.jaeger));
     part("history").replaceChildren(...(lines.length ? lines : [make("li", "None yet.")]));
   }
 }
@@ -79,16 +79,16 @@ export function showFound(found, cluster) {
 }
 
 /**
- * @param {Happening} happening
+ * @param {HistoryEntry} historyLine
  * @param {string | null} jaeger
  */
-function happening({ at, shard, heir, regions, trace }, jaeger) {
+function historyLine({ at, shard, new_owner: to, regions, trace }, jaeger) {
   const time = make("time", new Date(at).toLocaleTimeString([], { hourCycle: "h23" }));
   time.title = new Date(at).toLocaleString();
   const what = count(regions, "region");
-  const words = heir === null ? [` failed over with ${what}`] : [` gave ${what} to `, badge(heir)];
+  const words = to === null ? [` failed over with ${what}`] : [` gave ${what} to `, badge(to)];
   const line = make("li", time, badge(shard), ...words);
-  line.className = heir === null ? "bad" : "";
+  line.className = to === null ? "bad" : "";
   if (trace && jaeger) {
     line.append(
       " ",

@@ -1,16 +1,17 @@
-//! Where each bot starts, and the part that it plays there.
+//! Where each bot starts, and how it moves there.
 
 use std::time::Duration;
 
 use pampa_store::{Directory, Store, StoreError};
 use pampa_world::{Cell, DIRECTIONS, Direction, Tile, World};
+use pathfinding::prelude::bfs_reach;
 use rand::{rngs::SmallRng, seq::SliceRandom};
 use rustc_hash::{FxHashMap, FxHashSet};
 use tokio::time::{Instant, sleep};
 
-use super::{
+use crate::{
     BotsError, Scenario,
-    gait::{Gait, Lane, walk},
+    movement::{Crossing, Movement, walk},
 };
 
 /// A patch of land with fewer tiles is a pocket, where a bot would only bump into walls.
@@ -22,79 +23,81 @@ const STEADY: Duration = Duration::from_millis(1500);
 const STEADY_LIMIT: Duration = Duration::from_secs(15);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Part {
+pub struct Assignment {
     /// Where it starts, and where it is put back if the game takes it away.
     pub home: Tile,
-    pub gait: Gait,
+    pub movement: Movement,
 }
 
-pub fn cast(
+pub fn assign(
     scenario: Scenario,
     count: usize,
     share: f64,
     world: &World,
     directory: &Directory,
     rng: &mut SmallRng,
-) -> Result<Vec<Part>, BotsError> {
-    let (mut homes, gait) = match scenario {
-        Scenario::Spread => (share_of_land(world, share), Gait::Roam),
-        Scenario::Idle => (share_of_land(world, share), Gait::Stand),
+) -> Result<Vec<Assignment>, BotsError> {
+    let (mut homes, movement) = match scenario {
+        Scenario::Spread => (share_of_land(world, share), Movement::Roam),
+        Scenario::Idle => (share_of_land(world, share), Movement::Stand),
         Scenario::Crowd => {
             let mut land = main_land(world);
             let centre = roomiest_view(world, &land);
             land.retain(|&tile| centre.touches(world.geometry().subregion_cell(tile)));
-            (land, Gait::Within(centre))
+            (land, Movement::Within(centre))
         }
         Scenario::Stroll => {
             let near = |tile: Tile| tile.distance(world.start) <= STROLL;
             let land = flood(world, world.start, near, &mut FxHashSet::default());
-            (land, Gait::Amble { centre: world.start, steps: STROLL })
+            (land, Movement::Stroll { centre: world.start, steps: STROLL })
         }
         Scenario::Border | Scenario::Items => {
-            let mut lanes = lanes(world, directory, rng);
+            let mut crossings = crossings(world, directory, rng);
             if scenario == Scenario::Items {
-                // Two to a lane, so that each has somebody to hand things to.
-                lanes.truncate(count.div_ceil(2));
+                // Two to a crossing, so that each has somebody to hand things to.
+                crossings.truncate(count.div_ceil(2));
             }
-            let parts: Vec<Part> = lanes.iter().cycle().take(count).map(pacer).collect();
-            return if lanes.is_empty() { Err(BotsError::NoBorder) } else { Ok(parts) };
+            if crossings.is_empty() {
+                return Err(BotsError::NoBorder);
+            }
+            return Ok(crossings.iter().cycle().take(count).map(patroller).collect());
         }
     };
     if homes.len() < count {
         return Err(BotsError::NoRoom { room: homes.len(), count });
     }
     let (chosen, _) = homes.partial_shuffle(rng, count);
-    Ok(chosen.iter().map(|&home| Part { home, gait }).collect())
+    Ok(chosen.iter().map(|&home| Assignment { home, movement }).collect())
 }
 
-/// Gives new lanes to the bots whose own no longer cross a shard border, and lists those bots.
-pub fn recast(
-    parts: &mut [Part],
+/// Gives new crossings to the bots whose own are no longer on a shard border, and lists those bots.
+pub fn reassign(
+    assignments: &mut [Assignment],
     world: &World,
     directory: &Directory,
     rng: &mut SmallRng,
 ) -> Vec<usize> {
-    let mut users: FxHashMap<Lane, usize> = FxHashMap::default();
+    let mut users: FxHashMap<Crossing, usize> = FxHashMap::default();
     let mut stranded = Vec::new();
-    for (index, part) in parts.iter().enumerate() {
-        match part.gait {
-            Gait::Pace(lane) if !is_border(world, directory, lane.near, lane.far()) => {
-                stranded.push(index);
-            }
-            Gait::Pace(lane) => *users.entry(lane).or_default() += 1,
-            _ => {}
+    for (index, assignment) in assignments.iter().enumerate() {
+        let Movement::Patrol(crossing) = assignment.movement else { continue };
+        if is_border(world, directory, crossing.near, crossing.far()) {
+            *users.entry(crossing).or_default() += 1;
+        } else {
+            stranded.push(index);
         }
     }
-    let mut lanes = if stranded.is_empty() { Vec::new() } else { lanes(world, directory, rng) };
-    if lanes.is_empty() {
+    let mut crossings =
+        if stranded.is_empty() { Vec::new() } else { crossings(world, directory, rng) };
+    if crossings.is_empty() {
         return Vec::new();
     }
-    lanes.sort_by_key(|lane| users.get(lane).copied());
-    // As many as were lost, so that those who shared a lane still have company.
-    let lost: FxHashSet<Tile> = stranded.iter().map(|&index| parts[index].home).collect();
-    lanes.truncate(lost.len());
-    for (&index, lane) in stranded.iter().zip(lanes.iter().cycle()) {
-        parts[index] = pacer(lane);
+    crossings.sort_by_key(|crossing| users.get(crossing).copied());
+    // As many as were lost, so that those who shared a crossing still have company.
+    let lost: FxHashSet<Tile> = stranded.iter().map(|&index| assignments[index].home).collect();
+    crossings.truncate(lost.len());
+    for (&index, crossing) in stranded.iter().zip(crossings.iter().cycle()) {
+        assignments[index] = patroller(crossing);
     }
     stranded
 }
@@ -119,25 +122,25 @@ pub fn is_border(world: &World, directory: &Directory, a: Tile, b: Tile) -> bool
     a != b && a.and_then(|a| directory.owner(a)) != b.and_then(|b| directory.owner(b))
 }
 
-fn pacer(&lane: &Lane) -> Part {
-    Part { home: lane.near, gait: Gait::Pace(lane) }
+fn patroller(&crossing: &Crossing) -> Assignment {
+    Assignment { home: crossing.near, movement: Movement::Patrol(crossing) }
 }
 
-/// Every place where a bot can pace across a shard border, in random order.
-fn lanes(world: &World, directory: &Directory, rng: &mut SmallRng) -> Vec<Lane> {
+/// Every place where a bot can walk across a shard border, in random order.
+fn crossings(world: &World, directory: &Directory, rng: &mut SmallRng) -> Vec<Crossing> {
     let [width, height] = world.geometry().region_size().map(|side| side as i32);
-    let mut lanes = Vec::new();
+    let mut crossings = Vec::new();
     for region in world.layout.regions() {
         let origin = world.geometry().origin(world.layout.cell(region));
         let east = (0..height).map(|y| (origin.offset(width - 1, y), Direction::East));
         let south = (0..width).map(|x| (origin.offset(x, height - 1), Direction::South));
-        let edge = east.chain(south).map(|(near, across)| Lane { near, across });
-        lanes.extend(
+        let edge = east.chain(south).map(|(near, across)| Crossing { near, across });
+        crossings.extend(
             edge.filter(|l| is_border(world, directory, l.near, l.far()) && l.is_open(world)),
         );
     }
-    lanes.shuffle(rng);
-    lanes
+    crossings.shuffle(rng);
+    crossings
 }
 
 /// Regions are numbered along a curve, so the first of them lie together.
@@ -173,18 +176,12 @@ fn flood(
     inside: impl Fn(Tile) -> bool,
     seen: &mut FxHashSet<Tile>,
 ) -> Vec<Tile> {
-    seen.insert(start);
-    let (mut patch, mut next) = (vec![start], 0);
-    while let Some(&tile) = patch.get(next) {
-        for direction in DIRECTIONS {
-            let to = tile.toward(direction);
-            if inside(to) && !seen.contains(&to) && walk(world, tile, direction).is_some() {
-                seen.insert(to);
-                patch.push(to);
-            }
-        }
-        next += 1;
-    }
+    let steps = |&tile: &Tile| {
+        let next = DIRECTIONS.into_iter().filter_map(move |way| walk(world, tile, way));
+        next.filter(|&to| inside(to) && !seen.contains(&to))
+    };
+    let patch = Vec::from_iter(bfs_reach(start, steps));
+    seen.extend(&patch);
     patch
 }
 

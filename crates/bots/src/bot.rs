@@ -10,21 +10,21 @@ use tokio::{
     time::{Instant, sleep_until, timeout},
 };
 
-use super::{
+use crate::{
     BotsError, Scenario,
-    cast::Part,
-    gait::{Gait, STEP_INTERVAL, Walker},
+    assignment::Assignment,
+    movement::{Movement, STEP_INTERVAL, Walker},
+    observer::Observer,
+    prediction::Prediction,
     swarm::{Presence, Swarm},
     trader::Trader,
-    trail::Trail,
     truth::Truth,
-    witness::Witness,
 };
-use crate::{Client, ClientError, Gateways};
+use pampa_client::{Client, ClientError, Gateways};
 
 /// How long no gateway may answer, at the start and after a lost connection.
-const FIRST_PATIENCE: Duration = Duration::from_secs(10);
-const LATER_PATIENCE: Duration = Duration::from_secs(60);
+const CONNECT_LIMIT: Duration = Duration::from_secs(10);
+const RECONNECT_LIMIT: Duration = Duration::from_secs(60);
 const ENTER_LIMIT: Duration = Duration::from_secs(60);
 /// A bot that enters farther than this from its home was left in the world by an earlier run.
 const NEAR_HOME: u32 = 40;
@@ -33,7 +33,7 @@ const BUSY_VIEW: usize = 150;
 
 pub enum Order {
     Walk(Instant),
-    Recast(Part),
+    Reassign(Assignment),
     Compare(Arc<Truth>, oneshot::Sender<Result<usize, String>>),
 }
 
@@ -47,8 +47,8 @@ pub struct Bot {
     bytes_counted: u64,
     home: Tile,
     walker: Walker,
-    trail: Trail,
-    witness: Witness,
+    prediction: Prediction,
+    observer: Observer,
     trader: Option<Trader>,
     /// When its next step is, while it walks.
     due: Option<Instant>,
@@ -59,16 +59,16 @@ impl Bot {
         swarm: Arc<Swarm>,
         index: usize,
         token: String,
-        part: Part,
+        assignment: Assignment,
     ) -> Result<Self, BotsError> {
         let mut gateways = swarm.settings.gateways.clone();
         let first = index.checked_rem(gateways.addresses.len()).unwrap_or(0);
         gateways.addresses.rotate_left(first);
-        let entering = timeout(ENTER_LIMIT, Client::resume_any(&gateways, &token, FIRST_PATIENCE));
+        let entering = timeout(ENTER_LIMIT, Client::resume_any(&gateways, &token, CONNECT_LIMIT));
         let mut client =
             entering.await.map_err(|_| BotsError::NoShard)?.map_err(BotsError::Enter)?;
 
-        let mut walker = Walker::new(part.gait, swarm.settings.seed, index);
+        let mut walker = Walker::new(assignment.movement, swarm.settings.seed, index);
         let mut trader = None;
         if swarm.settings.scenario == Scenario::Items {
             // A new character has been given its kit by the time that a command is answered.
@@ -76,12 +76,13 @@ impl Bot {
             _ = client.answer(turn).await.map_err(BotsError::Enter)?;
             trader = Some(Trader::new(index, SmallRng::from_rng(&mut walker.rng)));
         }
-        let mut trail = Trail::new(index);
-        trail.displaced = client.view().tile().is_some_and(|at| at.distance(part.home) > NEAR_HOME);
+        let mut prediction = Prediction::new(index);
+        prediction.displaced =
+            client.view().tile().is_some_and(|at| at.distance(assignment.home) > NEAR_HOME);
         Ok(Self {
             walker,
-            witness: Witness::new(&swarm, index),
-            home: part.home,
+            observer: Observer::new(&swarm, index),
+            home: assignment.home,
             bytes_counted: 0,
             due: None,
             swarm,
@@ -89,7 +90,7 @@ impl Bot {
             gateways,
             token,
             client,
-            trail,
+            prediction,
             trader,
         })
     }
@@ -97,7 +98,7 @@ impl Bot {
     /// Plays until `orders` closes, and then logs out.
     pub async fn run(mut self, mut orders: mpsc::Receiver<Order>) {
         while let Err(error) = self.play(&mut orders).await {
-            let resumed = if error.is_passing() { self.resume(&error).await } else { Err(error) };
+            let resumed = if error.is_temporary() { self.resume(&error).await } else { Err(error) };
             if let Err(error) = resumed {
                 return self.give_up(&error);
             }
@@ -109,34 +110,35 @@ impl Bot {
         let timer = sleep_until(Instant::now());
         tokio::pin!(timer);
         loop {
-            if self.trail.displaced && self.due.is_some() && self.swarm.lock().walking {
+            if self.prediction.displaced && self.due.is_some() && self.swarm.lock().walking {
                 Box::pin(self.go_home()).await?;
             }
             if let Some(due) = self.due.filter(|&due| due != timer.deadline()) {
                 timer.as_mut().reset(due);
             }
-            let (walking, stands) = (self.due.is_some(), self.walker.gait == Gait::Stand);
+            let (walking, stands) = (self.due.is_some(), self.walker.movement == Movement::Stand);
             tokio::select! {
                 biased;
                 heard = self.listen() => heard?,
                 () = &mut timer, if walking => {
-                    orders.try_recv().into_iter().for_each(|order| self.obey(order));
-                    self.take_turn().await?;
+                    orders.try_recv().into_iter().for_each(|order| self.on_order(order));
+                    if let Some(action) = self.decide() { self.client.act(action).await?; }
                 }
-                // One that has turns looks for orders then, and not at everything that it reads.
+                // A walking bot looks for orders at each step, not at each message that it reads.
                 order = orders.recv(), if !walking || stands => match order {
-                    Some(order) => self.obey(order),
+                    Some(order) => self.on_order(order),
                     None => return Ok(()),
                 },
             }
         }
     }
 
-    fn obey(&mut self, order: Order) {
+    fn on_order(&mut self, order: Order) {
         match order {
             Order::Walk(start) => self.due = Some(start + self.walker.phase),
-            Order::Recast(part) => {
-                (self.home, self.walker.gait, self.trail.displaced) = (part.home, part.gait, true);
+            Order::Reassign(assignment) => {
+                (self.home, self.walker.movement, self.prediction.displaced) =
+                    (assignment.home, assignment.movement, true);
             }
             Order::Compare(truth, reply) => _ = reply.send(truth.compare(self.client.view())),
         }
@@ -144,25 +146,18 @@ impl Bot {
 
     /// Takes in what comes next. Safe to cancel.
     async fn listen(&mut self) -> Result<(), ClientError> {
-        let Self { swarm, client, trail, witness, trader, .. } = self;
-        let notice = |event| {
-            witness.notice(swarm, &event);
-            trail.notice(swarm, &event);
-            trader.iter_mut().for_each(|trader| trader.notice(swarm, &event));
+        let Self { swarm, client, prediction, observer, trader, .. } = self;
+        let on_event = |event| {
+            observer.on_event(swarm, &event);
+            prediction.on_event(swarm, &event);
+            trader.iter_mut().for_each(|trader| trader.on_event(swarm, &event));
         };
-        client.receive(notice).await?;
+        client.receive(on_event).await?;
         let report = &mut self.swarm.lock().report;
-        report.moves_received += std::mem::take(&mut self.witness.moves);
+        report.moves_received += std::mem::take(&mut self.observer.moves);
         report.bytes_received += self.client.bytes_received() - self.bytes_counted;
         self.bytes_counted = self.client.bytes_received();
         Ok(())
-    }
-
-    async fn take_turn(&mut self) -> Result<(), ClientError> {
-        match self.decide() {
-            Some(action) => self.client.act(action).await.map(drop),
-            None => Ok(()),
-        }
     }
 
     fn decide(&mut self) -> Option<Action> {
@@ -170,25 +165,25 @@ impl Bot {
         let shared = &mut *swarm.lock();
         let due = self.due.take().filter(|_| shared.walking)?;
         // One that stands has no schedule to keep, but it is still to be put back if it dies.
-        let stands = self.walker.gait == Gait::Stand;
+        let stands = self.walker.movement == Movement::Stand;
         self.due = Some(due + if stands { Duration::from_secs(3600) } else { STEP_INTERVAL });
-        shared.schedule_lag.saturating_record(due.elapsed().as_micros() as u64);
+        shared.schedule_lag.record(due.elapsed());
         if !view.can_command() {
             shared.report.steps_shed += 1;
             return None;
         }
         if let Some(action) = self.trader.as_mut().and_then(|t| t.choose(swarm, shared, view)) {
-            self.trail.send(swarm, shared, None);
+            self.prediction.send(swarm, shared, None);
             return Some(action);
         }
         let entities = view.entities();
         let is_free = |tile| {
-            !self.trail.is_claimed_by_another(shared, tile)
+            !self.prediction.is_claimed_by_another(shared, tile)
                 && (entities.len() > BUSY_VIEW
                     || !entities.values().any(|e| e.solid && e.tile == tile))
         };
-        let direction = self.walker.choose(&swarm.world, self.trail.tip()?, is_free)?;
-        self.trail.send(swarm, shared, Some((direction, due)));
+        let direction = self.walker.choose(&swarm.world, self.prediction.tip()?, is_free)?;
+        self.prediction.send(swarm, shared, Some((direction, due)));
         Some(Action::Step(direction.into()))
     }
 
@@ -202,12 +197,12 @@ impl Bot {
         }
         self.client.logout().await?;
         self.listen().await?;
-        self.trail.forget(&mut self.swarm.lock());
+        self.prediction.forget(&mut self.swarm.lock());
         let Swarm { settings, store, world, .. } = &*self.swarm;
-        let roll = [(settings.scenario.name(settings.seed, self.index), self.home)];
-        if let Ok(mut placed) = store.enlist_bots(&world.layout, &roll).await {
+        let homes = [(settings.scenario.bot_name(settings.seed, self.index), self.home)];
+        if let Ok(mut placed) = store.create_bots(&world.layout, &homes).await {
             self.token = placed.remove(0).token;
-            self.trail.displaced = false;
+            self.prediction.displaced = false;
             self.swarm.lock().report.relocations += 1;
         }
         self.client.resume(&self.token).await?;
@@ -221,12 +216,12 @@ impl Bot {
             let shared = &mut *self.swarm.lock();
             shared.report.disconnects += u64::from(!matches!(error, ClientError::LoginFailed(_)));
             shared.members[self.index].presence = Presence::Away;
-            self.trail.forget(shared).unwrap_or_else(Instant::now)
+            self.prediction.forget(shared).unwrap_or_else(Instant::now)
         };
         let addresses = &mut self.gateways.addresses;
         let lost = addresses.iter().position(|address| address == self.client.gateway());
         addresses.rotate_left(lost.map_or(0, |lost| lost + 1));
-        self.client = Client::resume_any(&self.gateways, &self.token, LATER_PATIENCE).await?;
+        self.client = Client::resume_any(&self.gateways, &self.token, RECONNECT_LIMIT).await?;
         self.bytes_counted = 0;
         self.swarm.lock().report.pause(waiting_since.elapsed());
         self.come_back();
@@ -235,7 +230,7 @@ impl Bot {
 
     /// Takes up the schedule again, without the steps that fell due while it was away.
     fn come_back(&mut self) {
-        self.witness = Witness::new(&self.swarm, self.index);
+        self.observer = Observer::new(&self.swarm, self.index);
         self.trader.iter_mut().for_each(Trader::forget);
         let shared = &mut *self.swarm.lock();
         let member = &mut shared.members[self.index];
@@ -248,7 +243,7 @@ impl Bot {
 
     fn give_up(&mut self, error: &ClientError) {
         let shared = &mut *self.swarm.lock();
-        self.trail.forget(shared);
+        self.prediction.forget(shared);
         let presence = std::mem::replace(&mut shared.members[self.index].presence, Presence::Gone);
         match error {
             ClientError::Violation(what) => {

@@ -9,7 +9,7 @@ use tokio::{
     time::{Instant, sleep, timeout},
 };
 
-use super::{
+use crate::{
     BotsError, Report,
     bot::Order,
     swarm::{Presence, Swarm},
@@ -28,35 +28,22 @@ pub async fn check(
     rpc: &Rpc,
     report: &mut Report,
 ) -> Result<Arc<Truth>, BotsError> {
-    let outcome = settle(swarm, orders, rpc, report).await;
-    if let Err(cause) = Truth::read(swarm, rpc, Some(Duration::ZERO)).await {
-        tracing::warn!(cause, "a shard's creatures stay still until the hold runs out");
-    }
-    outcome
-}
-
-async fn settle(
-    swarm: &Swarm,
-    orders: &[mpsc::Sender<Order>],
-    rpc: &Rpc,
-    report: &mut Report,
-) -> Result<Arc<Truth>, BotsError> {
     let start = Instant::now();
     let is_here = |&index: &usize| swarm.lock().members[index].presence != Presence::Gone;
     let mut doubtful: Vec<usize> = (0..orders.len()).filter(is_here).collect();
     let mut earlier: Option<Arc<Truth>> = None;
-    loop {
+    let outcome = loop {
         let last_round = start.elapsed() > swarm.settings.settle;
         let mut truth = match Truth::read(swarm, rpc, Some(HOLD)).await {
             Ok(truth) => truth,
-            Err(cause) if last_round => return Err(BotsError::Inspect(cause)),
+            Err(cause) if last_round => break Err(BotsError::Inspect(cause)),
             Err(_) => {
                 sleep(PAUSE).await;
                 continue;
             }
         };
         if let Some(earlier) = &earlier {
-            truth.excuse_restless(earlier, |id| swarm.indices.contains_key(&id));
+            truth.ignore_moving(earlier, |id| swarm.indices.contains_key(&id));
         }
         let truth = Arc::new(truth);
         let verdicts = join_all(doubtful.iter().map(|&i| compare(&orders[i], truth.clone()))).await;
@@ -78,11 +65,15 @@ async fn settle(
             report.settle_ms = start.elapsed().as_millis() as u64;
             report.views_checked += doubtful.len() as u64;
             faults.into_iter().for_each(|fault| report.violation(fault));
-            return Ok(truth);
+            break Ok(truth);
         }
         earlier = Some(truth);
         sleep(PAUSE).await;
+    };
+    if let Err(cause) = Truth::read(swarm, rpc, Some(Duration::ZERO)).await {
+        tracing::warn!(cause, "a shard's creatures stay still until the hold runs out");
     }
+    outcome
 }
 
 async fn compare(bot: &mpsc::Sender<Order>, truth: Arc<Truth>) -> Result<usize, String> {

@@ -2,13 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use pampa_proto::feed::Record;
-use pampa_store::CountedItem;
+use pampa_proto::feed::EntityInfo;
+use pampa_store::StoredItem;
 use pampa_world::{EntityId, Tile};
 use rustc_hash::FxHashMap;
 
-use super::Report;
-use crate::Player;
+use crate::Report;
+use pampa_client::Player;
 
 /// A bot by its index, or with `None` the rest of the world.
 pub type Owner = Option<usize>;
@@ -18,7 +18,7 @@ type Balances = BTreeMap<(u32, Owner), i64>;
 
 /// The database's items, by holder. `None` holds those on the ground.
 #[derive(Debug)]
-pub struct Stock(FxHashMap<Option<EntityId>, Vec<CountedItem>>);
+pub struct Stock(FxHashMap<Option<EntityId>, Vec<StoredItem>>);
 
 #[derive(Debug, Default)]
 pub struct Ledger {
@@ -30,7 +30,7 @@ pub struct Ledger {
 }
 
 impl Stock {
-    pub fn new(items: impl IntoIterator<Item = CountedItem>) -> Self {
+    pub fn new(items: impl IntoIterator<Item = StoredItem>) -> Self {
         let mut stock = Self(FxHashMap::default());
         items.into_iter().for_each(|item| stock.0.entry(item.holder).or_default().push(item));
         stock
@@ -47,11 +47,11 @@ impl Stock {
     }
 
     /// How the items that the shards have on the ground differ from the database's.
-    pub fn compare_ground<'a>(&self, lying: impl Iterator<Item = &'a Record>) -> Vec<String> {
+    pub fn compare_ground<'a>(&self, lying: impl Iterator<Item = &'a EntityInfo>) -> Vec<String> {
         let mut stored: FxHashMap<u64, (u32, u32, Option<Tile>)> =
             self.held_by(None).map(|i| (i.id.0, (i.definition, i.amount, i.tile))).collect();
         let mut faults = Vec::new();
-        for &Record { id, definition, amount, tile, .. } in lying {
+        for &EntityInfo { id, definition, amount, tile, .. } in lying {
             let (shown, row) = ((definition, amount, tile.map(Tile::from)), stored.remove(&id));
             if row != Some(shown) {
                 faults.push(format!("P5: item {id} lies as {shown:?}, but is stored as {row:?}"));
@@ -61,11 +61,11 @@ impl Stock {
         faults
     }
 
-    fn held_by(&self, holder: Option<EntityId>) -> impl Iterator<Item = &CountedItem> {
+    fn held_by(&self, holder: Option<EntityId>) -> impl Iterator<Item = &StoredItem> {
         self.0.get(&holder).into_iter().flatten()
     }
 
-    fn items(&self) -> impl Iterator<Item = &CountedItem> {
+    fn items(&self) -> impl Iterator<Item = &StoredItem> {
         self.0.values().flatten()
     }
 }
@@ -127,7 +127,7 @@ mod tests {
     /// What bot 0, bot 1 and the ground have of one kind.
     fn stock(amounts: [u32; 3]) -> Stock {
         let holders = [Some(EntityId(10)), Some(EntityId(11)), None].into_iter().zip(amounts);
-        Stock::new(holders.map(|(holder, amount)| CountedItem {
+        Stock::new(holders.map(|(holder, amount)| StoredItem {
             id: EntityId(amount.into()),
             definition: 1,
             amount,

@@ -2,39 +2,39 @@
 
 use std::time::Duration;
 
-use pampa_world::{Cell, DIRECTIONS, Direction, Step, Tile, World};
+use pampa_world::{Cell, DIRECTIONS, Direction, Step, Tile, World, opposite};
 use rand::{RngExt, SeedableRng, rngs::SmallRng, seq::SliceRandom};
 
 /// 4.5 steps a second.
 pub const STEP_INTERVAL: Duration = Duration::from_nanos(1_000_000_000 * 2 / 9);
 /// The chance that a wanderer goes straight on where it can.
 const STRAIGHT_ON: f64 = 0.85;
-/// Steps after which a pacer that has not reached the end of its lane turns round.
-const PATIENCE: u32 = 8;
+/// Steps after which a patroller that has not reached the end of its crossing goes back.
+const PATROL_STEPS: u32 = 8;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Gait {
+pub enum Movement {
     Stand,
     Roam,
     /// Keeps inside the view of this subregion.
     Within(Cell),
     /// Keeps within so many steps of a place, and often rests.
-    Amble {
+    Stroll {
         centre: Tile,
         steps: u32,
     },
-    Pace(Lane),
+    Patrol(Crossing),
 }
 
 /// Four tiles in a line, two on each side of a region's edge.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Lane {
+pub struct Crossing {
     /// The last tile before the edge.
     pub near: Tile,
     pub across: Direction,
 }
 
-impl Lane {
+impl Crossing {
     /// The first tile beyond the edge.
     pub fn far(self) -> Tile {
         self.near.toward(self.across)
@@ -56,23 +56,23 @@ impl Lane {
 /// What a bot remembers from step to step.
 #[derive(Debug)]
 pub struct Walker {
-    pub gait: Gait,
+    pub movement: Movement,
     /// Where in each interval its step falls.
     pub phase: Duration,
     pub rng: SmallRng,
     heading: Direction,
     outward: bool,
-    /// Steps left before a pacer turns round, or turns left of an ambler's walk or rest.
+    /// Steps left before a patroller goes back, or intervals left of a stroller's walk or rest.
     countdown: u32,
 }
 
 impl Walker {
     /// The bot at `index` of the run that has `seed`.
-    pub fn new(gait: Gait, seed: u64, index: usize) -> Self {
+    pub fn new(movement: Movement, seed: u64, index: usize) -> Self {
         let mut rng = SmallRng::seed_from_u64(seed.rotate_left(32) ^ index as u64);
         let phase = STEP_INTERVAL.mul_f64(rng.random());
         let heading = DIRECTIONS[rng.random_range(0..4)];
-        Self { gait, phase, rng, heading, outward: true, countdown: PATIENCE }
+        Self { movement, phase, rng, heading, outward: true, countdown: PATROL_STEPS }
     }
 
     /// The next step from `at`, or `None` for a rest.
@@ -87,15 +87,15 @@ impl Walker {
         let mut ways = DIRECTIONS;
         ways.shuffle(&mut self.rng);
         self.countdown = self.countdown.saturating_sub(1);
-        match self.gait {
-            Gait::Stand => return None,
-            Gait::Pace(lane) => {
-                if self.countdown == 0 || at == lane.end(self.outward) {
-                    (self.outward, self.countdown) = (!self.outward, PATIENCE);
+        match self.movement {
+            Movement::Stand => return None,
+            Movement::Patrol(crossing) => {
+                if self.countdown == 0 || at == crossing.end(self.outward) {
+                    (self.outward, self.countdown) = (!self.outward, PATROL_STEPS);
                 }
                 // Round an obstacle sideways, not back.
-                let (goal, back) = (lane.end(self.outward), opposite(self.heading));
-                let ahead = if self.outward { lane.across } else { opposite(lane.across) };
+                let (goal, back) = (crossing.end(self.outward), opposite(self.heading));
+                let ahead = if self.outward { crossing.across } else { opposite(crossing.across) };
                 ways.sort_by_key(|&way| {
                     (
                         at.toward(way).distance(goal),
@@ -104,20 +104,20 @@ impl Walker {
                     )
                 });
             }
-            Gait::Amble { .. } if self.countdown == 0 => {
+            Movement::Stroll { .. } if self.countdown == 0 => {
                 (self.outward, self.countdown) = (!self.outward, self.rng.random_range(4..16));
                 return None;
             }
-            Gait::Amble { .. } if !self.outward => return None,
+            Movement::Stroll { .. } if !self.outward => return None,
             _ => {
                 let straight = self.rng.random_bool(STRAIGHT_ON);
                 let (heading, back) = (self.heading, opposite(self.heading));
                 ways.sort_by_key(|&way| (way == back, (way == heading) != straight));
             }
         }
-        let allowed = |tile: Tile| match self.gait {
-            Gait::Within(centre) => centre.touches(world.geometry().subregion_cell(tile)),
-            Gait::Amble { centre, steps } => tile.distance(centre) <= steps,
+        let allowed = |tile: Tile| match self.movement {
+            Movement::Within(centre) => centre.touches(world.geometry().subregion_cell(tile)),
+            Movement::Stroll { centre, steps } => tile.distance(centre) <= steps,
             _ => true,
         };
         let fault = |&way: &Direction| match walk(world, at, way) {
@@ -138,8 +138,4 @@ pub fn walk(world: &World, from: Tile, direction: Direction) -> Option<Tile> {
         Step::Walk(to) if world.terrain(to).is_land() => Some(to),
         _ => None,
     }
-}
-
-pub fn opposite(direction: Direction) -> Direction {
-    DIRECTIONS[(direction as usize + 2) % 4]
 }

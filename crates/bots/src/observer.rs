@@ -1,4 +1,4 @@
-//! What one bot makes of the others' comings and goings: latency and flicker.
+//! What one bot measures of the others: latency and flicker.
 
 use std::time::Duration;
 
@@ -6,11 +6,11 @@ use pampa_world::{Cell, EntityId, Kind, Tile};
 use rustc_hash::FxHashMap;
 use tokio::time::Instant;
 
-use super::{
+use crate::{
     Scenario,
-    swarm::{Presence, Stride, Swarm},
+    swarm::{Presence, SentStep, Swarm},
 };
-use crate::{Departure, Event};
+use pampa_client::{Departure, Event};
 
 /// About how many others each bot times when it sees them: in a crowd, and elsewhere. Timing every
 /// pair would cost more than the servers do.
@@ -23,7 +23,7 @@ const FLICKER_STEPS: u32 = 10;
 const SETTLED_IN: Duration = Duration::from_secs(10);
 
 #[derive(Debug)]
-pub struct Witness {
+pub struct Observer {
     index: usize,
     /// It times the bots whose hashed ids are like its index in these bits.
     sampling: u64,
@@ -38,12 +38,12 @@ pub struct Witness {
 #[derive(Debug)]
 struct Timed {
     index: usize,
-    /// The serial of its last stride that this bot saw, or that came before its entry.
+    /// The serial of its last step that this bot saw, or that came before its entry.
     seen: u64,
     has_moved: bool,
 }
 
-impl Witness {
+impl Observer {
     pub fn new(swarm: &Swarm, index: usize) -> Self {
         let crowded = swarm.settings.scenario == Scenario::Crowd;
         let one_in = swarm.settings.count.div_ceil(if crowded { TIMED_IN_A_CROWD } else { TIMED });
@@ -53,7 +53,7 @@ impl Witness {
     }
 
     #[inline]
-    pub fn notice(&mut self, swarm: &Swarm, event: &Event) {
+    pub fn on_event(&mut self, swarm: &Swarm, event: &Event) {
         match *event {
             Event::Moved { id, from, to } if from != to => {
                 self.moves += 1;
@@ -63,7 +63,7 @@ impl Witness {
                     timed.time(swarm, from, to);
                 }
             }
-            _ => self.notice_presence(swarm, event),
+            _ => self.on_presence(swarm, event),
         }
     }
 
@@ -73,13 +73,13 @@ impl Witness {
         (mixed ^ self.index as u64) & self.sampling == 0
     }
 
-    fn notice_presence(&mut self, swarm: &Swarm, event: &Event) {
+    fn on_presence(&mut self, swarm: &Swarm, event: &Event) {
         match *event {
             Event::Entered { id, kind, tile } => {
                 let index = || swarm.indices.get(&id).copied();
                 if let Some(index) = self.samples(id).then(index).flatten() {
-                    let strides = &swarm.lock().members[index].strides;
-                    let seen = strides.iter().rfind(|s| s.answered).map_or(0, |s| s.serial);
+                    let steps = &swarm.lock().members[index].steps;
+                    let seen = steps.iter().rfind(|s| s.answered).map_or(0, |s| s.serial);
                     self.timed.insert(id, Timed { index, seen, has_moved: false });
                 }
                 self.vanished.retain(|(.., at)| at.elapsed() < FLICKER_TIME);
@@ -123,23 +123,22 @@ fn should_have_stayed(swarm: &Swarm, kind: Kind, bot: Option<usize>) -> bool {
 impl Timed {
     fn time(&mut self, swarm: &Swarm, from: Tile, to: Tile) {
         let shared = &mut *swarm.lock();
-        let strides = &shared.members[self.index].strides;
-        let fresh = strides.iter().rev().take_while(|stride| stride.serial > self.seen).count();
-        let unseen = || strides.range(strides.len() - fresh..);
+        let steps = &shared.members[self.index].steps;
+        let fresh = steps.iter().rev().take_while(|step| step.serial > self.seen).count();
+        let unseen = || steps.range(steps.len() - fresh..);
         let direction = from.direction_to(to);
-        let fits = |s: &&Stride| s.to == to && direction.is_none_or(|way| way == s.direction);
-        // A move can arrive before or after the mover's own answer, and a pacer repeats its steps.
-        let newest_answered = unseen().filter(fits).rfind(|stride| stride.answered);
+        let fits = |s: &&SentStep| s.to == to && direction.is_none_or(|way| way == s.direction);
+        // A move can arrive before or after the mover's own answer, and a patroller repeats its steps.
+        let newest_answered = unseen().filter(fits).rfind(|step| step.answered);
         let Some(last) = newest_answered.or_else(|| unseen().find(fits)) else { return };
 
         // Steps that were merged into this move have been waiting to be seen as well.
         let first = if self.has_moved { self.seen + 1 } else { last.serial };
         let now = Instant::now();
-        for stride in unseen().filter(|s| (first..=last.serial).contains(&s.serial)) {
-            let micros = (now - stride.due).as_micros() as u64;
-            match stride.crosses_border {
-                true => shared.border_latency.saturating_record(micros),
-                false => shared.plain_latency.saturating_record(micros),
+        for step in unseen().filter(|s| (first..=last.serial).contains(&s.serial)) {
+            match step.crosses_border {
+                true => shared.border_latency.record(now - step.due),
+                false => shared.plain_latency.record(now - step.due),
             }
         }
         (self.seen, self.has_moved) = (last.serial, true);

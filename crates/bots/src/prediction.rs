@@ -1,26 +1,22 @@
 //! One bot's own commands: what is unanswered, and where it will stand if they all succeed.
 
-use std::collections::VecDeque;
-
 use pampa_world::{Direction, Step, Tile};
 use tokio::time::Instant;
 
-use super::{
-    cast::is_border,
-    swarm::{Shared, Stride, Swarm},
+use crate::{
+    assignment::is_border,
+    swarm::{SentStep, Shared, Swarm},
 };
-use crate::Event;
+use pampa_client::Event;
 
-/// Answered strides kept for the others to time: about seven seconds' worth.
-const STRIDES_KEPT: usize = 32;
+/// Answered steps kept for the others to time: about seven seconds' worth.
+const STEPS_KEPT: usize = 32;
 /// A jump of the bot's own position up to this far is a step back. A longer one is a teleport.
 const STEP_BACK: u32 = 4;
 
 #[derive(Debug, Default)]
-pub struct Trail {
+pub struct Prediction {
     index: usize,
-    /// When each unanswered command was sent, and whether it is a step.
-    unanswered: VecDeque<(Instant, bool)>,
     serial: u64,
     /// Where the answers so far have put it. `None` before its first position.
     expected: Option<Tile>,
@@ -30,7 +26,7 @@ pub struct Trail {
     pub displaced: bool,
 }
 
-impl Trail {
+impl Prediction {
     pub fn new(index: usize) -> Self {
         Self { index, ..Self::default() }
     }
@@ -46,16 +42,14 @@ impl Trail {
 
     /// Notes a command that is about to be sent: a step and when it was due, or any other.
     pub fn send(&mut self, swarm: &Swarm, shared: &mut Shared, step: Option<(Direction, Instant)>) {
-        let now = Instant::now();
-        self.unanswered.push_back((now, step.is_some()));
         let member = &mut shared.members[self.index];
-        member.waiting_since.get_or_insert(now);
+        member.unanswered.push_back((Instant::now(), step.is_some()));
         let Some(((direction, due), from)) = step.zip(self.tip()) else { return };
         let to = from.toward(direction);
         let crosses_border = is_border(&swarm.world, &shared.directory, from, to);
         self.serial += 1;
         let serial = self.serial;
-        member.strides.push_back(Stride {
+        member.steps.push_back(SentStep {
             serial,
             direction,
             to,
@@ -68,7 +62,7 @@ impl Trail {
     }
 
     #[inline]
-    pub fn notice(&mut self, swarm: &Swarm, event: &Event) {
+    pub fn on_event(&mut self, swarm: &Swarm, event: &Event) {
         match event {
             Event::Answered { refusal, .. } => self.answer(swarm, refusal.as_deref()),
             &Event::Position(tile) => self.place(&mut swarm.lock(), tile),
@@ -79,40 +73,39 @@ impl Trail {
     /// Forgets a login that has ended. Returns when its oldest unanswered command was sent.
     pub fn forget(&mut self, shared: &mut Shared) -> Option<Instant> {
         self.claimed.drain(..).for_each(|tile| _ = shared.claims.remove(&tile));
-        self.unanswered.clear();
         self.expected = None;
-        shared.members[self.index].strides.clear();
-        shared.members[self.index].waiting_since.take()
+        let member = &mut shared.members[self.index];
+        member.steps.clear();
+        member.unanswered.drain(..).next().map(|(sent, _)| sent)
     }
 
     fn answer(&mut self, swarm: &Swarm, refusal: Option<&str>) {
-        let Some((sent, is_step)) = self.unanswered.pop_front() else { return };
         let Shared { members, report, .. } = &mut *swarm.lock();
         let member = &mut members[self.index];
-        member.waiting_since = self.unanswered.front().map(|&(sent, _)| sent);
+        let Some((sent, is_step)) = member.unanswered.pop_front() else { return };
         report.pause(sent.elapsed());
         if let Some(reason) = refusal {
             *report.refusals.entry(reason.into()).or_default() += 1;
         }
         let oldest = member.first_unanswered();
-        if !is_step || oldest == member.strides.len() {
+        if !is_step || oldest == member.steps.len() {
             return;
         }
         if refusal.is_some() {
             report.steps_refused += 1;
-            member.strides.remove(oldest);
+            member.steps.remove(oldest);
             return;
         }
-        let stride = &mut member.strides[oldest];
-        stride.answered = true;
+        let step = &mut member.steps[oldest];
+        step.answered = true;
         report.steps += 1;
-        report.shard_crossings += u64::from(stride.crosses_border);
+        report.shard_crossings += u64::from(step.crosses_border);
         self.expected = self.expected.map(|from| {
-            self.displaced |= matches!(swarm.world.step(from, stride.direction), Step::Teleport(_));
-            from.toward(stride.direction)
+            self.displaced |= matches!(swarm.world.step(from, step.direction), Step::Teleport(_));
+            from.toward(step.direction)
         });
-        if oldest >= STRIDES_KEPT {
-            member.strides.pop_front();
+        if oldest >= STEPS_KEPT {
+            member.steps.pop_front();
         }
     }
 
@@ -126,9 +119,9 @@ impl Trail {
         self.claimed.push(tile);
         let mut at = tile;
         let member = &mut shared.members[self.index];
-        for stride in member.strides.range_mut(member.first_unanswered()..) {
-            at = at.toward(stride.direction);
-            stride.to = at;
+        for step in member.steps.range_mut(member.first_unanswered()..) {
+            at = at.toward(step.direction);
+            step.to = at;
             self.claimed.push(at);
         }
         shared.claims.extend(&self.claimed);

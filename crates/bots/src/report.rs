@@ -62,27 +62,44 @@ pub struct Percentiles {
     pub samples: u64,
 }
 
-impl Percentiles {
-    pub(super) fn of(micros: &Histogram<u32>) -> Self {
-        let at = |quantile| (micros.value_at_quantile(quantile) as f64 / 10.0).round() / 100.0;
-        Self { p50: at(0.5), p99: at(0.99), max: at(1.0), samples: micros.len() }
+/// Samples of up to an hour, kept to two significant digits.
+pub struct Times(Histogram<u32>);
+
+impl Default for Times {
+    fn default() -> Self {
+        Self(Histogram::new_with_max(3_600_000_000, 2).expect("valid bounds"))
+    }
+}
+
+impl Times {
+    pub fn record(&mut self, time: Duration) {
+        self.0.saturating_record(time.as_micros() as u64);
+    }
+
+    pub fn percentiles(&self) -> Percentiles {
+        let at = |quantile| (self.0.value_at_quantile(quantile) as f64 / 10.0).round() / 100.0;
+        Percentiles { p50: at(0.5), p99: at(0.99), max: at(1.0), samples: self.0.len() }
+    }
+
+    pub(crate) fn merged_with(&self, other: &Self) -> Self {
+        Self(self.0.clone() + &other.0)
     }
 }
 
 impl Report {
-    pub(super) fn violation(&mut self, what: String) {
+    pub fn violation(&mut self, what: String) {
         self.violations += 1;
         self.fault(what);
     }
 
-    pub(super) fn fault(&mut self, what: String) {
+    pub fn fault(&mut self, what: String) {
         if self.faults.len() < FAULTS_KEPT {
             tracing::error!("{what}");
             self.faults.push(what);
         }
     }
 
-    pub(super) fn pause(&mut self, pause: Duration) {
+    pub(crate) fn pause(&mut self, pause: Duration) {
         self.longest_pause_ms = self.longest_pause_ms.max(pause.as_millis() as u64);
     }
 }

@@ -6,13 +6,12 @@ use std::{
     time::Duration,
 };
 
-use hdrhistogram::Histogram;
 use pampa_store::{Directory, Store};
 use pampa_world::{Direction, EntityId, Tile, World};
 use rustc_hash::{FxHashMap, FxHashSet};
 use tokio::time::Instant;
 
-use super::{Percentiles, Report, Settings, ledger::Ledger};
+use crate::{Report, Settings, Times, ledger::Ledger};
 
 pub struct Swarm {
     pub settings: Settings,
@@ -22,6 +21,7 @@ pub struct Swarm {
     shared: Mutex<Shared>,
 }
 
+#[derive(Default)]
 pub struct Shared {
     pub directory: Directory,
     pub walking: bool,
@@ -31,9 +31,9 @@ pub struct Shared {
     /// The counts so far.
     pub report: Report,
     pub ledger: Ledger,
-    pub plain_latency: Histogram<u32>,
-    pub border_latency: Histogram<u32>,
-    pub schedule_lag: Histogram<u32>,
+    pub plain_latency: Times,
+    pub border_latency: Times,
+    pub schedule_lag: Times,
 }
 
 /// What the others may know of one bot.
@@ -43,9 +43,9 @@ pub struct Member {
     /// When it last came back from being away.
     pub returned: Option<Instant>,
     /// Its unanswered steps and its last few accepted ones, oldest first.
-    pub strides: VecDeque<Stride>,
-    /// When the oldest of its unanswered commands was sent.
-    pub waiting_since: Option<Instant>,
+    pub steps: VecDeque<SentStep>,
+    /// When each unanswered command was sent, and whether it is a step.
+    pub unanswered: VecDeque<(Instant, bool)>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -58,8 +58,8 @@ pub enum Presence {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub struct Stride {
-    /// Rises through the bot's whole life, from 1.
+pub struct SentStep {
+    /// Counts the bot's steps, from 1.
     pub serial: u64,
     pub direction: Direction,
     pub to: Tile,
@@ -69,9 +69,9 @@ pub struct Stride {
 }
 
 impl Member {
-    /// A place in `strides`, or its length.
+    /// A place in `steps`, or its length.
     pub fn first_unanswered(&self) -> usize {
-        self.strides.iter().rposition(|stride| stride.answered).map_or(0, |last| last + 1)
+        self.steps.iter().rposition(|step| step.answered).map_or(0, |last| last + 1)
     }
 }
 
@@ -83,20 +83,10 @@ impl Swarm {
         directory: Directory,
         ids: &[EntityId],
     ) -> Self {
-        let an_hour = || Histogram::new_with_max(3_600_000_000, 2).expect("valid bounds");
-        let shared = Shared {
-            directory,
-            walking: false,
-            claims: FxHashSet::default(),
-            members: vec![Member::default(); ids.len()],
-            report: Report::default(),
-            ledger: Ledger::default(),
-            plain_latency: an_hour(),
-            border_latency: an_hour(),
-            schedule_lag: an_hour(),
-        };
+        let members = vec![Member::default(); ids.len()];
+        let shared = Mutex::new(Shared { directory, members, ..Shared::default() });
         let indices = ids.iter().copied().zip(0..).collect();
-        Self { settings: settings.clone(), store, world, indices, shared: Mutex::new(shared) }
+        Self { settings: settings.clone(), store, world, indices, shared }
     }
 
     pub fn lock(&self) -> MutexGuard<'_, Shared> {
@@ -112,31 +102,19 @@ impl Swarm {
     }
 
     /// Ends the warm-up. Its faults and item transfers still count.
-    pub fn count_afresh(&self) -> Instant {
+    pub fn reset_counts(&self) -> Instant {
         let Shared { report, plain_latency, border_latency, schedule_lag, .. } = &mut *self.lock();
-        [plain_latency, border_latency, schedule_lag].into_iter().for_each(Histogram::reset);
-        let Report { disconnects, violations, faults, flickers, step_backs, items, .. } =
-            std::mem::take(report);
-        *report = Report {
-            disconnects,
-            violations,
-            faults,
-            flickers,
-            step_backs,
-            items,
-            ..<_>::default()
-        };
-        Instant::now()
-    }
-
-    pub fn rest(&self) -> Instant {
-        self.lock().walking = false;
+        (*plain_latency, *border_latency, *schedule_lag) = Default::default();
+        let old = std::mem::take(report);
+        (report.disconnects, report.violations) = (old.disconnects, old.violations);
+        (report.flickers, report.step_backs) = (old.flickers, old.step_backs);
+        (report.faults, report.items) = (old.faults, old.items);
         Instant::now()
     }
 
     /// Whether no bot waits for anything.
     pub fn is_still(&self) -> bool {
-        let still = |bot: &Member| bot.waiting_since.is_none() && bot.presence != Presence::Away;
+        let still = |bot: &Member| bot.unanswered.is_empty() && bot.presence != Presence::Away;
         self.lock().members.iter().all(still)
     }
 
@@ -144,17 +122,17 @@ impl Swarm {
     pub fn report(&self, walked: Duration) -> Report {
         let shared = &mut *self.lock();
         for (index, member) in shared.members.iter().enumerate() {
-            if let Some(since) = member.waiting_since {
-                shared.report.pause(since.elapsed());
+            if let Some((sent, _)) = member.unanswered.front() {
+                shared.report.pause(sent.elapsed());
                 shared.report.violation(format!("P3: a command of bot {index} was never answered"));
             }
         }
         Report {
             seconds: walked.as_millis() as f64 / 1000.0,
-            latency_ms: Percentiles::of(&(shared.plain_latency.clone() + &shared.border_latency)),
-            plain_latency_ms: Percentiles::of(&shared.plain_latency),
-            border_latency_ms: Percentiles::of(&shared.border_latency),
-            schedule_lag_ms: Percentiles::of(&shared.schedule_lag),
+            latency_ms: shared.plain_latency.merged_with(&shared.border_latency).percentiles(),
+            plain_latency_ms: shared.plain_latency.percentiles(),
+            border_latency_ms: shared.border_latency.percentiles(),
+            schedule_lag_ms: shared.schedule_lag.percentiles(),
             ..std::mem::take(&mut shared.report)
         }
     }

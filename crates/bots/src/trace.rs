@@ -1,14 +1,15 @@
 //! The bots' walk, written down so that another server can be given the same.
 
 use pampa_store::Directory;
-use pampa_world::World;
+use pampa_world::{DIRECTIONS, Direction, World};
 use rand::{SeedableRng, rngs::SmallRng};
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
-use super::{
-    BotsError, Scenario, cast,
-    gait::{STEP_INTERVAL, Walker, walk},
+use crate::{
+    BotsError, Scenario,
+    assignment::{Assignment, assign},
+    movement::{STEP_INTERVAL, Walker, walk},
 };
 
 /// What bots with this seed do in a world that holds nobody else.
@@ -18,7 +19,7 @@ use super::{
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Trace {
     pub region_size: [u32; 2],
-    /// Between a player's turns.
+    /// Between a player's steps.
     pub interval_ns: u64,
     pub players: Vec<Track>,
 }
@@ -28,10 +29,17 @@ pub struct Trace {
 pub struct Track {
     pub x: i32,
     pub y: i32,
-    /// When its first turn is due.
+    /// When its first step is due.
     pub phase_ns: u64,
-    /// For each turn `N`, `E`, `S` or `W`, or `.` where it rests or is hemmed in.
+    /// For each step `N`, `E`, `S` or `W`, or `.` where it rests or is hemmed in.
     pub steps: String,
+}
+
+impl Track {
+    /// Each step's direction, or `None` where it rests.
+    pub fn directions(&self) -> impl Iterator<Item = Option<Direction>> {
+        self.steps.chars().map(|letter| "NESW".find(letter).map(|way| DIRECTIONS[way]))
+    }
 }
 
 impl Trace {
@@ -41,20 +49,21 @@ impl Trace {
         scenario: Scenario,
         count: usize,
         seed: u64,
-        turns: usize,
+        steps: usize,
     ) -> Result<Self, BotsError> {
         let mut rng = SmallRng::seed_from_u64(seed);
-        let parts = cast::cast(scenario, count, 1.0, world, &Directory::default(), &mut rng)?;
-        let mut bodies: FxHashSet<_> = parts.iter().map(|part| part.home).collect();
+        let assignments = assign(scenario, count, 1.0, world, &Directory::default(), &mut rng)?;
+        let mut bodies = FxHashSet::default();
         let mut bots = Vec::new();
-        for (index, part) in parts.iter().enumerate() {
-            let walker = Walker::new(part.gait, seed, index);
+        for (index, Assignment { home, movement }) in assignments.into_iter().enumerate() {
+            let walker = Walker::new(movement, seed, index);
             let phase_ns = walker.phase.as_nanos() as u64;
-            let track = Track { x: part.home.x, y: part.home.y, phase_ns, steps: String::new() };
-            bots.push((track, walker, part.home));
+            let track = Track { x: home.x, y: home.y, phase_ns, steps: String::new() };
+            bodies.insert(home);
+            bots.push((track, walker, home));
         }
         bots.sort_by_key(|(track, ..)| track.phase_ns);
-        for _ in 0..turns {
+        for _ in 0..steps {
             for (track, walker, at) in &mut bots {
                 let way = walker.choose(world, *at, |tile| !bodies.contains(&tile));
                 let step = way.and_then(|way| Some((way, walk(world, *at, way)?)));

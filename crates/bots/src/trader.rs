@@ -10,11 +10,11 @@ use rand::{
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{
-    cast::is_border,
+use crate::{
+    assignment::is_border,
     swarm::{Shared, Swarm},
 };
-use crate::{Event, View};
+use pampa_client::{Event, View};
 
 /// The most that it parts with at once. Some stacks are split, and others move whole.
 const HANDFUL: u32 = 3;
@@ -71,7 +71,7 @@ impl Trader {
         Some(Action::Game(command.to_string().into()))
     }
 
-    pub fn notice(&mut self, swarm: &Swarm, event: &Event) {
+    pub fn on_event(&mut self, swarm: &Swarm, event: &Event) {
         match event {
             Event::Answered { number, refusal } => {
                 let Some((_, across)) = self.pending.take_if(|(n, _)| n == number) else { return };

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use pampa_proto::{
     client::Welcome,
-    feed::Record,
+    feed::EntityInfo,
     rpc::Rpc,
     shard::{Empty, HoldRequest, Inspected},
 };
@@ -15,8 +15,8 @@ use pampa_world::{EntityId, Kind, Tile};
 use rustc_hash::{FxHashMap, FxHashSet};
 use tokio::time::{Instant, sleep, timeout};
 
-use super::{BotsError, Scenario, ledger::Stock, swarm::Swarm};
-use crate::{Entity, View};
+use crate::{BotsError, Scenario, ledger::Stock, swarm::Swarm};
+use pampa_client::{Entity, View};
 
 const CALL_LIMIT: Duration = Duration::from_secs(10);
 const READ_LIMIT: Duration = Duration::from_secs(20);
@@ -35,7 +35,7 @@ pub struct Truth {
     /// Those that more than one shard had.
     doubled: Vec<EntityId>,
     /// Other people's characters that have not stood still, and that no view is judged on.
-    restless: FxHashSet<EntityId>,
+    moving: FxHashSet<EntityId>,
     /// The database's items, in the scenario that moves them.
     pub stock: Option<Stock>,
 }
@@ -44,9 +44,9 @@ impl Truth {
     pub fn new(all: impl IntoIterator<Item = Inspected>) -> Self {
         let mut truth = Self::default();
         for inspected in all {
-            let Some(record) = &inspected.record else { continue };
-            let id = EntityId(record.id);
-            truth.places.push((id, tile_of(record)));
+            let Some(info) = &inspected.info else { continue };
+            let id = EntityId(info.id);
+            truth.places.push((id, tile_of(info)));
             truth.doubled.extend(truth.entities.insert(id, inspected).map(|_| id));
         }
         truth
@@ -64,13 +64,13 @@ impl Truth {
         }
         let mut truth = Self::new(all);
         if swarm.settings.scenario == Scenario::Items {
-            truth.stock = Some(Stock::new(store.census().await.map_err(|e| e.to_string())?));
+            truth.stock = Some(Stock::new(store.all_items().await.map_err(|e| e.to_string())?));
         }
         Ok(truth)
     }
 
     /// Tries for long enough that a dead shard has left the directory.
-    pub async fn read_patiently(swarm: &Swarm, rpc: &Rpc) -> Result<Self, BotsError> {
+    pub async fn read_with_retries(swarm: &Swarm, rpc: &Rpc) -> Result<Self, BotsError> {
         let give_up = Instant::now() + READ_LIMIT;
         loop {
             match Self::read(swarm, rpc, None).await {
@@ -81,11 +81,11 @@ impl Truth {
     }
 
     /// Excuses the characters of others that came, went or changed since `earlier`.
-    pub fn excuse_restless(&mut self, earlier: &Self, is_ours: impl Fn(EntityId) -> bool) {
+    pub fn ignore_moving(&mut self, earlier: &Self, is_ours: impl Fn(EntityId) -> bool) {
         for (&id, inspected) in self.entities.iter().chain(&earlier.entities) {
-            let character = inspected.record.as_ref().is_some_and(|r| r.kind() == Kind::Character);
+            let character = inspected.info.as_ref().is_some_and(|r| r.kind() == Kind::Character);
             if character && !is_ours(id) && self.entities.get(&id) != earlier.entities.get(&id) {
-                self.restless.insert(id);
+                self.moving.insert(id);
             }
         }
     }
@@ -102,19 +102,19 @@ impl Truth {
         let doubled = self.doubled.iter().map(|id| format!("P4: entity {id} has two live copies"));
         let mut faults: Vec<String> = doubled.collect();
         let mut bodies = FxHashMap::default();
-        for record in self.entities.values().filter_map(|entity| entity.record.as_ref()) {
-            let (id, tile) = (record.id, tile_of(record));
-            let is_body = record.solid && matches!(record.kind(), Kind::Character | Kind::Creature);
+        let infos = || self.entities.values().filter_map(|entity| entity.info.as_ref());
+        for info in infos() {
+            let (id, tile) = (info.id, tile_of(info));
+            let is_body = info.solid && matches!(info.kind(), Kind::Character | Kind::Creature);
             if is_body
-                && !self.restless.contains(&EntityId(id))
+                && !self.moving.contains(&EntityId(id))
                 && let Some(other) = bodies.insert(tile, id)
             {
                 faults.push(format!("P4: entities {id} and {other} both stand at {tile}"));
             }
         }
         if let Some(stock) = &self.stock {
-            let records = self.entities.values().filter_map(|entity| entity.record.as_ref());
-            faults.extend(stock.compare_ground(records.filter(|r| r.kind() == Kind::Item)));
+            faults.extend(stock.compare_ground(infos().filter(|r| r.kind() == Kind::Item)));
         }
         faults
     }
@@ -126,7 +126,7 @@ impl Truth {
         else {
             return Err("is not in the world".into());
         };
-        let own = self.record(player.id).ok_or("is on no shard")?;
+        let own = self.info(player.id).ok_or("is on no shard")?;
         let (tile, heading) = (tile_of(own), own.heading());
         if (player.tile, player.heading, &player.details.state) != (Some(tile), heading, &own.state)
         {
@@ -148,7 +148,7 @@ impl Truth {
             is_near(other)
                 && square(welcome, other).iter().zip(centre).all(|(a, b)| (a - b).abs() <= 1)
         };
-        let judged = |id: &EntityId| !self.restless.contains(id);
+        let judged = |id: &EntityId| !self.moving.contains(id);
         for (id, place) in self.places.iter().filter(|(_, place)| in_view(*place)) {
             if *id != player.id && judged(id) && !view.entities().contains_key(id) {
                 return Err(format!("lacks entity {id} at {place}"));
@@ -156,7 +156,7 @@ impl Truth {
         }
         let mut compared = 0;
         for (&id, seen) in view.entities().iter().filter(|(id, _)| judged(id)) {
-            match self.record(id) {
+            match self.info(id) {
                 Some(real) if in_view(tile_of(real)) && is_same(seen, real) => compared += 1,
                 real => return Err(format!("holds entity {id} as {seen:?}, but it is {real:?}")),
             }
@@ -164,8 +164,8 @@ impl Truth {
         Ok(compared)
     }
 
-    fn record(&self, id: EntityId) -> Option<&Record> {
-        self.entities.get(&id)?.record.as_ref()
+    fn info(&self, id: EntityId) -> Option<&EntityInfo> {
+        self.entities.get(&id)?.info.as_ref()
     }
 }
 
@@ -191,11 +191,11 @@ fn square(welcome: &Welcome, tile: Tile) -> Square {
     [tile.plane.into(), cut(tile.x, welcome.region_width), cut(tile.y, welcome.region_height)]
 }
 
-fn tile_of(record: &Record) -> Tile {
-    record.tile.unwrap_or_default().into()
+fn tile_of(info: &EntityInfo) -> Tile {
+    info.tile.unwrap_or_default().into()
 }
 
-fn is_same(seen: &Entity, real: &Record) -> bool {
+fn is_same(seen: &Entity, real: &EntityInfo) -> bool {
     let Entity { kind, tile, heading, name, definition, amount, solid, state } = seen;
     (*kind, *tile, *heading, &**name) == (real.kind(), tile_of(real), real.heading(), &*real.name)
         && (*definition, *amount, *solid) == (real.definition, real.amount, real.solid)

@@ -8,10 +8,8 @@ use std::{
 
 use bytes::Bytes;
 use pampa_proto::feed::{self, change::Change};
-use pampa_world::{EntityId, Layout, SubregionId, Tile, Version};
+use pampa_world::{EntityId, EntityInfo, Layout, SubregionId, Tile, Version};
 use rustc_hash::{FxHashMap, FxHashSet};
-
-use crate::Record;
 
 /// How long an entity stays shown while no subregion lists it, and how long a tombstone is kept.
 pub const GRACE: Duration = Duration::from_secs(1);
@@ -22,19 +20,19 @@ pub const GRACE: Duration = Duration::from_secs(1);
 #[derive(Clone, Debug, PartialEq)]
 pub struct Delta {
     pub id: EntityId,
-    pub before: Option<(SubregionId, Record)>,
-    pub after: Option<(SubregionId, Record)>,
+    pub before: Option<(SubregionId, EntityInfo)>,
+    pub after: Option<(SubregionId, EntityInfo)>,
     /// Where it went, if `after` is absent because that place is not followed.
     pub left_for: Option<Tile>,
-    /// Its passing events, oldest first.
-    pub events: Vec<Bytes>,
+    /// Its passing events, oldest first, each with the subregion that it happened in.
+    pub events: Vec<(SubregionId, Bytes)>,
 }
 
 #[derive(Debug)]
-pub(crate) struct Picture {
+pub(crate) struct Entities {
     layout: Arc<Layout>,
     areas: FxHashMap<SubregionId, Area>,
-    entities: FxHashMap<EntityId, Tracked>,
+    all: FxHashMap<EntityId, Tracked>,
     expiries: VecDeque<(Duration, EntityId)>,
     /// `after` is filled in when they are taken.
     deltas: FxHashMap<EntityId, Delta>,
@@ -51,17 +49,19 @@ struct Area {
 struct Tracked {
     version: Version,
     /// `None` is a tombstone.
-    newest: Option<Record>,
+    newest: Option<EntityInfo>,
     listings: u32,
-    shown: Option<(SubregionId, Record)>,
-    /// Set while its newest record's subregion does not list it.
+    shown: Option<(SubregionId, EntityInfo)>,
+    /// Set while the subregion that its newest info names does not list it.
     expires: Option<Duration>,
+    /// How many of its arrivals wait for its earlier events. Meanwhile it is shown where it was.
+    early_arrivals: u32,
 }
 
-impl Picture {
+impl Entities {
     pub fn new(layout: Arc<Layout>) -> Self {
-        let (areas, entities, expiries, deltas) = Default::default();
-        Self { layout, areas, entities, expiries, deltas }
+        let (areas, all, expiries, deltas) = Default::default();
+        Self { layout, areas, all, expiries, deltas }
     }
 
     pub fn add_area(&mut self, subregion: SubregionId) {
@@ -71,18 +71,23 @@ impl Picture {
     pub fn remove_area(&mut self, now: Duration, subregion: SubregionId) {
         let Some(area) = self.areas.remove(&subregion) else { return };
         for id in &area.members {
-            self.entities.get_mut(id).expect("a member is tracked").listings -= 1;
+            self.all.get_mut(id).expect("a member is tracked").listings -= 1;
         }
         for &id in area.members.union(&area.shown) {
             self.settle(now, id);
         }
     }
 
-    pub fn apply_snapshot(&mut self, now: Duration, at: SubregionId, records: Vec<feed::Record>) {
+    pub fn apply_snapshot(
+        &mut self,
+        now: Duration,
+        at: SubregionId,
+        entities: Vec<feed::EntityInfo>,
+    ) {
         let mut absent = self.areas[&at].members.clone();
-        for record in records {
-            absent.remove(&EntityId(record.id));
-            self.apply(now, at, Change::Put(record));
+        for info in entities {
+            absent.remove(&EntityId(info.id));
+            self.apply(now, at, Change::Put(info));
         }
         for id in absent {
             self.apply(now, at, Change::Unlisted(id.0));
@@ -92,8 +97,8 @@ impl Picture {
     pub fn apply(&mut self, now: Duration, at: SubregionId, change: Change) {
         let id = match change {
             Change::Moved(moved) => self.moved(moved),
-            Change::Put(record) => self.learn(at, true, record.into()),
-            Change::Departed(record) => self.learn(at, false, record.into()),
+            Change::Put(info) => self.learn(at, true, info.into()),
+            Change::Departed(info) => self.learn(at, false, info.into()),
             Change::Removed(feed::Tombstone { id, incarnation, counter }) => {
                 let version = Version { incarnation, counter };
                 let tracked = self.list(at, EntityId(id), false);
@@ -106,35 +111,35 @@ impl Picture {
                 self.list(at, EntityId(id), false);
                 EntityId(id)
             }
-            Change::Event(event) => return self.event(event),
+            Change::Event(event) => return self.event(now, at, event),
         };
         self.settle(now, id);
     }
 
     fn moved(&mut self, moved: feed::Moved) -> EntityId {
         let version = Version { incarnation: moved.incarnation, counter: moved.counter };
-        if let Some(tracked) = self.entities.get_mut(&EntityId(moved.id))
-            && let Some(record) = &mut tracked.newest
+        if let Some(tracked) = self.all.get_mut(&EntityId(moved.id))
+            && let Some(info) = &mut tracked.newest
             && version > tracked.version
         {
-            (tracked.version, record.version) = (version, version);
-            (record.tile.x, record.tile.y, record.heading) = (moved.x, moved.y, moved.heading());
+            (tracked.version, info.version) = (version, version);
+            (info.tile.x, info.tile.y, info.heading) = (moved.x, moved.y, moved.heading());
         }
         EntityId(moved.id)
     }
 
-    fn learn(&mut self, at: SubregionId, member: bool, record: Record) -> EntityId {
-        let id = record.id;
+    fn learn(&mut self, at: SubregionId, member: bool, info: EntityInfo) -> EntityId {
+        let id = info.id;
         let tracked = self.list(at, id, member);
-        if record.version > tracked.version {
-            (tracked.version, tracked.newest) = (record.version, Some(record));
+        if info.version > tracked.version {
+            (tracked.version, tracked.newest) = (info.version, Some(info));
         }
         id
     }
 
     fn list(&mut self, at: SubregionId, id: EntityId, member: bool) -> &mut Tracked {
         let members = &mut self.areas.get_mut(&at).expect("changes are of followed areas").members;
-        let tracked = self.entities.entry(id).or_default();
+        let tracked = self.all.entry(id).or_default();
         if member {
             tracked.listings += u32::from(members.insert(id));
         } else {
@@ -143,24 +148,38 @@ impl Picture {
         tracked
     }
 
-    pub fn event(&mut self, feed::Event { entity, payload, .. }: feed::Event) {
-        let id = EntityId(entity);
-        let shown = self.entities.get(&id).and_then(|tracked| tracked.shown.as_ref());
+    /// The event has to wait. An empty one holds back the arrival that follows it.
+    pub fn hold(&mut self, event: &feed::Event) {
+        if let Some(tracked) = self.all.get_mut(&EntityId(event.entity)) {
+            tracked.early_arrivals += u32::from(event.payload.is_empty());
+        }
+    }
+
+    pub fn event(&mut self, now: Duration, at: SubregionId, event: feed::Event) {
+        let (id, payload) = (EntityId(event.entity), event.payload);
+        if payload.is_empty() {
+            self.all
+                .entry(id)
+                .and_modify(|it| it.early_arrivals = it.early_arrivals.saturating_sub(1));
+            return self.settle(now, id);
+        }
+        let shown = self.all.get(&id).and_then(|tracked| tracked.shown.as_ref());
         let delta = self.deltas.entry(id).or_insert_with(|| Delta::of(id, shown.cloned()));
-        delta.events.push(payload);
+        delta.events.push((at, payload));
     }
 
     /// Decides anew where an entity is shown.
     fn settle(&mut self, now: Duration, id: EntityId) {
-        let Entry::Occupied(mut entry) = self.entities.entry(id) else { return };
+        let Entry::Occupied(mut entry) = self.all.entry(id) else { return };
         let tracked = entry.get_mut();
-        let home = tracked.newest.as_ref().and_then(|record| self.layout.subregion_at(record.tile));
+        let home = tracked.newest.as_ref().and_then(|info| self.layout.subregion_at(info.tile));
         let listed = home.and_then(|home| self.areas.get(&home)).map(|a| a.members.contains(&id));
         let expired = tracked.expires.is_some_and(|at| at <= now);
         let holdable = tracked.shown.as_ref().is_some_and(|(at, _)| self.areas.contains_key(at));
 
         // A departure can outrun its arrival, so the entity waits where it was for the arrival.
-        if !(listed == Some(false) && holdable && !expired) {
+        let waits = listed == Some(false) || tracked.early_arrivals > 0;
+        if !(waits && holdable && !expired) {
             let show = home.zip(tracked.newest.clone()).filter(|_| listed == Some(true));
             let (from, to) = (tracked.shown.as_ref().map(|s| s.0), show.as_ref().map(|s| s.0));
             let before = std::mem::replace(&mut tracked.shown, show);
@@ -187,7 +206,7 @@ impl Picture {
 
     pub fn expire(&mut self, now: Duration) {
         while let Some((at, id)) = self.expiries.pop_front_if(|(at, _)| *at <= now) {
-            if self.entities.get(&id).is_some_and(|tracked| tracked.expires == Some(at)) {
+            if self.all.get(&id).is_some_and(|tracked| tracked.expires == Some(at)) {
                 self.settle(now, id);
             }
         }
@@ -199,28 +218,28 @@ impl Picture {
 
     pub fn take_deltas(&mut self) -> Vec<Delta> {
         let finish = |(id, mut delta): (EntityId, Delta)| {
-            delta.after = self.entities.get(&id).and_then(|tracked| tracked.shown.clone());
+            delta.after = self.all.get(&id).and_then(|tracked| tracked.shown.clone());
             (delta.before.is_some() || delta.after.is_some()).then_some(delta)
         };
         self.deltas.drain().filter_map(finish).collect()
     }
 
-    pub fn shown(&self, id: EntityId) -> Option<&Record> {
-        self.entities.get(&id)?.shown.as_ref().map(|(_, record)| record)
+    pub fn shown(&self, id: EntityId) -> Option<&EntityInfo> {
+        self.all.get(&id)?.shown.as_ref().map(|(_, info)| info)
     }
 
-    pub fn shown_in(&self, subregion: SubregionId) -> impl Iterator<Item = &Record> {
+    pub fn shown_in(&self, subregion: SubregionId) -> impl Iterator<Item = &EntityInfo> {
         let ids = self.areas.get(&subregion).into_iter().flat_map(|area| &area.shown);
         ids.map(|&id| self.shown(id).expect("an area shows only what is shown"))
     }
 
     pub fn tracked(&self) -> usize {
-        self.entities.len()
+        self.all.len()
     }
 }
 
 impl Delta {
-    fn of(id: EntityId, before: Option<(SubregionId, Record)>) -> Self {
+    fn of(id: EntityId, before: Option<(SubregionId, EntityInfo)>) -> Self {
         Self { id, before, after: None, left_for: None, events: Vec::new() }
     }
 }

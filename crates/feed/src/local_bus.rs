@@ -4,19 +4,15 @@ use std::sync::{Arc, Mutex};
 
 use pampa_telemetry::Span;
 use rustc_hash::FxHashMap;
-use tokio::sync::mpsc::Sender;
 
-use super::{Bus, BusEvent};
-use crate::{Operation, Subject};
+use crate::{Bus, BusEvent, Operation, Subject, message::Events};
 
 const SYSTEM: &str = "pampa_local";
-
-type Subscribers = FxHashMap<Subject, Vec<Sender<(BusEvent, Span)>>>;
 
 /// Stands in for a NATS server in the one-command run.
 #[derive(Clone, Debug, Default)]
 pub struct LocalBus {
-    subscribers: Arc<Mutex<Subscribers>>,
+    subscribers: Arc<Mutex<FxHashMap<Subject, Vec<Events>>>>,
 }
 
 impl LocalBus {

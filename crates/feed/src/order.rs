@@ -3,14 +3,15 @@
 use std::{collections::BTreeMap, time::Duration};
 
 use pampa_proto::feed::{BatchId, Event};
+use pampa_world::SubregionId;
 
-use crate::GRACE;
+use crate::entities::GRACE;
 
 /// The events that wait for an earlier one of their entity's. None waits longer than [`GRACE`].
 #[derive(Debug, Default)]
 pub(crate) struct EventOrder {
-    /// By entity, each in order and with the time at which it waits no longer.
-    held: BTreeMap<u64, Vec<(Duration, Event)>>,
+    /// By entity, each in order, with the time at which it waits no longer, and its subregion.
+    held: BTreeMap<u64, Vec<(Duration, SubregionId, Event)>>,
 }
 
 impl EventOrder {
@@ -18,11 +19,11 @@ impl EventOrder {
         !event.after.is_empty() || self.held.contains_key(&event.entity)
     }
 
-    pub fn hold(&mut self, now: Duration, event: Event) {
+    pub fn hold(&mut self, now: Duration, at: SubregionId, event: Event) {
         let held = self.held.entry(event.entity).or_default();
         let order = |event: &Event| (event.incarnation, event.number);
-        let place = held.partition_point(|(_, other)| order(other) <= order(&event));
-        held.insert(place, (now + GRACE, event));
+        let place = held.partition_point(|(.., other)| order(other) <= order(&event));
+        held.insert(place, (now + GRACE, at, event));
     }
 
     /// Delivers those that wait only for batches of which `is_past` holds.
@@ -30,14 +31,14 @@ impl EventOrder {
         &mut self,
         now: Duration,
         is_past: impl Fn(&BatchId) -> bool,
-        mut deliver: impl FnMut(Event),
+        mut deliver: impl FnMut(SubregionId, Event),
     ) {
         self.held.retain(|_, held| {
-            let is_due = |(until, event): &&(Duration, Event)| {
+            let is_due = |(until, _, event): &&(Duration, SubregionId, Event)| {
                 *until <= now || event.after.iter().all(&is_past)
             };
             let due = held.iter().take_while(is_due).count();
-            held.drain(..due).for_each(|(_, event)| deliver(event));
+            held.drain(..due).for_each(|(_, at, event)| deliver(at, event));
             !held.is_empty()
         });
     }

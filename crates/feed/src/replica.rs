@@ -7,23 +7,23 @@ use std::{
 };
 
 use pampa_proto::feed::{Ask, Batch, BatchId, change::Change};
-use pampa_world::{EntityId, Layout, RegionId, SubregionId};
+use pampa_world::{EntityId, EntityInfo, Layout, Pace, Rate, RegionId, SubregionId};
 use prost::Message;
 use rustc_hash::FxHashMap;
 
 use crate::{
-    BusRequest, Delta, Record, Subject,
-    follower::{Follower, Verdict},
+    BusRequest, Subject,
+    entities::{Delta, Entities},
+    follower::{Follower, Outcome},
     order::EventOrder,
-    picture::Picture,
 };
 
 /// How long a subregion is followed after its last watcher has gone.
 pub const LINGER: Duration = Duration::from_secs(5);
 
 const SCAN_INTERVAL: Duration = Duration::from_millis(100);
-/// Paces the recovery from an outage, when every feed has a gap at once.
-const SNAPSHOTS_PER_SCAN: u32 = 512;
+/// 512 in each scan. It spreads out the recovery from an outage, when every feed has a gap at once.
+const SNAPSHOT_RATE: Rate = Rate { period: Duration::from_nanos(100_000_000 / 512), burst: 512 };
 
 /// A well-formed copy of the watched subregions, made from feeds that can be late, lost or out of
 /// order among themselves.
@@ -34,14 +34,33 @@ const SNAPSHOTS_PER_SCAN: u32 = 512;
 ///
 /// Whatever arrives, an entity is shown in at most one subregion, and the deltas lead exactly from
 /// what was shown at one [`take_deltas`](Self::take_deltas) to what is shown at the next.
+///
+/// ```
+/// # use std::time::Duration;
+/// # use pampa_feed::{BusRequest, Replica, Subject};
+/// # use pampa_proto::feed::{Batch, SnapshotPart};
+/// # use pampa_world::{Geometry, SubregionId, World};
+/// # use prost::Message;
+/// let mut replica = Replica::new(World::flat(Geometry::default(), 1, 1).layout);
+/// let (now, at) = (Duration::ZERO, SubregionId(0));
+/// replica.watch(now, at);
+/// assert_eq!(replica.poll_request(), Some(BusRequest::Subscribe(Subject::Subregion(at))));
+/// assert!(matches!(replica.poll_request(), Some(BusRequest::Publish(Subject::Ask(_), _))));
+///
+/// // The owner answers with a snapshot, here of an empty subregion.
+/// let snapshot = Some(SnapshotPart { parts: 1, ..SnapshotPart::default() });
+/// let batch = Batch { subregion: at.0, epoch: 1, snapshot, ..Batch::default() };
+/// replica.handle_message(now, batch.encode_to_vec().into());
+/// assert!(replica.is_synced(at));
+/// ```
 #[derive(Debug)]
 pub struct Replica {
-    picture: Picture,
+    entities: Entities,
     events: EventOrder,
     followed: FxHashMap<SubregionId, Followed>,
     requests: VecDeque<BusRequest>,
     asks: BTreeMap<RegionId, Ask>,
-    snapshot_budget: u32,
+    snapshots: Pace,
     next_scan: Duration,
     stats: ReplicaStats,
 }
@@ -70,12 +89,12 @@ pub struct ReplicaStats {
 impl Replica {
     pub fn new(layout: Arc<Layout>) -> Self {
         Self {
-            picture: Picture::new(layout),
+            entities: Entities::new(layout),
             events: EventOrder::default(),
             followed: FxHashMap::default(),
             requests: VecDeque::new(),
             asks: BTreeMap::new(),
-            snapshot_budget: SNAPSHOTS_PER_SCAN,
+            snapshots: Pace::default(),
             next_scan: Duration::ZERO,
             stats: ReplicaStats::default(),
         }
@@ -86,7 +105,7 @@ impl Replica {
         let is_new = !self.followed.contains_key(&subregion);
         self.followed.entry(subregion).or_default().watchers += 1;
         if is_new {
-            self.picture.add_area(subregion);
+            self.entities.add_area(subregion);
             self.requests.push_back(BusRequest::Subscribe(Subject::Subregion(subregion)));
             self.stats.subscription_changes += 1;
             self.ask(now, subregion);
@@ -106,22 +125,23 @@ impl Replica {
         let subregion = SubregionId(batch.subregion);
         let Some(followed) = self.followed.get_mut(&subregion) else { return };
         match followed.feed.handle(now, batch) {
-            Verdict::Nothing => {}
-            Verdict::Changes(changes) => {
+            Outcome::Nothing => {}
+            Outcome::Changes(changes) => {
                 for change in changes.into_iter().filter_map(|change| change.change) {
                     match change {
                         Change::Event(event) if self.events.must_wait(&event) => {
-                            self.events.hold(now, event);
+                            self.entities.hold(&event);
+                            self.events.hold(now, subregion, event);
                         }
-                        change => self.picture.apply(now, subregion, change),
+                        change => self.entities.apply(now, subregion, change),
                     }
                 }
             }
-            Verdict::Snapshot(records) => {
+            Outcome::Snapshot(entities) => {
                 self.stats.snapshots += 1;
-                self.picture.apply_snapshot(now, subregion, records);
+                self.entities.apply_snapshot(now, subregion, entities);
             }
-            Verdict::Gap => {
+            Outcome::Gap => {
                 self.stats.resyncs += 1;
                 self.ask(now, subregion);
             }
@@ -133,7 +153,7 @@ impl Replica {
         let is_past = |batch: &BatchId| {
             self.followed.get(&SubregionId(batch.subregion)).is_none_or(|it| it.feed.is_past(batch))
         };
-        self.events.release(now, is_past, |event| self.picture.event(event));
+        self.events.release(now, is_past, |at, event| self.entities.event(now, at, event));
     }
 
     /// The bus was away, so any feed may have missed something.
@@ -144,7 +164,7 @@ impl Replica {
 
     /// `None` while nothing is followed or remembered.
     pub fn next_timeout(&self) -> Option<Duration> {
-        (!self.followed.is_empty() || self.picture.tracked() > 0).then_some(self.next_scan)
+        (!self.followed.is_empty() || self.entities.tracked() > 0).then_some(self.next_scan)
     }
 
     /// Harmless to call early.
@@ -153,12 +173,12 @@ impl Replica {
             return;
         }
         self.next_scan = now + SCAN_INTERVAL;
-        self.snapshot_budget = SNAPSHOTS_PER_SCAN;
+
         let mut due = Vec::new();
         self.followed.retain(|&subregion, followed| {
             let keep = followed.watchers > 0 || now < followed.drop_at;
             if !keep {
-                self.picture.remove_area(now, subregion);
+                self.entities.remove_area(now, subregion);
                 self.requests.push_back(BusRequest::Unsubscribe(Subject::Subregion(subregion)));
                 self.stats.subscription_changes += 1;
             } else if followed.feed.ask_at <= now {
@@ -171,15 +191,14 @@ impl Replica {
             self.ask(now, subregion);
         }
         self.release_events(now);
-        self.picture.expire(now);
+        self.entities.expire(now);
     }
 
     fn ask(&mut self, now: Duration, subregion: SubregionId) {
         let feed = &mut self.followed.get_mut(&subregion).expect("it is followed").feed;
-        if feed.is_in_step() {
-            self.asks.entry(subregion.region()).or_default().beats.push(subregion.0);
-        } else if self.snapshot_budget > 0 {
-            self.snapshot_budget -= 1;
+        if feed.is_synced() {
+            self.asks.entry(subregion.region()).or_default().keepalives.push(subregion.0);
+        } else if self.snapshots.try_take(SNAPSHOT_RATE, now, 1) {
             self.asks.entry(subregion.region()).or_default().snapshots.push(subregion.0);
         } else {
             feed.ask_at = feed.ask_at.min(now);
@@ -197,8 +216,8 @@ impl Replica {
     }
 
     /// Whether a subregion is followed, and waits for no snapshot.
-    pub fn is_in_step(&self, subregion: SubregionId) -> bool {
-        self.followed.get(&subregion).is_some_and(|followed| followed.feed.is_in_step())
+    pub fn is_synced(&self, subregion: SubregionId) -> bool {
+        self.followed.get(&subregion).is_some_and(|followed| followed.feed.is_synced())
     }
 
     /// As in [`stats`](Self::stats), at no cost.
@@ -207,30 +226,30 @@ impl Replica {
     }
 
     pub fn has_deltas(&self) -> bool {
-        self.picture.has_deltas()
+        self.entities.has_deltas()
     }
 
     /// What has changed since the last call: at most one delta for each entity.
     pub fn take_deltas(&mut self) -> Vec<Delta> {
-        self.picture.take_deltas()
+        self.entities.take_deltas()
     }
 
     /// An entity, if it is shown anywhere.
-    pub fn shown(&self, id: EntityId) -> Option<&Record> {
-        self.picture.shown(id)
+    pub fn shown(&self, id: EntityId) -> Option<&EntityInfo> {
+        self.entities.shown(id)
     }
 
     /// The entities shown in a subregion, with every delta up to now applied, taken or not.
-    pub fn shown_in(&self, subregion: SubregionId) -> impl Iterator<Item = &Record> {
-        self.picture.shown_in(subregion)
+    pub fn shown_in(&self, subregion: SubregionId) -> impl Iterator<Item = &EntityInfo> {
+        self.entities.shown_in(subregion)
     }
 
     /// Takes time in proportion to the subscriptions.
     pub fn stats(&self) -> ReplicaStats {
         ReplicaStats {
             subscriptions: self.followed.len(),
-            loading: self.followed.values().filter(|f| !f.feed.is_in_step()).count(),
-            entities: self.picture.tracked(),
+            loading: self.followed.values().filter(|f| !f.feed.is_synced()).count(),
+            entities: self.entities.tracked(),
             ..self.stats
         }
     }

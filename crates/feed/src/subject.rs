@@ -4,6 +4,11 @@ use pampa_telemetry::{Context, Span, SpanKind, key};
 use pampa_world::{RegionId, SubregionId};
 
 /// A NATS subject of one cluster.
+///
+/// ```
+/// let subject = pampa_feed::Subject::Subregion(pampa_world::SubregionId(17));
+/// assert_eq!(subject.name("pampa.island.3f"), "pampa.island.3f.sub.17");
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Subject {
     /// A subregion's feed of `Batch` messages.

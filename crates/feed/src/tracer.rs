@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use pampa_telemetry::{Context, Readings, Span, key, metrics};
+use pampa_telemetry::{Context, Span, StatsRecorder, key, metrics};
 use pampa_world::{Layout, SubregionId};
 use rustc_hash::FxHashMap;
 
@@ -14,7 +14,7 @@ const SNAPSHOT_LIMIT: Duration = Duration::from_secs(30);
 
 /// It only watches: nothing that the replica does depends on it.
 #[derive(Debug, Default)]
-pub struct FeedObserver {
+pub struct FeedTracer {
     resyncs: u64,
     /// Subregions that traced players have begun or ceased to see.
     gained: FxHashMap<SubregionId, Context>,
@@ -23,7 +23,7 @@ pub struct FeedObserver {
     loading: FxHashMap<SubregionId, (Span, Instant)>,
 }
 
-impl FeedObserver {
+impl FeedTracer {
     /// Puts the subscriptions that a change of view causes in the trace of its `cause`.
     pub fn view_moved(
         &mut self,
@@ -32,6 +32,9 @@ impl FeedObserver {
         from: Option<SubregionId>,
         to: SubregionId,
     ) {
+        if from == Some(to) {
+            return;
+        }
         let (now, before) = (Instant::now(), from.iter().flat_map(|&from| layout.view(from)));
         let (before, after): (Vec<_>, Vec<_>) = (before.collect(), layout.view(to).collect());
         self.gained.extend(after.iter().filter(|it| !before.contains(it)).map(|&it| (it, cause)));
@@ -67,7 +70,7 @@ impl FeedObserver {
             let resync =
                 if span.is_recording() { span.child("resync") } else { Span::root("resync") };
             self.wait(at, resync);
-        } else if self.loading.contains_key(&at) && replica.is_in_step(at) {
+        } else if self.loading.contains_key(&at) && replica.is_synced(at) {
             self.loading.remove(&at);
         }
     }
@@ -81,7 +84,12 @@ impl FeedObserver {
     }
 
     /// Reports the replica's counts, and lets go of what has waited in vain. Call it each second.
-    pub fn report(&mut self, role: &'static str, stats: ReplicaStats, readings: &mut Readings) {
+    pub fn report(
+        &mut self,
+        role: &'static str,
+        stats: ReplicaStats,
+        readings: &mut StatsRecorder,
+    ) {
         self.gained.clear();
         self.lost.retain(|_, (_, since)| since.elapsed() < DROP_WITHIN);
         let overdue = self.loading.extract_if(|_, (_, since)| since.elapsed() > SNAPSHOT_LIMIT);

@@ -2,9 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use crate::{
-    Direction, Finding, SourceMap, Terrain, Tile, Topic, World, finding::Findings, reach::Reach,
-};
+use crate::{findings::Findings, reach::Reach};
+use pampa_world::{Direction, Finding, SourceMap, Terrain, Tile, Topic, World};
 
 /// A difference across a seam is taken for a fault once it runs for this many tiles.
 const SHORTEST_MISMATCH: usize = 12;
@@ -27,7 +26,7 @@ pub fn check(world: &World) -> Vec<Finding> {
 fn mismatches(world: &World, map: &SourceMap, way: Direction, findings: &mut Findings) {
     let facing = |tile: Tile| {
         let other = world.map_at(tile.toward(way))?;
-        let [here, there] = [tile, tile.toward(way)].map(|tile| word(world.terrain(tile)));
+        let [here, there] = sides(world, tile, way);
         (here != there).then_some((here, there, &other.key))
     };
     let tiles: Vec<_> = map.area.edge(way).tiles().map(|tile| (tile, facing(tile))).collect();
@@ -49,21 +48,21 @@ fn mismatches(world: &World, map: &SourceMap, way: Direction, findings: &mut Fin
 /// Then it is a coast or a wall that happens to touch the seam.
 fn wanders_off(world: &World, first: Tile, last: Tile, way: Direction) -> bool {
     let Tile { x, y, .. } = Tile::default().toward(way);
-    let sides = |tile: Tile| [tile, tile.toward(way)].map(|tile| word(world.terrain(tile)));
-    let goes_on = |end: Tile| {
-        [-3, -2, -1, 1, 2, 3].iter().any(|by| sides(end.offset(x * by, y * by)) == sides(first))
-    };
+    let is_alike = |tile| sides(world, tile, way) == sides(world, first, way);
+    let goes_on =
+        |end: Tile| [-3, -2, -1, 1, 2, 3].iter().any(|by| is_alike(end.offset(x * by, y * by)));
     // A tree may stand on the very next tile.
     (1..=3).any(|by| goes_on(first.offset(-y * by, -x * by)))
         || (1..=3).any(|by| goes_on(last.offset(y * by, x * by)))
 }
 
-fn word(terrain: Terrain) -> &'static str {
-    match (terrain.is_wall(), terrain.is_water()) {
-        (true, _) => "wall",
-        (false, true) => "water",
-        (false, false) => "land",
-    }
+/// A word for `tile`, and one for the next tile along `way`.
+fn sides(world: &World, tile: Tile, way: Direction) -> [&'static str; 2] {
+    [tile, tile.toward(way)].map(|tile| match world.terrain(tile) {
+        terrain if terrain.is_wall() => "wall",
+        terrain if terrain.is_water() => "water",
+        _ => "land",
+    })
 }
 
 fn unreachable(world: &World, findings: &mut Findings) {
@@ -73,10 +72,9 @@ fn unreachable(world: &World, findings: &mut Findings) {
     for map in &world.maps {
         for tile in map.area.tiles().filter(|&tile| world.is_standable(tile)) {
             let mut sizes = BTreeMap::<&str, usize>::new();
-            let mut count = |tile| {
+            reach.spread(world, tile, open, |tile| {
                 *sizes.entry(world.old_name(tile).map_or("", |name| name.map)).or_default() += 1;
-            };
-            reach.spread(world, tile, open, &mut count);
+            });
             let size: usize = sizes.values().sum();
             if size >= SMALLEST_AREA {
                 let mut text = format!("{size} tiles cannot be reached from the start");

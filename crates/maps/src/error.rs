@@ -6,6 +6,8 @@ use std::{
     path::{Path, PathBuf},
 };
 
+pub type Result<T, E = WorldError> = std::result::Result<T, E>;
+
 /// Every case names the file or folder at fault.
 #[derive(Debug, thiserror::Error)]
 pub enum WorldError {

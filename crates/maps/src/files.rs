@@ -10,12 +10,12 @@ use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use serde::de::DeserializeOwned;
 use unicode_normalization::UnicodeNormalization;
 
-use crate::WorldError;
+use crate::{Result, WorldError};
 
 /// The limit on definitions, settings and images, in MiB.
 pub const ORDINARY_MIB: u64 = 32;
 
-pub fn read(path: &Path, limit_mib: u64) -> Result<Vec<u8>, WorldError> {
+pub fn read(path: &Path, limit_mib: u64) -> Result<Vec<u8>> {
     let metadata = fs::metadata(path).map_err(WorldError::io(path))?;
     if !metadata.is_file() {
         return Err(WorldError::unusable(path, "it is not a file"));
@@ -27,16 +27,16 @@ pub fn read(path: &Path, limit_mib: u64) -> Result<Vec<u8>, WorldError> {
     fs::read(path).map_err(WorldError::io(path))
 }
 
-pub fn read_text(path: &Path, limit_mib: u64) -> Result<String, WorldError> {
+pub fn read_text(path: &Path, limit_mib: u64) -> Result<String> {
     Ok(decode(&read(path, limit_mib)?))
 }
 
-pub fn read_toml<T: DeserializeOwned>(path: &Path) -> Result<T, WorldError> {
+pub fn read_toml<T: DeserializeOwned>(path: &Path) -> Result<T> {
     toml::from_str(&read_text(path, ORDINARY_MIB)?)
         .map_err(|cause| WorldError::damaged(path, cause))
 }
 
-pub fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T, WorldError> {
+pub fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T> {
     let text = read_text(path, ORDINARY_MIB)?;
     serde_json::from_str(&text).map_err(|cause| WorldError::damaged(path, cause))
 }

@@ -1,33 +1,41 @@
-//! The way in for every format.
+//! What every importer takes and returns.
 
-use std::{
-    ops::{AddAssign, RangeInclusive},
-    path::{Path, PathBuf},
-};
+use std::{ops::RangeInclusive, path::PathBuf};
 
 use serde::Serialize;
 
-use crate::{Finding, Source, SourceMap, Terrain, World, WorldError, argentum, files, tiled};
+use pampa_world::{Finding, Source, SourceMap, Terrain, World};
 
 /// No world has more regions than this.
 pub const MOST_REGIONS: usize = 10_000;
 
 /// What cannot be learnt from a world's files. The defaults suit every known source.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, clap::Args)]
+#[command(next_help_heading = "Reading the files")]
 pub struct ImportSettings {
-    /// By default, the name of the folder or file.
+    /// The world's name in NATS subjects [default: that of the folder or file]
+    #[arg(long, env = "PAMPA_WORLD_NAME")]
     pub name: Option<String>,
+    /// The game window, in tiles [default: 17x13]
+    #[arg(long, env = "PAMPA_WORLD_WINDOW", value_name = "WxH", value_parser = size)]
     pub window: Option<[u32; 2]>,
-    /// Tiled only.
+    /// Tiled: the size of the regions to cut [default: 82x86]
+    #[arg(long, env = "PAMPA_WORLD_REGION", value_name = "WxH", value_parser = size)]
     pub region: Option<[u32; 2]>,
-    /// Argentum's `Dat` folder, or the TOML file of a Tiled world.
+    /// Argentum's Dat folder, or the TOML file of a Tiled world [default: the nearest]
+    #[arg(long, env = "PAMPA_WORLD_DEFINITIONS", value_name = "PATH")]
     pub definitions: Option<PathBuf>,
-    /// Argentum only: the ground graphics that are water.
+    /// Argentum: the ground graphics that are water, as in 1505-1520,5665-5680 [default: the fork's]
+    #[arg(long, env = "PAMPA_WORLD_WATER", value_name = "RANGES", value_delimiter = ',', value_parser = range)]
     pub water: Vec<RangeInclusive<u32>>,
-    /// Argentum only: seams to force or forbid.
+    /// Argentum: seams to force or forbid [default: overrides.toml in the folder]
+    #[arg(long, env = "PAMPA_WORLD_OVERRIDES", value_name = "FILE")]
     pub overrides: Option<PathBuf>,
+    /// JSON from graphic number to a rectangle of an image [default: atlas.json in an Argentum folder]
+    #[arg(long, env = "PAMPA_WORLD_ATLAS", value_name = "FILE")]
     pub atlas: Option<PathBuf>,
-    /// [Keys for clients](crate::PublicKeys), besides those that the files name.
+    /// More keys of definitions and zones for clients to see, as in desc,creatures.maxhp
+    #[arg(long, env = "PAMPA_WORLD_PUBLIC_KEYS", value_name = "KEYS", value_delimiter = ',')]
     pub public_keys: Vec<String>,
 }
 
@@ -35,7 +43,7 @@ pub struct ImportSettings {
 #[derive(Debug)]
 pub struct Import {
     pub source: Source,
-    /// For each of the world's maps, as the files have it before any mending.
+    /// For each of the world's maps, as the files have it before any repair.
     pub counts: Vec<Counts>,
     /// Everything that was moved, dropped or ignored.
     pub findings: Vec<Finding>,
@@ -52,44 +60,11 @@ pub struct Counts {
 /// Is told how many maps have been read, and of how many.
 pub type Progress<'a> = &'a mut dyn FnMut(usize, usize);
 
-/// Reads an Argentum folder, or a Tiled `.tmx` or `.world`.
-pub fn import(
-    path: &Path,
-    settings: &ImportSettings,
-    progress: Progress,
-) -> Result<Import, WorldError> {
-    let whole = path.canonicalize().map_err(WorldError::io(path))?;
-    let misplaced = |what: &str| Err(WorldError::unusable(path, what));
-    let mut import = match files::extension(path).as_str() {
-        _ if path.is_dir() && settings.region.is_some() => {
-            return misplaced("an Argentum world's exits fix its region size, so it cannot be set");
-        }
-        _ if path.is_dir() => argentum::import(&whole, settings, progress)?,
-        "tmx" | "world" if !settings.water.is_empty() || settings.overrides.is_some() => {
-            return misplaced("water graphics and seam overrides are for Argentum worlds only");
-        }
-        "tmx" | "world" => tiled::import(path, settings, progress)?,
-        "tmj" | "json" => return misplaced("Tiled's JSON maps are not supported: save it as .tmx"),
-        _ => return misplaced("it is not an Argentum folder, a .tmx or a .world"),
-    };
-    import.source.world.public_keys.add(&settings.public_keys);
-    let name = &mut import.source.world.name;
-    *name = subject_name(settings.name.as_ref().unwrap_or(name));
-    Ok(import)
-}
-
-/// `name` as it can be a part of a NATS subject.
-fn subject_name(name: &str) -> String {
-    let name: String = name.to_ascii_lowercase().chars().take(40).collect();
-    let words = name.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
-    words.map(String::from).reduce(|name, word| name + "-" + &word).unwrap_or("world".into())
-}
-
-impl World {
-    /// The tiles of each of its maps.
-    pub fn counts(&self) -> Vec<Counts> {
-        let count = |map: &SourceMap| map.area.tiles().map(|tile| self.terrain(tile)).collect();
-        self.maps.iter().map(count).collect()
+impl Counts {
+    /// The tiles of each of the world's maps.
+    pub fn of_maps(world: &World) -> Vec<Counts> {
+        let count = |map: &SourceMap| map.area.tiles().map(|tile| world.terrain(tile)).collect();
+        world.maps.iter().map(count).collect()
     }
 }
 
@@ -107,10 +82,16 @@ impl FromIterator<Terrain> for Counts {
     }
 }
 
-impl AddAssign for Counts {
-    fn add_assign(&mut self, other: Self) {
-        self.blocked += other.blocked;
-        self.water += other.water;
-        self.walkable += other.walkable;
-    }
+fn size(text: &str) -> Result<[u32; 2], &'static str> {
+    let side = |text: &str| text.trim().parse().ok().filter(|&side| side > 0);
+    let sides =
+        text.split_once(['x', 'X']).and_then(|(width, height)| Some([side(width)?, side(height)?]));
+    sides.ok_or("give a width and a height, as in 17x13")
+}
+
+fn range(text: &str) -> Result<RangeInclusive<u32>, &'static str> {
+    let (first, last) = text.split_once('-').unwrap_or((text, text));
+    let ends = first.trim().parse().ok().zip(last.trim().parse().ok());
+    let range = ends.map(|(first, last)| first..=last).filter(|range| !range.is_empty());
+    range.ok_or("give a number, or the first and the last, as in 1505-1520")
 }

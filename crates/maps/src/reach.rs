@@ -1,6 +1,6 @@
 //! Which tiles can be got to from which.
 
-use crate::{DIRECTIONS, Step, Terrain, Tile, World};
+use pampa_world::{DIRECTIONS, Step, Terrain, Tile, World};
 
 /// The tiles that have been reached so far.
 pub(crate) struct Reach {
@@ -13,8 +13,7 @@ impl Reach {
     }
 
     pub fn has(&self, world: &World, tile: Tile) -> bool {
-        let index = world.geometry().index_in_region(tile);
-        world.layout.region_at(tile).is_some_and(|id| self.regions[id.0 as usize][index])
+        world.locate(tile).is_some_and(|(region, index)| self.regions[region][index])
     }
 
     /// Takes every step and teleport from `from` over terrain that is `passable`, and tells
@@ -28,8 +27,7 @@ impl Reach {
     ) {
         let mut frontier = std::collections::VecDeque::new();
         let mut arrive = |tile: Tile| {
-            let region = world.layout.region_at(tile)?.0 as usize;
-            let index = world.geometry().index_in_region(tile);
+            let (region, index) = world.locate(tile)?;
             let reached = &mut self.regions[region][index];
             (!*reached && passable(world.regions[region].terrain[index])).then(|| {
                 *reached = true;

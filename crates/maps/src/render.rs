@@ -4,24 +4,21 @@ use std::path::Path;
 
 use image::{ImageFormat, Rgb, RgbImage};
 
-use crate::{Area, Feature, Ground, Kind, Source, Terrain, Tile, WorldError};
+use crate::{Result, WorldError};
+use pampa_world::{Cell, Feature, Ground, Kind, Source, Terrain, Tile};
 
 const MOST_PIXELS: u64 = 400_000_000;
 
 type Colour = [u8; 3];
 
 /// Writes a PNG of `plane` in which a tile is `scale` pixels wide.
-pub fn render(source: &Source, plane: u32, scale: u32, file: &Path) -> Result<(), WorldError> {
-    let (layout, geometry) = (&source.world.layout, source.world.geometry());
-    let cells = layout.regions().map(|id| layout.cell(id)).filter(|cell| cell.plane == plane);
-    let regions: Vec<Area> = cells.map(|cell| Area::of_region(geometry, cell)).collect();
-    let side = |of: fn(Tile) -> i32| {
-        let tiles = regions.iter().map(|region| of(region.last()) as u64 + 1).max();
-        tiles.map(|tiles| tiles * u64::from(scale))
-    };
-    let (Some(width), Some(height)) = (side(|tile| tile.x), side(|tile| tile.y)) else {
+pub fn render(source: &Source, plane: u32, scale: u32, file: &Path) -> Result<()> {
+    let geometry = source.world.geometry();
+    let Some(&[columns, rows]) = source.world.layout.planes().get(&plane) else {
         return Err(WorldError::unusable(file, format!("the world has no plane {plane}")));
     };
+    let end = geometry.origin(Cell { plane, column: columns, row: rows });
+    let [width, height] = [end.x, end.y].map(|tiles| tiles as u64 * u64::from(scale));
     if width.saturating_mul(height) > MOST_PIXELS {
         let cause = format!("{width}x{height} pixels is over the limit of {MOST_PIXELS}");
         return Err(WorldError::too_large(file, cause));
@@ -42,17 +39,16 @@ pub fn render(source: &Source, plane: u32, scale: u32, file: &Path) -> Result<()
             image.put_pixel(tile.x as u32 * scale + x, tile.y as u32 * scale + y, pixel);
         }
     };
-    for tile in regions.iter().flat_map(|region| region.tiles()) {
+    let cells = source.world.layout.regions().map(|id| source.world.layout.cell(id));
+    for tile in cells.filter(|cell| cell.plane == plane).flat_map(|cell| geometry.tiles(cell)) {
         let (ground, feature) = source.look(tile);
         let colour = feature_colour(feature).unwrap_or(ground_colour(ground));
         let roofed = source.world.terrain(tile).has(Terrain::UNDER_ROOF);
         paint(tile, mix(colour, [176, 72, 48], if roofed { 0.6 } else { 0.0 }));
     }
     for placed in source.placements.iter().filter(|placed| placed.tile.plane == plane) {
-        paint(
-            placed.tile,
-            if placed.kind == Kind::Creature { [230, 40, 40] } else { [255, 214, 60] },
-        );
+        let colour = if placed.kind == Kind::Creature { [230, 40, 40] } else { [255, 214, 60] };
+        paint(placed.tile, colour);
     }
     let saved = image.save_with_format(file, ImageFormat::Png);
     saved.map_err(|cause| WorldError::unusable(file, cause))

@@ -1,102 +1,76 @@
-//! The mending that every import ends with, after which nothing stands or lands in a wall.
+//! The last stage of every import: it moves whatever stands or lands in a wall.
 //!
-//! Settling a settled world changes nothing, which is why an export can be imported unaltered.
+//! A second repair changes nothing, so an exported world imports unchanged.
 
 use std::{collections::BTreeMap, mem};
 
 use rustc_hash::FxHashSet;
 
-use crate::{
-    Definition, Feature, Ground, Kind, Placement, Source, Terrain, Tile, Topic, World,
-    finding::Findings, reach::Reach,
-};
+use crate::{findings::Findings, reach::Reach};
+use pampa_world::{Feature, Ground, Kind, Placement, Source, Terrain, Tile, Topic, World};
 
-/// How many steps away a free tile is looked for.
-const FURTHEST_MOVE: i32 = 170;
+/// False if there is no land to start on. With no `start`, one is picked.
+pub(crate) fn repair(source: &mut Source, start: Option<Tile>, findings: &mut Findings) -> bool {
+    source.sort();
+    let mut bodies = FxHashSet::default();
+    source.placements.retain(|placed| placed.kind != Kind::Fixture || bodies.insert(placed.tile));
+    repair_teleports(&mut source.world, &bodies, findings);
 
-impl World {
-    /// The nearest tile to `tile`, in the same source map, that is standable and `fits`.
-    pub fn nearest(&self, tile: Tile, mut fits: impl FnMut(Tile) -> bool) -> Option<Tile> {
-        let area = self.map_at(tile)?.area;
-        let mut near = tile.around(FURTHEST_MOVE).filter(|&near| area.contains(near));
-        near.find(|&near| self.is_standable(near) && fits(near))
-    }
+    let world = &source.world;
+    let mut on_land = |tile: Tile, what: String| {
+        find_room(world, tile, &what, Terrain::is_land, &bodies, findings)
+    };
+    let start = start.and_then(|tile| on_land(tile, "the start".into()));
+    let mut cities = world.cities.clone();
+    cities.retain_mut(|city| {
+        on_land(city.tile, format!("the city {}", city.name)).map(|to| city.tile = to).is_some()
+    });
+    let Some(start) = start.or_else(|| pick_start(world, &bodies, findings)) else {
+        return false;
+    };
+    (source.world.start, source.world.cities) = (start, cities);
+
+    repair_placements(source, bodies, findings);
+    repair_looks(source);
+    source.sort();
+    true
 }
 
-impl Definition {
-    /// Whether a creature of this kind may be put on `terrain`, as far as water goes.
-    pub fn lives_on(&self, terrain: Terrain) -> bool {
-        if self.number("tierrainvalida") == 1 {
-            return terrain.is_water();
-        }
-        !terrain.is_water() || self.number("aguavalida") == 1
+fn repair_placements(source: &mut Source, mut bodies: FxHashSet<Tile>, findings: &mut Findings) {
+    let world = &source.world;
+    let creature = |placed: &Placement| &world.definitions.creatures[&placed.definition];
+    // Those that can stay take their tiles before any other looks for one.
+    let (mut kept, misplaced): (Vec<_>, Vec<_>) = source.placements.iter().partition(|placed| {
+        placed.kind != Kind::Creature
+            || world.is_standable(placed.tile)
+                && creature(placed).lives_on(world.terrain(placed.tile))
+                && bodies.insert(placed.tile)
+    });
+    for placed in misplaced {
+        let definition = creature(&placed);
+        let what = format!("creature {} ({})", placed.definition, definition.name());
+        let suits = |terrain| definition.lives_on(terrain);
+        let found = find_room(world, placed.tile, &what, suits, &bodies, findings);
+        bodies.extend(found);
+        kept.extend(found.map(|tile| Placement { tile, ..placed }));
     }
+    let items = kept.iter().filter(|placed| placed.kind == Kind::Item);
+    report_buried(world, items.map(|item| item.tile), "an item lies in a wall", findings);
+    source.placements = kept;
 }
 
-impl Source {
-    /// False if there is no land to start on. With no `start`, one is picked.
-    pub(crate) fn settle(&mut self, start: Option<Tile>, findings: &mut Findings) -> bool {
-        self.sort();
-        let mut bodies = FxHashSet::default();
-        self.placements.retain(|placed| placed.kind != Kind::Fixture || bodies.insert(placed.tile));
-        settle_teleports(&mut self.world, &bodies, findings);
-
-        let world = &self.world;
-        let mut on_land = |tile: Tile, what: String| {
-            find_room(world, tile, &what, Terrain::is_land, &bodies, findings)
-        };
-        let start = start.and_then(|tile| on_land(tile, "the start".into()));
-        let mut cities = world.cities.clone();
-        cities.retain_mut(|city| {
-            on_land(city.tile, format!("the city {}", city.name)).map(|to| city.tile = to).is_some()
-        });
-        let Some(start) = start.or_else(|| pick_start(world, &bodies, findings)) else {
-            return false;
-        };
-        (self.world.start, self.world.cities) = (start, cities);
-
-        self.settle_placements(bodies, findings);
-        self.settle_looks();
-        self.sort();
-        true
-    }
-
-    fn settle_placements(&mut self, mut bodies: FxHashSet<Tile>, findings: &mut Findings) {
-        let world = &self.world;
-        let creature = |placed: &Placement| &world.definitions.creatures[&placed.definition];
-        // Those that can stay take their tiles before any other looks for one.
-        let (mut kept, misplaced): (Vec<_>, Vec<_>) = self.placements.iter().partition(|placed| {
-            placed.kind != Kind::Creature
-                || world.is_standable(placed.tile)
-                    && creature(placed).lives_on(world.terrain(placed.tile))
-                    && bodies.insert(placed.tile)
-        });
-        for placed in misplaced {
-            let definition = creature(&placed);
-            let what = format!("creature {} ({})", placed.definition, definition.name());
-            let suits = |terrain| definition.lives_on(terrain);
-            let found = find_room(world, placed.tile, &what, suits, &bodies, findings);
-            bodies.extend(found);
-            kept.extend(found.map(|tile| Placement { tile, ..placed }));
+/// Makes each tile look like what it is to walk on.
+fn repair_looks(source: &mut Source) {
+    for (region, art) in source.world.regions.iter().zip(&mut source.art) {
+        for (index, &terrain) in region.terrain.iter().enumerate() {
+            let (ground, feature) = true_look(terrain, art.look(index));
+            (art.ground[index], art.features[index]) = (ground as u8, feature as u8);
         }
-        let items = kept.iter().filter(|placed| placed.kind == Kind::Item);
-        report_buried(world, items.map(|item| item.tile), "an item lies in a wall", findings);
-        self.placements = kept;
     }
-
-    /// Makes each tile look like what it is to walk on.
-    fn settle_looks(&mut self) {
-        for (region, art) in self.world.regions.iter().zip(&mut self.art) {
-            for (index, &terrain) in region.terrain.iter().enumerate() {
-                let (ground, feature) = true_look(terrain, art.look(index));
-                (art.ground[index], art.features[index]) = (ground as u8, feature as u8);
-            }
-        }
-        let onto = self.world.teleports.keys().map(|from| from.parts()).filter(|from| from.1 < 0);
-        for (tile, _) in onto.collect::<Vec<_>>() {
-            if !self.world.terrain(tile).is_wall() {
-                self.set_feature(tile, Feature::Teleport);
-            }
+    let onto = source.world.teleports.keys().map(|from| from.parts()).filter(|from| from.1 < 0);
+    for (tile, _) in onto.collect::<Vec<_>>() {
+        if !source.world.terrain(tile).is_wall() {
+            source.set_feature(tile, Feature::Teleport);
         }
     }
 }
@@ -110,21 +84,17 @@ fn true_look(terrain: Terrain, (ground, feature): (Ground, Feature)) -> (Ground,
         ground => ground,
     };
     let bars = matches!(ground, Ground::Void | Ground::Water | Ground::Shallows | Ground::Lava);
-    let feature = match feature {
-        Feature::None | Feature::Flowers | Feature::Teleport if terrain.is_wall() => {
-            if bars {
-                Feature::None
-            } else {
-                Feature::Wall
-            }
-        }
-        _ if terrain.is_wall() || feature == Feature::Flowers => feature,
+    let flat = matches!(feature, Feature::None | Feature::Flowers | Feature::Teleport);
+    let feature = match terrain.is_wall() {
+        true if flat && !bars => Feature::Wall,
+        true if !flat => feature,
+        false if feature == Feature::Flowers => feature,
         _ => Feature::None,
     };
     (ground, feature)
 }
 
-fn settle_teleports(world: &mut World, fixtures: &FxHashSet<Tile>, findings: &mut Findings) {
+fn repair_teleports(world: &mut World, fixtures: &FxHashSet<Tile>, findings: &mut Findings) {
     let mut landings = BTreeMap::new();
     for (from, &to) in &world.teleports {
         let (tile, _) = from.parts();
@@ -203,12 +173,10 @@ fn pick_start(world: &World, fixtures: &FxHashSet<Tile>, findings: &mut Findings
         sum.checked_div(largest.len() as i64).map(|mean| mean as i32)
     };
     let middle = Tile::new(0, mean(|tile| tile.x)?, mean(|tile| tile.y)?);
-    let free =
-        largest.iter().filter(|&&tile| world.is_standable(tile) && !fixtures.contains(&tile));
+    largest.retain(|&tile| world.is_standable(tile) && !fixtures.contains(&tile));
+    largest.sort_by_key(|tile| tile.distance(middle));
     let cramped = |tile: Tile| tile.around(3).any(|near| !world.terrain(near).is_land());
-    let mut free = Vec::from_iter(free.copied());
-    free.sort_by_key(|tile| tile.distance(middle));
-    let start = *free.iter().find(|&&tile| !cramped(tile)).or(free.first())?;
+    let start = *largest.iter().find(|&&tile| !cramped(tile)).or(largest.first())?;
     let text = "no start is given, so players start here, in the largest open area".into();
     findings.at(Topic::Ignored, world, start, text);
     Some(start)

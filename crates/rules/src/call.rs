@@ -1,22 +1,19 @@
 //! One run of a hook, without the game's types: why it runs, what it may read, and what it wants.
 
-use std::time::Duration;
+use std::{collections::BTreeMap, time::Duration};
 
 use bytes::Bytes;
 use pampa_proto::shard::Bounce;
-use pampa_store::{Durable, Target};
 use pampa_world::{Direction, EntityId, ShardId, Tile};
+use pampa_world::{Durable, Target};
+use pampa_world::{EntityInfo, Item, SubregionId, World, WorldRecord};
 use rand::rngs::SmallRng;
 
-use super::{Hook, Reason, Recovery, Undone};
-use crate::{
-    entity::{Entity, Timer},
-    scene::Scene,
-};
+use crate::{Hook, Reason, Recovery, Undone};
 
 /// Why a hook runs.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) enum Cause {
+pub enum Cause {
     Enter,
     Leave,
     Command { number: u32, payload: Bytes },
@@ -32,7 +29,7 @@ pub(crate) enum Cause {
 
 /// A hook that was undone.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Failure {
+pub struct Failure {
     pub cause: Cause,
     pub reason: Reason,
     pub tries: u32,
@@ -57,13 +54,21 @@ impl Cause {
         }
     }
 
+    /// The number of the command that it is, if it is one.
+    pub fn command(&self) -> Option<u32> {
+        match *self {
+            Self::Command { number, .. } => Some(number),
+            _ => None,
+        }
+    }
+
     /// Whether it must run before its entity can go to another shard. Such a cause is always first in line.
     pub fn cannot_travel(&self) -> bool {
         matches!(self, Self::Leave | Self::Undone(_))
     }
 
     /// Whether it is an effect, which follows its target wherever that goes.
-    pub fn is_mail(&self) -> bool {
+    pub fn is_effect(&self) -> bool {
         matches!(self, Self::Effect { .. } | Self::Undelivered(..))
     }
 }
@@ -81,17 +86,56 @@ impl Failure {
     }
 }
 
-pub(crate) struct Call<'a> {
-    pub scene: &'a Scene,
-    pub entity: &'a Entity,
-    /// Since 1970.
+/// All that one run of a hook is given.
+pub struct Call<'a> {
+    pub me: Me<'a>,
+    pub world: &'a World,
+    pub surroundings: &'a dyn Surroundings,
+    /// The time since 1970.
     pub clock: Duration,
     pub mint: &'a mut Mint,
 }
 
+/// The entity that a hook runs for, as it was before the hook.
+#[derive(Clone, Copy)]
+pub struct Me<'a> {
+    pub info: &'a EntityInfo,
+    pub subregion: SubregionId,
+    pub private: &'a [u8],
+    pub inventory: &'a [Item],
+    pub home: Tile,
+    /// Empty unless it is a character whose account has one.
+    pub role: &'a str,
+    pub timers: &'a [Timer],
+}
+
+/// What a hook can read beyond its own entity, on this shard or over its border.
+pub trait Surroundings {
+    fn entities_in(&self, subregion: SubregionId) -> Box<dyn Iterator<Item = &EntityInfo> + '_>;
+    /// An entity or an item, if it is in the world.
+    fn find(&self, id: EntityId) -> Option<&EntityInfo>;
+    fn is_occupied(&self, tile: Tile) -> bool;
+    fn records(&self) -> &BTreeMap<String, WorldRecord>;
+}
+
+/// A timer of the game's, or a hook that is tried again or has come with its entity from another shard.
+#[derive(Clone, Debug)]
+pub struct Timer {
+    pub at: Duration,
+    pub cause: Cause,
+    /// How often it has been undone.
+    pub tries: u32,
+}
+
+impl Timer {
+    pub fn is_the_games(&self) -> bool {
+        matches!(self.cause, Cause::Timer(_))
+    }
+}
+
 /// The source of what must be new each time.
 #[derive(Debug)]
-pub(crate) struct Mint {
+pub struct Mint {
     pub rng: SmallRng,
     last_id: u64,
 }
@@ -110,16 +154,8 @@ impl Mint {
 
 /// All that a hook wants done.
 #[derive(Debug, Default)]
-pub(crate) struct Outcome {
-    pub public: Option<Bytes>,
-    pub private: Option<Bytes>,
-    pub solid: Option<bool>,
-    pub heading: Option<Direction>,
-    pub home: Option<Tile>,
-    pub clear_timers: bool,
-    /// Each is due that long after the hook.
-    pub timers: Vec<Timer>,
-    pub stay: Option<Duration>,
+pub struct Outcome {
+    pub changes: Vec<Change>,
     /// It is to be committed though nothing in it is durable.
     pub saves: bool,
     pub recovery: Option<Recovery>,
@@ -129,8 +165,22 @@ pub(crate) struct Outcome {
     pub last: Option<LastAct>,
 }
 
+/// A change that a hook makes to its own entity.
+#[derive(Clone, Debug)]
+pub enum Change {
+    Public(Bytes),
+    Private(Bytes),
+    Solid(bool),
+    Heading(Direction),
+    Home(Tile),
+    Stay(Duration),
+    /// It is due that long after the hook.
+    SetTimer(Timer),
+    ClearTimers,
+}
+
 #[derive(Debug)]
-pub(crate) enum Message {
+pub enum Message {
     Tell(Bytes),
     Emit(Bytes),
     Broadcast(Bytes),
@@ -141,7 +191,7 @@ pub(crate) enum Message {
 
 /// What happens to the entity once all else is done.
 #[derive(Debug)]
-pub(crate) enum LastAct {
+pub enum LastAct {
     Step { way: Direction, is_paced: bool },
     Teleport { to: Tile, is_forced: bool },
     Despawn { returns_in: Option<Duration> },

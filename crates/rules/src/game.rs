@@ -6,7 +6,11 @@ use pampa_world::{Definition, EntityId, Kind, Tile, World};
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::Value;
 
-use super::{Ctx, Recovery, Undone};
+use crate::{
+    ctx::Ctx,
+    types::{GameTypes, State},
+    undone::{Recovery, Undone},
+};
 
 /// A game's rules.
 ///
@@ -18,7 +22,7 @@ use super::{Ctx, Recovery, Undone};
 ///
 /// A hook cannot change another entity. It [sends](Ctx::send) it an effect.
 ///
-/// Commands, events, effects and state all travel as JSON.
+/// Commands, events, effects and state all travel as JSON. The [crate's page](crate) has a whole game.
 #[allow(unused_variables)]
 pub trait Game: Sized + Send + Sync + 'static {
     /// What a player's client can ask for, besides steps and turns.
@@ -117,10 +121,18 @@ pub trait Game: Sized + Send + Sync + 'static {
     }
 }
 
-/// What a game's state must be able to do. Derive the three traits.
-pub trait State: Serialize + DeserializeOwned + Default {}
+impl<G: Game> GameTypes for G {
+    type Event = G::Event;
+    type Effect = G::Effect;
+    type Public = G::Public;
+    type Private = G::Private;
 
-impl<T: Serialize + DeserializeOwned + Default> State for T {}
+    const CAPACITY: u32 = G::INVENTORY_STACKS;
+
+    fn stacks_items(&self, object: &Definition) -> bool {
+        self.stacks(object)
+    }
+}
 
 /// An entity that has no state yet.
 #[derive(Clone, Copy, Debug)]

@@ -3,7 +3,7 @@
 /// How often an effect or a lesser hook is tried, by default, before it is given up.
 const USUAL_TRIES: u32 = 3;
 
-/// A method of [`Game`](super::Game) that runs for an entity.
+/// A method of [`Game`](crate::Game) that runs for an entity.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Hook {
@@ -82,7 +82,8 @@ impl<E> Undone<E> {
 
 impl Hook {
     /// Each one, in the order of their numbers, with its name in the trait.
-    pub(crate) const NAMES: [&str; 14] = [
+    #[doc(hidden)]
+    pub const NAMES: [&str; 14] = [
         "create",
         "enter",
         "leave",

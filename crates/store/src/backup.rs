@@ -1,13 +1,67 @@
-//! A dump of a PostgreSQL database, by `pg_dump`.
+//! Copying a database while it is in use.
+//!
+//! It needs no [`Store`](crate::Store) and no particular schema, so that it can run before a
+//! migration.
 
-use std::{path::Path, process::Stdio};
+use std::{io, path::Path, process::Stdio, time::Duration};
 
 use percent_encoding::percent_decode_str;
+use sqlx::{Connection, Executor, SqliteConnection, sqlite::SqliteConnectOptions};
 use tokio::process::Command;
 
-use super::BackupError;
+use crate::{BackupError, StoreError};
 
-pub async fn copy(url: &str, file: &Path) -> Result<(), BackupError> {
+/// Writes the database as it is at one moment into `file`, and reads the copy back.
+///
+/// `file` is an absolute path to an empty file, and after a failure it holds rubbish. A copy of
+/// SQLite is itself a database, and one of PostgreSQL an archive for `pg_restore`.
+pub async fn back_up(url: &str, file: &Path) -> Result<(), BackupError> {
+    match url.split_once(':') {
+        Some(("postgres" | "postgresql", _)) => dump_postgres(url, file).await,
+        Some(("sqlite", _)) => copy_sqlite(url, file).await,
+        _ => Err(StoreError::UnknownScheme.into()),
+    }
+}
+
+/// The copy has what is still in the write-ahead log.
+async fn copy_sqlite(url: &str, file: &Path) -> Result<(), BackupError> {
+    let name = file.to_str().ok_or_else(|| io::Error::other("the file's name is not UTF-8"));
+    let name = name.map_err(sqlx::Error::Io)?;
+    let options = url.parse::<SqliteConnectOptions>()?.create_if_missing(false);
+    let mut original = SqliteConnection::connect_with(&options).await?;
+    // One read transaction, which holds up no writer.
+    let copied = sqlx::query("VACUUM INTO $1").bind(name).execute(&mut original).await;
+    original.close().await?;
+    copied?;
+
+    let options = SqliteConnectOptions::new().filename(file).read_only(true);
+    let mut copy = SqliteConnection::connect_with(&options).await?;
+    let checked = check(&mut copy).await;
+    copy.close().await?;
+    checked
+}
+
+async fn check(db: &mut SqliteConnection) -> Result<(), BackupError> {
+    let verdict: String = sqlx::query_scalar("PRAGMA integrity_check").fetch_one(&mut *db).await?;
+    if verdict != "ok" {
+        return Err(BackupError::Damaged(verdict));
+    }
+    for wanted in ["SELECT 1 FROM sqlite_master WHERE name = 'world'", "SELECT 1 FROM world"] {
+        db.fetch_optional(wanted).await?.ok_or(BackupError::NoWorld)?;
+    }
+    Ok(())
+}
+
+/// Moves a SQLite file's log into it and removes the log. It fails if the file is in use.
+pub async fn retire_sqlite_log(file: &Path) -> Result<(), BackupError> {
+    let options = SqliteConnectOptions::new().filename(file).busy_timeout(Duration::ZERO);
+    let mut db = SqliteConnection::connect_with(&options).await?;
+    let retired = db.execute("PRAGMA journal_mode = DELETE").await;
+    db.close().await?;
+    Ok(retired.map(drop)?)
+}
+
+async fn dump_postgres(url: &str, file: &Path) -> Result<(), BackupError> {
     let (url, password) = for_libpq(url);
     run("pg_dump", |dump| {
         dump.args(["--format=custom", "--no-password", "--dbname", &url, "--file"]).arg(file);

@@ -1,24 +1,89 @@
 //! Runs a shard's commit: fenced by its lease, and at most once however often it is sent.
 //!
 //! It takes two round trips, whatever it holds. The first locks and reads every row that the
-//! operations depend on. They then run on those [`Rows`] in memory. The second writes what has
+//! operations depend on. They then run on those rows in memory. The second writes what has
 //! changed, reads the receipt and commits.
 
-mod attempt;
 mod items;
 mod read;
 mod receipt;
 mod rows;
 mod write;
 
-pub use self::attempt::Attempt;
-use self::rows::Rows;
-use crate::{Commit, Operation, Receipt, Store, StoreError, Verdict, sql::Script};
+use std::time::Duration;
+
+use pampa_world::{Row, ShardId};
+
+use crate::{
+    Commit, Lane, Operation, Receipt, Store, StoreError, Verdict, columns::Columns, sql::Script,
+    store::IDLE_LIMIT,
+};
+
+const FIRST_LIMIT: Duration = Duration::from_secs(5);
+const LONGEST_LIMIT: Duration = Duration::from_secs(320);
+
+/// How much of a commit to try, and for how long.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Attempt {
+    operations: usize,
+    /// The operation after those gets [`Verdict::Failed`].
+    gives_up: bool,
+    /// After this long the caller gives the attempt up for lost.
+    pub limit: Duration,
+}
+
+impl Attempt {
+    /// All of it.
+    pub fn first(commit: &Commit) -> Self {
+        Self { operations: commit.operations.len(), gives_up: false, limit: FIRST_LIMIT }
+    }
+
+    /// After one that took too long: half of it, or more time if it cannot be cut.
+    pub fn lighter(self) -> Self {
+        match self.operations {
+            0 | 1 => Self { limit: LONGEST_LIMIT.min(self.limit * 2), ..self },
+            count => Self { operations: count / 2, ..self },
+        }
+    }
+
+    /// After one that the database rejects: half of it, until the operation at fault is alone.
+    ///
+    /// `None` if the shard cannot go on without that operation.
+    pub fn narrower(self, commit: &Commit) -> Option<Self> {
+        match commit.operations[..self.operations] {
+            [_, _, ..] => Some(self.lighter()),
+            [Operation::Transact { .. } | Operation::Expire { .. }] => {
+                Some(Self { operations: 0, gives_up: true, ..self })
+            }
+            _ => None,
+        }
+    }
+
+    /// A long commit also needs longer between its round trips.
+    fn idle_limit(self) -> Duration {
+        IDLE_LIMIT.mul_f64(self.limit.div_duration_f64(FIRST_LIMIT))
+    }
+}
 
 impl Store {
     /// `None` if the shard has lost its lease. After an error, send the same commit again.
     pub async fn commit(&self, commit: &Commit) -> Result<Option<Receipt>, StoreError> {
         self.attempt(commit, Attempt::first(commit)).await
+    }
+
+    /// Saves rows for a shard that will take no more receipts. False if it has lost its lease.
+    pub async fn save_last(&self, shard: ShardId, rows: Vec<Row>) -> Result<bool, StoreError> {
+        let (lane, operations) = (Lane::State, vec![Operation::Save(rows)]);
+        // A commit that is still on its way then finds that its time has passed.
+        let skip = format!(
+            "UPDATE lanes SET commits = commits + 2 WHERE shard = {shard} AND lane = {}
+             RETURNING commits + 1;",
+            lane as u8
+        );
+        let Some(row) = self.write_at_once(&skip).await?.pop() else { return Ok(false) };
+        let number = Columns::of(&row).take()?;
+        let commit = Commit { shard, lane, number, operations, ..Commit::default() };
+        Ok(self.commit(&commit).await?.is_some())
     }
 
     /// As [`commit`](Self::commit), but only as much of it as `attempt` says.
@@ -52,36 +117,9 @@ impl Store {
             // An attempt that was given up for lost, and that nobody waits for.
             return Ok(None);
         };
-        // Read under the lease, or a shard that had just lost it could see its heir's rows as its own.
+        // Read under the lease, or a shard that had just lost it could see its new owner's rows as its own.
         let receipt = receipt::ask(&mut script, commit, &rows, verdicts);
         let found = db.commit_after(script.take()).await?;
         receipt::fill(receipt, &found).map(Some)
-    }
-}
-
-impl Rows {
-    fn apply(&mut self, operation: &Operation) -> Verdict {
-        let done = match operation {
-            Operation::Load(regions) => self.load(regions),
-            Operation::Give { regions, heir, rows } => self.give(regions, *heir, rows),
-            Operation::Save(rows) => {
-                rows.iter().for_each(|row| _ = self.save(row));
-                true
-            }
-            Operation::Enter { entity, session, last_seen } => {
-                self.enter(*entity, *session, *last_seen)
-            }
-            Operation::Leave { row, ended_session } => self.leave(row, *ended_session),
-            Operation::Take(row) => self.take(row),
-            Operation::Transact { row, changes } => return self.transact(row, changes),
-            Operation::Expire { item, region, version } => {
-                self.serves(*region) && self.items.expire(*item, *version)
-            }
-            Operation::Reread(notice) => self.clear(*notice),
-            Operation::Locate(target) => {
-                return self.locate(target).map_or(Verdict::Stale, Verdict::Found);
-            }
-        };
-        if done { Verdict::Done } else { Verdict::Stale }
     }
 }

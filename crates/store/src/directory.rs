@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, sync::Arc};
 use pampa_world::{Epoch, GatewayId, RegionId, ShardId};
 use serde::{Deserialize, Serialize};
 
-use crate::{Health, Store, StoreError, store::take_numbers};
+use crate::{Health, Store, StoreError, columns::from_columns, store::take_numbers};
 
 /// The cluster as of one reading.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -61,6 +61,8 @@ pub struct Ownership {
     pub loaded: bool,
 }
 
+from_columns! { Ownership { holder, epoch, loaded } }
+
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct GatewayEntry {
     pub id: GatewayId,
@@ -107,11 +109,9 @@ impl Store {
                               FROM shards s JOIN heartbeats h ON h.shard = s.id
                     UNION ALL SELECT 'gateway', id, address, beat, players, resyncs, health
                               FROM gateways";
-        type Row = (String, i64, String, i64, i64, i64, String);
-        let rows: Vec<Row> = sqlx::query_as(read).fetch_all(self.any()).await?;
+        let rows: Vec<(String, u64, String, u64, u64, u64, String)> = self.read(read, &[]).await?;
         let mut directory = Directory { regions: last.regions.clone(), ..Directory::default() };
         for (part, id, address, first, second, third, json) in rows {
-            let [id, first, second, third] = [id, first, second, third].map(|it| it as u64);
             match part.as_str() {
                 "shard" => {
                     let report = serde_json::from_str(&json).unwrap_or_default();
@@ -134,13 +134,7 @@ impl Store {
             return Ok(directory);
         }
         let read = "SELECT owner, epoch, loaded FROM ownership ORDER BY region";
-        let rows: Vec<(i64, i64, i64)> = sqlx::query_as(read).fetch_all(self.any()).await?;
-        let regions = rows.into_iter().map(|(holder, epoch, loaded)| Ownership {
-            holder: ShardId(holder as u64),
-            epoch: Epoch(epoch as u64),
-            loaded: loaded != 0,
-        });
-        Ok(Directory { regions: regions.collect(), ..directory })
+        Ok(Directory { regions: self.read(read, &[]).await?.into(), ..directory })
     }
 
     /// Asks a shard to give away all its regions and take no more. False if there is no such shard.
@@ -178,8 +172,7 @@ impl Store {
 
     /// Takes a gateway off the list.
     pub async fn remove_gateway(&self, id: GatewayId) -> Result<(), StoreError> {
-        self.write_at_once(&format!("DELETE FROM gateways WHERE id = {id};")).await?;
-        Ok(())
+        self.write_at_once(&format!("DELETE FROM gateways WHERE id = {id};")).await.map(drop)
     }
 
     pub async fn gateways(&self) -> Result<Vec<GatewayEntry>, StoreError> {

@@ -65,6 +65,35 @@ impl From<sqlx::Error> for StoreError {
     }
 }
 
+/// Why there is no sound copy.
+#[derive(Debug, thiserror::Error)]
+pub enum BackupError {
+    /// The URL is no good, or SQLite failed.
+    #[error(transparent)]
+    Store(#[from] StoreError),
+    /// The database is not one of Pampa's, or is still empty.
+    #[error("the database holds no world: check --database")]
+    NoWorld,
+    /// The copy failed SQLite's own check.
+    #[error("the copy is damaged, so the database may be too: {0}")]
+    Damaged(String),
+    /// `pg_dump` or `pg_restore` is not installed, or cannot be run.
+    #[error(
+        "running {program}: {cause}. Install PostgreSQL's client programs \
+         (postgresql-client), of the server's version or later, and put them on the PATH"
+    )]
+    NoProgram { program: &'static str, cause: std::io::Error },
+    /// `pg_dump` or `pg_restore` ran, and failed.
+    #[error("{program} failed: {said}")]
+    Program { program: &'static str, said: String },
+}
+
+impl From<sqlx::Error> for BackupError {
+    fn from(error: sqlx::Error) -> Self {
+        Self::Store(error.into())
+    }
+}
+
 /// Whether the connection has ended: by the network, a shutdown, an operator or a pooler.
 pub(crate) fn is_disconnection(error: &sqlx::Error) -> bool {
     matches!(error, sqlx::Error::Io(_))

@@ -3,10 +3,10 @@
 use std::time::Duration;
 
 use pampa_world::{EntityId, RegionId, ShardId};
-use sqlx::{Executor, FromRow};
 
 use crate::{
-    Directory, Notice, Report, Store, StoreError, pool::Db, sql::or_null, store::take_numbers,
+    Directory, Notice, Report, Store, StoreError, columns::Columns, sql::or_null,
+    store::take_numbers,
 };
 
 /// Notices that one heartbeat picks up. The next gets the rest.
@@ -18,11 +18,13 @@ const LOST_IDS: u32 = 1000;
 const WATCH_EVERY: Duration = Duration::from_millis(50);
 
 /// Each lease with its heartbeat.
-pub(crate) type Beats = Vec<(i64, i64)>;
+type Beats = Vec<(i64, i64)>;
+pub(crate) const READ_BEATS: &str =
+    "SELECT s.id, h.beat FROM shards s JOIN heartbeats h ON h.shard = s.id ORDER BY s.id";
 
 /// What a shard writes with a heartbeat.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Beat {
+pub struct Heartbeat {
     pub shard: ShardId,
     pub draining: bool,
     /// Absent while the last one stands.
@@ -35,7 +37,7 @@ pub struct Beat {
 
 /// What a shard learns with a heartbeat. If it is not in the directory, it has lost its lease.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Pulse {
+pub struct HeartbeatReply {
     pub directory: Directory,
     pub notices: Vec<Notice>,
     /// The version of the newest world-wide record.
@@ -81,20 +83,19 @@ impl Store {
             true => "SELECT version FROM world FOR SHARE",
             false => "SELECT version FROM world",
         };
-        let stored: Option<String> = sqlx::query_scalar(read).fetch_optional(&mut db).await?;
+        let stored: Option<String> = db.all(read, &[]).await?.pop();
         if stored.is_some_and(|stored| stored != world) {
             return Ok(None);
         }
         // The counter stays locked, so shards join one at a time.
         let id = take_numbers(&mut db, "shard", 1).await?;
-        if dead.is_some() && dead == Some(read_beats(&mut db).await?) {
-            db.execute("DELETE FROM shards").await?;
+        if dead.is_some() && dead == Some(db.all(READ_BEATS, &[]).await?) {
+            db.script("DELETE FROM shards").await?;
         }
         let found = "UPDATE counters SET value = $1
                      WHERE name = 'cluster' AND NOT EXISTS (SELECT 1 FROM shards)";
-        sqlx::query(found).bind((rand::random::<u64>() >> 16) as i64).execute(&mut db).await?;
-        let lease = sqlx::query("INSERT INTO shards (id, address) VALUES ($1, $2)");
-        lease.bind(id).bind(address).execute(&mut db).await?;
+        db.execute(found, &[&(rand::random::<u64>() >> 16)]).await?;
+        db.execute("INSERT INTO shards (id, address) VALUES ($1, $2)", &[&id, &address]).await?;
         db.commit_after(format!(
             "DELETE FROM heartbeats WHERE shard NOT IN (SELECT id FROM shards);
              INSERT INTO heartbeats (shard) VALUES ({id});
@@ -106,19 +107,23 @@ impl Store {
 
     /// The heartbeats, unless one of them moves.
     pub(crate) async fn watch_beats(&self) -> Result<Option<Beats>, StoreError> {
-        let (first, began) =
-            (read_beats(&mut self.pool.acquire().await?).await?, tokio::time::Instant::now());
+        let first = self.read(READ_BEATS, &[]).await?;
+        let began = tokio::time::Instant::now();
         while !first.is_empty() && began.elapsed() < SILENCE {
             tokio::time::sleep(WATCH_EVERY).await;
-            if read_beats(&mut self.pool.acquire().await?).await? != first {
+            if self.read::<(i64, i64)>(READ_BEATS, &[]).await? != first {
                 return Ok(None);
             }
         }
         Ok(Some(first))
     }
 
-    /// `last` is the directory of the pulse before.
-    pub async fn beat(&self, beat: &Beat, last: &Directory) -> Result<Pulse, StoreError> {
+    /// `last` is the directory of the heartbeat before.
+    pub async fn heartbeat(
+        &self,
+        beat: &Heartbeat,
+        last: &Directory,
+    ) -> Result<HeartbeatReply, StoreError> {
         let clock = match self.postgres {
             true => "CAST(EXTRACT(EPOCH FROM clock_timestamp()) * 1000000 AS BIGINT)",
             false => "0",
@@ -135,21 +140,23 @@ impl Store {
                        (SELECT CAST(SUM(commits) AS BIGINT) FROM lanes WHERE shard = {shard}), {clock};"
         );
         let row = self.write_at_once(&write).await?.pop();
-        let row = row.as_ref().map(<(i64, i64, i64, i64, i64)>::from_row).transpose()?;
-        let mut pulse = Pulse { directory: self.directory(last).await?, ..Pulse::default() };
-        let Some((records, notices, set_aside, commits, clock)) = row else { return Ok(pulse) };
-        if (commits as u64) < beat.commits {
-            return Err(StoreError::Rewound { stored: commits as u64, confirmed: beat.commits });
+        let mut reply =
+            HeartbeatReply { directory: self.directory(last).await?, ..HeartbeatReply::default() };
+        let Some(row) = row else { return Ok(reply) };
+        let (records, notices, set_aside, commits, clock): (u64, u64, u64, u64, u64) =
+            Columns::of(&row).take()?;
+        if commits < beat.commits {
+            return Err(StoreError::Rewound { stored: commits, confirmed: beat.commits });
         }
-        pulse.records = records as u64;
-        pulse.clock = self.postgres.then(|| Duration::from_micros(clock as u64));
+        reply.records = records;
+        reply.clock = self.postgres.then(|| Duration::from_micros(clock));
         if notices > 0 {
-            pulse.notices = self.notices(beat.shard).await?;
+            reply.notices = self.notices(beat.shard).await?;
         }
         if set_aside > 0 {
-            pulse.set_aside = self.entities_set_aside().await?.iter().map(|it| it.entity).collect();
+            reply.set_aside = self.entities_set_aside().await?.iter().map(|it| it.entity).collect();
         }
-        Ok(pulse)
+        Ok(reply)
     }
 
     async fn notices(&self, shard: ShardId) -> Result<Vec<Notice>, StoreError> {
@@ -157,11 +164,10 @@ impl Store {
                     LEFT JOIN entities e ON e.id = n.subject
                     JOIN ownership o ON o.region = COALESCE(e.region, n.region)
                     WHERE o.owner = $1 AND o.loaded = 1 LIMIT $2";
-        let query = sqlx::query_as(read).bind(shard.0 as i64).bind(NOTICES_PER_BEAT);
-        let rows: Vec<(i64, i64)> = query.fetch_all(self.any()).await?;
-        let notice = |(subject, region): (i64, i64)| match u32::try_from(region) {
-            Ok(region) => Notice::Ground(EntityId(subject as u64), RegionId(region)),
-            Err(_) => Notice::Inventory(EntityId(subject as u64)),
+        let rows = self.read(read, &[&shard, &NOTICES_PER_BEAT]).await?;
+        let notice = |(subject, region): (EntityId, i64)| match u32::try_from(region) {
+            Ok(region) => Notice::Ground(subject, RegionId(region)),
+            Err(_) => Notice::Inventory(subject),
         };
         Ok(rows.into_iter().map(notice).collect())
     }
@@ -189,8 +195,7 @@ impl Store {
              UPDATE counters SET value = value + {LOST_IDS} WHERE name IN ('shard', 'gateway');
              DELETE FROM shards;"
         );
-        self.begin().await?.commit_after(end).await?;
-        Ok(())
+        self.begin().await?.commit_after(end).await.map(drop)
     }
 
     /// Removes the deleted records that every shard knows to be deleted, and returns how many.
@@ -200,10 +205,4 @@ impl Store {
                     RETURNING version;";
         Ok(self.begin().await?.commit_after(tidy.into()).await?.len())
     }
-}
-
-pub(crate) async fn read_beats(db: &mut Db) -> Result<Beats, StoreError> {
-    let read =
-        "SELECT s.id, h.beat FROM shards s JOIN heartbeats h ON h.shard = s.id ORDER BY s.id";
-    Ok(sqlx::query_as(read).fetch_all(db).await?)
 }

@@ -1,42 +1,50 @@
-//! Everything that lasts, on SQLite or PostgreSQL.
+//! All stored data, on SQLite or PostgreSQL.
 //!
-//! The database is the only arbiter of who owns what. Of Pampa's crates this one depends on
+//! ```
+//! # tokio::runtime::Runtime::new().unwrap().block_on(async {
+//! let store = pampa_store::Store::in_memory().await?;
+//! store.save_world(&pampa_maps::generate(1, 1, 1)).await?;
+//! let world = store.load_world().await?.unwrap();
+//! let ana = store.create_character(&world.layout, "Ana", world.start).await?;
+//! assert_eq!(store.log_in(ana).await?.session, 1);
+//! # Ok::<(), pampa_store::StoreError>(()) }).unwrap();
+//! ```
+//!
+//! The database alone decides who owns what. Of Pampa's crates this one depends on
 //! `pampa-world` and `pampa-proto`.
 
 mod accounts;
 mod backup;
-mod census;
+mod columns;
 mod commit;
 mod directory;
 mod error;
 mod health;
 mod lease;
+mod monitoring;
 mod names;
 mod operation;
-mod oversight;
 mod pool;
 mod population;
-mod postgres_lock;
 mod server;
-mod set_aside;
 mod sql;
 mod store;
-mod turns;
+mod waiting;
 mod world;
+mod write_lock;
 
 pub use accounts::{Account, AccountError, Bot, Eviction, Key, unix_time};
-pub use backup::{BackupError, back_up, retire_sqlite_log};
-pub use census::CountedItem;
+pub use backup::{back_up, retire_sqlite_log};
 pub use commit::Attempt;
 pub use directory::{Directory, GatewayEntry, Ownership, Report, ShardEntry};
-pub use error::StoreError;
+pub use error::{BackupError, StoreError};
 pub use health::{Health, Link, Monitor, PROBE_INTERVAL, Standing, Standings};
-pub use lease::{Beat, Pulse};
+pub use lease::{Heartbeat, HeartbeatReply};
+pub use monitoring::{CharacterPlace, HistoryEntry, SetAside, StoredItem, Traced};
 pub use names::{Name, NameError, name_key};
 pub use operation::*;
-pub use oversight::{Happening, Traced, Whereabouts};
 pub use population::Login;
-pub use postgres_lock::PostgresLock;
-pub use set_aside::SetAside;
+pub use server::PostgresLock;
 pub use store::Store;
+pub use waiting::wait_for;
 pub use world::{Changes, Consent, Replacement};

@@ -1,11 +1,12 @@
-//! What operators look at and ask for: admin ports, history, characters, and whom to trace.
+//! What operators look at and ask for: admin ports, history, characters, items and tracing,
+//! and the entities that are set aside.
 
 use std::{collections::BTreeMap, time::SystemTime};
 
 use pampa_world::{EntityId, Kind, RegionId, ShardId, Tile};
 use serde::Serialize;
 
-use crate::{AccountError, Store, StoreError, name_key, unix_time};
+use crate::{AccountError, Store, StoreError, columns::from_columns, name_key, unix_time};
 
 const HISTORY_LIMIT: i64 = 100;
 const FOUND_LIMIT: i64 = 20;
@@ -15,12 +16,12 @@ const TRACED_LIMIT: i64 = 100;
 
 /// A region move or a failover.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-pub struct Happening {
+pub struct HistoryEntry {
     /// Milliseconds since 1970.
     pub at: i64,
     pub shard: ShardId,
     /// Absent where the shard died, and all the others share its regions.
-    pub heir: Option<ShardId>,
+    pub new_owner: Option<ShardId>,
     pub regions: usize,
     /// The id of its trace.
     pub trace: Option<String>,
@@ -28,7 +29,7 @@ pub struct Happening {
 
 /// Where a character was at its last save.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-pub struct Whereabouts {
+pub struct CharacterPlace {
     pub name: String,
     pub region: RegionId,
     pub tile: Tile,
@@ -44,15 +45,42 @@ pub struct Traced {
     pub until: i64,
 }
 
-impl Happening {
+/// An item's row. It has either a holder or a tile.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct StoredItem {
+    pub id: EntityId,
+    pub definition: u32,
+    pub amount: u32,
+    pub holder: Option<EntityId>,
+    pub tile: Option<Tile>,
+}
+
+/// An entity that stays out of the world, because a hook never returned for it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct SetAside {
+    pub entity: EntityId,
+    /// Empty unless it is a character.
+    pub name: String,
+    pub hook: String,
+}
+
+from_columns! {
+    HistoryEntry { at, shard, new_owner, regions, trace }
+    CharacterPlace { name, region, tile, playing, traced }
+    Traced { character, name, until }
+    StoredItem { id, definition, amount, holder, tile }
+    SetAside { entity, name, hook }
+}
+
+impl HistoryEntry {
     pub fn now(
         shard: ShardId,
-        heir: Option<ShardId>,
+        new_owner: Option<ShardId>,
         regions: usize,
         trace: Option<String>,
     ) -> Self {
         let at = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as i64;
-        Self { at, shard, heir, regions, trace }
+        Self { at, shard, new_owner, regions, trace }
     }
 }
 
@@ -67,93 +95,74 @@ impl Store {
         let mut db = self.begin().await?;
         let note = "INSERT INTO admin_ports (role, id, url) VALUES ($1, $2, $3)
                     ON CONFLICT (role, id) DO UPDATE SET url = $3";
-        sqlx::query(note).bind(role).bind(id as i64).bind(url).execute(&mut db).await?;
+        db.execute(note, &[&role, &id, &url]).await?;
         // A gateway that was taken for dead comes back under its id, so the newest rows stay.
         let tidy = "DELETE FROM admin_ports WHERE role = $1 AND id < $2 - 100
                     AND id NOT IN (SELECT id FROM shards UNION SELECT id FROM gateways)";
-        sqlx::query(tidy).bind(role).bind(id as i64).execute(&mut db).await?;
-        Ok(db.commit().await?)
+        db.execute(tidy, &[&role, &id]).await?;
+        db.commit().await
     }
 
     /// The URLs of a role's admin ports, by id. Some are of processes that have ended.
     pub async fn admin_ports(&self, role: &str) -> Result<BTreeMap<u64, String>, StoreError> {
-        let read = sqlx::query_as("SELECT id, url FROM admin_ports WHERE role = $1").bind(role);
-        let rows: Vec<(i64, String)> = read.fetch_all(self.any()).await?;
-        Ok(rows.into_iter().map(|(id, url)| (id as u64, url)).collect())
+        let ports = self.read("SELECT id, url FROM admin_ports WHERE role = $1", &[&role]).await?;
+        Ok(BTreeMap::from_iter(ports))
     }
 
-    pub async fn note_happening(&self, happening: &Happening) -> Result<(), StoreError> {
+    pub async fn add_history(&self, entry: &HistoryEntry) -> Result<(), StoreError> {
         let mut db = self.begin().await?;
-        sqlx::query(
-            "INSERT INTO history (at, shard, heir, regions, trace) VALUES ($1, $2, $3, $4, $5)",
-        )
-        .bind(happening.at)
-        .bind(happening.shard.0 as i64)
-        .bind(happening.heir.unwrap_or_default().0 as i64)
-        .bind(happening.regions as i64)
-        .bind(happening.trace.as_deref().unwrap_or_default())
-        .execute(&mut db)
-        .await?;
+        let HistoryEntry { at, shard, new_owner, regions, trace } = entry;
+        let (trace, new_owner) =
+            (trace.as_deref().unwrap_or_default(), new_owner.unwrap_or_default());
+        let insert =
+            "INSERT INTO history (trace, at, shard, heir, regions) VALUES ($1, $2, $3, $4, $5)";
+        db.execute(insert, &[&trace, at, shard, &new_owner, regions]).await?;
         let tidy = "DELETE FROM history WHERE at < (SELECT at FROM history ORDER BY at DESC LIMIT 1 OFFSET $1)";
-        sqlx::query(tidy).bind(HISTORY_LIMIT - 1).execute(&mut db).await?;
-        Ok(db.commit().await?)
+        db.execute(tidy, &[&(HISTORY_LIMIT - 1)]).await?;
+        db.commit().await
     }
 
     /// Newest first.
-    pub async fn history(&self) -> Result<Vec<Happening>, StoreError> {
-        let read = "SELECT at, shard, heir, regions, trace FROM history ORDER BY at DESC";
-        let rows: Vec<(i64, i64, i64, i64, String)> =
-            sqlx::query_as(read).fetch_all(self.any()).await?;
-        let happening =
-            |(at, shard, heir, regions, trace): (i64, i64, i64, i64, String)| Happening {
-                at,
-                shard: ShardId(shard as u64),
-                heir: (heir != 0).then_some(ShardId(heir as u64)),
-                regions: regions as usize,
-                trace: Some(trace).filter(|trace| !trace.is_empty()),
-            };
-        Ok(rows.into_iter().map(happening).collect())
+    pub async fn history(&self) -> Result<Vec<HistoryEntry>, StoreError> {
+        let read = "SELECT at, shard, NULLIF(heir, 0), regions, NULLIF(trace, '')
+                    FROM history ORDER BY at DESC";
+        self.read(read, &[]).await
     }
 
     /// Where those who play were at their last saves.
     pub async fn positions(&self) -> Result<Vec<Tile>, StoreError> {
         let read = "SELECT plane, x, y FROM entities WHERE kind = $1 AND presence > 0 LIMIT $2";
-        let query = sqlx::query_as(read).bind(Kind::Character as i64).bind(POSITION_LIMIT);
-        let rows: Vec<(i64, i64, i64)> = query.fetch_all(self.any()).await?;
-        Ok(rows
-            .into_iter()
-            .map(|(plane, x, y)| Tile::new(plane as u32, x as i32, y as i32))
-            .collect())
+        self.read(read, &[&Kind::Character, &POSITION_LIMIT]).await
     }
 
     /// The characters whose names begin with `text`, as names are compared.
-    pub async fn find_characters(&self, text: &str) -> Result<Vec<Whereabouts>, StoreError> {
-        let find = "SELECT a.name, e.region, e.plane, e.x, e.y, e.presence, COALESCE(t.until, 0)
+    pub async fn find_characters(&self, text: &str) -> Result<Vec<CharacterPlace>, StoreError> {
+        let find = "SELECT a.name, e.region, e.plane, e.x, e.y, e.presence,
+                           CASE WHEN t.until > $3 THEN 1 ELSE 0 END
                     FROM accounts a JOIN entities e ON e.id = a.id LEFT JOIN traced t ON t.account = a.id
                     WHERE SUBSTR(a.name_key, 1, LENGTH($1)) = $1
                     ORDER BY LENGTH(a.name_key), a.name_key LIMIT $2";
-        let query = sqlx::query_as(find).bind(name_key(text)).bind(FOUND_LIMIT);
-        let rows: Vec<(String, i64, i64, i64, i64, i64, i64)> = query.fetch_all(self.any()).await?;
-        let found = |(name, region, plane, x, y, presence, until)| Whereabouts {
-            name,
-            region: RegionId(region as u32),
-            tile: Tile::new(plane as u32, x as i32, y as i32),
-            playing: presence > 0,
-            traced: until > unix_time(),
-        };
-        Ok(rows.into_iter().map(found).collect())
+        self.read(find, &[&name_key(text), &FOUND_LIMIT, &unix_time()]).await
     }
 
-    /// Has all that a character does traced until `until`, in seconds since 1970.
+    /// Every item at one moment, in order of id, for checking that none was lost or doubled.
+    pub async fn all_items(&self) -> Result<Vec<StoredItem>, StoreError> {
+        let read =
+            "SELECT id, definition, amount, holder, CASE WHEN holder IS NULL THEN plane END, x, y
+                    FROM items ORDER BY id";
+        self.read(read, &[]).await
+    }
+
+    /// Traces all that a character does until `until`, in seconds since 1970.
     pub async fn trace_character(&self, name: &str, until: i64) -> Result<(), AccountError> {
         let mut db = self.begin().await?;
-        let id = crate::accounts::named(&mut db, name).await?.id.0 as i64;
+        let id = crate::accounts::named(&mut db, name).await?.id;
         let tidy = "DELETE FROM traced WHERE account NOT IN
                     (SELECT account FROM traced ORDER BY until DESC LIMIT $1)";
-        sqlx::query(tidy).bind(TRACED_LIMIT - 1).execute(&mut db).await?;
+        db.execute(tidy, &[&(TRACED_LIMIT - 1)]).await?;
         let choose = "INSERT INTO traced (account, until) VALUES ($1, $2)
                       ON CONFLICT (account) DO UPDATE SET until = $2";
-        sqlx::query(choose).bind(id).bind(until).execute(&mut db).await?;
+        db.execute(choose, &[&id, &until]).await?;
         Ok(db.commit().await?)
     }
 
@@ -161,9 +170,24 @@ impl Store {
         let read =
             "SELECT t.account, a.name, t.until FROM traced t JOIN accounts a ON a.id = t.account
                     WHERE t.until > $1 ORDER BY a.name_key";
-        let rows: Vec<(i64, String, i64)> =
-            sqlx::query_as(read).bind(unix_time()).fetch_all(self.any()).await?;
-        let traced = |(id, name, until)| Traced { character: EntityId(id as u64), name, until };
-        Ok(rows.into_iter().map(traced).collect())
+        self.read(read, &[&unix_time()]).await
+    }
+
+    /// No shard loads the entity from now on, and a character cannot enter the world.
+    pub async fn set_aside(&self, entity: EntityId, hook: &str) -> Result<(), StoreError> {
+        let insert = "INSERT INTO set_aside (entity, hook) VALUES ($1, $2) ON CONFLICT DO NOTHING";
+        self.write(insert, &[&entity, &hook]).await.map(drop)
+    }
+
+    pub async fn entities_set_aside(&self) -> Result<Vec<SetAside>, StoreError> {
+        let read = "SELECT a.entity, COALESCE(e.name, ''), a.hook
+                    FROM set_aside a LEFT JOIN entities e ON e.id = a.entity ORDER BY a.entity";
+        self.read(read, &[]).await
+    }
+
+    /// Lets one entity back into the world, or with `None` all. Returns how many that was.
+    pub async fn bring_back(&self, entity: Option<EntityId>) -> Result<u64, StoreError> {
+        let delete = "DELETE FROM set_aside WHERE entity = $1 OR $1 = 0";
+        self.write(delete, &[&entity.unwrap_or_default()]).await
     }
 }

@@ -11,6 +11,10 @@ const LENGTH: RangeInclusive<usize> = 2..=24;
 const SEPARATORS: [char; 4] = [' ', '-', '_', '\''];
 
 /// A name that a player may take, as it is shown.
+///
+/// ```
+/// assert_eq!(pampa_store::Name::new(" Martín  Fierro ").unwrap().as_str(), "Martín Fierro");
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Name(String);
 

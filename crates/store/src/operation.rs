@@ -2,8 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use bytes::Bytes;
-use pampa_world::{Direction, EntityId, Epoch, Kind, RegionId, ShardId, Tile, Version};
+use pampa_world::{
+    Durable, EntityId, Epoch, Item, Kind, Position, RegionId, Row, ShardId, Target, Tile,
+    WorldRecord,
+};
 use serde::{Deserialize, Serialize};
 
 /// A group of operations that commit together, under one shard's lease.
@@ -37,11 +39,11 @@ pub enum Operation {
     /// It must be alone in its commit.
     Load(Vec<(RegionId, Epoch)>),
     /// Saves `rows` and passes the regions on. It must be alone in its commit.
-    Give { regions: Vec<RegionId>, heir: ShardId, rows: Vec<Row> },
+    Give { regions: Vec<RegionId>, new_owner: ShardId, rows: Vec<Row> },
     /// Saves those of the rows that are still at their incarnation.
     Save(Vec<Row>),
     /// Brings a character that is out of the world into it, if its row is in a region of this shard.
-    Enter { entity: EntityId, session: u64, last_seen: Option<Spot> },
+    Enter { entity: EntityId, session: u64, last_seen: Option<Position> },
     /// Saves a character and takes it out of the world. No later `Enter` may use `ended_session`.
     Leave { row: Row, ended_session: Option<u64> },
     /// Saves the row at the next incarnation, if it is still at this one. It ends a handoff, either way.
@@ -56,26 +58,8 @@ pub enum Operation {
     Locate(Target),
 }
 
-/// Where an entity was at some version.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Spot {
-    pub version: Version,
-    pub region: RegionId,
-    pub tile: Tile,
-    pub heading: Direction,
-}
-
-/// The part of an entity's row that its owner writes.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Row {
-    pub id: EntityId,
-    pub spot: Spot,
-    /// A `pampa.shard.Carried` message. Empty for an entity that has never been saved.
-    pub carried: Bytes,
-}
-
 /// An entity's row as read. The version in it is the entity's new incarnation.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Stored {
     pub row: Row,
     pub kind: Kind,
@@ -92,20 +76,9 @@ pub struct Stored {
     pub is_set_aside: bool,
 }
 
-/// A stack of one kind of thing.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Item {
-    pub id: EntityId,
-    /// The number of its object definition.
-    pub definition: u32,
-    pub amount: u32,
-    /// The game's own data about it, as JSON, or empty.
-    pub state: String,
-}
-
 /// An item that lies on a tile.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Lying {
+pub struct GroundItem {
     pub item: Item,
     pub tile: Tile,
     /// Rises with each change to its row.
@@ -115,73 +88,11 @@ pub struct Lying {
     pub dropped: Option<u64>,
 }
 
-/// Where an item is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Site {
-    Held(EntityId),
-    Ground(RegionId, Tile),
-}
-
-/// Where an item goes, and how it is to fit in there.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Destination {
-    pub site: Site,
-    /// It joins a holder's stack of the same kind, if there is one.
-    pub stacks: bool,
-    /// The most stacks that a holder may end up with.
-    pub capacity: u32,
-}
-
-/// A change that must survive a crash once anyone has been told of it.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Durable {
-    Create {
-        item: Item,
-        to: Destination,
-    },
-    /// `part` says which item, what it must be, and how much of it. A part that is split off gets `split`.
-    Move {
-        part: Item,
-        from: Site,
-        to: Destination,
-        split: EntityId,
-    },
-    Destroy {
-        part: Item,
-        from: Site,
-    },
-    /// Fails unless the record is at `version`, which is 0 for one that does not exist. Empty deletes it.
-    SetRecord {
-        name: String,
-        value: String,
-        version: u64,
-    },
-    Spawn {
-        row: Row,
-        kind: Kind,
-        definition: u32,
-    },
-    /// Deletes the acting entity's row, and what it holds.
-    Vanish,
-    Ban {
-        name: String,
-        until: u64,
-        reason: String,
-    },
-}
-
 /// Says that items have changed behind their owner's back.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Notice {
     Inventory(EntityId),
     Ground(EntityId, RegionId),
-}
-
-/// An entity, by id or by a character's name.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Target {
-    Id(EntityId),
-    Name(String),
 }
 
 /// What came of one [`Operation`].
@@ -215,19 +126,10 @@ pub struct Receipt {
     pub entities: BTreeMap<EntityId, Stored>,
     pub inventories: BTreeMap<EntityId, Vec<Item>>,
     /// `None` for an item that is not on the ground.
-    pub ground: BTreeMap<EntityId, Option<Lying>>,
+    pub ground: BTreeMap<EntityId, Option<GroundItem>>,
     pub records: Vec<WorldRecord>,
     /// The version up to which `records` is complete. 0 if they were not asked for.
     pub records_up_to: u64,
     /// Shards for which it left notices.
     pub notified: Vec<ShardId>,
-}
-
-/// One of the game's world-wide records.
-#[derive(Clone, Debug, PartialEq)]
-pub struct WorldRecord {
-    pub name: String,
-    /// JSON, or empty once deleted.
-    pub value: String,
-    pub version: u64,
 }

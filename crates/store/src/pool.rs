@@ -4,31 +4,32 @@
 //! one host. Here a connection is kept if its last query ran to its end, and is closed otherwise.
 //! One that proves to have ended while it was idle is replaced, and the caller does not notice.
 
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::{
+    sync::{Arc, Mutex, MutexGuard},
+    time::Duration,
+};
 
-use futures::{
-    FutureExt, StreamExt, TryFutureExt, TryStreamExt,
-    future::BoxFuture,
-    stream::{self, BoxStream},
-};
+use futures::{TryStreamExt, future::BoxFuture};
 use sqlx::{
-    Any, AssertSqlSafe, Describe, Either, Error, Execute, Executor, SqlStr,
-    any::{AnyArguments, AnyQueryResult, AnyRow, AnyStatement, AnyTypeInfo},
+    AssertSqlSafe, Either, Error, SqlSafeStr, SqlStr,
+    any::{AnyArguments, AnyQueryResult, AnyRow},
 };
-use sqlx_core::any::AnyConnectionBackend;
 use tokio::{
     sync::{OwnedSemaphorePermit, Semaphore},
     time::timeout,
 };
 
 use crate::{
+    StoreError,
+    columns::{Columns, FromColumns, Parameters},
     error::{is_about_the_statement, is_disconnection},
-    server::Server,
-    store::PATIENCE,
-    turns::Turn,
+    server::{Backend, Server},
+    write_lock::WriteGuard,
 };
 
-pub(crate) type Backend = Box<dyn AnyConnectionBackend>;
+/// How long a caller waits for a connection, or for the write lock.
+pub(crate) const WAIT_LIMIT: Duration = Duration::from_secs(5);
+
 type Step = Either<AnyQueryResult, AnyRow>;
 
 #[derive(Debug)]
@@ -46,7 +47,7 @@ pub(crate) struct Db {
     pool: Arc<Pool>,
     condition: Condition,
     in_transaction: bool,
-    turn: Option<Turn>,
+    guard: Option<WriteGuard>,
     _place: OwnedSemaphorePermit,
 }
 
@@ -70,18 +71,26 @@ impl Pool {
         })
     }
 
-    pub async fn acquire(self: &Arc<Self>) -> Result<Db, Error> {
-        let acquire = async {
-            let _place = self.places.clone().acquire_owned().await.or(Err(Error::PoolClosed))?;
-            let idle = self.idle().pop();
-            let (backend, condition) = match idle {
-                Some(backend) => (Some(backend), Condition::Untried),
-                None => (Some(self.server.connect().await?), Condition::Sound),
+    pub fn acquire(self: &Arc<Self>) -> BoxFuture<'_, Result<Db, Error>> {
+        Box::pin(async move {
+            let acquire = async {
+                let _place =
+                    self.places.clone().acquire_owned().await.or(Err(Error::PoolClosed))?;
+                let idle = self.idle().pop();
+                let (backend, condition) = match idle {
+                    Some(backend) => (Some(backend), Condition::Untried),
+                    None => (Some(self.server.connect().await?), Condition::Sound),
+                };
+                let pool = self.clone();
+                Ok(Db { backend, pool, condition, in_transaction: false, guard: None, _place })
             };
-            let pool = self.clone();
-            Ok(Db { backend, pool, condition, in_transaction: false, turn: None, _place })
-        };
-        timeout(PATIENCE, acquire).await.unwrap_or(Err(Error::PoolTimedOut))
+            timeout(WAIT_LIMIT, acquire).await.unwrap_or(Err(Error::PoolTimedOut))
+        })
+    }
+
+    /// Whether the next connection will be a new one.
+    pub fn has_none_idle(&self) -> bool {
+        self.idle().is_empty()
     }
 
     /// Closes the idle connections, and gives out no more.
@@ -99,51 +108,91 @@ impl Pool {
 }
 
 impl Db {
-    /// Runs `sql`, whose first statement begins a transaction. `turn` is held until that ends.
-    pub async fn begin(&mut self, turn: Option<Turn>, sql: String) -> Result<Vec<AnyRow>, Error> {
-        (self.in_transaction, self.turn) = (true, turn);
-        self.fetch_all(AssertSqlSafe(sql)).await
+    /// Runs `sql`, whose first statement begins a transaction. `guard` is held until that ends.
+    pub async fn begin(
+        &mut self,
+        guard: Option<WriteGuard>,
+        sql: String,
+    ) -> Result<Vec<AnyRow>, StoreError> {
+        (self.in_transaction, self.guard) = (true, guard);
+        self.script(AssertSqlSafe(sql)).await
     }
 
-    pub async fn commit(self) -> Result<(), Error> {
+    pub async fn commit(self) -> Result<(), StoreError> {
         self.commit_after(String::new()).await.map(drop)
     }
 
     /// Runs the statements in `sql` and commits, in one round trip.
-    pub async fn commit_after(mut self, sql: String) -> Result<Vec<AnyRow>, Error> {
-        let rows = self.fetch_all(AssertSqlSafe(sql + "COMMIT")).await?;
+    pub async fn commit_after(mut self, sql: String) -> Result<Vec<AnyRow>, StoreError> {
+        let rows = self.script(AssertSqlSafe(sql + "COMMIT")).await?;
         self.in_transaction = false;
         Ok(rows)
     }
 
-    fn backend(&mut self) -> &mut Backend {
-        self.backend.as_mut().expect("it is not being dropped")
+    /// Runs any number of statements in one round trip, without preparing them.
+    pub async fn script(&mut self, sql: impl SqlSafeStr) -> Result<Vec<AnyRow>, StoreError> {
+        let steps = self.run(sql.into_sql_str(), None).await?;
+        Ok(steps.into_iter().filter_map(Either::right).collect())
+    }
+
+    /// Runs one statement, and returns how many rows it changed.
+    pub async fn execute(
+        &mut self,
+        sql: impl SqlSafeStr,
+        parameters: Parameters<'_>,
+    ) -> Result<u64, StoreError> {
+        let steps = self.run(sql.into_sql_str(), Some(parameters)).await?;
+        Ok(steps.into_iter().filter_map(Either::left).map(|done| done.rows_affected()).sum())
+    }
+
+    /// Runs one statement, and returns its rows.
+    pub async fn all<T: FromColumns>(
+        &mut self,
+        sql: impl SqlSafeStr,
+        parameters: Parameters<'_>,
+    ) -> Result<Vec<T>, StoreError> {
+        let steps = self.run(sql.into_sql_str(), Some(parameters)).await?;
+        steps.into_iter().filter_map(Either::right).map(|row| Columns::of(&row).take()).collect()
+    }
+
+    /// For a statement that always gives one row.
+    pub async fn one<T: FromColumns>(
+        &mut self,
+        sql: &'static str,
+        parameters: Parameters<'_>,
+    ) -> Result<T, StoreError> {
+        Ok(self.all(sql, parameters).await?.pop().ok_or(Error::RowNotFound)?)
     }
 
     /// A connection's first query may run twice, so it must not commit what cannot be repeated.
-    async fn run<'q>(&mut self, mut query: impl Execute<'q, Any>) -> Result<Vec<Step>, Error> {
-        let arguments = query.take_arguments().map_err(Error::Encode)?;
-        let (persistent, sql) = (query.persistent(), query.sql());
-        if self.condition == Condition::Untried {
-            match self.send(sql.clone(), persistent, arguments.as_ref().map(copy)).await {
-                Err(error) if is_disconnection(&error) => self.pool.idle().clear(),
-                outcome => return outcome,
+    fn run<'a>(
+        &'a mut self,
+        sql: SqlStr,
+        parameters: Option<Parameters<'a>>,
+    ) -> BoxFuture<'a, Result<Vec<Step>, Error>> {
+        Box::pin(async move {
+            if self.condition == Condition::Untried {
+                match self.send(sql.clone(), parameters).await {
+                    Err(error) if is_disconnection(&error) => self.pool.idle().clear(),
+                    outcome => return outcome,
+                }
+                let fresh = timeout(WAIT_LIMIT, self.pool.server.connect()).await;
+                self.backend = Some(fresh.unwrap_or(Err(Error::PoolTimedOut))?);
             }
-            let fresh = timeout(PATIENCE, self.pool.server.connect()).await;
-            self.backend = Some(fresh.unwrap_or(Err(Error::PoolTimedOut))?);
-        }
-        self.send(sql, persistent, arguments).await
+            self.send(sql, parameters).await
+        })
     }
 
     /// Reads to the end, as only then can the connection serve another query.
     async fn send(
         &mut self,
         sql: SqlStr,
-        persistent: bool,
-        arguments: Option<AnyArguments>,
+        parameters: Option<Parameters<'_>>,
     ) -> Result<Vec<Step>, Error> {
+        let arguments = parameters.map(arguments).transpose()?;
         self.condition = Condition::Suspect;
-        let steps = self.backend().fetch_many(sql, persistent, arguments).try_collect().await;
+        let backend = self.backend.as_mut().expect("it is not being dropped");
+        let steps = backend.fetch_many(sql, true, arguments).try_collect().await;
         self.condition = match &steps {
             Ok(_) => Condition::Sound,
             Err(error) if is_about_the_statement(error) => Condition::Refused,
@@ -153,10 +202,10 @@ impl Db {
     }
 }
 
-fn copy(arguments: &AnyArguments) -> AnyArguments {
-    let mut copy = AnyArguments::default();
-    copy.values.0.clone_from(&arguments.values.0);
-    copy
+fn arguments(parameters: Parameters) -> Result<AnyArguments, Error> {
+    let mut arguments = AnyArguments::default();
+    parameters.iter().try_for_each(|it| it.add_to(&mut arguments)).map_err(Error::Encode)?;
+    Ok(arguments)
 }
 
 impl Drop for Db {
@@ -171,62 +220,3 @@ impl Drop for Db {
         }
     }
 }
-
-/// Runs a query on any connection of a pool.
-#[derive(Debug)]
-pub(crate) struct AnyOf<'a>(pub &'a Arc<Pool>);
-
-impl AnyOf<'_> {
-    async fn run<'q>(self, query: impl Execute<'q, Any>) -> Result<Vec<Step>, Error> {
-        self.0.acquire().await?.run(query).await
-    }
-}
-
-macro_rules! executor {
-    ($type:ty) => {
-        impl<'c> Executor<'c> for $type {
-            type Database = Any;
-
-            fn fetch_many<'e, 'q: 'e, E>(self, query: E) -> BoxStream<'e, Result<Step, Error>>
-            where
-                'c: 'e,
-                E: 'q + Execute<'q, Any>,
-            {
-                let steps = self.run(query).map_ok(|steps| stream::iter(steps).map(Ok));
-                steps.try_flatten_stream().boxed()
-            }
-
-            fn fetch_optional<'e, 'q: 'e, E>(
-                self,
-                query: E,
-            ) -> BoxFuture<'e, Result<Option<AnyRow>, Error>>
-            where
-                'c: 'e,
-                E: 'q + Execute<'q, Any>,
-            {
-                self.run(query).map_ok(|steps| steps.into_iter().find_map(Either::right)).boxed()
-            }
-
-            fn prepare_with<'e>(
-                self,
-                _: SqlStr,
-                _: &'e [AnyTypeInfo],
-            ) -> BoxFuture<'e, Result<AnyStatement, Error>>
-            where
-                'c: 'e,
-            {
-                unreachable!("statements are prepared when they are first run")
-            }
-
-            fn describe<'e>(self, _: SqlStr) -> BoxFuture<'e, Result<Describe<Any>, Error>>
-            where
-                'c: 'e,
-            {
-                unreachable!("only sqlx's query macros describe a statement")
-            }
-        }
-    };
-}
-
-executor!(&'c mut Db);
-executor!(AnyOf<'c>);

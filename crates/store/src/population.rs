@@ -3,8 +3,7 @@
 use pampa_world::{EntityId, Kind, Layout, Placement, RegionId, Tile};
 use sqlx::AssertSqlSafe;
 
-use crate::pool::Db;
-use crate::{Store, StoreError, store::take_numbers};
+use crate::{Store, StoreError, name_key, pool::Db, sql::list, store::take_numbers};
 
 const ROWS_PER_STATEMENT: usize = 200;
 
@@ -22,7 +21,7 @@ impl Store {
         let mut tx = self.begin().await?;
         insert_regions(&mut tx, layout).await?;
         insert_placements(&mut tx, layout, all).await?;
-        Ok(tx.commit().await?)
+        tx.commit().await
     }
 
     /// Makes a character whose account nobody can log in to.
@@ -34,26 +33,27 @@ impl Store {
     ) -> Result<EntityId, StoreError> {
         let mut tx = self.begin().await?;
         let id = insert_character(&mut tx, layout, name, tile).await?;
-        sqlx::query("INSERT INTO accounts (id, name, name_key, password) VALUES ($1, $2, $3, '')")
-            .bind(id.0 as i64)
-            .bind(name)
-            .bind(crate::name_key(name))
-            .execute(&mut tx)
-            .await?;
+        let insert = "INSERT INTO accounts (id, name, name_key, password) VALUES ($1, $2, $3, '')";
+        tx.execute(insert, &[&id, &name, &name_key(name)]).await?;
         tx.commit().await?;
         Ok(id)
     }
 
     /// Raises the character's login number, which displaces any earlier connection.
     pub async fn log_in(&self, character: EntityId) -> Result<Login, StoreError> {
-        let raise =
-            "UPDATE entities SET session = session + 1 WHERE id = $1 RETURNING session, region";
         let mut tx = self.begin().await?;
-        let (session, region): (i64, i64) =
-            sqlx::query_as(raise).bind(character.0 as i64).fetch_one(&mut tx).await?;
+        let login = raise_session(&mut tx, character).await?;
         tx.commit().await?;
-        Ok(Login { session: session as u64, region: RegionId(region as u32) })
+        Ok(login)
     }
+}
+
+/// It locks the character's row, as an operator's change does, so a login is wholly before that
+/// change and evicted by it, or wholly after.
+pub(crate) async fn raise_session(db: &mut Db, id: EntityId) -> Result<Login, StoreError> {
+    let raise = "UPDATE entities SET session = session + 1 WHERE id = $1 RETURNING session, region";
+    let (session, region) = db.one(raise, &[&id]).await?;
+    Ok(Login { session, region })
 }
 
 pub(crate) async fn insert_regions(db: &mut Db, layout: &Layout) -> Result<(), StoreError> {
@@ -93,11 +93,8 @@ pub(crate) async fn insert_character(
     let id = take_numbers(db, "entity", 1).await?;
     let insert = "INSERT INTO entities (name, id, kind, region, plane, x, y)
                   VALUES ($1, $2, $3, $4, $5, $6, $7)";
-    let mut query = sqlx::query(insert).bind(name).bind(id).bind(Kind::Character as i64);
-    for number in place(layout, tile)? {
-        query = query.bind(number);
-    }
-    query.execute(db).await?;
+    let [region, plane, x, y] = place(layout, tile)?;
+    db.execute(insert, &[&name, &id, &Kind::Character, &region, &plane, &x, &y]).await?;
     Ok(EntityId(id as u64))
 }
 
@@ -114,10 +111,8 @@ pub(crate) async fn insert_numbers<const N: usize>(
     rows: &[[i64; N]],
 ) -> Result<(), StoreError> {
     for chunk in rows.chunks(ROWS_PER_STATEMENT) {
-        let values: Vec<String> =
-            chunk.iter().map(|row| row.map(|number| number.to_string()).join(",")).collect();
-        let insert = format!("INSERT INTO {into} VALUES ({})", values.join("),("));
-        sqlx::query(AssertSqlSafe(insert)).persistent(false).execute(&mut *db).await?;
+        let values = list(chunk.iter().map(|row| format!("({})", list(row))));
+        db.script(AssertSqlSafe(format!("INSERT INTO {into} VALUES {values}"))).await?;
     }
     Ok(())
 }

@@ -1,8 +1,11 @@
-//! Where the database is, and how a connection to it is made and checked.
+//! Where the database is, and how a connection to it is made, checked and locked.
 
-use std::{io, str::FromStr};
+use std::{io, str::FromStr, time::Duration};
 
-use futures::{FutureExt, future::select_ok};
+use futures::{
+    FutureExt, TryFutureExt,
+    future::{BoxFuture, LocalBoxFuture, select_ok},
+};
 use sqlx::{
     ConnectOptions, Connection, Error, Executor, PgConnection, Row, SqliteConnection,
     migrate::Migrator,
@@ -10,7 +13,9 @@ use sqlx::{
     sqlite::{SqliteConnectOptions, SqliteSynchronous},
 };
 
-use crate::{StoreError, pool::Backend};
+use crate::StoreError;
+
+pub(crate) type Backend = Box<dyn sqlx_core::any::AnyConnectionBackend>;
 
 #[derive(Debug)]
 pub(crate) enum Server {
@@ -47,40 +52,89 @@ impl Server {
         })
     }
 
-    pub async fn migrate(&self, mut migrator: Migrator) -> Result<(), StoreError> {
-        let hosts = match self {
-            Self::Sqlite(options) => {
-                let mut db = open(options).await?;
-                migrator.run(&mut db).await.map_err(StoreError::Migration)?;
-                return Ok(db.close().await?);
-            }
-            Self::Postgres(hosts) => hosts,
-        };
-        // sqlx's own lock belongs to the session, which a pooler would hand on to others.
-        let begin = "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL statement_timeout = 0;
+    pub fn migrate(&self, mut migrator: Migrator) -> LocalBoxFuture<'_, Result<(), StoreError>> {
+        Box::pin(async move {
+            let hosts = match self {
+                Self::Sqlite(options) => {
+                    let mut db = open(options).await?;
+                    migrator.run(&mut db).await.map_err(StoreError::Migration)?;
+                    return Ok(db.close().await?);
+                }
+                Self::Postgres(hosts) => hosts,
+            };
+            // sqlx's own lock belongs to the session, which a pooler would hand on to others.
+            let begin = "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL statement_timeout = 0;
                      SET LOCAL client_min_messages = warning; SELECT pg_advisory_xact_lock(7666)";
-        let mut db = connect_any(hosts).await?;
-        let mut transaction = db.begin_with(begin).await?;
-        migrator.set_locking(false).run(&mut *transaction).await.map_err(StoreError::Migration)?;
-        Ok(transaction.commit().await?)
+            let mut db = connect_any(hosts).await?;
+            let mut transaction = db.begin_with(begin).await?;
+            migrator
+                .set_locking(false)
+                .run(&mut *transaction)
+                .await
+                .map_err(StoreError::Migration)?;
+            Ok(transaction.commit().await?)
+        })
     }
 }
 
-async fn open(options: &SqliteConnectOptions) -> Result<SqliteConnection, Error> {
-    let mut db = options.connect().await?;
-    db.execute("PRAGMA journal_mode = WAL").await?;
-    Ok(db)
+const LOCK_WAIT_LIMIT: Duration = Duration::from_secs(10);
+const LOCK_NOT_AVAILABLE: &str = "55P03";
+
+// A transaction's lock, as PgBouncer would keep a session's after the process has gone. At this
+// isolation level an idle transaction holds back no vacuum. The wait lets the server notice a holder
+// that has just been killed, and the keepalives one whose host has died. The key is "pampa" in ASCII.
+const TAKE_LOCK: &str = "
+    BEGIN ISOLATION LEVEL READ COMMITTED;
+    SET LOCAL idle_in_transaction_session_timeout = 0;
+    SET LOCAL lock_timeout = '1s';
+    SET LOCAL tcp_keepalives_idle = 10;
+    SET LOCAL tcp_keepalives_interval = 5;
+    SET LOCAL tcp_keepalives_count = 3;
+    SELECT pg_advisory_xact_lock(x'70616d7061'::bigint)";
+
+/// A lock on a whole PostgreSQL database, for the one-process run.
+///
+/// It is held by a connection of its own, and so until it is dropped or PostgreSQL restarts.
+pub struct PostgresLock {
+    _connection: Box<PgConnection>,
 }
 
-pub(crate) fn hosts(url: &str) -> Result<Vec<PgConnectOptions>, Error> {
+impl PostgresLock {
+    /// `None` if another process has it.
+    pub async fn take(url: &str) -> Result<Option<Self>, StoreError> {
+        let hosts = hosts(url)?;
+        let take = async {
+            let mut connection = connect_any(&hosts).await?;
+            connection.execute(TAKE_LOCK).await?;
+            Ok(Self { _connection: Box::new(connection) })
+        };
+        let taken = tokio::time::timeout(LOCK_WAIT_LIMIT, take).await;
+        match taken.unwrap_or_else(|late| Err(Error::Io(late.into()))) {
+            Err(Error::Database(it)) if it.code().as_deref() == Some(LOCK_NOT_AVAILABLE) => {
+                Ok(None)
+            }
+            taken => Ok(Some(taken?)),
+        }
+    }
+}
+
+fn open(options: &SqliteConnectOptions) -> BoxFuture<'_, Result<SqliteConnection, Error>> {
+    Box::pin(async move {
+        let mut db = options.connect().await?;
+        db.execute("PRAGMA journal_mode = WAL").await?;
+        Ok(db)
+    })
+}
+
+fn hosts(url: &str) -> Result<Vec<PgConnectOptions>, Error> {
     // PgBouncer refuses a connection that sets `extra_float_digits`.
     let parse = |url: String| Ok(url.parse::<PgConnectOptions>()?.extra_float_digits(None));
     one_for_each_host(url).into_iter().map(parse).collect()
 }
 
-pub(crate) async fn connect_any(hosts: &[PgConnectOptions]) -> Result<PgConnection, Error> {
-    let tries: Vec<_> = hosts.iter().map(|host| connect(host, hosts.len() > 1).boxed()).collect();
-    Ok(select_ok(tries).await?.0)
+fn connect_any(hosts: &[PgConnectOptions]) -> BoxFuture<'_, Result<PgConnection, Error>> {
+    let tries = hosts.iter().map(|host| connect(host, hosts.len() > 1).boxed());
+    select_ok(tries).map_ok(|(first, _)| first).boxed()
 }
 
 async fn connect(host: &PgConnectOptions, must_write: bool) -> Result<PgConnection, Error> {

@@ -5,6 +5,8 @@
 
 use std::fmt::{self, Display, Write};
 
+use pampa_world::EntityId;
+
 pub(crate) struct Script {
     text: String,
     pub dialect: Dialect,
@@ -66,6 +68,6 @@ pub(crate) fn or_null(value: Option<impl Display>) -> String {
 }
 
 /// Ids and versions are kept in signed columns, and a player can name any id.
-pub(crate) fn ids<'a>(ids: impl IntoIterator<Item = &'a pampa_world::EntityId>) -> String {
+pub(crate) fn ids<'a>(ids: impl IntoIterator<Item = &'a EntityId>) -> String {
     list(ids.into_iter().map(|id| id.0 as i64))
 }

@@ -1,19 +1,22 @@
 //! The handle on the database, its schema, and how a transaction begins.
 
-use std::{sync::Arc, time::Duration};
+use std::{cmp::Ordering, sync::Arc, time::Duration};
 
-use sqlx::{any::AnyRow, migrate::Migrator};
+use sqlx::{
+    AssertSqlSafe, SqlSafeStr,
+    any::AnyRow,
+    migrate::{Migration, MigrationType, Migrator},
+};
 
 use crate::{
     StoreError,
-    pool::{AnyOf, Backend, Db, Pool},
-    server::Server,
+    columns::{FromColumns, Parameters},
+    pool::{Db, Pool, WAIT_LIMIT},
+    server::{Backend, Server},
     sql::Dialect,
-    turns::{Turn, Turns},
+    write_lock::{WriteGuard, WriteLock},
 };
 
-/// How long a caller waits for a connection, or for its turn to write.
-pub(crate) const PATIENCE: Duration = Duration::from_secs(5);
 /// For a shard: its two lanes, its heartbeat, a failover and its housekeeping. So none waits for another.
 const CONNECTIONS: usize = 5;
 /// A frozen process must not keep its locks for longer than it takes to be found dead.
@@ -25,7 +28,7 @@ pub struct Store {
     pub(crate) pool: Arc<Pool>,
     pub(crate) postgres: bool,
     /// For an SQLite file.
-    turns: Option<Turns>,
+    write_lock: Option<WriteLock>,
     /// A database in memory lasts for as long as one connection to it does.
     _anchor: Option<Arc<std::sync::Mutex<Backend>>>,
 }
@@ -36,12 +39,12 @@ impl Store {
     /// It connects at first use, so it succeeds while the database is away.
     pub fn open(url: &str) -> Result<Self, StoreError> {
         let server: Server = url.parse()?;
-        let turns = match &server {
-            Server::Sqlite(options) => Some(Turns::new(options.get_filename())),
+        let write_lock = match &server {
+            Server::Sqlite(options) => Some(WriteLock::new(options.get_filename())),
             Server::Postgres(_) => None,
         };
         let pool = Pool::new(Arc::new(server), CONNECTIONS);
-        Ok(Self { pool, postgres: turns.is_none(), turns, _anchor: None })
+        Ok(Self { pool, postgres: write_lock.is_none(), write_lock, _anchor: None })
     }
 
     /// A migrated SQLite database that lasts as long as the handle, for tests.
@@ -49,7 +52,7 @@ impl Store {
         let server: Server = "sqlite::memory:".parse()?;
         let _anchor = Some(Arc::new(server.connect().await?.into()));
         let pool = Pool::new(Arc::new(server), 1);
-        let store = Self { pool, postgres: false, turns: None, _anchor };
+        let store = Self { pool, postgres: false, write_lock: None, _anchor };
         store.migrate().await?;
         Ok(store)
     }
@@ -72,7 +75,7 @@ impl Store {
     pub async fn migrate(&self) -> Result<(), StoreError> {
         match self.check_schema().await {
             Err(StoreError::OlderSchema { .. }) => {
-                let _turn = self.turn().await?;
+                let _guard = self.lock().await?;
                 self.pool.server.migrate(migrator()).await
             }
             checked => checked,
@@ -87,23 +90,29 @@ impl Store {
         } else {
             "SELECT COUNT(*) FROM sqlite_master WHERE name = '_sqlx_migrations'"
         };
-        let mut found: i64 = sqlx::query_scalar(exists).fetch_one(self.any()).await?;
+        if self.postgres && self.pool.has_none_idle() {
+            // Two new connections give their first statements the same name. So a pooler that
+            // mixes statements up fails here, and not at some later time.
+            let other = self.apart(1);
+            other.read::<i64>(exists, &[]).await?;
+            other.close().await;
+        }
+        let mut db = self.pool.acquire().await?;
+        let mut found: i64 = db.one(exists, &[]).await?;
         if found > 0 {
-            let newest = "SELECT COALESCE(MAX(version), 0) FROM _sqlx_migrations";
-            found = sqlx::query_scalar(newest).fetch_one(self.any()).await?;
+            found = db.one("SELECT COALESCE(MAX(version), 0) FROM _sqlx_migrations", &[]).await?;
         }
         match found.cmp(&known) {
-            std::cmp::Ordering::Less => Err(StoreError::OlderSchema { found, known }),
-            std::cmp::Ordering::Equal => Ok(()),
-            std::cmp::Ordering::Greater => Err(StoreError::NewerSchema { found, known }),
+            Ordering::Less => Err(StoreError::OlderSchema { found, known }),
+            Ordering::Equal => Ok(()),
+            Ordering::Greater => Err(StoreError::NewerSchema { found, known }),
         }
     }
 
     /// Fails unless the database takes a write just now.
     pub async fn check_writes(&self) -> Result<(), StoreError> {
         let write = "UPDATE counters SET value = value WHERE name = 'gateway';";
-        self.write_at_once(write).await?;
-        Ok(())
+        self.write_at_once(write).await.map(drop)
     }
 
     /// Closes the connections that are not in use.
@@ -116,8 +125,12 @@ impl Store {
     }
 
     /// For a statement that only reads. It runs under the database's own settings.
-    pub(crate) fn any(&self) -> AnyOf<'_> {
-        AnyOf(&self.pool)
+    pub(crate) async fn read<T: FromColumns>(
+        &self,
+        sql: &'static str,
+        parameters: Parameters<'_>,
+    ) -> Result<Vec<T>, StoreError> {
+        self.pool.acquire().await?.all(sql, parameters).await
     }
 
     /// Begins a transaction that will write, and that must not idle.
@@ -125,7 +138,7 @@ impl Store {
         Ok(self.begin_with(2 * IDLE_LIMIT, Duration::ZERO, "").await?.0)
     }
 
-    /// A transaction that may stop to think, since no shard waits for its locks.
+    /// A transaction that may idle for long, since no shard waits for its locks.
     pub(crate) async fn begin_import(&self) -> Result<Db, StoreError> {
         Ok(self.begin_with(Duration::from_secs(60), Duration::ZERO, "").await?.0)
     }
@@ -139,17 +152,29 @@ impl Store {
         limit: Duration,
         sql: &str,
     ) -> Result<(Db, Vec<AnyRow>), StoreError> {
-        let turn = self.turn().await?;
+        let guard = self.lock().await?;
         let mut db = self.pool.acquire().await?;
-        let rows = db.begin(turn, self.opening(idle, limit) + sql).await?;
+        let rows = db.begin(guard, self.opening(idle, limit) + sql).await?;
         Ok((db, rows))
+    }
+
+    /// Runs one statement in a transaction of its own. Returns how many rows it changed.
+    pub(crate) async fn write(
+        &self,
+        sql: &'static str,
+        parameters: Parameters<'_>,
+    ) -> Result<u64, StoreError> {
+        let mut db = self.begin().await?;
+        let changed = db.execute(sql, parameters).await?;
+        db.commit().await?;
+        Ok(changed)
     }
 
     /// A whole transaction in one round trip. It may be done twice if a connection is lost.
     pub(crate) async fn write_at_once(&self, sql: &str) -> Result<Vec<AnyRow>, StoreError> {
-        let _turn = self.turn().await?;
+        let _guard = self.lock().await?;
         let db = self.pool.acquire().await?;
-        Ok(db.commit_after(self.opening(IDLE_LIMIT, PATIENCE) + sql).await?)
+        db.commit_after(self.opening(IDLE_LIMIT, WAIT_LIMIT) + sql).await
     }
 
     fn opening(&self, idle: Duration, limit: Duration) -> String {
@@ -164,22 +189,34 @@ impl Store {
                 idle.as_millis(),
                 limit.as_millis()
             ),
-            // SQLite fails a reader that turns writer at once, instead of letting it wait.
+            // SQLite fails a reader at once when it tries to write, and does not let it wait.
             false => "BEGIN IMMEDIATE;".into(),
         }
     }
 
     /// To be held round a write. PostgreSQL needs none.
-    async fn turn(&self) -> Result<Option<Turn>, StoreError> {
-        let Some(turns) = &self.turns else { return Ok(None) };
+    async fn lock(&self) -> Result<Option<WriteGuard>, StoreError> {
+        let Some(write_lock) = &self.write_lock else { return Ok(None) };
         let timed_out = |_| sqlx::Error::PoolTimedOut;
-        let turn = tokio::time::timeout(PATIENCE, turns.take()).await.map_err(timed_out)?;
-        Ok(Some(turn.map_err(sqlx::Error::Io)?))
+        let guard = tokio::time::timeout(WAIT_LIMIT, write_lock.take()).await.map_err(timed_out)?;
+        Ok(Some(guard.map_err(sqlx::Error::Io)?))
     }
 }
 
+/// As `sqlx::migrate!`, which would have a second copy of the drivers and of SQLite compiled.
 fn migrator() -> Migrator {
-    sqlx::migrate!()
+    #[derive(rust_embed::Embed)]
+    #[folder = "migrations"]
+    struct Files;
+
+    let read = |file: &str| {
+        let (version, name) = file.strip_suffix(".sql")?.split_once('_')?;
+        let sql = AssertSqlSafe(String::from_utf8(Files::get(file)?.data.into()).ok()?);
+        let (version, name) = (version.parse().ok()?, name.to_owned().into());
+        Some(Migration::new(version, name, MigrationType::Simple, sql.into_sql_str(), false))
+    };
+    let files = Files::iter().filter(|file| file.ends_with(".sql"));
+    Migrator::with_migrations(files.map(|it| read(&it).expect("NUMBER_NAME.sql")).collect())
 }
 
 /// Takes `count` numbers from a counter and returns the first.
@@ -189,5 +226,5 @@ pub(crate) async fn take_numbers(
     count: usize,
 ) -> Result<i64, StoreError> {
     let take = "UPDATE counters SET value = value + $2 WHERE name = $1 RETURNING value - $2 + 1";
-    Ok(sqlx::query_scalar(take).bind(counter).bind(count as i64).fetch_one(db).await?)
+    db.one(take, &[&counter, &count]).await
 }

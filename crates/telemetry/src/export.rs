@@ -5,8 +5,6 @@ mod http;
 mod trust;
 mod variables;
 
-use std::time::Duration;
-
 use opentelemetry::KeyValue;
 use opentelemetry_otlp::{LogExporter, MetricExporter, SpanExporter};
 use opentelemetry_sdk::{
@@ -19,10 +17,10 @@ use opentelemetry_sdk::{
 use tokio::runtime::{Builder, Runtime};
 
 use self::{
-    destination::{Destination, Signal, Transport},
-    variables::{Variables, Warning},
+    destination::Destination,
+    variables::{Signal, Transport, Variables},
 };
-use crate::{TelemetryError, metric::REGISTRY, sampler::RATIO, span::PROCESSOR};
+use crate::{metric::REGISTRY, sampler::RATIO, span::PROCESSOR};
 
 /// The share of plain commands that is traced unless `OTEL_TRACES_SAMPLER` says otherwise.
 const DEFAULT_RATIO: f64 = 0.001;
@@ -32,46 +30,45 @@ const LONGEST_QUEUE: u32 = 1 << 20;
 /// Builds an exporter, or warns. It is a macro as the signals' builders share no trait.
 macro_rules! exporter {
     ($builder:expr, $destination:ident, $variables:ident) => {{
-        let signal = $destination.signal.0;
+        let signal = $destination.signal;
         let built = match $destination.transport {
             Transport::Grpc => $destination.over_grpc($builder.with_tonic()).build(),
             Transport::Http => $destination.over_http($builder.with_http()).build(),
         };
-        built.map_err(|cause| $variables.warn(Warning::Exporter { signal, cause })).ok()
+        built.map_err(|cause| signal.give_up($variables, cause)).ok()
+    }};
+}
+
+/// How spans or log lines wait for their export.
+///
+/// The SDK reads these too, but warns of nothing, and takes sizes with which it cannot work.
+macro_rules! batching {
+    ($sdk:ident, $variables:ident, $processor:literal, $delay_millis:literal) => {{
+        let name = |option| format!("OTEL_{}_{option}", $processor);
+        let mut size = |option| $variables.number(&name(option), 1..=LONGEST_QUEUE);
+        $sdk::BatchConfigBuilder::default()
+            .with_max_queue_size(size("MAX_QUEUE_SIZE").unwrap_or(2048) as usize)
+            .with_max_export_batch_size(size("MAX_EXPORT_BATCH_SIZE").unwrap_or(512) as usize)
+            .with_scheduled_delay($variables.interval(&name("SCHEDULE_DELAY"), $delay_millis))
+            .build()
     }};
 }
 
 #[derive(Debug)]
 pub(crate) struct Exporters {
     metrics: SdkMeterProvider,
-    logs: Option<SdkLoggerProvider>,
-    thread: Thread,
+    pub logs: Option<SdkLoggerProvider>,
     /// They are found before there is a log to put them in.
-    pub warnings: Vec<Warning>,
-}
-
-/// Carries the gRPC connections to the collector, so that they take no time from ticks.
-#[derive(Debug)]
-struct Thread(Option<Runtime>);
-
-/// How spans or log lines wait for their export.
-struct Batching {
-    queue: usize,
-    batch: usize,
-    delay: Duration,
+    pub warnings: Vec<String>,
 }
 
 impl Exporters {
-    pub fn start(service: &'static str) -> Result<Self, TelemetryError> {
+    pub fn start(service: &'static str) -> std::io::Result<Self> {
         let mut variables = Variables::of_process();
         let destinations = ["traces", "metrics", "logs"]
             .map(|signal| Destination::of(Signal(signal), &mut variables));
         let uses_grpc = destinations.iter().flatten().any(|it| it.transport == Transport::Grpc);
-        let runtime = uses_grpc.then(|| {
-            Builder::new_multi_thread().worker_threads(1).thread_name("otlp").enable_all().build()
-        });
-        let thread = Thread(runtime.transpose().map_err(TelemetryError::Thread)?);
-        let entered = thread.0.as_ref().map(Runtime::enter);
+        let _entered = uses_grpc.then(grpc_thread).transpose()?.map(Runtime::enter);
         let resource = resource(service, &mut variables);
         let [traces, metrics, logs] = destinations;
 
@@ -98,12 +95,7 @@ impl Exporters {
                 .with_log_processor(processor)
                 .build()
         });
-        drop(entered);
-        Ok(Self { metrics, logs, thread, warnings: variables.warnings })
-    }
-
-    pub fn logs(&self) -> Option<&SdkLoggerProvider> {
-        self.logs.as_ref()
+        Ok(Self { metrics, logs, warnings: variables.warnings })
     }
 
     /// Blocks until the collector has taken what is queued.
@@ -111,15 +103,13 @@ impl Exporters {
         _ = PROCESSOR.get().map(SpanProcessor::shutdown);
         _ = self.logs.map(|logs| logs.shutdown());
         _ = self.metrics.shutdown();
-        drop(self.thread);
     }
 }
 
-impl Drop for Thread {
-    fn drop(&mut self) {
-        // A plain drop would panic inside another runtime.
-        self.0.take().into_iter().for_each(Runtime::shutdown_background);
-    }
+/// Carries the connections to the collector until the process ends, so that ticks lose no time.
+fn grpc_thread() -> std::io::Result<&'static Runtime> {
+    let mut builder = Builder::new_multi_thread();
+    Ok(Box::leak(Box::new(builder.worker_threads(1).thread_name("otlp").enable_all().build()?)))
 }
 
 /// Later attributes win, so the variables override Pampa's own.
@@ -145,13 +135,9 @@ fn resource(service: &'static str, variables: &mut Variables) -> Resource {
 /// Also gives the share of plain commands to trace.
 fn span_export(to: Destination, variables: &mut Variables) -> Option<(BatchSpanProcessor, f64)> {
     let ratio = ratio(variables)?;
-    let Batching { queue, batch, delay } = Batching::read(variables, "BSP", 5000);
-    let config = trace::BatchConfigBuilder::default()
-        .with_max_queue_size(queue)
-        .with_max_export_batch_size(batch)
-        .with_scheduled_delay(delay);
+    let config = batching!(trace, variables, "BSP", 5000);
     let exporter = exporter!(SpanExporter::builder(), to, variables)?;
-    Some((BatchSpanProcessor::builder(exporter).with_batch_config(config.build()).build(), ratio))
+    Some((BatchSpanProcessor::builder(exporter).with_batch_config(config).build(), ratio))
 }
 
 fn metric_export(
@@ -166,51 +152,29 @@ fn metric_export(
     let chosen = variables.choice("OTEL_EXPORTER_OTLP_METRICS_TEMPORALITY_PREFERENCE", &choices);
     let builder = MetricExporter::builder().with_temporality(chosen.unwrap_or_default());
     let interval = variables.interval("OTEL_METRIC_EXPORT_INTERVAL", 60_000);
-    Some(
-        PeriodicReader::builder(exporter!(builder, to, variables)?).with_interval(interval).build(),
-    )
+    let exporter = exporter!(builder, to, variables)?;
+    Some(PeriodicReader::builder(exporter).with_interval(interval).build())
 }
 
 fn log_export(to: Destination, variables: &mut Variables) -> Option<BatchLogProcessor> {
-    let Batching { queue, batch, delay } = Batching::read(variables, "BLRP", 1000);
-    let config = logs::BatchConfigBuilder::default()
-        .with_max_queue_size(queue)
-        .with_max_export_batch_size(batch)
-        .with_scheduled_delay(delay);
+    let config = batching!(logs, variables, "BLRP", 1000);
     let exporter = exporter!(LogExporter::builder(), to, variables)?;
-    Some(BatchLogProcessor::builder(exporter).with_batch_config(config.build()).build())
+    Some(BatchLogProcessor::builder(exporter).with_batch_config(config).build())
 }
 
 /// `None` if nothing at all is to be traced.
 fn ratio(variables: &mut Variables) -> Option<f64> {
     let wanted = "always_on, always_off or traceidratio, each with or without parentbased_";
-    let all_or_none = variables.parsed("OTEL_TRACES_SAMPLER", wanted, |sampler| {
-        match sampler.trim_start_matches("parentbased_") {
-            "always_on" => Some(Some(true)),
-            "always_off" => Some(Some(false)),
-            "traceidratio" => Some(None),
-            _ => None,
-        }
+    let sampler = variables.parsed("OTEL_TRACES_SAMPLER", wanted, |sampler| {
+        let known = ["always_on", "always_off", "traceidratio"];
+        known.into_iter().find(|&it| it == sampler.trim_start_matches("parentbased_"))
     });
-    if let Some(all) = all_or_none.flatten() {
-        return all.then_some(1.0);
-    }
     let share = |text: &str| text.parse().ok().filter(|share| (0.0..=1.0).contains(share));
-    let ratio = variables.parsed("OTEL_TRACES_SAMPLER_ARG", "a number from 0 to 1", share);
-    Some(ratio.unwrap_or(DEFAULT_RATIO))
-}
-
-impl Batching {
-    /// The SDK reads these too, but warns of nothing, and takes sizes with which it cannot work.
-    fn read(variables: &mut Variables, processor: &str, default_delay_millis: u32) -> Self {
-        let name = |option| format!("OTEL_{processor}_{option}");
-        let mut size = |option, default| {
-            variables.number(&name(option), 1..=LONGEST_QUEUE).unwrap_or(default) as usize
-        };
-        Self {
-            queue: size("MAX_QUEUE_SIZE", 2048),
-            batch: size("MAX_EXPORT_BATCH_SIZE", 512),
-            delay: variables.interval(&name("SCHEDULE_DELAY"), default_delay_millis),
-        }
+    match sampler {
+        Some("always_on") => Some(1.0),
+        Some("always_off") => None,
+        _ => variables
+            .parsed("OTEL_TRACES_SAMPLER_ARG", "a number from 0 to 1", share)
+            .or(Some(DEFAULT_RATIO)),
     }
 }

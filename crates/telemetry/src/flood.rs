@@ -20,21 +20,21 @@ type Counts = HashMap<Identifier, (&'static Metadata<'static>, u64)>;
 static COUNTS: LazyLock<Mutex<Counts>> = LazyLock::new(Mutex::default);
 
 /// Lets [`LINES`] lines of each statement through in a window. Debugging levels are not limited.
-pub(crate) struct FloodGate;
+pub(crate) struct FloodLimit;
 
-impl FloodGate {
-    pub fn open() -> Self {
+impl FloodLimit {
+    pub fn start() -> Self {
         tokio::spawn(async {
             loop {
                 tokio::time::sleep(WINDOW).await;
-                own_up();
+                report_suppressed();
             }
         });
         Self
     }
 }
 
-impl<S: Subscriber> Layer<S> for FloodGate {
+impl<S: Subscriber> Layer<S> for FloodLimit {
     fn event_enabled(&self, event: &Event<'_>, _: Context<'_, S>) -> bool {
         let statement = event.metadata();
         if *statement.level() > Level::INFO || statement.target() == module_path!() {
@@ -54,7 +54,7 @@ impl<S: Subscriber> Layer<S> for FloodGate {
 }
 
 /// Says how much was left out, and begins a new window.
-pub(crate) fn own_up() {
+pub(crate) fn report_suppressed() {
     let counts = std::mem::take(&mut *counts());
     for (statement, count) in counts.into_values().filter(|&(_, count)| count > LINES) {
         let (lines, of) = (count - LINES, statement.name().trim_start_matches("event "));

@@ -1,4 +1,4 @@
-//! Whether the process's loops turn, and whether they can serve.
+//! Liveness and readiness of the shards and gateways in this process.
 
 use std::{
     collections::BTreeMap,
@@ -8,7 +8,7 @@ use std::{
 
 use tokio::sync::Notify;
 
-use crate::{Readings, metrics::UNREADY};
+use crate::{StatsRecorder, metrics::UNREADY};
 
 /// A loop reports every two seconds at least, even with the database away.
 const STUCK_AFTER: Duration = Duration::from_secs(10);
@@ -27,27 +27,27 @@ pub struct Member {
 
 /// Held by a member's loop for as long as it runs.
 #[derive(Debug)]
-pub struct Vitals {
+pub struct HealthReporter {
     member: Member,
-    pub readings: Readings,
+    pub readings: StatsRecorder,
 }
 
-impl Vitals {
+impl HealthReporter {
     pub fn new(role: &'static str, id: u64) -> Self {
-        let mut vitals = Self { member: Member { role, id }, readings: Readings::default() };
-        vitals.report(Err("it is starting".into()));
+        let mut health = Self { member: Member { role, id }, readings: StatsRecorder::default() };
+        health.report(Err("it is starting".into()));
         JOINED.notify_one();
-        vitals
+        health
     }
 
-    /// Says that the loop has turned, and what if anything keeps it from serving.
+    /// Says that the loop still runs. An error says why it cannot serve.
     pub fn report(&mut self, readiness: Result<(), String>) {
         self.readings.set(&UNREADY, &[self.member.role], u8::from(readiness.is_err()));
         reports().insert(self.member, (Instant::now(), readiness));
     }
 }
 
-impl Drop for Vitals {
+impl Drop for HealthReporter {
     fn drop(&mut self) {
         reports().remove(&self.member);
     }
@@ -95,10 +95,10 @@ mod tests {
     #[test]
     fn waiting_is_alive_but_not_ready_and_standing_still_is_neither() {
         assert!(liveness().is_ok() && readiness(1).is_err());
-        let mut vitals = Vitals::new("shard", 7);
-        vitals.report(Err("NATS is away".into()));
+        let mut health = HealthReporter::new("shard", 7);
+        health.report(Err("NATS is away".into()));
         assert_eq!((liveness(), readiness(1)), (Ok(()), Err("shard 7: NATS is away".into())));
-        vitals.report(Ok(()));
+        health.report(Ok(()));
         assert_eq!(readiness(1), Ok(()));
 
         reports().values_mut().for_each(|(at, _)| *at -= STUCK_AFTER * 2);

@@ -1,57 +1,41 @@
 //! Logs, traces, metrics and health, for the drivers to report to.
 //!
+//! ```
+//! use pampa_telemetry::{Span, metrics::HANDOFFS};
+//!
+//! let span = Span::root("handoff"); // It ends when it is dropped.
+//! HANDOFFS.record(&["out"], 1.0);
+//! assert!(!span.is_recording());
+//! ```
+//!
 //! Before [`init`] all of it does nothing. It depends on no other crate of Pampa.
 
 mod context;
 mod export;
 mod flood;
+mod health;
 mod logs;
 mod metric;
 pub mod metrics;
 mod panics;
 mod sampler;
 mod span;
-mod vitals;
 
 use std::time::Duration;
 
 pub use context::Context;
-pub use metric::{Metric, Readings, Words, scrape};
+pub use health::{HealthReporter, Member, liveness, member_joined, members, readiness};
+pub use logs::{LogFormat, Settings};
+pub use metric::{Metric, StatsRecorder, Words, scrape};
 pub use opentelemetry::trace::SpanKind;
 pub use panics::{Panic, contain};
 pub use sampler::Sampler;
 pub use span::{Span, is_tracing, key};
-pub use vitals::{Member, Vitals, liveness, member_joined, members, readiness};
 
 use self::export::Exporters;
 
 /// How long a collector that does not answer may hold up the end of the process.
 const SHUTDOWN_LIMIT: Duration = Duration::from_secs(1);
-
-/// Flags that every subcommand takes.
-#[derive(Clone, Debug, clap::Args)]
-#[command(next_help_heading = "Telemetry")]
-pub struct Settings {
-    /// What to log: a level, or directives such as info,pampa_shard=debug
-    #[arg(long, env = "PAMPA_LOG", value_name = "FILTER", global = true)]
-    #[arg(default_value = "info,async_nats=off,sqlx=error")]
-    pub log: String,
-    /// How to write the log
-    #[arg(long, env = "PAMPA_LOG_FORMAT", value_name = "FORMAT", global = true)]
-    #[arg(default_value = "text", ignore_case = true)]
-    pub log_format: LogFormat,
-    /// Log all that the game's panics say, though it may quote what players typed
-    #[arg(long, env = "PAMPA_LOG_PANIC_TEXT", global = true)]
-    #[arg(value_parser = clap::builder::BoolishValueParser::new())]
-    pub log_panic_text: bool,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
-pub enum LogFormat {
-    Text,
-    /// One object a line
-    Json,
-}
 
 /// Why telemetry could not start.
 #[derive(Debug, thiserror::Error)]
@@ -78,8 +62,9 @@ pub fn init(
     settings: &Settings,
     service: Option<&'static str>,
 ) -> Result<Telemetry, TelemetryError> {
-    let exporters = service.map(Exporters::start).transpose()?;
-    logs::install(settings, exporters.as_ref().and_then(Exporters::logs))?;
+    let exporters = service.map(Exporters::start).transpose().map_err(TelemetryError::Thread)?;
+    logs::install(settings, exporters.as_ref().and_then(|it| it.logs.as_ref()))
+        .map_err(TelemetryError::Filter)?;
     for warning in exporters.iter().flat_map(|exporters| &exporters.warnings) {
         tracing::warn!("{warning}");
     }
@@ -90,7 +75,7 @@ pub fn init(
 impl Telemetry {
     /// Sends what is still queued.
     pub async fn shutdown(self) {
-        flood::own_up();
+        flood::report_suppressed();
         if let Some(exporters) = self.exporters {
             let flushed = tokio::task::spawn_blocking(|| exporters.shut_down());
             _ = tokio::time::timeout(SHUTDOWN_LIMIT, flushed).await;

@@ -35,20 +35,20 @@ pub struct Metric {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Kind {
     /// It only rises.
-    Total,
+    Counter,
     /// A size, summed over the shards of one process.
-    Level,
+    UpDown,
     /// A size that all the shards of one process see alike.
-    Last,
-    Times,
+    Gauge,
+    Histogram,
 }
 
 #[derive(Debug)]
 enum Instrument {
-    Total(Counter<f64>),
-    Level(UpDownCounter<f64>),
-    Last(Gauge<f64>),
-    Times(Histogram<f64>),
+    Counter(Counter<f64>),
+    UpDown(UpDownCounter<f64>),
+    Gauge(Gauge<f64>),
+    Histogram(Histogram<f64>),
 }
 
 impl Metric {
@@ -62,20 +62,20 @@ impl Metric {
         Self { kind, name, unit, labels, help, instrument: OnceLock::new() }
     }
 
-    /// Adds to a total or a level, sets a last value, or notes a time in seconds.
+    /// Adds to a counter, sets a gauge, or notes a time in seconds in a histogram.
     pub fn record(&self, labels: &[&'static str], value: f64) {
         debug_assert_eq!(labels.len(), self.labels.len(), "the labels of {}", self.name);
         let pair = |(&key, &value): (&&'static str, &&'static str)| KeyValue::new(key, value);
         let labels: Vec<KeyValue> = self.labels.iter().zip(labels).map(pair).collect();
         match self.instrument.get_or_init(|| self.build()) {
-            Instrument::Total(total) => total.add(value, &labels),
-            Instrument::Level(level) => level.add(value, &labels),
-            Instrument::Last(last) => last.record(value, &labels),
-            Instrument::Times(times) => times.record(value, &labels),
+            Instrument::Counter(total) => total.add(value, &labels),
+            Instrument::UpDown(level) => level.add(value, &labels),
+            Instrument::Gauge(last) => last.record(value, &labels),
+            Instrument::Histogram(times) => times.record(value, &labels),
         }
     }
 
-    /// Shows a total as 0 for these values of its label. Prometheus sees no rise from nothing to 1.
+    /// Shows a counter as 0 for these values of its label. Prometheus sees no rise from nothing to 1.
     pub fn announce(&self, values: &[&'static str]) {
         values.iter().for_each(|&value| self.record(&[value], 0.0));
     }
@@ -88,21 +88,21 @@ impl Metric {
             };
         }
         match self.kind {
-            Kind::Total => Instrument::Total(described!(f64_counter).build()),
-            Kind::Level => Instrument::Level(described!(f64_up_down_counter).build()),
-            Kind::Last => Instrument::Last(described!(f64_gauge).build()),
-            Kind::Times => {
-                Instrument::Times(described!(f64_histogram).with_boundaries(BUCKETS.into()).build())
-            }
+            Kind::Counter => Instrument::Counter(described!(f64_counter).build()),
+            Kind::UpDown => Instrument::UpDown(described!(f64_up_down_counter).build()),
+            Kind::Gauge => Instrument::Gauge(described!(f64_gauge).build()),
+            Kind::Histogram => Instrument::Histogram(
+                described!(f64_histogram).with_boundaries(BUCKETS.into()).build(),
+            ),
         }
     }
 }
 
-/// Feeds metrics from a state machine's own counts. Dropping it takes its levels back.
+/// Feeds metrics from a state machine's own counts. Dropping it takes its sizes back.
 #[derive(Debug, Default)]
-pub struct Readings(Vec<(&'static Metric, Vec<&'static str>, f64)>);
+pub struct StatsRecorder(Vec<(&'static Metric, Vec<&'static str>, f64)>);
 
-impl Readings {
+impl StatsRecorder {
     /// `value` is a size now, or a count since the readings were made.
     pub fn set(
         &mut self,
@@ -116,7 +116,7 @@ impl Readings {
         if last.is_none() {
             self.0.push((metric, labels.into(), value));
         }
-        if metric.kind == Kind::Last {
+        if metric.kind == Kind::Gauge {
             metric.record(labels, value);
         } else if last != Some(value) {
             metric.record(labels, value - last.unwrap_or(0.0));
@@ -124,9 +124,9 @@ impl Readings {
     }
 }
 
-impl Drop for Readings {
+impl Drop for StatsRecorder {
     fn drop(&mut self) {
-        for (metric, labels, last) in self.0.iter().filter(|it| it.0.kind == Kind::Level) {
+        for (metric, labels, last) in self.0.iter().filter(|it| it.0.kind == Kind::UpDown) {
             metric.record(labels, -last);
         }
     }

@@ -25,80 +25,80 @@ macro_rules! metrics {
 
 metrics! {
     /// The time that a shard's tick takes.
-    TICK_TIME: Times "pampa.shard.tick.duration" in "s";
+    TICK_TIME: Histogram "pampa.shard.tick.duration" in "s";
     /// Characters in the world.
-    SHARD_PLAYERS: Level "pampa.shard.players" in "{player}";
+    SHARD_PLAYERS: UpDown "pampa.shard.players" in "{player}";
     /// Characters, creatures and fixtures.
-    ENTITIES: Level "pampa.shard.entities" in "{entity}";
+    ENTITIES: UpDown "pampa.shard.entities" in "{entity}";
     /// Stacks of items on the ground.
-    GROUND_ITEMS: Level "pampa.shard.ground_items" in "{item}";
+    GROUND_ITEMS: UpDown "pampa.shard.ground_items" in "{item}";
     /// Regions that the shard owns.
-    REGIONS: Level "pampa.shard.regions" in "{region}";
+    REGIONS: UpDown "pampa.shard.regions" in "{region}";
     /// Subregions whose creatures are awake.
-    AWAKE: Level "pampa.shard.awake_subregions" in "{subregion}";
+    AWAKE: UpDown "pampa.shard.awake_subregions" in "{subregion}";
     /// Commands answered.
-    SHARD_COMMANDS: Total "pampa.shard.commands" in "{command}";
+    SHARD_COMMANDS: Counter "pampa.shard.commands" in "{command}";
     /// Handoffs in, out, and settled by the database for want of an answer.
-    HANDOFFS: Total "pampa.shard.handoffs" in "{handoff}" by "kind";
+    HANDOFFS: Counter "pampa.shard.handoffs" in "{handoff}" by "kind";
     /// Regions given away and loaded.
-    REGION_MOVES: Total "pampa.shard.region_moves" in "{region}" by "kind";
+    REGION_MOVES: Counter "pampa.shard.region_moves" in "{region}" by "kind";
     /// Other shards that this one took for dead.
-    FAILOVERS: Total "pampa.shard.failovers" in "{shard}";
+    FAILOVERS: Counter "pampa.shard.failovers" in "{shard}";
     /// Hooks whose durable changes were committed.
-    TRANSACTIONS: Total "pampa.shard.transactions" in "{transaction}";
+    TRANSACTIONS: Counter "pampa.shard.transactions" in "{transaction}";
     /// Hooks of the game that panicked.
-    PANICS: Total "pampa.shard.panics" in "{panic}";
+    PANICS: Counter "pampa.shard.panics" in "{panic}";
     /// Hooks other than commands that were undone, and of which the game was told.
-    UNDONE: Total "pampa.shard.undone_hooks" in "{hook}";
+    UNDONE: Counter "pampa.shard.undone_hooks" in "{hook}";
     /// Hooks that never returned. Each cost its entity, which was set aside.
-    STUCK_HOOKS: Total "pampa.shard.stuck_hooks" in "{hook}" by "hook";
+    STUCK_HOOKS: Counter "pampa.shard.stuck_hooks" in "{hook}" by "hook";
 
     /// The time from reading a command to sending its answer.
-    COMMAND_TIME: Times "pampa.gateway.command.duration" in "s";
+    COMMAND_TIME: Histogram "pampa.gateway.command.duration" in "s";
     /// The time that a flush takes.
-    FLUSH_TIME: Times "pampa.gateway.flush.duration" in "s";
+    FLUSH_TIME: Histogram "pampa.gateway.flush.duration" in "s";
     /// Open connections of players, logged in or not.
-    CONNECTIONS: Level "pampa.gateway.connections" in "{connection}";
+    CONNECTIONS: UpDown "pampa.gateway.connections" in "{connection}";
     /// Players who are logged in.
-    GATEWAY_PLAYERS: Level "pampa.gateway.players" in "{player}";
+    GATEWAY_PLAYERS: UpDown "pampa.gateway.players" in "{player}";
     /// Characters that wait for a shard.
-    UNATTACHED: Level "pampa.gateway.unattached_players" in "{player}";
+    UNATTACHED: UpDown "pampa.gateway.unattached_players" in "{player}";
     /// Writes to players.
-    WRITES: Total "pampa.gateway.writes" in "{write}";
+    WRITES: Counter "pampa.gateway.writes" in "{write}";
     /// Bytes of commands from players, and of the world to them.
-    PLAYER_BYTES: Total "pampa.gateway.io" in "By" by "direction";
+    PLAYER_BYTES: Counter "pampa.gateway.io" in "By" by "direction";
     /// Commands refused.
-    REFUSALS: Total "pampa.gateway.refusals" in "{command}" by "reason";
+    REFUSALS: Counter "pampa.gateway.refusals" in "{command}" by "reason";
     /// Logins, and why those that failed did.
-    LOGINS: Total "pampa.gateway.logins" in "{login}" by "outcome";
+    LOGINS: Counter "pampa.gateway.logins" in "{login}" by "outcome";
     /// Connections ended.
-    DISCONNECTS: Total "pampa.gateway.disconnects" in "{connection}" by "reason";
+    DISCONNECTS: Counter "pampa.gateway.disconnects" in "{connection}" by "reason";
     /// Times that a slow client was left out until it had caught up.
-    FELL_BEHIND: Total "pampa.gateway.fell_behind" in "{client}";
+    FELL_BEHIND: Counter "pampa.gateway.fell_behind" in "{client}";
 
     /// Subregions followed.
-    SUBSCRIPTIONS: Level "pampa.feed.subscriptions" in "{subscription}" by "role";
+    SUBSCRIPTIONS: UpDown "pampa.feed.subscriptions" in "{subscription}" by "role";
     /// Subscriptions made and dropped.
-    SUBSCRIPTION_CHANGES: Total "pampa.feed.subscription_changes" in "{change}" by "role";
+    SUBSCRIPTION_CHANGES: Counter "pampa.feed.subscription_changes" in "{change}" by "role";
     /// Subregions that wait for a snapshot.
-    LOADING: Level "pampa.feed.loading_subregions" in "{subregion}" by "role";
+    LOADING: UpDown "pampa.feed.loading_subregions" in "{subregion}" by "role";
     /// Snapshots applied.
-    SNAPSHOTS: Total "pampa.feed.snapshots" in "{snapshot}" by "role";
+    SNAPSHOTS: Counter "pampa.feed.snapshots" in "{snapshot}" by "role";
     /// Gaps found in a feed, each of which takes a new snapshot.
-    RESYNCS: Total "pampa.feed.resyncs" in "{gap}" by "role";
+    RESYNCS: Counter "pampa.feed.resyncs" in "{gap}" by "role";
     /// Bytes of messages to and from the bus.
-    BUS_BYTES: Total "pampa.feed.io" in "By" by "role", "direction";
+    BUS_BYTES: Counter "pampa.feed.io" in "By" by "role", "direction";
     /// Messages not published, for want of room or of a connection.
-    DROPPED: Total "pampa.feed.dropped_messages" in "{message}" by "role";
+    DROPPED: Counter "pampa.feed.dropped_messages" in "{message}" by "role";
 
     /// What waits in a queue.
-    QUEUE_DEPTH: Level "pampa.queue.depth" in "{entry}" by "role", "queue";
+    QUEUE_DEPTH: UpDown "pampa.queue.depth" in "{entry}" by "role", "queue";
     /// The time that a call to the database takes, whether or not it succeeds.
-    DATABASE_TIME: Times "db.client.operation.duration" in "s" by "db.system.name", "db.operation.name";
+    DATABASE_TIME: Histogram "db.client.operation.duration" in "s" by "db.system.name", "db.operation.name";
     /// Regions of the whole world that no shard owns, as of the last directory read.
-    UNOWNED: Last "pampa.unowned_regions" in "{region}";
+    UNOWNED: Gauge "pampa.unowned_regions" in "{region}";
     /// Shards or gateways in the process that cannot do all their work.
-    UNREADY: Level "pampa.unready" in "{member}" by "role";
+    UNREADY: UpDown "pampa.unready" in "{member}" by "role";
     /// Log lines left out because they came too often.
-    LOG_SUPPRESSED: Total "pampa.log.suppressed_lines" in "{line}";
+    LOG_SUPPRESSED: Counter "pampa.log.suppressed_lines" in "{line}";
 }

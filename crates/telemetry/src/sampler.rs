@@ -46,7 +46,7 @@ mod tests {
     #[test]
     fn it_picks_its_share_and_not_always_the_same_walker() {
         assert_eq!([picked(0.0).len(), picked(1.0).len()], [0, 100_000]);
-        let walkers: BTreeSet<u32> = picked(0.001).iter().map(|turn| turn % 1000).collect();
+        let walkers: BTreeSet<u32> = picked(0.001).iter().map(|step| step % 1000).collect();
         assert!((98..=102).contains(&picked(0.001).len()));
         assert!(walkers.len() > 50);
     }

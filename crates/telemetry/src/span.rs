@@ -213,7 +213,7 @@ impl Span {
         }
     }
 
-    /// Ends it without a record.
+    /// Ends it without exporting it.
     pub fn discard(self) {
         self.edit(|open| open.discarded = true);
     }

@@ -4,8 +4,8 @@
 //! database in memory. Set a [`Stage`], start it, and play through the [`Harness`].
 //!
 //! ```
-//! use pampa_harness::Stage;
-//! use pampa_shard::rules::{Ctx, Direction, Game, Refusal, Tile};
+//! use pampa_testkit::Stage;
+//! use pampa_rules::{Ctx, Direction, Game, Refusal, Tile};
 //!
 //! struct Shouting;
 //!
@@ -30,16 +30,15 @@
 //! world.step(ana, Direction::East).unwrap();
 //! assert_eq!(world.sees(bo)[&ana].tile.x, 100);
 //! ```
+//!
+//! It may depend on the crates of the shard, the gateway and the client, and on what they depend
+//! on. It knows no game, and nothing that serves players depends on it.
 
-mod cluster;
+pub mod driver;
 mod harness;
-mod network;
-mod player;
-mod reading;
 mod stage;
 
 pub use harness::{Harness, Ticket};
 pub use pampa_client::Entity;
-pub use pampa_feed::Record;
-pub use pampa_world::{Area, City, Geometry, Placement, Teleport, generate};
+pub use pampa_world::{Area, City, EntityInfo, Geometry, Placement, Teleport};
 pub use stage::Stage;

@@ -1,13 +1,35 @@
 //! The world that a test begins with.
 
-use std::time::Duration;
+use std::{collections::BTreeMap, time::Duration};
 
-use pampa_shard::rules::Game;
+use pampa_rules::Game;
 use pampa_world::{Area, Geometry, Kind, Placement, RegionId, Terrain, Tile, World};
 
-use crate::{Harness, cluster::Cluster};
+use crate::{driver::Cluster, harness::Harness};
 
 /// A world, what is in it, and which shard owns what.
+///
+/// ```
+/// # use pampa_rules::{Ctx, Game, Kind, Refusal, Tile};
+/// # use pampa_testkit::Stage;
+/// # struct MyGame;
+/// # impl Game for MyGame {
+/// #     type Command = ();
+/// #     type Event = ();
+/// #     type Effect = ();
+/// #     type Public = ();
+/// #     type Private = ();
+/// #     fn command(&self, _: &mut Ctx<Self>, _: ()) -> Result<(), Refusal> { Ok(()) }
+/// # }
+/// const WOLF: u32 = 1;
+/// let mut stage = Stage::with_borders_at(100, 100);
+/// stage.define_creature(WOLF, "name=Wolf").creature(WOLF, Tile::new(0, 99, 50));
+/// let mut world = stage.start(MyGame);
+///
+/// // Ana is on another shard than the wolf.
+/// let ana = world.join("Ana", Tile::new(0, 100, 50));
+/// assert!(world.sees(ana).contains_key(&world.find(Kind::Creature, WOLF)));
+/// ```
 #[derive(Clone, Debug)]
 pub struct Stage {
     /// Change it freely: terrain, cities, teleports, definitions.
@@ -20,7 +42,7 @@ pub struct Stage {
     /// Lets the test go on after a hook has panicked, as a server would.
     pub allows_panics: bool,
     /// For each region, the number of its shard.
-    pub(crate) owners: Vec<usize>,
+    owners: Vec<usize>,
 }
 
 impl Stage {
@@ -94,7 +116,21 @@ impl Stage {
 
     /// Starts the shards under the rules of `game`. Panics if [`Game::load`] refuses the world.
     pub fn start<G: Game>(&self, game: G) -> Harness<G> {
-        Harness::start(Cluster::new(self), Default::default(), game)
+        let mut blocks: BTreeMap<usize, Vec<RegionId>> = BTreeMap::new();
+        for (region, &owner) in self.world.layout.regions().zip(&self.owners) {
+            blocks.entry(owner).or_default().push(region);
+        }
+        Harness::start(game, blocks.into_values().collect(), self.allows_panics, |rules| {
+            let mut cluster = Cluster::new(self.seed, self.world.clone(), &self.placements, rules);
+            (cluster.network.delay, cluster.network.spike) = (self.lag, self.lag);
+            // A game's tests can then count on who hears an event beside a border.
+            cluster.network.reorders_subjects = false;
+            // The harness ends leases itself.
+            cluster.settings.failover_after = Duration::from_secs(u32::MAX.into());
+            cluster.database.caches_heartbeats = true;
+            cluster.start_gateway();
+            cluster
+        })
     }
 
     fn place(&mut self, placement: Placement) -> &mut Self {

@@ -70,11 +70,8 @@ impl Area {
 
     /// Larger by `tiles` on every side.
     pub fn grown(self, tiles: i32) -> Self {
-        Self::new(
-            self.corner.offset(-tiles, -tiles),
-            self.width + 2 * tiles,
-            self.height + 2 * tiles,
-        )
+        let Self { corner, width, height } = self;
+        Self::new(corner.offset(-tiles, -tiles), width + 2 * tiles, height + 2 * tiles)
     }
 
     /// Its outermost row or column on one side.
@@ -119,7 +116,7 @@ impl Area {
 
 impl Zone {
     /// Sorts a zone after those that it wins over: the larger ones.
-    pub(crate) fn precedence(&self) -> (i64, Area) {
+    pub fn precedence(&self) -> (i64, Area) {
         (-i64::from(self.area.width) * i64::from(self.area.height), self.area)
     }
 }

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 pub const FLIPS: u32 = 0xe000_0000;
 
 /// How one region looks. `ground` and `features` have a byte for each tile, row by row.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct RegionArt {
     pub ground: Vec<u8>,
     pub features: Vec<u8>,
@@ -52,11 +52,6 @@ pub struct Graphic {
 }
 
 impl RegionArt {
-    pub(crate) fn void(tiles: usize) -> Self {
-        let (ground, features) = (vec![0; tiles], vec![0; tiles]);
-        Self { ground, features, layers: Vec::new(), scenery: Vec::new() }
-    }
-
     pub fn look(&self, index: usize) -> (Ground, Feature) {
         let ground = Ground::try_from(i32::from(self.ground[index])).unwrap_or_default();
         (ground, Feature::try_from(i32::from(self.features[index])).unwrap_or_default())

@@ -4,8 +4,10 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use crate::Terrain;
+
 /// A word for each `objtype` that all Argentum forks agree on, its number, and its usual `look`.
-pub(crate) const OBJECT_TYPES: [(&str, i64, &str); 16] = [
+pub const OBJECT_TYPES: [(&str, i64, &str); 16] = [
     ("food", 1, "food"),
     ("weapon", 2, "sword"),
     ("armour", 3, "armour"),
@@ -37,6 +39,14 @@ pub struct Definitions {
 pub struct Definition(pub BTreeMap<String, String>);
 
 impl Definition {
+    /// Whether a creature of this kind may be put on `terrain`, as far as water goes.
+    pub fn lives_on(&self, terrain: Terrain) -> bool {
+        if self.number("tierrainvalida") == 1 {
+            return terrain.is_water();
+        }
+        !terrain.is_water() || self.number("aguavalida") == 1
+    }
+
     /// The value of `key`, which must be in lower case. Empty if absent.
     pub fn text(&self, key: &str) -> &str {
         self.0.get(key).map_or("", String::as_str)
@@ -55,7 +65,7 @@ impl Definition {
     }
 
     /// The `look` that an object's `objtype` suggests.
-    pub(crate) fn look_of_type(&self) -> Option<&'static str> {
+    pub fn look_of_type(&self) -> Option<&'static str> {
         let known = OBJECT_TYPES.iter().find(|&&(_, number, _)| number == self.number("objtype"));
         known.map(|&(.., look)| look)
     }

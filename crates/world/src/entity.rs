@@ -4,11 +4,12 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use pampa_proto::feed;
-use pampa_world::{Direction, EntityId, Kind, Tile, Version};
+
+use crate::{Direction, EntityId, Kind, Tile, Version};
 
 /// An entity as anyone in view may know it. Cloning copies no text.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Record {
+pub struct EntityInfo {
     pub id: EntityId,
     pub version: Version,
     pub kind: Kind,
@@ -25,8 +26,8 @@ pub struct Record {
     pub state: Bytes,
 }
 
-impl From<feed::Record> for Record {
-    fn from(wire: feed::Record) -> Self {
+impl From<feed::EntityInfo> for EntityInfo {
+    fn from(wire: feed::EntityInfo) -> Self {
         Self {
             id: EntityId(wire.id),
             version: Version { incarnation: wire.incarnation, counter: wire.counter },
@@ -43,20 +44,20 @@ impl From<feed::Record> for Record {
     }
 }
 
-impl From<&Record> for feed::Record {
-    fn from(record: &Record) -> Self {
+impl From<&EntityInfo> for feed::EntityInfo {
+    fn from(info: &EntityInfo) -> Self {
         Self {
-            id: record.id.0,
-            incarnation: record.version.incarnation,
-            counter: record.version.counter,
-            kind: record.kind.into(),
-            tile: Some(record.tile.into()),
-            heading: record.heading.into(),
-            name: String::from(&*record.name),
-            definition: record.definition,
-            amount: record.amount,
-            solid: record.solid,
-            state: record.state.clone(),
+            id: info.id.0,
+            incarnation: info.version.incarnation,
+            counter: info.version.counter,
+            kind: info.kind.into(),
+            tile: Some(info.tile.into()),
+            heading: info.heading.into(),
+            name: String::from(&*info.name),
+            definition: info.definition,
+            amount: info.amount,
+            solid: info.solid,
+            state: info.state.clone(),
         }
     }
 }

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{OldName, Tile, World};
+use crate::OldName;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -33,49 +33,10 @@ pub struct Finding {
     pub text: String,
 }
 
-/// Findings in the order that they were made.
-#[derive(Debug, Default)]
-pub(crate) struct Findings(pub Vec<Finding>);
-
 impl Topic {
     /// Whether it is a fault in the world rather than a note on the import.
     pub fn needs_mending(self) -> bool {
         !matches!(self, Self::Margin | Self::Ignored)
-    }
-}
-
-impl Findings {
-    pub fn general(&mut self, topic: Topic, text: String) {
-        self.0.push(Finding { topic, map: None, at: None, text });
-    }
-
-    pub fn in_map(&mut self, topic: Topic, map: &str, text: String) {
-        self.0.push(Finding { topic, map: Some(map.into()), at: None, text });
-    }
-
-    pub fn named(&mut self, topic: Topic, OldName { map, x, y }: OldName, text: String) {
-        self.0.push(Finding { topic, map: Some(map.into()), at: Some([x, y]), text });
-    }
-
-    pub fn at(&mut self, topic: Topic, world: &World, tile: Tile, text: String) {
-        match world.old_name(tile) {
-            Some(name) => self.named(topic, name, text),
-            None => self.general(topic, format!("{tile}: {text}")),
-        }
-    }
-
-    /// One finding for many places of a map, the first of which it is filed under.
-    pub fn several(&mut self, topic: Topic, map: &str, places: &[[i32; 2]], text: &str) {
-        let text = match places {
-            [] => return,
-            [_] => text.into(),
-            [_, rest @ ..] if rest.len() <= 3 => {
-                let rest: Vec<_> = rest.iter().map(|[x, y]| format!("({x}, {y})")).collect();
-                format!("{text}; also at {}", rest.join(", "))
-            }
-            [.., [x, y]] => format!("{text}; {} in all, the last at ({x}, {y})", places.len()),
-        };
-        self.named(topic, OldName { map, x: places[0][0], y: places[0][1] }, text);
     }
 }
 

@@ -4,13 +4,43 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Cell, Tile};
+use crate::Tile;
 
 /// Tiles by which a subregion must exceed half the window, for lag and for large sprites.
 const MARGIN: u32 = 4;
 const LARGEST_SIDE: u32 = 1024;
 
+/// A place in a plane's grid of regions, or in its grid of subregions.
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
+pub struct Cell {
+    pub plane: u32,
+    pub column: i32,
+    pub row: i32,
+}
+
+impl Cell {
+    /// Whether `other` is this cell or one of the eight round it.
+    pub fn touches(self, other: Cell) -> bool {
+        self.plane == other.plane
+            && self.column.abs_diff(other.column) <= 1
+            && self.row.abs_diff(other.row) <= 1
+    }
+
+    /// Sorts regions plane by plane along a Hilbert curve, so that a run of them is compact.
+    pub fn curve_order(self) -> (u32, u64) {
+        (self.plane, fast_hilbert::xy2h(self.column as u32, self.row as u32, 16))
+    }
+}
+
 /// How a world is cut. All sizes are in tiles.
+///
+/// ```
+/// # use pampa_world::{Geometry, Tile};
+/// let geometry = Geometry::new([74, 80], [17, 13]).unwrap();
+/// assert_eq!(geometry.region_cell(Tile::new(0, 74, 0)).column, 1);
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Geometry {
     region: [u32; 2],

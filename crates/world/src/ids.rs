@@ -4,8 +4,8 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-macro_rules! number {
-    ($(#[$doc:meta])* $name:ident($inner:ty)) => {
+macro_rules! numbers {
+    ($($(#[$doc:meta])* $name:ident($inner:ty))*) => {$(
         $(#[$doc])*
         #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
         #[derive(Serialize, Deserialize)]
@@ -16,34 +16,22 @@ macro_rules! number {
                 self.0.fmt(f)
             }
         }
-    };
+    )*};
 }
 
-number! {
+numbers! {
     /// A region's place along the space-filling curve, from 0.
     RegionId(u32)
-}
-number! {
     /// Region * 16 + row * 4 + column.
     SubregionId(u32)
-}
-number! {
     /// A character, creature, fixture or item. An id never passes to another entity.
     EntityId(u64)
-}
-number! {
-    /// One life of a shard process. A shard that was taken for dead rejoins under a new id.
+    /// One membership of a shard in the cluster. A shard that was taken for dead rejoins under a new id.
     ShardId(u64)
-}
-number! {
-    /// One life of a gateway process.
+    /// One run of a gateway process.
     GatewayId(u64)
-}
-number! {
     /// Rises each time a shard loads a region.
     Epoch(u64)
-}
-number! {
     /// Counts a subregion's batches within an epoch.
     Sequence(u64)
 }
@@ -62,11 +50,18 @@ impl SubregionId {
     }
 }
 
-/// Orders the records of one entity, whichever shards made them.
+/// Orders the changes to one entity, whichever shards made them.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Version {
     /// Raised in the database whenever the entity gets a new owner or is restored.
     pub incarnation: u64,
     /// Raised by the owner at each change.
     pub counter: u64,
+}
+
+impl Version {
+    /// The version that an entity has once the database has raised its incarnation.
+    pub fn next_incarnation(self) -> Self {
+        Self { incarnation: self.incarnation + 1, counter: 0 }
+    }
 }

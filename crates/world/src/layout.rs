@@ -1,37 +1,19 @@
 //! Which regions exist, where they lie, and their numbers.
 
-use std::array;
+use std::{array, collections::BTreeMap};
 
 use rustc_hash::FxHashMap;
-use serde::{Deserialize, Serialize};
 
-use crate::{Geometry, RegionId, SubregionId, Tile};
-
-/// A place in a plane's grid of regions, or in its grid of subregions.
-#[derive(
-    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
-)]
-pub struct Cell {
-    pub plane: u32,
-    pub column: i32,
-    pub row: i32,
-}
-
-impl Cell {
-    /// Whether `other` is this cell or one of the eight round it.
-    pub fn touches(self, other: Cell) -> bool {
-        self.plane == other.plane
-            && self.column.abs_diff(other.column) <= 1
-            && self.row.abs_diff(other.row) <= 1
-    }
-
-    /// Sorts regions plane by plane along a Hilbert curve, so that a run of them is compact.
-    pub fn curve_order(self) -> (u32, u64) {
-        (self.plane, fast_hilbert::xy2h(self.column as u32, self.row as u32, 16))
-    }
-}
+use crate::{Cell, Geometry, RegionId, SubregionId, Tile};
 
 /// The shape of a world without its contents: all that a gateway needs to know of it.
+///
+/// ```
+/// # use pampa_world::{Geometry, Tile, World};
+/// let layout = World::flat(Geometry::default(), 2, 1).layout;
+/// let subregion = layout.subregion_at(Tile::new(0, 81, 40)).unwrap();
+/// assert_eq!(layout.view(subregion).count(), 9); // Three are in the next region.
+/// ```
 #[derive(Clone, Debug, PartialEq)]
 pub struct Layout {
     geometry: Geometry,
@@ -66,6 +48,16 @@ impl Layout {
     /// Panics if the world has no such region.
     pub fn cell(&self, region: RegionId) -> Cell {
         self.cells[region.0 as usize]
+    }
+
+    /// How many columns and rows of regions each plane spans.
+    pub fn planes(&self) -> BTreeMap<u32, [i32; 2]> {
+        let mut planes = BTreeMap::<_, [i32; 2]>::new();
+        for cell in &self.cells {
+            let size = planes.entry(cell.plane).or_default();
+            *size = [size[0].max(cell.column + 1), size[1].max(cell.row + 1)];
+        }
+        planes
     }
 
     pub fn region_at(&self, tile: Tile) -> Option<RegionId> {

@@ -1,50 +1,50 @@
-//! The static world: its geometry, the map model, and the importers that make one.
+//! The foundation: geometry, ids, the map model and entities.
 //!
-//! Of Pampa's crates it depends on `pampa-proto` alone, and it knows of no database or socket.
+//! ```
+//! use pampa_world::{Direction, Geometry, Step, Terrain, Tile, World};
+//!
+//! let (mut world, here) = (World::flat(Geometry::default(), 2, 2), Tile::new(0, 5, 5));
+//! world.set_terrain(here.toward(Direction::North), Terrain::WALL);
+//! assert_eq!(world.step(here, Direction::North), Step::Blocked);
+//! assert_eq!(world.step(here, Direction::East), Step::Walk(Tile::new(0, 6, 5)));
+//! ```
+//!
+//! Of Pampa's crates it depends on `pampa-proto` alone. It uses no database or socket.
 
 mod area;
-mod argentum;
 mod art;
-mod atlas;
-mod check;
 mod definition;
-mod error;
-mod files;
+mod durable;
+mod entity;
+mod file;
 mod finding;
-mod generator;
 mod geometry;
 mod ids;
-mod import;
 mod layout;
+mod pace;
 mod packed;
 mod public;
-mod reach;
-mod render;
-mod settle;
 mod source;
 mod terrain;
 mod tile;
-mod tiled;
 mod world;
 
-pub use self::tiled::export;
 pub use area::{Area, OldName, SourceMap, Zone};
 pub use art::{Atlas, FLIPS, Graphic, LayerKey, RegionArt};
-pub use check::check;
-pub use definition::{Definition, Definitions};
-pub use error::WorldError;
+pub use definition::{Definition, Definitions, OBJECT_TYPES};
+pub use durable::{Destination, Durable, Item, ItemPlace, Position, Row, Target, WorldRecord};
+pub use entity::EntityInfo;
+pub use file::WorldFile;
 pub use finding::{Finding, Topic};
-pub use generator::generate;
-pub use geometry::{Geometry, GeometryError};
+pub use geometry::{Cell, Geometry, GeometryError};
 pub use ids::{EntityId, Epoch, GatewayId, RegionId, Sequence, ShardId, SubregionId, Version};
-pub use import::{Counts, Import, ImportSettings, MOST_REGIONS, Progress, import};
-pub use layout::{Cell, Layout};
-pub use packed::{Outline, Packed, PackedRegion, WorldFile};
+pub use layout::Layout;
+pub use pace::{Pace, Rate};
+pub use packed::{Outline, Packed, PackedRegion};
 pub use pampa_proto::client::{Direction, Kind};
 pub use pampa_proto::region::{Feature, Ground, Level};
 pub use public::PublicKeys;
-pub use render::render;
-pub use source::Source;
+pub use source::{DOOR, Source};
 pub use terrain::Terrain;
-pub use tile::{DIRECTIONS, Tile};
+pub use tile::{DIRECTIONS, Tile, opposite};
 pub use world::{City, Placement, Region, Step, Teleport, World};

@@ -1,39 +1,17 @@
 //! A world in the form that it is stored in: an outline, terrain, and the clients' files.
 
-use std::{
-    collections::BTreeMap,
-    io::{self, Read, Write},
-};
+use std::{collections::BTreeMap, io};
 
-use bytes::Bytes;
-use flate2::{Compression, read::GzDecoder, write::GzEncoder};
 use pampa_proto::region::RegionFile;
 use prost::Message;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
-use sha2::{Digest, Sha256};
 
 use crate::{
     Atlas, City, Definitions, Geometry, PublicKeys, Region, RegionArt, Source, SourceMap, Terrain,
-    Tile, World, Zone,
+    Tile, World, WorldFile, Zone,
+    file::{digest, to_json},
 };
-
-const JSON: &str = "application/json";
-pub(crate) const MANIFEST: &str = "manifest.json";
-/// A gzip stream ends with its content's CRC-32 and length.
-const GZIP_TRAILER: usize = 8;
-
-/// A file for `/world/`. A stored one must pass [`PublicKeys::filter`] before it is served.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct WorldFile {
-    pub path: String,
-    pub content_type: String,
-    /// The `Content-Encoding` that `body` is in.
-    pub encoding: Option<String>,
-    /// Whether the path will never have another body.
-    pub immutable: bool,
-    pub body: Bytes,
-}
 
 /// All of a [`World`] but its tiles and teleports.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -86,7 +64,7 @@ impl Source {
             regions.map(|(tiles, file)| PackedRegion { tiles, file: add(file) }).collect();
         let definitions = add(WorldFile::definitions(&world.definitions));
         let atlas = self.atlas.as_ref().map(|atlas| {
-            for (path, body) in &atlas.images {
+            for (path, body) in atlas.images.clone() {
                 add(WorldFile::image(path, body));
             }
             add(WorldFile::json("atlas", atlas))
@@ -122,26 +100,23 @@ fn pack_region(geometry: Geometry, region: &Region, art: &RegionArt) -> (Vec<u8>
 }
 
 fn manifest(world: &World, packed: &[PackedRegion]) -> serde_json::Value {
-    let mut planes = BTreeMap::<u32, (i32, i32)>::new();
     let mut regions = Vec::new();
     for ((id, region), packed) in world.layout.regions().zip(&world.regions).zip(packed) {
         let cell = world.layout.cell(id);
-        let size = planes.entry(cell.plane).or_default();
-        *size = (size.0.max(cell.column + 1), size.1.max(cell.row + 1));
         regions.push(json!({
             "id": id, "plane": cell.plane, "column": cell.column, "row": cell.row,
-            "name": region.properties.name(), "file": packed.file,
+            "name": world.maps[region.maps[0]].properties.name(), "file": packed.file,
         }));
     }
-    let plane =
-        |(plane, (columns, rows))| json!({"plane": plane, "columns": columns, "rows": rows});
+    let planes = world.layout.planes().into_iter();
+    let planes = planes.map(|(id, size)| json!({"plane": id, "columns": size[0], "rows": size[1]}));
     json!({
         "name": world.name,
         "region_size": world.geometry().region_size(),
         "window_size": world.geometry().window_size(),
         "start": world.start,
         "cities": world.cities,
-        "planes": planes.into_iter().map(plane).collect::<Vec<_>>(),
+        "planes": Vec::from_iter(planes),
         "regions": regions,
         "zones": world.zones,
     })
@@ -199,73 +174,4 @@ impl Atlas {
         self.images.insert(path.clone(), body.into());
         path
     }
-}
-
-impl WorldFile {
-    /// The body with its encoding undone.
-    pub fn content(&self) -> io::Result<Bytes> {
-        if self.encoding.is_none() {
-            return Ok(self.body.clone());
-        }
-        let mut content = Vec::new();
-        GzDecoder::new(&self.body[..]).read_to_end(&mut content)?;
-        Ok(content.into())
-    }
-
-    /// Tells this body from any other that its path has had, for HTTP's `ETag`.
-    pub fn tag(&self) -> String {
-        match self.encoding {
-            Some(_) => hex::encode(&self.body[self.body.len().saturating_sub(GZIP_TRAILER)..]),
-            // An image is served as it was stored, under the digest of its content.
-            None => self.path.clone(),
-        }
-    }
-
-    pub(crate) fn manifest(manifest: &serde_json::Value) -> Self {
-        Self { path: MANIFEST.into(), immutable: false, ..Self::json("manifest", manifest) }
-    }
-
-    pub(crate) fn definitions(definitions: &Definitions) -> Self {
-        Self::json("definitions", definitions)
-    }
-
-    pub(crate) fn region(region: &RegionFile) -> Self {
-        Self::compressed("regions", "pb", "application/x-protobuf", &region.encode_to_vec())
-    }
-
-    fn json(folder: &str, value: &impl Serialize) -> Self {
-        Self::compressed(folder, "json", JSON, to_json(value).as_bytes())
-    }
-
-    fn compressed(folder: &str, extension: &str, content_type: &str, content: &[u8]) -> Self {
-        let mut encoder = GzEncoder::new(Vec::new(), Compression::new(3));
-        let body = encoder.write_all(content).and_then(|()| encoder.finish());
-        Self {
-            path: format!("{folder}/{}.{extension}", digest(content)),
-            content_type: content_type.into(),
-            encoding: Some("gzip".into()),
-            immutable: true,
-            body: body.expect("writing to memory cannot fail").into(),
-        }
-    }
-
-    fn image(path: &str, body: &Bytes) -> Self {
-        let format = image::ImageFormat::from_path(path).unwrap_or(image::ImageFormat::Png);
-        let content_type = format.to_mime_type().into();
-        Self {
-            path: path.into(),
-            content_type,
-            encoding: None,
-            immutable: true,
-            body: body.clone(),
-        }
-    }
-}
-
-fn to_json(value: &impl Serialize) -> String {
-    serde_json::to_string(value).expect("every key is text or a number")
-}
-
-fn digest(content: &[u8]) -> String {
-    hex::encode(&Sha256::digest(content)[..12])
 }

@@ -13,49 +13,30 @@ use prost::Message;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::{Definition, Definitions, WorldFile, Zone, packed::MANIFEST};
+use crate::{Definition, Definitions, WorldFile, Zone, file::MANIFEST};
 
 /// Makes the tiles' trigger numbers public.
 const TRIGGERS: &str = "triggers";
 
-/// A kind of thing that has keys, and those that it takes to draw and name one.
-struct Scope {
-    name: &'static str,
-    always: &'static [&'static str],
-}
-
-const CREATURES: Scope = Scope {
-    name: "creatures",
-    always: &[
-        "name",
-        "look",
-        "body",
-        "head",
-        "hostile",
-        "attackable",
-        "comercia",
-        "tierrainvalida",
-    ],
-};
-const OBJECTS: Scope = Scope {
-    name: "objects",
-    always: &[
-        "name",
-        "look",
-        "objtype",
-        "grhindex",
-        "anim",
-        "numropaje",
-        "indexabierta",
-        "indexcerrada",
-        // An inventory labels weapons and armour with these.
-        "minhit",
-        "maxhit",
-        "mindef",
-        "maxdef",
-    ],
-};
-const ZONES: Scope = Scope { name: "zones", always: &["name", "safe", "music"] };
+/// The keys that it takes to draw and name a thing of each kind, which every world shows.
+const CREATURES: &[&str] =
+    &["name", "look", "body", "head", "hostile", "attackable", "comercia", "tierrainvalida"];
+const OBJECTS: &[&str] = &[
+    "name",
+    "look",
+    "objtype",
+    "grhindex",
+    "anim",
+    "numropaje",
+    "indexabierta",
+    "indexcerrada",
+    // An inventory labels weapons and armour with these.
+    "minhit",
+    "maxhit",
+    "mindef",
+    "maxdef",
+];
+const ZONES: &[&str] = &["name", "safe", "music"];
 
 /// The keys that a studio shows to clients, beyond those that every world shows.
 ///
@@ -103,7 +84,7 @@ impl PublicKeys {
         let regions = manifest["regions"].as_array_mut().into_iter().flatten();
         regions.for_each(|region| rename(&mut region["file"]));
         let mut zones: Vec<Zone> = serde_json::from_value(manifest["zones"].take())?;
-        zones.iter_mut().for_each(|zone| self.filter_keys(&ZONES, &mut zone.properties));
+        zones.iter_mut().for_each(|zone| self.filter_keys("zones.", ZONES, &mut zone.properties));
         // Even the place of a zone that is only for the rules, such as a trap, is a secret.
         zones.retain(|zone| !zone.properties.0.is_empty());
         manifest["zones"] = json!(zones);
@@ -114,8 +95,10 @@ impl PublicKeys {
         match file.path.split_once('/') {
             Some(("definitions", _)) => {
                 let mut all: Definitions = serde_json::from_slice(&file.content()?)?;
-                all.creatures.values_mut().for_each(|it| self.filter_keys(&CREATURES, it));
-                all.objects.values_mut().for_each(|it| self.filter_keys(&OBJECTS, it));
+                all.creatures
+                    .values_mut()
+                    .for_each(|it| self.filter_keys("creatures.", CREATURES, it));
+                all.objects.values_mut().for_each(|it| self.filter_keys("objects.", OBJECTS, it));
                 Ok(WorldFile::definitions(&all))
             }
             Some(("regions", _)) if !self.0.contains(TRIGGERS) => {
@@ -127,15 +110,9 @@ impl PublicKeys {
         }
     }
 
-    fn filter_keys(&self, scope: &Scope, definition: &mut Definition) {
-        let added = || {
-            let keys = self.0.iter();
-            keys.map(|key| {
-                key.strip_prefix(scope.name).and_then(|it| it.strip_prefix('.')).unwrap_or(key)
-            })
-        };
-        let public = || scope.always.iter().map(|key| &**key).chain(added());
-        definition.0.retain(|key, _| public().any(|public| public == key));
+    fn filter_keys(&self, prefix: &str, always: &[&str], definition: &mut Definition) {
+        let added = || self.0.iter().map(|key| key.strip_prefix(prefix).unwrap_or(key));
+        definition.0.retain(|key, _| always.contains(&key.as_str()) || added().any(|it| it == key));
     }
 }
 

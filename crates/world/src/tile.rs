@@ -9,6 +9,11 @@ use serde::{Deserialize, Serialize};
 pub const DIRECTIONS: [Direction; 4] =
     [Direction::North, Direction::East, Direction::South, Direction::West];
 
+/// South for north, and west for east.
+pub fn opposite(direction: Direction) -> Direction {
+    DIRECTIONS[(direction as usize + 2) % 4]
+}
+
 /// A place in the world. `x` grows east and `y` south from the plane's top left corner.
 #[derive(
     Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,

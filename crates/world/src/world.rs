@@ -12,6 +12,9 @@ use crate::{
     SourceMap, Terrain, Tile, Zone,
 };
 
+/// How many steps away [`World::nearest`] looks.
+const FURTHEST_MOVE: i32 = 170;
+
 /// Terrain, teleports and definitions. Nothing in it changes while a cluster runs.
 #[derive(Clone, Debug, PartialEq)]
 pub struct World {
@@ -42,9 +45,9 @@ pub struct Region {
     pub terrain: Vec<Terrain>,
     /// The source's trigger numbers. 0 is none.
     pub triggers: Vec<u16>,
-    /// Every key of the source map, such as `name`.
+    /// Every key of the first source map, such as `name`.
     pub properties: Definition,
-    /// Which of [`World::maps`] reach into it.
+    /// Which of [`World::maps`] reach into it. At least one does.
     pub maps: Vec<usize>,
 }
 
@@ -98,6 +101,13 @@ pub enum Step {
 }
 
 impl World {
+    /// The nearest tile to `tile`, in the same source map, that is standable and `fits`.
+    pub fn nearest(&self, tile: Tile, mut fits: impl FnMut(Tile) -> bool) -> Option<Tile> {
+        let area = self.map_at(tile)?.area;
+        let mut near = tile.around(FURTHEST_MOVE).filter(|&near| area.contains(near));
+        near.find(|&near| self.is_standable(near) && fits(near))
+    }
+
     /// One plane of open land, `columns` by `rows` regions, for tests to build on.
     pub fn flat(geometry: Geometry, columns: i32, rows: i32) -> Self {
         let [width, height] = geometry.region_size();
@@ -153,23 +163,25 @@ impl World {
         self.layout.region_at(tile).map(|id| &self.regions[id.0 as usize])
     }
 
+    /// The index of the region that holds `tile`, and the tile's place in it.
+    pub fn locate(&self, tile: Tile) -> Option<(usize, usize)> {
+        Some((self.layout.region_at(tile)?.0 as usize, self.geometry().index_in_region(tile)))
+    }
+
     /// A wall where there is no region.
     pub fn terrain(&self, tile: Tile) -> Terrain {
-        let index = self.geometry().index_in_region(tile);
-        self.region(tile).map_or(Terrain::WALL, |region| region.terrain[index])
+        self.locate(tile).map_or(Terrain::WALL, |(region, at)| self.regions[region].terrain[at])
     }
 
     /// Does nothing where there is no region.
     pub fn set_terrain(&mut self, tile: Tile, terrain: Terrain) {
-        if let Some(id) = self.layout.region_at(tile) {
-            let index = self.geometry().index_in_region(tile);
-            self.regions[id.0 as usize].terrain[index] = terrain;
+        if let Some((region, at)) = self.locate(tile) {
+            self.regions[region].terrain[at] = terrain;
         }
     }
 
     pub fn trigger(&self, tile: Tile) -> u16 {
-        let index = self.geometry().index_in_region(tile);
-        self.region(tile).map_or(0, |region| region.triggers[index])
+        self.locate(tile).map_or(0, |(region, at)| self.regions[region].triggers[at])
     }
 
     /// The zones that hold `tile`, the one that wins first.
@@ -204,7 +216,7 @@ impl World {
         self.map_at(tile).map(|map| map.name_of(tile))
     }
 
-    /// Where a step leads, before bodies and the game's rules on water have their say.
+    /// Where a step leads, ignoring bodies and the game's rules on water.
     pub fn step(&self, from: Tile, direction: Direction) -> Step {
         if let Some(&to) = self.teleports.get(&Teleport::Leaving(from, direction)) {
             return Step::Teleport(to);

@@ -2,10 +2,10 @@
 
 use std::{collections::BTreeMap, time::Duration};
 
-use pampa_shard::rules::{Definition, Definitions};
+use pampa_rules::{Definition, Definitions};
 use rand::{Rng, RngExt};
 
-use crate::{loot::Loot, state::Slot};
+use crate::{keys::count, loot::Loot, state::Slot};
 
 const RESPAWN_DELAY: Duration = Duration::from_secs(30);
 
@@ -23,7 +23,7 @@ pub struct Species {
     pub temper: Temper,
     pub moves: bool,
     /// 0 if it cannot be attacked.
-    pub life: u32,
+    pub hp: u32,
     pub force: Dice,
     pub defence: u32,
     pub swims: bool,
@@ -62,8 +62,11 @@ pub struct Dice(pub u32, pub u32);
 impl Catalogue {
     pub fn new(definitions: &Definitions) -> Self {
         let portable = definitions.objects.iter().filter(|(_, it)| it.number("agarrable") != 1);
-        let things = portable.map(|(&number, object)| (number, Thing::new(object))).collect();
-        let read = |creature| Species::new(creature, Loot::new(creature, &things));
+        let things: BTreeMap<u32, Thing> =
+            portable.map(|(&number, object)| (number, Thing::new(object))).collect();
+        let gold = things.iter().find(|(_, thing)| **thing == Thing::Gold).map(|(&it, _)| it);
+        let exists = |object| things.contains_key(&object);
+        let read = |creature| Species::new(creature, Loot::new(creature, exists, gold));
         let species =
             definitions.creatures.iter().map(|(&number, it)| (number, read(it))).collect();
         let unknown = Species::new(&Definition::default(), Loot::default());
@@ -102,7 +105,7 @@ impl Species {
         Self {
             temper,
             moves: it.number("movement") > 1,
-            life: if it.number("attackable") == 1 { count(it, "maxhp").max(1) } else { 0 },
+            hp: if it.number("attackable") == 1 { count(it, "maxhp").max(1) } else { 0 },
             force,
             defence: count(it, "def"),
             swims: it.number("aguavalida") == 1,
@@ -144,9 +147,4 @@ impl Dice {
     pub fn roll(self, rng: &mut impl Rng) -> u32 {
         rng.random_range(self.0..=self.1)
     }
-}
-
-/// A key's value, kept within bounds that leave room to add a few together.
-pub fn count(definition: &Definition, key: &str) -> u32 {
-    definition.number(key).clamp(0, 100_000_000) as u32
 }

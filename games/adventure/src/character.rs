@@ -1,10 +1,10 @@
-//! A character's life: where it can go, its wounds, its death and its levels.
+//! A character: where it can go, its wounds, its death and its levels.
 
 use std::time::Duration;
 
-use pampa_shard::rules::Tile;
+use pampa_rules::Tile;
 
-use crate::{Ctx, Effect, Event, catalogue::Catalogue, items};
+use crate::{Ctx, Effect, Event, blow, catalogue::Catalogue, items};
 
 const FIRST_MEND: Duration = Duration::from_secs(6);
 const NEXT_MEND: Duration = Duration::from_secs(2);
@@ -21,7 +21,7 @@ pub fn can_enter(ctx: &Ctx, catalogue: &Catalogue, tile: Tile) -> bool {
 /// From a safe zone nobody can strike a player who is in the way, so in and beside one players walk
 /// through each other.
 pub fn give_way(ctx: &mut Ctx) {
-    let is_sheltered = ctx.tile().around(1).any(|tile| crate::combat::is_safe(ctx, tile));
+    let is_sheltered = ctx.tile().around(1).any(|tile| blow::is_safe(ctx, tile));
     ctx.set_solid(!is_sheltered);
 }
 
@@ -61,7 +61,7 @@ pub fn reward(ctx: &mut Ctx, name: String, xp: u32) {
     let level = level(ctx.private().xp);
     if level > before {
         let public = ctx.public_mut();
-        public.max_hp = life_at(level);
+        public.max_hp = max_hp_at(level);
         if public.is_alive() {
             public.heal(u32::MAX);
         }
@@ -78,6 +78,6 @@ pub fn xp_for(level: u32) -> u64 {
     100 * u64::from(level - 1).pow(3)
 }
 
-pub fn life_at(level: u32) -> u32 {
+pub fn max_hp_at(level: u32) -> u32 {
     90 + 10 * level
 }

@@ -1,13 +1,14 @@
 //! Melee. The attacker rolls the force of a blow, and the target settles what it does.
 //!
-//! So all blows to one entity are counted in one place, in turn, and only one can be the last.
+//! So all blows to one entity are counted in one place, one by one, and only one can be the last.
 
 use std::time::Duration;
 
-use pampa_shard::rules::{EntityId, Kind, Terrain, Tile};
+use pampa_rules::{EntityId, Kind};
 
 use crate::{
     Ctx, Done, Effect, Event,
+    blow::{may_fight, strike},
     catalogue::{Catalogue, Dice, Thing},
     character, creature,
     messages::Blow,
@@ -31,8 +32,6 @@ pub fn attack(ctx: &mut Ctx, catalogue: &Catalogue) -> Done {
         require(target.public().max_hp > 0, "not_attackable")?;
         let duel = target.kind() == Kind::Character;
         require(may_fight(ctx, front, duel), "safe_zone")?;
-    }
-    if target.is_some() {
         ctx.stay(IN_A_FIGHT);
     }
     let weapon = ctx.public().weapon;
@@ -40,15 +39,6 @@ pub fn attack(ctx: &mut Ctx, catalogue: &Catalogue) -> Done {
     let skill = character::level(ctx.private().xp) - 1;
     strike(ctx, target.map(|it| it.id()), force + skill, PLAYER_BLOW_MS);
     Ok(())
-}
-
-pub fn strike(ctx: &mut Ctx, target: Option<EntityId>, force: u32, rest_ms: u64) {
-    ctx.private_mut().next_blow = now(ctx) + rest_ms;
-    ctx.emit(Event::Swung { target });
-    if let Some(target) = target {
-        let blow = Blow { force, from: ctx.tile(), by_player: ctx.kind() == Kind::Character };
-        ctx.send(target, Effect::Blow(blow));
-    }
 }
 
 pub fn suffer(ctx: &mut Ctx, catalogue: &Catalogue, by: EntityId, blow: Blow) {
@@ -79,17 +69,6 @@ pub fn suffer(ctx: &mut Ctx, catalogue: &Catalogue, by: EntityId, blow: Blow) {
     } else {
         creature::wounded(ctx, species, blow.by_player.then_some(by));
     }
-}
-
-/// No blow crosses the edge of a safe zone, and players do not `duel` in one. Creatures can be
-/// fought there, as Argentum's beginners hunt in town and in a dungeon that is all safe.
-pub fn may_fight(ctx: &Ctx, other: Tile, duel: bool) -> bool {
-    let (here, there) = (is_safe(ctx, ctx.tile()), is_safe(ctx, other));
-    here == there && !(here && duel)
-}
-
-pub fn is_safe(ctx: &Ctx, tile: Tile) -> bool {
-    ctx.world().terrain(tile).has(Terrain::SAFE)
 }
 
 fn roll(ctx: &mut Ctx, catalogue: &Catalogue, equipment: Option<u32>) -> u32 {

@@ -4,13 +4,13 @@
 
 use std::time::Duration;
 
-use pampa_shard::rules::{DIRECTIONS, EntityId, Kind};
+use pampa_rules::{DIRECTIONS, EntityId, Kind};
 use rand::RngExt;
 
 use crate::{
-    Ctx, Effect, Private, Public, Seen,
+    Ctx, Effect, Private, Public, Seen, blow,
     catalogue::{Catalogue, Species, Temper},
-    combat, now,
+    items, now,
     ways::Habitat,
 };
 
@@ -29,7 +29,7 @@ const LIES_DEAD: Duration = Duration::from_millis(500);
 const LOST_TURNS: u8 = 10;
 
 pub fn appear(ctx: &mut Ctx, species: &Species) {
-    *ctx.public_mut() = Public::whole(species.life);
+    *ctx.public_mut() = Public::whole(species.hp);
     *ctx.private_mut() = Private::default();
 }
 
@@ -42,7 +42,7 @@ pub fn wounded(ctx: &mut Ctx, species: &Species, player: Option<EntityId>) {
         return;
     }
     if player.is_some() {
-        species.loot.scatter(ctx);
+        items::scatter(ctx, &species.loot);
     }
     ctx.after(LIES_DEAD, Effect::Decay);
 }
@@ -81,17 +81,17 @@ fn notice<'a>(ctx: &Ctx<'a>, catalogue: &Catalogue, species: &Species) -> Option
     };
     let is_prey = |it: &Seen| {
         let other = || catalogue.species(it.definition_number());
-        prey == Kind::Character || other().temper == Temper::Hostile && other().life > 0
+        prey == Kind::Character || other().temper == Temper::Hostile && other().hp > 0
     };
     let (here, range) = (ctx.tile(), if species.moves { NOTICES_WITHIN } else { 1 });
     let near = ctx.nearby().filter(|it| it.kind() == prey && it.tile().distance(here) <= range);
-    let exposed = near.filter(|it| !combat::is_safe(ctx, it.tile()));
+    let exposed = near.filter(|it| !blow::is_safe(ctx, it.tile()));
     let fair = exposed.filter(|it| is_prey(it) && is_fair_game(ctx, it));
     fair.min_by_key(|it| (it.tile().distance(here), it.id()))
 }
 
 fn is_fair_game(ctx: &Ctx, foe: &Seen) -> bool {
-    let truce = foe.kind() == Kind::Character && !combat::may_fight(ctx, foe.tile(), false);
+    let truce = foe.kind() == Kind::Character && !blow::may_fight(ctx, foe.tile(), false);
     !truce && foe.tile().distance(ctx.home()) <= CHASES_WITHIN && foe.public().is_alive()
 }
 
@@ -100,7 +100,7 @@ fn fight(ctx: &mut Ctx, species: &Species, foe: &Seen) -> Duration {
         ctx.face(direction);
         if now(ctx) >= ctx.private().next_blow {
             let force = species.force.roll(ctx.rng());
-            combat::strike(ctx, Some(foe.id()), force, BLOW_MS);
+            blow::strike(ctx, Some(foe.id()), force, BLOW_MS);
         }
         return STEP;
     }
@@ -129,7 +129,7 @@ fn flee(ctx: &mut Ctx, species: &Species, foe: &Seen) -> Duration {
 
 fn idle(ctx: &mut Ctx, species: &Species) -> Option<Duration> {
     if ctx.public().is_hurt() {
-        ctx.public_mut().heal(species.life.div_ceil(20));
+        ctx.public_mut().heal(species.hp.div_ceil(20));
     }
     let watches = species.temper != Temper::Peaceful;
     if !species.moves {

@@ -2,7 +2,7 @@
 //!
 //! The easternmost leaf decides for all, so two players at different leaves cannot set them at odds.
 
-use pampa_shard::rules::{Definition, Direction, EntityId, Kind, Tile};
+use pampa_rules::{Definition, Direction, EntityId, Kind, Tile};
 
 use crate::{Ctx, Done, Effect, Seen, require};
 

@@ -1,45 +1,14 @@
 //! The hooks, each of which passes on to the part of the game that it concerns.
 
-use std::{sync::OnceLock, time::Duration};
+use std::time::Duration;
 
-use pampa_shard::rules::{Bounce, EntityId, Game, Kind, Newcomer, Tile, World};
+use pampa_rules::{Bounce, EntityId, Game, Kind, Newcomer, Tile, World};
 use serde_json::{Value, json};
 
 use crate::{
-    Command, Ctx, Done, Effect, Event, Kit, Private, Public,
-    catalogue::{Catalogue, Species},
-    character, combat, creature, doors, items, require, speech, staff, ways,
+    Adventure, Command, Ctx, Done, Effect, Event, Private, Public, catalogue::Species, character,
+    combat, creature, doors, items, kit, require, speech, staff, ways,
 };
-
-/// The game's own flags.
-#[derive(Clone, Debug, Default, clap::Args)]
-pub struct Settings {
-    /// What a new character holds: objects by number, name or sort (boat, weapon, armour, shield,
-    /// helmet, potion, food, gold), each with an amount after a colon
-    #[arg(long, env = "PAMPA_STARTING_KIT", value_name = "LIST", default_value = Kit::DEFAULT)]
-    pub starting_kit: Kit,
-}
-
-/// The game. One value serves one world, whose definitions it reads once.
-#[derive(Debug, Default)]
-pub struct Adventure {
-    settings: Settings,
-    catalogue: OnceLock<Catalogue>,
-}
-
-impl Adventure {
-    pub fn new(settings: Settings) -> Self {
-        Self { settings, catalogue: OnceLock::new() }
-    }
-
-    fn catalogue(&self, world: &World) -> &Catalogue {
-        self.catalogue.get_or_init(|| Catalogue::new(&world.definitions))
-    }
-
-    fn species(&self, ctx: &Ctx) -> &Species {
-        self.catalogue(ctx.world()).species(ctx.definition_number())
-    }
-}
 
 impl Game for Adventure {
     type Command = Command;
@@ -48,6 +17,7 @@ impl Game for Adventure {
     type Public = Public;
     type Private = Private;
 
+    const INVENTORY_STACKS: u32 = kit::INVENTORY_STACKS;
     const GROUND_LIFETIME: Option<Duration> = Some(Duration::from_secs(10 * 60));
 
     fn load(&self, world: &World) -> Result<(), String> {
@@ -55,8 +25,8 @@ impl Game for Adventure {
     }
 
     fn create(&self, _: &World, newcomer: &Newcomer) -> (Public, Private) {
-        let life = if newcomer.kind == Kind::Character { character::life_at(1) } else { 0 };
-        (Public::whole(life), Private::default())
+        let hp = if newcomer.kind == Kind::Character { character::max_hp_at(1) } else { 0 };
+        (Public::whole(hp), Private::default())
     }
 
     fn enter(&self, ctx: &mut Ctx) {
@@ -64,9 +34,9 @@ impl Game for Adventure {
             Kind::Character => {
                 ctx.private_mut().staff = staff::is_staff(ctx);
                 character::give_way(ctx);
-                self.settings.starting_kit.grant(ctx, self.catalogue(ctx.world()));
+                items::grant(ctx, self.catalogue(ctx.world()), &self.settings.starting_kit);
             }
-            Kind::Creature => creature::appear(ctx, self.species(ctx)),
+            Kind::Creature => creature::appear(ctx, species(self, ctx)),
             Kind::Fixture | Kind::Item => doors::appear(ctx),
         }
     }
@@ -95,7 +65,7 @@ impl Game for Adventure {
     fn can_enter(&self, ctx: &Ctx, tile: Tile) -> bool {
         match ctx.kind() {
             Kind::Character => character::can_enter(ctx, self.catalogue(ctx.world()), tile),
-            Kind::Creature => ways::Habitat::of(ctx, self.species(ctx)).holds(ctx.world(), tile),
+            Kind::Creature => ways::Habitat::of(ctx, species(self, ctx)).holds(ctx.world(), tile),
             Kind::Fixture | Kind::Item => true,
         }
     }
@@ -128,7 +98,7 @@ impl Game for Adventure {
             Effect::Here(tile) => ctx.force_teleport(tile),
             Effect::Mend => character::mend(ctx),
             Effect::Revive => character::revive(ctx),
-            Effect::Decay => ctx.despawn(self.species(ctx).respawns_in),
+            Effect::Decay => ctx.despawn(species(self, ctx).respawns_in),
         }
     }
 
@@ -152,4 +122,8 @@ impl Game for Adventure {
         let next = character::xp_for(level + 1);
         json!({"level": level, "xp": private.xp, "next_level_xp": next, "staff": private.staff})
     }
+}
+
+fn species<'a>(game: &'a Adventure, ctx: &Ctx) -> &'a Species {
+    game.catalogue(ctx.world()).species(ctx.definition_number())
 }

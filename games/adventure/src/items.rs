@@ -1,10 +1,12 @@
 //! Picking up, dropping, handing over, using and wearing.
 
-use pampa_shard::rules::{EntityId, Item, Kind, Place, Refusal, Tile};
+use pampa_rules::{EntityId, Item, Kind, Place, Refusal, Tile};
 
 use crate::{
     Ctx, Done, Effect, Event,
     catalogue::{Catalogue, Thing},
+    kit::Kit,
+    loot::Loot,
     require,
     state::Slot,
 };
@@ -13,7 +15,7 @@ const STACKS_ON_A_TILE: usize = 10;
 /// Bounds what one player can make every passer-by download.
 const DROPS_IN_VIEW: usize = 1000;
 /// More than players can drop in a view, whose four corners are out of each other's sight.
-pub const LOOT_IN_VIEW: usize = 4 * DROPS_IN_VIEW + 250;
+const LOOT_IN_VIEW: usize = 4 * DROPS_IN_VIEW + 250;
 
 pub fn pick_up(ctx: &mut Ctx, id: Option<EntityId>) -> Done {
     let (here, front) = (ctx.tile(), ctx.tile().toward(ctx.heading()));
@@ -81,8 +83,32 @@ pub fn take_off_what_is_gone(ctx: &mut Ctx) {
     }
 }
 
+/// Gives the kit, once, and puts on what can be worn.
+pub fn grant(ctx: &mut Ctx, catalogue: &Catalogue, kit: &Kit) {
+    if std::mem::replace(&mut ctx.private_mut().begun, true) {
+        return;
+    }
+    for (object, amount) in kit.objects(ctx.world(), catalogue) {
+        ctx.create_item(object, amount, Place::Held(ctx.id()));
+        if let Thing::Equipment(slot, _) = catalogue.thing(object) {
+            ctx.public_mut().slot(slot).get_or_insert(object);
+        }
+    }
+}
+
+/// Puts loot on a creature's tile and those beside it, as far as there is room.
+pub fn scatter(ctx: &mut Ctx, loot: &Loot) {
+    let (world, here) = (ctx.world(), ctx.tile());
+    let tiles = here.around(1).filter(|&tile| world.is_standable(tile));
+    let room = |tile| std::iter::repeat_n(tile, room_at(ctx, tile, LOOT_IN_VIEW));
+    let places: Vec<_> = tiles.flat_map(room).collect();
+    for (stack, tile) in loot.roll(ctx.rng()).into_iter().zip(places) {
+        ctx.create_item(stack.object, stack.amount, Place::Ground(tile));
+    }
+}
+
 /// How many more stacks may be put on a tile, if the view may have `most`.
-pub fn room_at(ctx: &Ctx, tile: Tile, most: usize) -> usize {
+fn room_at(ctx: &Ctx, tile: Tile, most: usize) -> usize {
     let lying = ctx.nearby().filter(|it| it.kind() == Kind::Item);
     let (in_view, here) =
         lying.fold((0, 0), |(all, here), it| (all + 1, here + usize::from(it.tile() == tile)));

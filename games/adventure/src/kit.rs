@@ -2,13 +2,14 @@
 
 use std::str::FromStr;
 
-use pampa_shard::rules::{Definition, Game, Place, World};
+use pampa_rules::{Definition, World};
 
 use crate::{
-    Adventure, Ctx,
     catalogue::{Catalogue, Thing},
     state::Slot,
 };
+
+pub const INVENTORY_STACKS: u32 = 30;
 
 /// A list such as `boat,Long Sword,38:5`: objects by sort, name or number, and how many of each.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -29,18 +30,10 @@ impl Kit {
         }
     }
 
-    /// Gives it, once, and puts on what can be worn.
-    pub(crate) fn grant(&self, ctx: &mut Ctx, catalogue: &Catalogue) {
-        if std::mem::replace(&mut ctx.private_mut().begun, true) {
-            return;
-        }
-        for (word, amount) in &self.0 {
-            let Some(object) = find(ctx.world(), catalogue, word) else { continue };
-            ctx.create_item(object, *amount, Place::Held(ctx.id()));
-            if let Thing::Equipment(slot, _) = catalogue.thing(object) {
-                ctx.public_mut().slot(slot).get_or_insert(object);
-            }
-        }
+    /// Each object that the world has for it, and how many.
+    pub(crate) fn objects(&self, world: &World, catalogue: &Catalogue) -> Vec<(u32, u32)> {
+        let found = |(word, amount): &(String, u32)| Some((find(world, catalogue, word)?, *amount));
+        self.0.iter().filter_map(found).collect()
     }
 }
 
@@ -62,9 +55,9 @@ impl FromStr for Kit {
         };
         let entries = list.split(',').filter(|text| !text.trim().is_empty()).map(entry);
         let entries = entries.collect::<Result<Vec<_>, String>>()?;
-        let most = Adventure::INVENTORY_STACKS;
-        if entries.len() > most as usize {
-            return Err(format!("a character holds at most {most} stacks"));
+
+        if entries.len() > INVENTORY_STACKS as usize {
+            return Err(format!("a character holds at most {INVENTORY_STACKS} stacks"));
         }
         Ok(Self(entries))
     }

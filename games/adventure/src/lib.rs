@@ -1,14 +1,30 @@
 //! The rules that ship: a small role-playing game, driven by the world's definitions.
 //!
-//! Of Pampa it uses `pampa_shard::rules` alone, as a studio's game would. `docs/game.md` describes it.
+//! ```
+//! use pampa_game::{Adventure, Command, Event};
+//! use pampa_rules::Tile;
+//! use pampa_testkit::Stage;
+//!
+//! let mut world = Stage::with_borders_at(100, 100).start(Adventure::default());
+//! let ana = world.join("Ana", Tile::new(0, 99, 50));
+//! world.command(ana, Command::Say { text: "Hola".into() }).unwrap();
+//! assert_eq!(world.witnessed(ana), [(ana, Event::Said { text: "Hola".into() })]);
+//! ```
+//!
+//! Start to read at `hooks.rs`. `docs/game.md` describes the game. Of Pampa's crates it depends on
+//! `pampa-rules` alone, as a studio's game would.
 
 mod adventure;
+mod blow;
 mod catalogue;
 mod character;
 mod combat;
+mod context;
 mod creature;
 mod doors;
+mod hooks;
 mod items;
+mod keys;
 mod kit;
 mod loot;
 mod messages;
@@ -18,21 +34,7 @@ mod state;
 mod ways;
 
 pub use adventure::{Adventure, Settings};
+use context::{Ctx, Done, Seen, now, require};
 pub use kit::Kit;
 pub use messages::{Command, Destination, Effect, Event};
 pub use state::{Private, Public};
-
-type Ctx<'a> = pampa_shard::rules::Ctx<'a, Adventure>;
-type Seen<'a> = pampa_shard::rules::Seen<'a, Adventure>;
-/// What comes of a command.
-type Done = Result<(), pampa_shard::rules::Refusal>;
-
-/// Refuses a command with `reason` unless `condition` holds.
-fn require(condition: bool, reason: &'static str) -> Done {
-    if condition { Ok(()) } else { Err(reason.into()) }
-}
-
-/// The time in milliseconds, as state keeps it.
-fn now(ctx: &Ctx) -> u64 {
-    ctx.now().as_millis() as u64
-}

@@ -1,6 +1,6 @@
 //! Commands, events and effects. `docs/game.md` explains the first two.
 
-use pampa_shard::rules::{EntityId, Tile};
+use pampa_rules::{EntityId, Tile};
 use serde::{Deserialize, Serialize};
 
 /// What a player can ask for.

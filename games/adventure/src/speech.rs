@@ -1,6 +1,6 @@
 //! Speech and whispers, and the limits on both.
 
-use pampa_shard::rules::{EntityId, Refusal};
+use pampa_rules::{EntityId, Refusal};
 
 use crate::{Ctx, Done, Effect, Event, now, require};
 

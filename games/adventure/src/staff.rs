@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use pampa_shard::rules::EntityId;
+use pampa_rules::EntityId;
 
 use crate::{
     Ctx, Destination, Done, Effect, Event,

@@ -2,7 +2,7 @@
 //!
 //! Fields at their default are left out of the JSON, so that each kind pays only for its own.
 
-use pampa_shard::rules::EntityId;
+use pampa_rules::EntityId;
 use serde::{Deserialize, Serialize};
 
 /// What everyone in view knows of an entity.
@@ -38,8 +38,8 @@ impl Slot {
 }
 
 impl Public {
-    pub(crate) fn whole(life: u32) -> Self {
-        Self { hp: life, max_hp: life, ..Self::default() }
+    pub(crate) fn whole(hp: u32) -> Self {
+        Self { hp, max_hp: hp, ..Self::default() }
     }
 
     pub fn is_alive(&self) -> bool {
@@ -81,7 +81,7 @@ pub struct Private {
     pub staff: bool,
     #[serde(skip_serializing_if = "is_default")]
     pub next_blow: u64,
-    /// When the character would have finished all that it has said, at the steady pace.
+    /// When the character would have finished all that it has said, at the steady rate.
     #[serde(skip_serializing_if = "is_default")]
     pub speaking_until: u64,
     #[serde(skip_serializing_if = "is_default")]

@@ -1,6 +1,6 @@
 //! Where a creature may go, and how it gets there.
 
-use pampa_shard::rules::{DIRECTIONS, Direction, Step, Terrain, Tile, World};
+use pampa_rules::{DIRECTIONS, Direction, Step, Terrain, Tile, World};
 use pathfinding::directed::astar::astar;
 
 use crate::{

@@ -16,35 +16,34 @@ pub(super) struct Queue {
     served: AtomicU64,
 }
 
-pub(crate) struct Ticket {
-    queue: Arc<Queue>,
+/// A login's place, which is given up by not waiting for a worker any longer.
+pub(crate) struct Ticket<'a> {
+    queue: &'a Queue,
     number: u64,
 }
 
 impl Queue {
-    pub fn new(size: usize) -> Arc<Self> {
+    pub fn new(size: usize) -> Self {
         let workers = Arc::new(Semaphore::new(size));
-        Arc::new(Self { workers, size, joined: AtomicU64::new(0), served: AtomicU64::new(0) })
+        Self { workers, size, joined: AtomicU64::new(0), served: AtomicU64::new(0) }
     }
 
     pub fn is_busy(&self) -> bool {
         self.workers.available_permits() < self.size
     }
 
-    /// The future gives a worker. Dropping it gives up the place.
-    pub fn join(self: &Arc<Self>) -> (Ticket, impl Future<Output = OwnedSemaphorePermit> + use<>) {
-        let number = self.joined.fetch_add(1, Relaxed) + 1;
-        let queue = self.clone();
-        let turn = async move {
-            let permit = queue.workers.clone().acquire_owned().await;
-            queue.served.fetch_max(number, Relaxed);
-            permit.expect("the semaphore is never closed")
-        };
-        (Ticket { queue: self.clone(), number }, turn)
+    pub fn join(&self) -> Ticket<'_> {
+        Ticket { queue: self, number: self.joined.fetch_add(1, Relaxed) + 1 }
     }
 }
 
-impl Ticket {
+impl Ticket<'_> {
+    pub async fn worker(&self) -> OwnedSemaphorePermit {
+        let permit = self.queue.workers.clone().acquire_owned().await;
+        self.queue.served.fetch_max(self.number, Relaxed);
+        permit.expect("the semaphore is never closed")
+    }
+
     /// From 1, or `None` once it has a worker. Those ahead who gave up are still counted.
     pub fn place(&self) -> Option<u32> {
         let place = self.number.saturating_sub(self.queue.served.load(Relaxed));

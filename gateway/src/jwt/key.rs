@@ -5,9 +5,7 @@ use jsonwebtoken::{
     jwk::{AlgorithmParameters, EllipticCurve, Jwk, KeyOperations, PublicKeyUse},
 };
 
-use super::JwtError;
-
-pub(super) const SHORTEST_SECRET: usize = 32;
+use super::error::{JwtError, SHORTEST_SECRET};
 
 #[derive(Clone)]
 pub(super) struct Key {

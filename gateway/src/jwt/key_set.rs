@@ -2,18 +2,19 @@
 
 use std::{sync::Arc, time::Duration};
 
+use pampa_world::{Pace, Rate};
 use tokio::{
     sync::watch,
     time::{Instant, sleep, timeout, timeout_at},
 };
 use tokio_util::task::AbortOnDropHandle;
 
-use super::{JwtError, Key, Source};
-use crate::rate::{Bucket, Rate};
+use super::{error::JwtError, key::Key, source::Source};
+use crate::{clock, last_error::LastError, rate};
 
 const PAUSES: Pauses = Pauses { good: Duration::from_secs(300), failed: Duration::from_secs(5) };
 /// Reads that tokens ask for. Anyone can make up a key id.
-const ASKED_READS: Rate = Rate::every(10, 3);
+const ASKED_READS: Rate = rate::every(10, 3);
 /// A login that waits for a read holds a worker that resumes need.
 const WAIT_LIMIT: Duration = Duration::from_secs(2);
 
@@ -26,7 +27,7 @@ pub(super) struct KeySet {
 struct State {
     keys: Arc<[Key]>,
     status: Status,
-    asked_reads: Bucket,
+    asked_reads: Pace,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -70,7 +71,7 @@ impl KeySet {
     where
         F: Future<Output = Result<Vec<Key>, JwtError>> + Send + 'static,
     {
-        let asked_reads = Bucket::new(ASKED_READS, Instant::now());
+        let asked_reads = Pace::default();
         let state = watch::Sender::new(State { keys: keys.into(), status, asked_reads });
         let reader = tokio::spawn(keep_reading(state.clone(), pauses, read));
         Self { state, _reader: AbortOnDropHandle::new(reader) }
@@ -84,7 +85,8 @@ impl KeySet {
     pub async fn refresh(&self) -> bool {
         let now = Instant::now();
         self.state.send_if_modified(|state| {
-            let starts = state.status == Status::Read && state.asked_reads.take(now, 1);
+            let starts = state.status == Status::Read
+                && state.asked_reads.try_take(ASKED_READS, clock::now(), 1);
             if starts {
                 state.status = Status::ReadingSince(now);
             }
@@ -104,19 +106,19 @@ where
     F: Future<Output = Result<Vec<Key>, JwtError>>,
 {
     let mut asked = state.subscribe();
-    let mut last_complaint = None;
+    let mut last_error = LastError::default();
     loop {
         _ = timeout(pauses.good, asked.wait_for(|state| state.status != Status::Read)).await;
         match read().await {
             Ok(keys) => {
-                if last_complaint.take().is_some() || state.borrow().keys.is_empty() {
+                if last_error.clear() || state.borrow().keys.is_empty() {
                     tracing::info!(keys = keys.len(), "read --jwt-jwks");
                 }
                 state.send_modify(|state| (state.keys, state.status) = (keys.into(), Status::Read));
             }
             Err(cause) => {
                 state.send_modify(|state| state.status = Status::Failing);
-                if last_complaint.replace(cause.to_string()) != last_complaint {
+                if last_error.is_new(&cause) {
                     let keys_kept = state.borrow().keys.len();
                     tracing::warn!(%cause, keys_kept, "cannot read --jwt-jwks");
                 }

@@ -9,9 +9,11 @@ use ureq::{
     tls::{Certificate, RootCerts, TlsConfig},
 };
 
-use super::{JwtError, Key};
+use super::{
+    error::{JwtError, SIZE_LIMIT},
+    key::Key,
+};
 
-pub(super) const SIZE_LIMIT: u64 = 256 << 10;
 const TIME_LIMIT: Duration = Duration::from_secs(5);
 const REDIRECT_LIMIT: u32 = 3;
 

@@ -1,40 +1,39 @@
-//! Turns the replica's deltas into bytes that viewers share.
+//! Follows the feed, and encodes its changes as bytes that viewers share.
 //!
-//! Players in one subregion have one view, and form an audience. A delta is encoded once and copied
-//! to the nine or so audiences that see it, however many players they hold. Each audience is written to in
-//! the turn it books, so the writes are spread over the interval and each carries the latest news.
+//! Players in one subregion have one view, and form a view group. A delta is encoded once and copied
+//! to the nine or so groups that see it, however many players they hold. A group with something to
+//! read books a write slot.
 
-use std::{collections::hash_map::Entry, mem, ops::Range, sync::Arc};
+use std::{collections::hash_map::Entry, mem, ops::Range, sync::Arc, time::Duration};
 
-use pampa_feed::{Delta, Record, Replica};
-use pampa_proto::client::{Changed, Event, Moved};
-use pampa_world::{Direction, EntityId, Kind, Layout, SubregionId};
+use pampa_feed::{BusRequest, Delta, Replica, Subject};
+use pampa_proto::client::{Changed, Event, Moved, View, server_message::Message};
+use pampa_world::{Cell, Direction, EntityId, EntityInfo, Kind, Layout, SubregionId};
 use prost::encoding::encode_varint;
 use rustc_hash::FxHashMap;
 
-use super::{
-    audience::Audience,
-    encode::{self, Field, Piece},
-    turns::Turns,
-};
+use super::{schedule::Schedule, view_group::ViewGroup};
+use crate::encode::{self, Field, Piece};
 
 pub(super) struct FanOut {
     layout: Arc<Layout>,
-    audiences: FxHashMap<SubregionId, Audience>,
-    /// Each viewer's audience.
-    centres: FxHashMap<EntityId, SubregionId>,
-    /// Every subregion that some audience sees.
+    pub replica: Replica,
+    /// By the subregion at the centre of their view.
+    groups: FxHashMap<SubregionId, ViewGroup>,
+    /// In all groups together.
+    viewers: usize,
+    /// Every subregion that some group sees.
     areas: FxHashMap<SubregionId, Area>,
-    queue: Turns,
-    /// Those whose turn it is in this flush.
-    served: Vec<SubregionId>,
+    /// The groups that this flush writes to.
+    due: Vec<SubregionId>,
+    hears_everyone: bool,
     scratch: Vec<u8>,
     pieces: Vec<Piece>,
 }
 
 #[derive(Default)]
 struct Area {
-    audiences: Vec<SubregionId>,
+    groups: Vec<SubregionId>,
     /// Made for the first newcomer, and kept until something in the subregion changes.
     entries: Option<Entries>,
 }
@@ -47,91 +46,128 @@ struct Entries {
 
 impl FanOut {
     pub fn new(layout: Arc<Layout>) -> Self {
-        let (audiences, centres, areas, queue, served, scratch, pieces) = Default::default();
-        Self { layout, audiences, centres, areas, queue, served, scratch, pieces }
+        let (groups, viewers, areas, due, hears_everyone, scratch, pieces) = Default::default();
+        let replica = Replica::new(layout.clone());
+        Self { layout, replica, groups, viewers, areas, due, hears_everyone, scratch, pieces }
     }
 
     pub fn is_empty(&self) -> bool {
-        self.audiences.is_empty()
-            && self.centres.is_empty()
-            && self.areas.is_empty()
-            && !self.has_queued()
+        self.groups.is_empty() && self.viewers == 0 && self.areas.is_empty() && !self.hears_everyone
     }
 
-    pub fn join(&mut self, viewer: EntityId, centre: SubregionId) {
-        let audience = self.audiences.entry(centre).or_insert_with(|| {
+    /// Has the replica follow the view round `to`, in place of the one round `from`.
+    pub fn follow(&mut self, now: Duration, from: Option<SubregionId>, to: Option<SubregionId>) {
+        let view = |centre: Option<_>| centre.into_iter().flat_map(|at| self.layout.view(at));
+        view(to).for_each(|seen| self.replica.watch(now, seen));
+        view(from).for_each(|seen| self.replica.unwatch(now, seen));
+    }
+
+    /// Whether the replica has the snapshots of the whole view round `centre`.
+    pub fn has_loaded(&self, centre: SubregionId) -> bool {
+        self.layout.view(centre).all(|seen| self.replica.is_synced(seen))
+    }
+
+    pub fn poll_bus(&mut self, has_players: bool) -> Option<BusRequest> {
+        match (mem::replace(&mut self.hears_everyone, has_players), has_players) {
+            (false, true) => Some(BusRequest::Subscribe(Subject::Everyone)),
+            (true, false) => Some(BusRequest::Unsubscribe(Subject::Everyone)),
+            _ => self.replica.poll_request(),
+        }
+    }
+
+    /// Moves a viewer to the group of `to`, and appends the new view and all that has come into it.
+    pub fn change_view(
+        &mut self,
+        viewer: EntityId,
+        from: Option<SubregionId>,
+        to: SubregionId,
+        out: &mut Vec<u8>,
+    ) {
+        let Cell { plane, column, row } = self.layout.subregion_cell(to);
+        encode::frame(Message::View(View { plane, column, row, reset: from.is_none() }), out);
+        // Joining first keeps the cached entries of the subregions that both views hold.
+        self.join(viewer, to);
+        self.write_entries(viewer, from, to, out);
+        from.inspect(|&from| self.leave(viewer, from));
+    }
+
+    fn join(&mut self, viewer: EntityId, centre: SubregionId) {
+        let group = self.groups.entry(centre).or_insert_with(|| {
             for seen in self.layout.view(centre) {
-                self.areas.entry(seen).or_default().audiences.push(centre);
+                self.areas.entry(seen).or_default().groups.push(centre);
             }
-            Audience::default()
+            ViewGroup::default()
         });
-        audience.join(viewer);
-        self.centres.insert(viewer, centre);
-        self.queue.viewers = self.centres.len();
+        group.join(viewer);
+        self.viewers += 1;
     }
 
     pub fn leave(&mut self, viewer: EntityId, centre: SubregionId) {
-        let audience = self.audiences.get_mut(&centre).expect("leave follows join");
-        audience.leave(viewer);
-        // One who changes audience joins the new one first.
-        if self.centres.get(&viewer) == Some(&centre) {
-            self.centres.remove(&viewer);
-            self.queue.viewers = self.centres.len();
-        }
-        if audience.viewers().len() > 0 {
+        let group = self.groups.get_mut(&centre).expect("leave follows join");
+        group.leave(viewer);
+        self.viewers -= 1;
+        if group.viewers().len() > 0 {
             return;
         }
-        self.audiences.remove(&centre);
+        self.groups.remove(&centre);
         for seen in self.layout.view(centre) {
             if let Entry::Occupied(mut area) = self.areas.entry(seen) {
-                area.get_mut().audiences.retain(|&other| other != centre);
-                if area.get().audiences.is_empty() {
+                area.get_mut().groups.retain(|&other| other != centre);
+                if area.get().groups.is_empty() {
                     area.remove();
                 }
             }
         }
     }
 
-    /// Adds a delta to the log of each audience that saw the entity or sees it now.
-    pub fn distribute(&mut self, delta: &Delta) {
+    /// Adds a delta to the log of each group that saw the entity or sees it now.
+    ///
+    /// `own_group` is the entity's group, if it is a viewer. It is not told of itself.
+    pub fn distribute(
+        &mut self,
+        delta: &Delta,
+        own_group: Option<SubregionId>,
+        schedule: &mut Schedule,
+    ) {
         let (before, after) = (delta.before.as_ref(), delta.after.as_ref());
         if before != after {
             for (place, _) in before.into_iter().chain(after) {
                 self.areas.entry(*place).and_modify(|area| area.entries = None);
             }
         }
-        let seeing = |shown: Option<&(SubregionId, Record)>| {
+        let seeing = |shown: Option<&(SubregionId, EntityInfo)>| {
             let area = shown.and_then(|(place, _)| self.areas.get(place));
-            area.map_or(&[][..], |area| &area.audiences)
+            area.map_or(&[][..], |area| &area.groups)
         };
         let (saw, see) = (seeing(before), seeing(after));
         let (before, after) = (before.map(|shown| &shown.1), after.map(|shown| &shown.1));
-        let mut post = Post {
-            audiences: &mut self.audiences,
-            queue: &mut self.queue,
+        let mut delivery = Delivery {
+            groups: &mut self.groups,
+            schedule,
+            viewers: self.viewers,
             scratch: &mut self.scratch,
-            viewer: self.centres.get(&delta.id).map(|&centre| (delta.id, centre)),
+            viewer: own_group.map(|centre| (delta.id, centre)),
         };
         let kept = saw.iter().filter(|centre| see.contains(centre));
         let gained = see.iter().filter(|centre| !saw.contains(centre));
         let lost = saw.iter().filter(|centre| !see.contains(centre));
 
         if let Some(after) = after {
-            post.send(gained.clone(), Field::Entered, |out| encode::entry(after, out));
+            delivery.send(gained.clone(), Field::Entered, |out| encode::entry(after, out));
         }
         if let Some((before, after)) = before.zip(after) {
-            post.change(kept.clone(), before, after);
+            delivery.change(kept.clone(), before, after);
         }
-        if !delta.events.is_empty() {
-            post.send(saw.iter().chain(gained), Field::Events, |out| {
-                for payload in delta.events.iter().cloned() {
-                    encode::element(Field::Events, &Event { entity: delta.id.0, payload }, out);
-                }
-            });
+        for (place, payload) in &delta.events {
+            let there = self.areas.get(place).map_or(&[][..], |area| &area.groups);
+            let hearing = saw.iter().chain(gained.clone()).filter(|centre| there.contains(centre));
+            let event = Event { entity: delta.id.0, payload: payload.clone() };
+            delivery
+                .send(hearing, Field::Events, |out| encode::element(Field::Events, &event, out));
         }
         let Some(before) = before else { return };
         if let Some(after) = after {
-            post.motion(kept, before, after);
+            delivery.motion(kept, before, after);
         }
         // A client drops an entity that steps out of its view. Any other way out hides where to.
         let to = after.map(|after| after.tile).or(delta.left_for);
@@ -143,46 +179,46 @@ impl FanOut {
             })
         };
         if let Some((direction, _)) = step {
-            post.step(lost.clone().filter(steps_out), delta.id, direction);
+            delivery.step(lost.clone().filter(steps_out), delta.id, direction);
         }
         let exits = lost.filter(|centre| !steps_out(centre));
-        post.send(exits, Field::Exited, |out| encode_varint(delta.id.0, out));
+        delivery.send(exits, Field::Exited, |out| encode_varint(delta.id.0, out));
     }
 
-    /// Gives an audience a turn, though its log may be empty.
-    pub fn enqueue(&mut self, centre: SubregionId) {
-        let audience = self.audiences.get_mut(&centre).expect("a viewer has joined");
-        enqueue(&mut self.queue, centre, audience);
+    /// Books a write slot for a group, though its log may be empty.
+    pub fn book(&mut self, centre: SubregionId, schedule: &mut Schedule) {
+        let group = self.groups.get_mut(&centre).expect("a viewer has joined");
+        book(schedule, centre, group, self.viewers);
     }
 
-    pub fn has_queued(&self) -> bool {
-        !self.queue.is_empty()
-    }
-
-    /// Gives `reach` the viewers of the audiences that wait for the next `turns`. All of them are to
-    /// be written to before [`finish_flush`](Self::finish_flush).
-    pub fn serve(&mut self, turns: u32, mut reach: impl FnMut(EntityId)) {
-        self.queue.take(turns, &mut self.served);
-        for centre in &self.served {
-            let Some(audience) = self.audiences.get_mut(centre) else { continue };
-            audience.queued = false;
-            audience.viewers().for_each(&mut reach);
+    /// Gives `reach` the viewers of the groups whose slots have come. All of them are to be written
+    /// to before [`finish_flush`](Self::finish_flush).
+    pub fn begin_flush(
+        &mut self,
+        now: Duration,
+        schedule: &mut Schedule,
+        mut reach: impl FnMut(EntityId),
+    ) {
+        schedule.take_due(now, &mut self.due);
+        for centre in &self.due {
+            let Some(group) = self.groups.get_mut(centre) else { continue };
+            group.is_booked = false;
+            group.viewers().for_each(&mut reach);
         }
     }
 
-    /// Appends what the viewer has not had of its audience's log.
+    /// Appends what the viewer has not had of its group's log.
     pub fn write_updates(&mut self, viewer: EntityId, centre: SubregionId, out: &mut Vec<u8>) {
-        let audience = self.audiences.get_mut(&centre).expect("a viewer has joined");
-        audience.read(viewer, &mut self.pieces, out);
+        let group = self.groups.get_mut(&centre).expect("a viewer has joined");
+        group.read(viewer, &mut self.pieces, out);
     }
 
     /// Appends an entry for all that the view of `to` holds and that of `from` does not.
-    pub fn write_entries(
+    fn write_entries(
         &mut self,
         viewer: EntityId,
         from: Option<SubregionId>,
         to: SubregionId,
-        replica: &Replica,
         out: &mut Vec<u8>,
     ) {
         let from = from.map(|from| self.layout.subregion_cell(from));
@@ -191,7 +227,8 @@ impl FanOut {
                 continue;
             }
             let area = self.areas.get_mut(&seen).expect("the viewer has joined `to`");
-            let entries = area.entries.get_or_insert_with(|| Entries::of(replica.shown_in(seen)));
+            let entries =
+                area.entries.get_or_insert_with(|| Entries::of(self.replica.shown_in(seen)));
             let own = entries.characters.get(&viewer).unwrap_or(&(0..0));
             let others = [0..own.start, own.end..entries.bytes.len() as u32];
             self.pieces.clear();
@@ -203,55 +240,56 @@ impl FanOut {
     }
 
     pub fn finish_flush(&mut self) {
-        for centre in self.served.drain(..) {
-            self.audiences.entry(centre).and_modify(Audience::clear);
+        for centre in self.due.drain(..) {
+            self.groups.entry(centre).and_modify(ViewGroup::clear);
         }
     }
 }
 
-fn enqueue(queue: &mut Turns, at: SubregionId, audience: &mut Audience) {
-    if !mem::replace(&mut audience.queued, true) {
-        queue.book(at, audience.viewers().len());
+fn book(schedule: &mut Schedule, centre: SubregionId, group: &mut ViewGroup, viewers: usize) {
+    if !mem::replace(&mut group.is_booked, true) {
+        schedule.book(centre, group.viewers().len(), viewers);
     }
 }
 
 impl Entries {
-    fn of<'a>(records: impl Iterator<Item = &'a Record>) -> Self {
+    fn of<'a>(entities: impl Iterator<Item = &'a EntityInfo>) -> Self {
         let mut entries = Self::default();
-        for record in records {
+        for info in entities {
             let start = entries.bytes.len() as u32;
-            encode::entry(record, &mut entries.bytes);
-            if record.kind == Kind::Character {
-                entries.characters.insert(record.id, start..entries.bytes.len() as u32);
+            encode::entry(info, &mut entries.bytes);
+            if info.kind == Kind::Character {
+                entries.characters.insert(info.id, start..entries.bytes.len() as u32);
             }
         }
         entries
     }
 }
 
-/// Delivers the pieces of one delta.
-struct Post<'a> {
-    audiences: &'a mut FxHashMap<SubregionId, Audience>,
-    queue: &'a mut Turns,
+/// Copies the encoded parts of one delta to groups.
+struct Delivery<'a> {
+    groups: &'a mut FxHashMap<SubregionId, ViewGroup>,
+    schedule: &'a mut Schedule,
+    viewers: usize,
     scratch: &'a mut Vec<u8>,
-    /// The delta's entity and its audience, if it is a viewer's own.
+    /// The delta's entity and its group, if it is a viewer's own.
     viewer: Option<(EntityId, SubregionId)>,
 }
 
 trait Centres<'a>: Iterator<Item = &'a SubregionId> + Clone {}
 impl<'a, T: Iterator<Item = &'a SubregionId> + Clone> Centres<'a> for T {}
 
-impl Post<'_> {
-    fn change<'a>(&mut self, to: impl Centres<'a>, before: &Record, after: &Record) {
-        let Record { id: EntityId(id), amount, solid, ref state, .. } = *after;
+impl Delivery<'_> {
+    fn change<'a>(&mut self, to: impl Centres<'a>, before: &EntityInfo, after: &EntityInfo) {
+        let EntityInfo { id: EntityId(id), amount, solid, ref state, .. } = *after;
         if (before.amount, before.solid, &before.state) != (amount, solid, state) {
             let changed = Changed { id, amount, solid, state: state.clone() };
             self.send(to, Field::Changed, |out| encode::element(Field::Changed, &changed, out));
         }
     }
 
-    fn motion<'a>(&mut self, to: impl Centres<'a>, before: &Record, after: &Record) {
-        let Record { id: EntityId(id), tile, heading, .. } = *after;
+    fn motion<'a>(&mut self, to: impl Centres<'a>, before: &EntityInfo, after: &EntityInfo) {
+        let EntityInfo { id: EntityId(id), tile, heading, .. } = *after;
         if before.tile.toward(heading) == tile {
             self.step(to, after.id, heading);
         } else if (before.tile, before.heading) != (tile, heading) {
@@ -264,17 +302,17 @@ impl Post<'_> {
         self.send(to, Field::Steps, |out| encode_varint(id.0 * 4 + direction as u64, out));
     }
 
-    /// Encodes at most once, and only if there is an audience.
+    /// Encodes at most once, and only if there is a group.
     fn send<'a>(&mut self, to: impl Centres<'a>, field: Field, encode: impl Fn(&mut Vec<u8>)) {
         self.scratch.clear();
         for centre in to {
             if self.scratch.is_empty() {
                 encode(self.scratch);
             }
-            let audience = self.audiences.get_mut(centre).expect("areas list only live audiences");
-            enqueue(self.queue, *centre, audience);
+            let group = self.groups.get_mut(centre).expect("areas list only live groups");
+            book(self.schedule, *centre, group, self.viewers);
             let except = self.viewer.filter(|(_, at)| at == centre).map(|(id, _)| id);
-            audience.append(field, self.scratch, except);
+            group.append(field, self.scratch, except);
         }
     }
 }

@@ -5,20 +5,20 @@ use std::time::Duration;
 use bytes::Bytes;
 use pampa_world::ShardId;
 
-/// How long the last shard's farewell is waited for.
-const PATIENCE: Duration = Duration::from_millis(500);
+/// How long the last shard's `elsewhere` is waited for.
+const HOLD_LIMIT: Duration = Duration::from_millis(500);
 
-/// Two shards' streams can cross. Each shard's last word is `elsewhere`, so what the next one
+/// Two shards' streams can cross. Each shard's last message is `elsewhere`, so what the next one
 /// sends waits for that.
 #[derive(Default)]
-pub(super) struct Tells {
-    /// The shard whose events come first, until it has said farewell.
+pub(super) struct PrivateEvents {
+    /// The shard whose events come first, until it has sent its last.
     first: Option<ShardId>,
     held: Vec<Bytes>,
     held_until: Option<Duration>,
 }
 
-impl Tells {
+impl PrivateEvents {
     pub fn greeted_by(&mut self, shard: ShardId) {
         self.first.get_or_insert(shard);
     }
@@ -29,12 +29,12 @@ impl Tells {
             return Some(event);
         }
         self.held.push(event);
-        self.held_until.get_or_insert(now + PATIENCE);
+        self.held_until.get_or_insert(now + HOLD_LIMIT);
         None
     }
 
     /// No more will come from `shard`. `next` is the one that has greeted since, if one has.
-    pub fn farewell(&mut self, shard: ShardId, next: Option<ShardId>) {
+    pub fn finish(&mut self, shard: ShardId, next: Option<ShardId>) {
         if self.first == Some(shard) {
             self.first = next.filter(|&next| next != shard);
             self.held_until = self.held_until.map(|_| Duration::ZERO);

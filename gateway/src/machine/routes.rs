@@ -14,9 +14,10 @@ pub(super) struct Routes {
     directory: Directory,
     links: BTreeSet<ShardId>,
     outgoing: BTreeMap<ShardId, Vec<ToShard>>,
-    directory_wish: bool,
-    /// Takes turns among the shards that are asked about an unowned region.
-    turn: usize,
+    /// Whether the directory has proved out of date.
+    is_stale: bool,
+    /// Rotates through the shards that are asked about an unowned region.
+    rotation: usize,
 }
 
 impl Routes {
@@ -32,7 +33,7 @@ impl Routes {
     pub fn unlink(&mut self, shard: ShardId) -> bool {
         self.outgoing.remove(&shard);
         let was_linked = self.links.remove(&shard);
-        self.directory_wish |= was_linked;
+        self.is_stale |= was_linked;
         was_linked
     }
 
@@ -55,8 +56,8 @@ impl Routes {
     /// Any shard can look the character up, and it may have been handed on from an owner that is away.
     pub fn choose(&mut self, region: RegionId) -> Option<ShardId> {
         self.owner(region).filter(|&owner| self.is_linked(owner)).or_else(|| {
-            self.turn = (self.turn + 1).checked_rem(self.links.len())?;
-            self.links.iter().nth(self.turn).copied()
+            self.rotation = (self.rotation + 1).checked_rem(self.links.len())?;
+            self.links.iter().nth(self.rotation).copied()
         })
     }
 
@@ -65,7 +66,7 @@ impl Routes {
         if self.is_linked(shard) {
             self.outgoing.entry(shard).or_default().push(message);
         } else {
-            self.directory_wish |= !self.directory.shards.contains_key(&shard);
+            self.is_stale |= !self.directory.shards.contains_key(&shard);
         }
     }
 
@@ -78,7 +79,7 @@ impl Routes {
         mem::take(&mut self.outgoing)
     }
 
-    pub fn take_directory_wish(&mut self) -> bool {
-        mem::take(&mut self.directory_wish)
+    pub fn take_is_stale(&mut self) -> bool {
+        mem::take(&mut self.is_stale)
     }
 }

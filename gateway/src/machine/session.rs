@@ -1,15 +1,19 @@
 //! Keeps one login attached to whichever shard has its character.
 
-use std::{collections::VecDeque, time::Duration};
+use std::{collections::VecDeque, mem, time::Duration};
 
 use bytes::Bytes;
 use pampa_proto::{
-    client::{Command, Position},
+    client::{Command, Details, Position, command::Action},
     shard::{Attach, Commands, Elsewhere, Empty, LastSeen, Own, ToShard, to_shard::Message},
 };
-use pampa_world::{EntityId, RegionId, ShardId};
+use pampa_world::{EntityId, RegionId, ShardId, SubregionId};
 
-use super::{Arrival, Routes, tells::Tells};
+use super::{private_events::PrivateEvents, routes::Routes};
+use crate::{
+    Arrival, ConnectionId, End,
+    journal::{Answer, Entry, Journal, Player, Received},
+};
 
 /// How long an attach, a command or a `leave` may go unanswered before attaching again.
 const RETRY: Duration = Duration::from_millis(500);
@@ -18,19 +22,21 @@ const PAUSE: Duration = Duration::from_millis(50);
 /// How many redirects in a row are followed at once.
 const PROMPT_REDIRECTS: u32 = 3;
 /// How long a player is without a shard before being told to wait.
-const PATIENCE: Duration = Duration::from_secs(1);
+const WAITING_AFTER: Duration = Duration::from_secs(1);
 /// How long a `leave` is retried. After that, shards take the character out by themselves.
 const LEAVE_LIMIT: Duration = Duration::from_secs(60);
 
-pub(super) struct Attachment {
-    entity: EntityId,
-    session: u64,
+#[derive(Default)]
+pub(super) struct Session {
+    player: Player,
+    /// The login number in the character's row.
+    number: u64,
     role: String,
     /// Where the character was last known to be.
     region: RegionId,
     seen: Option<LastSeen>,
     /// The commands after `answered`, in order.
-    pending: VecDeque<Command>,
+    pending: VecDeque<(Command, Received)>,
     answered: u32,
     /// The last command that went to any shard.
     sent: u32,
@@ -39,60 +45,69 @@ pub(super) struct Attachment {
     /// Whether a greeting is to be expected, as opposed to the last attach having found no link.
     asked: bool,
     /// Absent while `shard` has greeted.
-    adrift_since: Option<Duration>,
+    unattached_since: Option<Duration>,
     redirects: u32,
     retry_at: Option<Duration>,
     leave_by: Option<Duration>,
-    pub tells: Tells,
-    /// Its entry in the gateway's timers.
+    events: PrivateEvents,
+    /// As in the last [`Reply::Waiting`].
+    is_waiting: bool,
+    /// Its entry among all sessions' timers.
     pub timer: Option<Duration>,
 }
 
-impl Attachment {
-    pub fn new(now: Duration, arrival: Arrival) -> Self {
+/// What sessions put out: for shards, for clients, and for the tracer.
+#[derive(Default)]
+pub(super) struct Outputs {
+    pub routes: Routes,
+    pub replies: Vec<(EntityId, Reply)>,
+    pub journal: Journal,
+}
+
+/// What one client alone is to be told.
+pub(super) enum Reply {
+    /// Its own character, and the answers to its commands.
+    Own(SubregionId, Position, Option<Details>),
+    Event(Bytes),
+    /// Whether it has been without a shard for long.
+    Waiting(bool),
+    End(End),
+}
+
+impl Session {
+    pub fn new(now: Duration, connection: ConnectionId, arrival: Arrival) -> Self {
         Self {
-            entity: arrival.entity,
-            session: arrival.login.session,
+            player: Player { entity: arrival.entity, connection, ..Player::default() },
+            number: arrival.login.session,
             role: arrival.role,
             region: arrival.login.region,
-            seen: None,
-            pending: VecDeque::new(),
-            answered: 0,
-            sent: 0,
-            shard: None,
-            asked: false,
-            adrift_since: Some(now),
-            redirects: 0,
-            retry_at: None,
-            leave_by: None,
-            tells: Tells::default(),
-            timer: None,
+            unattached_since: Some(now),
+            ..Self::default()
         }
     }
 
-    pub fn session(&self) -> u64 {
-        self.session
+    pub fn number(&self) -> u64 {
+        self.number
     }
 
-    pub fn is_greeted(&self) -> bool {
-        self.adrift_since.is_none()
+    pub fn player(&self) -> Player {
+        self.player
     }
 
-    fn greeter(&self) -> Option<ShardId> {
-        self.shard.filter(|_| self.is_greeted())
+    pub fn unanswered(&self, number: u32) -> Option<Received> {
+        self.pending.iter().map(|&(_, received)| received).find(|it| it.number == number)
     }
 
-    /// The events that have waited for an earlier shard's, and need wait no longer at `now`.
-    pub fn take_tells(&mut self, now: Duration) -> Vec<Bytes> {
-        self.tells.take_due(now, self.greeter())
+    pub fn is_attached(&self) -> bool {
+        self.unattached_since.is_none()
     }
 
-    pub fn next_number(&self) -> u32 {
-        self.pending.back().map_or(self.answered, |last| last.number).wrapping_add(1)
+    fn attached_to(&self) -> Option<ShardId> {
+        self.shard.filter(|_| self.is_attached())
     }
 
-    pub fn keeps_player_waiting(&self, now: Duration) -> bool {
-        self.adrift_since.is_some_and(|since| since + PATIENCE <= now)
+    pub fn next_command(&self) -> u32 {
+        self.pending.back().map_or(self.answered, |(last, _)| last.number).wrapping_add(1)
     }
 
     pub fn is_leaving(&self) -> bool {
@@ -105,66 +120,107 @@ impl Attachment {
 
     /// When something next has to be done, unless a shard is heard from first.
     pub fn deadline(&self, now: Duration) -> Option<Duration> {
-        let patience = self.adrift_since.map(|since| since + PATIENCE).filter(|&at| at > now);
-        [self.retry_at, self.leave_by, patience, self.tells.deadline()].into_iter().flatten().min()
+        let waiting_at =
+            self.unattached_since.map(|since| since + WAITING_AFTER).filter(|&at| at > now);
+        let times = [self.retry_at, self.leave_by, waiting_at, self.events.deadline()];
+        times.into_iter().flatten().min()
     }
 
-    pub fn command(&mut self, now: Duration, command: Command, routes: &mut Routes) {
-        if self.is_greeted() {
-            self.send_commands(vec![command.clone()], routes);
+    pub fn command(&mut self, now: Duration, command: Command, read: Duration, out: &mut Outputs) {
+        let kind = match command.action {
+            Some(Action::Step(_)) => "step",
+            Some(Action::Turn(_)) => "turn",
+            _ => "command",
+        };
+        let received = Received { number: command.number, kind, read, taken: now };
+        out.journal.push(Entry::Received(self.player, received));
+        if self.is_attached() {
+            self.send_commands(vec![command.clone()], &mut out.routes);
             self.retry_at.get_or_insert(now + RETRY);
         }
-        self.pending.push_back(command);
+        self.pending.push_back((command, received));
     }
 
-    pub fn leave(&mut self, now: Duration, routes: &mut Routes) {
+    pub fn leave(&mut self, now: Duration, out: &mut Outputs) {
         if self.leave_by.is_some() {
             return;
         }
         self.leave_by = Some(now + LEAVE_LIMIT);
-        if self.is_greeted() {
-            self.send(Message::Leave(Empty {}), routes);
+        out.journal.push(Entry::Leaving(self.player));
+        if self.is_attached() {
+            self.send(Message::Leave(Empty {}), &mut out.routes);
             self.retry_at.get_or_insert(now + RETRY);
         }
     }
 
-    /// Returns what the client is to be told, unless `own` is out of date.
-    pub fn accept(
+    /// `at` is the subregion of its tile. An `own` that is out of date is ignored.
+    pub fn handle_own(
         &mut self,
         now: Duration,
         from: ShardId,
         mut own: Own,
-        region: RegionId,
-        routes: &mut Routes,
-    ) -> Option<Position> {
+        at: SubregionId,
+        out: &mut Outputs,
+    ) {
         let newest = self.seen.map(|seen| (seen.incarnation, seen.counter));
         if Some((own.incarnation, own.counter)) < newest
             || !(own.greeting || self.shard == Some(from))
         {
-            return None;
+            return;
         }
+        self.region = at.region();
+        let previous = self.player.subregion;
+        self.player = Player { shard: Some(from), subregion: Some(at), previous, ..self.player };
         let had = self.answered;
-        while let Some(done) = self.pending.pop_front_if(|first| first.number <= own.answered) {
-            self.answered = done.number;
+        while let Some((_, command)) = self.pending.pop_front_if(|it| it.1.number <= own.answered) {
+            self.answered = command.number;
+            let refusal = own.refused.iter().find(|refusal| refusal.number == command.number);
+            let answer = Answer { player: self.player, command, at: now };
+            out.journal.push(Entry::Answered(answer, refusal.map(|it| it.reason.clone())));
         }
         let Own { incarnation, counter, tile, heading, .. } = own;
         let answered = self.answered;
         self.seen = Some(LastSeen { incarnation, counter, tile, heading, answered, sent: 0 });
-        self.region = region;
+
         if own.greeting {
-            self.tells.greeted_by(from);
-            (self.shard, self.adrift_since, self.redirects) = (Some(from), None, 0);
-            self.send_commands(self.pending.iter().cloned().collect(), routes);
+            self.events.greeted_by(from);
+            (self.shard, self.unattached_since, self.redirects) = (Some(from), None, 0);
+            let unanswered = self.pending.iter().map(|(it, _)| it.clone()).collect();
+            self.send_commands(unanswered, &mut out.routes);
             if self.leave_by.is_some() {
-                self.send(Message::Leave(Empty {}), routes);
+                self.send(Message::Leave(Empty {}), &mut out.routes);
+            } else {
+                out.journal.push(Entry::Attached(self.player));
             }
         }
-        if self.is_greeted() && (own.greeting || answered > had) {
+        if self.is_attached() && (own.greeting || answered > had) {
             let waits = !self.pending.is_empty() || self.leave_by.is_some();
             self.retry_at = waits.then_some(now + RETRY);
         }
         own.refused.retain(|refusal| had < refusal.number && refusal.number <= answered);
-        Some(Position { answered, tile, heading, refused: own.refused })
+        let position = Position { answered, tile, heading, refused: own.refused };
+        self.reply(Reply::Own(at, position, own.details), out);
+    }
+
+    pub fn handle_event(&mut self, now: Duration, from: ShardId, event: Bytes, out: &mut Outputs) {
+        if let Some(event) = self.events.accept(now, from, event) {
+            self.release_events(now, out);
+            self.reply(Reply::Event(event), out);
+        }
+    }
+
+    pub fn send_due_replies(&mut self, now: Duration, out: &mut Outputs) {
+        self.release_events(now, out);
+        let is_waiting = self.unattached_since.is_some_and(|since| since + WAITING_AFTER <= now);
+        if mem::replace(&mut self.is_waiting, is_waiting) != is_waiting {
+            self.reply(Reply::Waiting(is_waiting), out);
+        }
+    }
+
+    pub fn end(mut self, end: End, out: &mut Outputs) {
+        self.release_events(Duration::MAX, out);
+        self.reply(Reply::End(end), out);
+        out.journal.push(Entry::Ended(self.player));
     }
 
     /// `from` does not have the character, and may know who has.
@@ -175,15 +231,15 @@ impl Attachment {
         elsewhere: Elsewhere,
         routes: &mut Routes,
     ) {
-        self.tells.farewell(from, self.greeter());
+        self.events.finish(from, self.attached_to());
         if self.shard != Some(from) {
             return;
         }
         self.redirects += 1;
         let excess = self.redirects.saturating_sub(PROMPT_REDIRECTS);
         let to = Some(ShardId(elsewhere.shard)).filter(|to| to.0 != 0);
-        if elsewhere.inherits && to.is_some_and(|heir| routes.is_linked(heir)) {
-            // Each attach would cost the heir a read of the database, and so hold up its loading.
+        if elsewhere.has_region && to.is_some_and(|new_owner| routes.is_linked(new_owner)) {
+            // Each attach would cost the new owner a read of the database, and so hold up its loading.
             self.pause(now, to, RETRY);
             self.asked = true;
         } else if to.is_some() && excess == 0 {
@@ -193,17 +249,18 @@ impl Attachment {
         }
     }
 
-    /// The link to `shard` is down.
-    pub fn lose(&mut self, now: Duration, shard: ShardId) {
-        self.tells.farewell(shard, self.greeter());
+    /// The link to `shard` is down. Returns the player if that shard was the last to answer.
+    pub fn lose_shard(&mut self, now: Duration, shard: ShardId) -> Option<Player> {
+        self.events.finish(shard, self.attached_to());
         if self.shard == Some(shard) {
             self.pause(now, None, PAUSE);
         }
+        self.player.shard.take_if(|last| *last == shard).map(|_| self.player)
     }
 
     /// Links or owners have changed, so one who waits may have somewhere to go.
     pub fn find_route(&mut self, now: Duration, routes: &mut Routes) {
-        if self.is_greeted() || self.asked {
+        if self.is_attached() || self.asked {
             return;
         }
         let mut known = self.shard.into_iter().chain(routes.owner(self.region));
@@ -218,7 +275,7 @@ impl Attachment {
         }
         // The shard that greeted or was named knows best, unless it was asked and has kept silent.
         match self.shard.filter(|&shard| routes.is_linked(shard)) {
-            Some(shard) if self.is_greeted() || !self.asked => {
+            Some(shard) if self.is_attached() || !self.asked => {
                 self.attach_to(now, Some(shard), routes);
             }
             _ => self.attach(now, routes),
@@ -232,18 +289,24 @@ impl Attachment {
     fn attach_to(&mut self, now: Duration, shard: Option<ShardId>, routes: &mut Routes) {
         self.pause(now, shard, RETRY);
         self.asked = shard.is_some_and(|shard| routes.is_linked(shard));
-        self.send(
-            Message::Attach(Attach {
-                last_seen: self.seen.map(|seen| LastSeen { sent: self.sent, ..seen }),
-                role: self.role.clone(),
-            }),
-            routes,
-        );
+        let last_seen = self.seen.map(|seen| LastSeen { sent: self.sent, ..seen });
+        self.send(Message::Attach(Attach { last_seen, role: self.role.clone() }), routes);
     }
 
     fn pause(&mut self, now: Duration, next: Option<ShardId>, pause: Duration) {
         (self.shard, self.asked, self.retry_at) = (next, false, Some(now + pause));
-        self.adrift_since.get_or_insert(now);
+        self.unattached_since.get_or_insert(now);
+    }
+
+    /// Passes on the events that have waited for an earlier shard's, and need wait no longer.
+    fn release_events(&mut self, now: Duration, out: &mut Outputs) {
+        for event in self.events.take_due(now, self.attached_to()) {
+            self.reply(Reply::Event(event), out);
+        }
+    }
+
+    fn reply(&self, reply: Reply, out: &mut Outputs) {
+        out.replies.push((self.player.entity, reply));
     }
 
     fn send_commands(&mut self, commands: Vec<Command>, routes: &mut Routes) {
@@ -253,7 +316,7 @@ impl Attachment {
 
     fn send(&self, message: Message, routes: &mut Routes) {
         if let Some(shard) = self.shard {
-            let (entity, session) = (self.entity.0, self.session);
+            let (entity, session) = (self.player.entity.0, self.number);
             routes.send(shard, ToShard { entity, session, message: Some(message) });
         }
     }

@@ -5,14 +5,14 @@ use std::ops::Range;
 use pampa_world::EntityId;
 use rustc_hash::FxHashMap;
 
-use super::encode::{self, Field};
+use crate::encode::{self, Field};
 
 /// The room that the log keeps between writes.
 const KEPT_CAPACITY: usize = 256;
 
 /// They have one view, so one log of encoded changes serves them all.
 #[derive(Default)]
-pub(super) struct Audience {
+pub(super) struct ViewGroup {
     viewers: FxHashMap<EntityId, Viewer>,
     /// Elements of `Update`'s fields, in the order in which they happened.
     log: Vec<u8>,
@@ -20,8 +20,8 @@ pub(super) struct Audience {
     runs: Vec<encode::Piece>,
     /// The last of them, by its start. Most logs have no other, and so never touch `runs`.
     open: Option<(Field, u32)>,
-    /// Whether it waits for its turn.
-    pub queued: bool,
+    /// Whether it waits for a write slot.
+    pub is_booked: bool,
 }
 
 #[derive(Default)]
@@ -32,7 +32,7 @@ struct Viewer {
     own: Vec<Range<u32>>,
 }
 
-impl Audience {
+impl ViewGroup {
     pub fn join(&mut self, viewer: EntityId) {
         self.viewers.insert(viewer, Viewer { read: self.log.len() as u32, own: Vec::new() });
     }
@@ -85,5 +85,32 @@ impl Audience {
         self.runs.clear();
         self.open = None;
         self.viewers.values_mut().for_each(|viewer| viewer.read = 0);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use pampa_proto::client::{ServerMessage, server_message::Message};
+    use prost::Message as _;
+
+    use super::*;
+
+    #[test]
+    fn a_viewer_reads_what_came_after_it_joined_but_not_its_own_steps() {
+        let (mut group, [ana, bo]) = (ViewGroup::default(), [1, 2].map(EntityId));
+        group.join(ana);
+        group.append(Field::Steps, &[10], None);
+        group.join(bo);
+        group.append(Field::Steps, &[11], Some(ana));
+        group.append(Field::Steps, &[12], Some(bo));
+        let steps = [ana, bo].map(|viewer| {
+            let mut bytes = Vec::new();
+            group.read(viewer, &mut Vec::new(), &mut bytes);
+            match ServerMessage::decode_length_delimited(&bytes[..]).unwrap().message {
+                Some(Message::Update(update)) => update.steps,
+                other => panic!("{other:?}"),
+            }
+        });
+        assert_eq!(steps, [vec![10, 12], vec![11]]);
     }
 }

@@ -1,45 +1,35 @@
 //! From a new socket to a stream whose client is known, counted and, if need be, encrypted.
 
-use std::{
-    io,
-    net::{IpAddr, SocketAddr},
-    sync::Arc,
-    time::Duration,
-};
+use std::{io, net::SocketAddr, sync::Arc, time::Duration};
 
+use pampa_world::{Pace, Rate};
 use tokio::{
     net::{TcpListener, TcpSocket, TcpStream},
-    time::{Instant, sleep, timeout_at},
+    time::{sleep, timeout_at},
 };
 
-use super::{Pass, Shared, http::Site, proxy::has_proxy_header, read_proxy_header};
-use crate::{
-    Closing,
-    connection::{self, Stream, Wire},
+use super::{
+    connection::{self, Wire},
+    http::Site,
+    outbox::Stream,
+    proxy::{has_proxy_header, read_proxy_header},
+    shared::Shared,
 };
+use crate::{Closing, admission::Permit, clock, rate};
 
 /// Room for everyone who comes back at once after a restart, as far as the kernel allows.
 const BACKLOG: u32 = 8192;
 /// Left to itself the kernel would hold megabytes for a client that does not read.
 const SEND_BUFFER: u32 = 64 << 10;
 const FAILURE_PAUSE: Duration = Duration::from_millis(50);
-const LOG_INTERVAL: Duration = Duration::from_secs(10);
+const LOG_RATE: Rate = rate::every(10, 1);
 /// The first byte of TLS.
 const HANDSHAKE_RECORD: u8 = 0x16;
 
 #[derive(Clone)]
 pub(super) enum Port {
     Tcp,
-    Http(Site),
-}
-
-struct Opened {
-    stream: Box<dyn Stream>,
-    pass: Pass,
-    /// The port speaks TLS, and the client does not.
-    lacks_tls: bool,
-    /// The peer, if it is a proxy that names a client in each request.
-    http_proxy: Option<IpAddr>,
+    Http(Arc<Site>),
 }
 
 pub(super) fn listen(address: SocketAddr) -> io::Result<(TcpListener, SocketAddr)> {
@@ -53,15 +43,14 @@ pub(super) fn listen(address: SocketAddr) -> io::Result<(TcpListener, SocketAddr
 }
 
 pub(super) async fn run(listener: TcpListener, port: Port, shared: Arc<Shared>) {
-    let mut quiet_until = Instant::now();
+    let mut logs = Pace::default();
     loop {
         let (socket, peer) = match listener.accept().await {
             Ok(accepted) => accepted,
             Err(cause) if cause.kind() == io::ErrorKind::ConnectionAborted => continue,
             // Out of descriptors, most likely. New clients wait in the backlog meanwhile.
             Err(cause) => {
-                if quiet_until <= Instant::now() {
-                    quiet_until = Instant::now() + LOG_INTERVAL;
+                if logs.try_take(LOG_RATE, clock::now(), 1) {
                     tracing::error!(%cause, "cannot accept connections");
                 }
                 sleep(FAILURE_PAUSE).await;
@@ -70,77 +59,58 @@ pub(super) async fn run(listener: TcpListener, port: Port, shared: Arc<Shared>) 
         };
         let peer = peer.ip().to_canonical();
         let is_proxy = shared.settings.proxy_from.iter().any(|network| network.contains(&peer));
-        if let Some(pass) = shared.admission.admit(peer, is_proxy) {
-            tokio::spawn(serve(
-                socket,
-                pass,
-                is_proxy.then_some(peer),
-                port.clone(),
-                shared.clone(),
-            ));
+        if let Some(permit) = shared.admission.admit(peer, is_proxy) {
+            tokio::spawn(serve(socket, permit, port.clone(), shared.clone()));
         }
     }
 }
 
-async fn serve(
-    socket: TcpStream,
-    pass: Pass,
-    proxy: Option<IpAddr>,
-    port: Port,
-    shared: Arc<Shared>,
-) {
-    let opening = timeout_at(pass.deadline, open(socket, pass, proxy, &port, &shared));
-    let Opened { stream, pass, lacks_tls, http_proxy } = match opening.await {
+async fn serve(socket: TcpStream, permit: Permit, port: Port, shared: Arc<Shared>) {
+    let opening = timeout_at(permit.deadline, open(socket, permit, &port, &shared));
+    let (stream, permit, lacks_tls) = match opening.await {
         Ok(Ok(opened)) => opened,
         Ok(Err(cause)) => return tracing::debug!(%cause, "a handshake failed"),
         Err(_) => return tracing::debug!("a handshake took too long"),
     };
     match port {
-        Port::Http(site) => site.serve(stream, pass, lacks_tls, http_proxy).await,
+        Port::Http(site) => site.serve(stream, permit, lacks_tls).await,
         Port::Tcp if lacks_tls => {
             Wire::new(stream, &shared.settings.limits).close(Closing::TlsRequired.into()).await;
         }
         // A task of its own, which need not keep the room that a handshake takes.
         Port::Tcp => {
-            let (deadline, pass) = (pass.deadline, Arc::new(pass));
-            shared.connections.spawn(connection::serve(stream, pass, deadline, shared.clone()));
+            let (deadline, permit) = (permit.deadline, Arc::new(permit));
+            shared.connections.spawn(connection::serve(stream, permit, deadline, shared.clone()));
         }
     }
 }
 
+/// Also says whether the port speaks TLS and the client does not.
 async fn open(
     mut socket: TcpStream,
-    mut pass: Pass,
-    proxy: Option<IpAddr>,
+    mut permit: Permit,
     port: &Port,
     shared: &Shared,
-) -> io::Result<Opened> {
+) -> io::Result<(Box<dyn Stream>, Permit, bool)> {
     socket.set_nodelay(true)?;
-    let is_http = matches!(port, Port::Http(_));
-    // A proxy that sends a PROXY header may pass on the client's own `X-Forwarded-For` unread.
-    let http_proxy = match proxy {
-        Some(_) if is_http && !has_proxy_header(&socket).await? => proxy,
-        _ => None,
-    };
-    if proxy.is_some()
-        && http_proxy.is_none()
-        && let Some(client) = read_proxy_header(&mut socket).await?
-    {
-        drop(pass);
-        let admitted = shared.admission.admit(client.to_canonical(), false);
-        pass = admitted.ok_or(io::ErrorKind::ConnectionRefused)?;
+    let (settings, is_http) = (&shared.settings, matches!(port, Port::Http(_)));
+    if permit.proxy.is_some() && (!is_http || has_proxy_header(&socket).await?) {
+        // A proxy that sends a PROXY header may pass on the client's own `X-Forwarded-For` unread.
+        permit.proxy = None;
+        if let Some(client) = read_proxy_header(&mut socket).await? {
+            drop(permit);
+            let admitted = shared.admission.admit(client.to_canonical(), false);
+            permit = admitted.ok_or(io::ErrorKind::ConnectionRefused)?;
+        }
     }
-    if !shared.uses_tls(if is_http { shared.http_address } else { shared.tcp_address }) {
-        return Ok(Opened { stream: Box::new(socket), pass, lacks_tls: false, http_proxy });
+    if !settings.uses_tls(if is_http { settings.http } else { settings.listen }) {
+        return Ok((Box::new(socket), permit, false));
     }
-    let secure = async {
-        let mut first = [0];
-        socket.peek(&mut first).await?;
-        io::Result::<(Box<dyn Stream>, _)>::Ok(match first {
-            [HANDSHAKE_RECORD] => (Box::new(shared.tls.accept(socket).await?), false),
-            _ => (Box::new(socket), true),
-        })
-    };
-    let (stream, lacks_tls) = timeout_at(pass.deadline, secure).await??;
-    Ok(Opened { stream, pass, lacks_tls, http_proxy })
+    let mut first = [0];
+    timeout_at(permit.deadline, socket.peek(&mut first)).await??;
+    if first != [HANDSHAKE_RECORD] {
+        return Ok((Box::new(socket), permit, true));
+    }
+    let secure = timeout_at(permit.deadline, shared.tls.accept(socket)).await??;
+    Ok((Box::new(secure), permit, false))
 }

@@ -1,7 +1,6 @@
 //! One client's connection, from `Hello` to its end, over TCP or WebSocket alike.
 
 mod frames;
-mod outbox;
 mod websocket;
 mod wire;
 
@@ -14,56 +13,58 @@ use pampa_proto::{
         server_message::Message as Reply,
     },
 };
-use pampa_telemetry::{Context, Readings, Span, metrics};
+use pampa_telemetry::{Context, Span, StatsRecorder, Words, metrics};
 use tokio::time::{Instant, interval};
 
 pub use self::frames::Frames;
-use self::wire::{Hangup, Heard};
-pub(crate) use self::{
-    outbox::Outbox,
-    websocket::websocket_stream,
-    wire::{Stream, Wire},
-};
+use self::wire::{Hangup, Incoming};
+pub(super) use self::{websocket::websocket_stream, wire::Wire};
+use super::{input::Input, outbox::Stream, shared::Shared, world::ServedWorld};
 use crate::{
-    Arrival, Closing, End, Introduction, Limits, accounts, observed,
-    server::{Input, Pass, Realm, Shared},
+    Arrival, Closing, End, Limits, LoginTrace,
+    accounts::{Attempt, Outcome},
+    admission::Permit,
+    clock,
 };
+
+static OUTCOMES: Words = Words::new();
 
 /// How often a queued login is told its place.
 const QUEUE_NOTICE: Duration = Duration::from_secs(1);
 
 struct Connection<'a> {
     wire: &'a mut Wire,
-    realm: &'a Realm,
+    world: &'a ServedWorld,
     limits: &'a Limits,
-    pass: &'a Pass,
+    permit: &'a Permit,
 }
 
 /// Serves a client until either side ends the connection.
-pub(crate) async fn serve(
+pub(super) async fn serve(
     stream: Box<dyn Stream>,
-    pass: Arc<Pass>,
+    permit: Arc<Permit>,
     hello_by: Instant,
     shared: Arc<Shared>,
 ) {
-    let mut counted = Readings::default();
+    let mut counted = StatsRecorder::default();
     counted.set(&metrics::CONNECTIONS, &[], 1);
     let limits = &shared.settings.limits;
     let mut wire = Wire::new(stream, limits);
-    let realm = match &pass.refusal {
+    let world = match &permit.refusal {
         Some(refusal) => Err(refusal.clone()),
-        None => Box::pin(shared.realm(hello_by)).await.ok_or(Closing::Unavailable),
+        None => Box::pin(shared.world(hello_by)).await.ok_or(Closing::Unavailable),
     };
-    let hangup = match realm {
+    let hangup = match world {
         Err(refusal) => refusal.into(),
-        Ok(realm) => {
-            let mut connection = Connection { wire: &mut wire, realm: &realm, limits, pass: &pass };
+        Ok(world) => {
+            let mut connection =
+                Connection { wire: &mut wire, world: &world, limits, permit: &permit };
             let hangup = tokio::select! {
                 biased;
                 Err(hangup) = connection.run(hello_by) => hangup,
-                () = realm.closed.cancelled() => Closing::Restarting.into(),
+                () = world.closed.cancelled() => Closing::Restarting.into(),
             };
-            _ = realm.hub.send(Input::Close(pass.connection)).await;
+            _ = world.driver.send(Input::Close(permit.connection)).await;
             hangup
         }
     };
@@ -78,7 +79,7 @@ impl Connection<'_> {
             Request::Hello(_) => return Err(Closing::Version.into()),
             _ => return Err(Closing::Malformed("something else before Hello").into()),
         }
-        self.wire.send(Reply::Welcome(self.realm.welcome.clone()));
+        self.wire.send(Reply::Welcome(self.world.welcome.clone()));
         loop {
             // Boxed, so that a connection in play does not carry the room that a login needs.
             let (arrival, token) = Box::pin(self.log_in()).await?;
@@ -86,16 +87,16 @@ impl Connection<'_> {
         }
     }
 
-    async fn log_in(&mut self) -> Result<(Box<(Arrival, Introduction)>, String), Hangup> {
-        let mut deadline = Instant::now() + self.limits.idle() / 2;
+    async fn log_in(&mut self) -> Result<(Box<(Arrival, LoginTrace)>, String), Hangup> {
+        let mut deadline = Instant::now() + self.limits.idle / 2;
         loop {
             self.wire.set_deadline(deadline, "log in");
-            let request = match self.next_request().await? {
-                Request::Register(credentials) => accounts::Request::Register(credentials),
-                Request::Login(credentials) => accounts::Request::Login(credentials),
-                Request::ChangePassword(change) => accounts::Request::ChangePassword(change),
-                Request::Resume(resume) => accounts::Request::Resume(resume.token),
-                Request::Signed(signed) => accounts::Request::Signed(signed.jwt),
+            let (method, attempt) = match self.next_request().await? {
+                Request::Register(credentials) => ("register", Attempt::Register(credentials)),
+                Request::Login(credentials) => ("password", Attempt::Login(credentials)),
+                Request::ChangePassword(new) => ("change_password", Attempt::ChangePassword(new)),
+                Request::Resume(resume) => ("token", Attempt::Resume(resume.token)),
+                Request::Signed(signed) => ("signed", Attempt::Signed(signed.jwt)),
                 Request::Hello(_) => return Err(Closing::Malformed("a second Hello").into()),
                 Request::Ping(ping) => {
                     self.wire.send(Reply::Pong(ping));
@@ -105,18 +106,18 @@ impl Connection<'_> {
                 Request::Command(_) | Request::Logout(_) => continue,
             };
             let queued_at = Instant::now();
-            let mut span = Span::root("login").with("pampa.login.method", request.method());
-            match self.queue(request, span.context()).await? {
+            let mut span = Span::root("login").with("pampa.login.method", method);
+            match self.queue(attempt, span.context()).await? {
                 Ok((arrival, logged_in)) => {
-                    observed::count_login("done");
-                    let who = Introduction { name: logged_in.name.clone(), span };
+                    count_login("done");
+                    let trace = LoginTrace { name: logged_in.name.clone(), span };
                     let token = logged_in.token.clone();
                     self.wire.send(Reply::LoggedIn(logged_in));
-                    return Ok((Box::new((arrival, who)), token));
+                    return Ok((Box::new((arrival, trace)), token));
                 }
                 Err(denial) => {
                     let failure = Failure::from(denial);
-                    span.fail(observed::count_login(&failure.code));
+                    span.fail(count_login(&failure.code));
                     self.wire.send(Reply::LoginFailed(failure));
                 }
             }
@@ -124,22 +125,18 @@ impl Connection<'_> {
         }
     }
 
-    async fn queue(
-        &mut self,
-        request: accounts::Request,
-        login: Option<Context>,
-    ) -> Result<accounts::Outcome, Hangup> {
-        let (ticket, outcome) = match self.realm.accounts.enqueue(self.pass.source, request, login)
-        {
-            Ok(queued) => queued,
+    async fn queue(&mut self, attempt: Attempt, login: Option<Context>) -> Result<Outcome, Hangup> {
+        let (accounts, source) = (&self.world.accounts, self.permit.source);
+        let ticket = match accounts.enqueue(source, &attempt) {
+            Ok(ticket) => ticket,
             Err(denial) => return Ok(Err(denial)),
         };
-        let mut outcome = pin!(outcome);
+        let mut outcome = pin!(accounts.clone().log_in(&ticket, source, attempt, login));
         let mut notices = interval(QUEUE_NOTICE);
         notices.set_missed_tick_behavior(tokio::time::MissedTickBehavior::Delay);
         loop {
             // The wait is the gateway's doing, so it is not held against the client.
-            self.wire.set_deadline(Instant::now() + self.limits.idle(), "send anything");
+            self.wire.set_deadline(Instant::now() + self.limits.idle, "send anything");
             tokio::select! {
                 biased;
                 outcome = &mut outcome => return Ok(outcome),
@@ -157,35 +154,35 @@ impl Connection<'_> {
     /// Returns when the player has logged out.
     async fn play(
         &mut self,
-        arrival: Box<(Arrival, Introduction)>,
+        arrival: Box<(Arrival, LoginTrace)>,
         token: &str,
     ) -> Result<(), Hangup> {
-        let id = self.pass.connection;
+        let id = self.permit.connection;
         let mut input = Input::Join(id, arrival, self.wire.outbox());
         loop {
-            self.realm.hub.send(input).await.map_err(|_| Closing::Restarting)?;
+            self.world.driver.send(input).await.map_err(|_| Closing::Restarting)?;
             input = loop {
-                self.wire.set_deadline(Instant::now() + self.limits.idle(), "send anything");
+                self.wire.set_deadline(Instant::now() + self.limits.idle, "send anything");
                 match self.wire.next().await? {
-                    Heard::Request(Request::Command(command)) => {
+                    Incoming::Request(Request::Command(command)) => {
                         if let Some(Action::Step(way) | Action::Turn(way)) = command.action {
                             Direction::try_from(way).or(Err(Closing::Malformed("no direction")))?;
                         }
-                        break Input::Command(id, command, Instant::now());
+                        break Input::Command(id, command, clock::now());
                     }
-                    Heard::Request(Request::Ping(ping)) => self.wire.send(Reply::Pong(ping)),
-                    Heard::Request(Request::Logout(logout)) => {
-                        if logout.forget && !Box::pin(self.realm.accounts.revoke(token)).await {
+                    Incoming::Request(Request::Ping(ping)) => self.wire.send(Reply::Pong(ping)),
+                    Incoming::Request(Request::Logout(logout)) => {
+                        if logout.forget && !Box::pin(self.world.accounts.revoke(token)).await {
                             return Err(Closing::Unavailable.into());
                         }
                         break Input::Logout(id);
                     }
-                    Heard::Request(_) => {
+                    Incoming::Request(_) => {
                         return Err(Closing::Malformed("a login while logged in").into());
                     }
-                    Heard::CaughtUp => break Input::CaughtUp(id),
-                    Heard::Ended(End::LoggedOut) => return Ok(()),
-                    Heard::Ended(End::Closed(why)) => return Err(Hangup::Told(why)),
+                    Incoming::CaughtUp => break Input::CaughtUp(id),
+                    Incoming::Ended(End::LoggedOut) => return Ok(()),
+                    Incoming::Ended(End::Closed(why)) => return Err(Hangup::Told(why)),
                 }
             };
         }
@@ -194,9 +191,16 @@ impl Connection<'_> {
     /// Safe to cancel.
     async fn next_request(&mut self) -> Result<Request, Hangup> {
         loop {
-            if let Heard::Request(request) = self.wire.next().await? {
+            if let Incoming::Request(request) = self.wire.next().await? {
                 return Ok(request);
             }
         }
     }
+}
+
+/// Returns the outcome as a label.
+fn count_login(outcome: &str) -> &'static str {
+    let outcome = OUTCOMES.label(outcome);
+    metrics::LOGINS.record(&[outcome], 1.0);
+    outcome
 }

@@ -1,27 +1,30 @@
-//! The one task that owns the state machine.
+//! The one task that owns the state machine. It works in rounds: take inputs, send, write, wait.
 
 use std::{iter, sync::Arc, time::Duration};
 
 use pampa_feed::{Bus, BusEvent, Role};
-use pampa_proto::client::Command;
-use pampa_store::{Directory, Eviction};
-use pampa_telemetry::{Span, Vitals, metrics};
-use pampa_world::{EntityId, GatewayId, Layout};
+use pampa_proto::rpc::Rpc;
+use pampa_store::Eviction;
+use pampa_telemetry::{HealthReporter, Span, metrics};
+use pampa_world::Layout;
 use rustc_hash::FxHashMap;
 use tokio::{
-    sync::{mpsc, watch},
+    sync::mpsc,
     task::{unconstrained, yield_now},
-    time::{Instant, sleep_until},
+    time::sleep_until,
 };
 
 use super::{
-    Realm,
-    checkup::{Checkup, Findings},
-    doze,
-    link::{LinkEvent, LinkId, Links},
+    health::HealthCheck,
+    input::{Input, LinkEvent},
+    links::Links,
+    outbox::Outbox,
+    runtime,
+    world::ServedWorld,
 };
 use crate::{
-    Arrival, Closing, ConnectionId, GatewayStats, Introduction, ObservedGateway, connection::Outbox,
+    Closing, ConnectionId, TracedGateway,
+    clock::{self, START},
 };
 
 const STATS_INTERVAL: Duration = Duration::from_millis(500);
@@ -32,70 +35,47 @@ const INTAKE: usize = 4096;
 /// How often the other tasks may run before a round, while they still bring more.
 const GATHERINGS: usize = 8;
 
-pub(crate) enum Input {
-    Join(ConnectionId, Box<(Arrival, Introduction)>, Arc<Outbox>),
-    /// With when it was read.
-    Command(ConnectionId, Command, Instant),
-    Logout(ConnectionId),
-    CaughtUp(ConnectionId),
-    Close(ConnectionId),
-    Link(LinkId, LinkEvent),
-    Directory(Box<Directory>),
-    /// Why the last heartbeat could not be written, if it could not.
-    WriteFault(Option<String>),
-    Evict(Box<Eviction>),
-    /// The characters of which everything is traced.
-    Trace(Vec<EntityId>),
-}
-
-pub(super) struct Hub {
-    gateway: ObservedGateway,
-    vitals: Vitals,
-    checkup: Checkup,
-    /// The database has lost commits.
-    is_void: bool,
+pub(super) struct Driver {
+    world: Arc<ServedWorld>,
+    gateway: TracedGateway,
+    vitals: HealthReporter,
+    health: HealthCheck,
+    has_lost_commits: bool,
     bus: Bus,
     links: Links,
     inputs: mpsc::Receiver<Input>,
     outboxes: FxHashMap<ConnectionId, Arc<Outbox>>,
-    stats: watch::Sender<GatewayStats>,
     next_stats: Duration,
-    start: Instant,
 }
 
-impl Hub {
+impl Driver {
     pub fn new(
-        id: GatewayId,
+        world: Arc<ServedWorld>,
         layout: Arc<Layout>,
         bus: Bus,
-        links: Links,
+        rpc: Rpc,
         inputs: mpsc::Receiver<Input>,
-        stats: watch::Sender<GatewayStats>,
     ) -> Self {
-        let (outboxes, next_stats, start) = (FxHashMap::default(), Duration::ZERO, Instant::now());
-        let gateway = ObservedGateway::new(layout, start.into_std());
-        let vitals = Vitals::new("gateway", id.0);
-        crate::observed::announce_reasons();
+        announce_metrics();
         Self {
-            gateway,
-            vitals,
-            checkup: Checkup::new(id),
-            is_void: false,
+            gateway: TracedGateway::new(layout, START.into_std()),
+            vitals: HealthReporter::new("gateway", world.gateway.0),
+            health: HealthCheck::new(clock::now(), world.gateway),
+            has_lost_commits: false,
+            links: Links::new(rpc, &world),
+            world,
             bus,
-            links,
             inputs,
-            outboxes,
-            stats,
-            next_stats,
-            start,
+            outboxes: FxHashMap::default(),
+            next_stats: Duration::ZERO,
         }
     }
 
     /// Returns only if the database has lost commits. Safe to cancel.
-    pub async fn run(&mut self, realm: &Realm) {
-        let mut meant_to_wake = Duration::ZERO;
-        while !self.is_void {
-            let now = self.now();
+    pub async fn run(&mut self) {
+        let mut meant_to_wake = clock::now();
+        while !self.has_lost_commits {
+            let now = clock::now();
             self.take_in(now);
             if self.forward(now) {
                 // The shards work on these while this thread writes.
@@ -109,40 +89,41 @@ impl Hub {
             }
             if self.next_stats <= now {
                 self.next_stats = now + STATS_INTERVAL;
-                self.report(now, realm);
+                self.report(now);
             }
             if self.gateway.take_directory_wish() {
-                realm.directory_wanted.notify_one();
+                self.world.directory_is_stale.notify_one();
             }
-            meant_to_wake = self.wait(now, realm).await;
+            meant_to_wake = self.wait(now).await;
         }
     }
 
     /// Waits for the round after the one that `began`, and for something to do in it. Returns when
     /// that should have been.
-    async fn wait(&mut self, began: Duration, realm: &Realm) -> Duration {
+    async fn wait(&mut self, began: Duration) -> Duration {
         let round = self.gateway.next_round().max(began);
-        if round > began + TIMER_GRAIN && round > self.now() {
+        if round > began + TIMER_GRAIN && round > clock::now() {
             // A login is a chain of round trips to the database, each of which would wait a round.
-            doze::allow((!realm.accounts.is_busy()).then_some(self.start + round + TIMER_GRAIN));
-            sleep_until(self.start + round).await;
+            let may_sleep = !self.world.accounts.is_busy();
+            runtime::allow_sleep(may_sleep.then_some(*START + round + TIMER_GRAIN));
+            sleep_until(*START + round).await;
         }
         self.gather().await;
         let due = [self.gateway.next_flush(), self.gateway.next_timeout()];
         let due = due.into_iter().flatten().fold(self.next_stats, Duration::min);
-        if due > self.now() && self.inputs.is_empty() {
+        if due > clock::now() && self.inputs.is_empty() {
             tokio::select! {
                 biased;
-                (event, span) = self.bus.recv_traced() => self.handle_bus(self.now(), event, span),
-                Some(input) = self.inputs.recv() => self.handle(self.now(), input),
-                () = sleep_until(self.start + due) => {}
+                (event, span) = self.bus.recv_traced() => self.handle_bus(clock::now(), event, span),
+                Some(input) = self.inputs.recv() => self.handle(clock::now(), input),
+                () = sleep_until(*START + due) => {}
             }
-            return self.now();
+            return clock::now();
         }
         round
     }
 
-    /// Lets the tasks that read sockets go first, so that what came while dozing is in this round.
+    /// Lets the tasks that read sockets go first, so that what came while the thread slept is in this round.
     async fn gather(&self) {
         let waiting = || self.inputs.len() + self.bus.waiting();
         for _ in 0..GATHERINGS {
@@ -156,7 +137,7 @@ impl Hub {
 
     pub fn shut_down(&mut self) {
         self.inputs.close();
-        let now = self.now();
+        let now = clock::now();
         self.gateway.shut_down(now);
         self.flush(now);
     }
@@ -179,36 +160,40 @@ impl Hub {
     fn forward(&mut self, now: Duration) -> bool {
         self.bus.send_traced(iter::from_fn(|| self.gateway.poll_bus()));
         let mut sent = false;
-        for (shard, messages, traces) in self.gateway.take_batches(now) {
+        for (shard, batch) in self.gateway.take_batches(now) {
             sent = true;
-            if !self.links.send(shard, messages, traces) {
+            if !self.links.send(shard, batch) {
                 self.gateway.handle_link_down(now, shard);
             }
         }
         sent
     }
 
-    fn report(&mut self, now: Duration, realm: &Realm) {
+    fn report(&mut self, now: Duration) {
         let readings = &mut self.vitals.readings;
-        self.stats.send_replace(self.gateway.report(readings));
+        let stats = self.gateway.report(readings);
         self.bus.report("gateway", readings);
         readings.set(&metrics::QUEUE_DEPTH, &["gateway", "inputs"], self.inputs.len());
         readings.set(&metrics::QUEUE_DEPTH, &["gateway", "to_shards"], self.links.depth());
-        self.checkup.monitor.nats = self.bus.fault();
-        let Findings { health, readiness, sheds } = self.checkup.run(now);
-        realm.health.send_if_modified(|last| std::mem::replace(last, health) != *last);
-        if let Some(cause) = readiness.as_ref().err().filter(|_| sheds && !self.outboxes.is_empty())
-        {
+        self.health.monitor.nats = self.bus.fault();
+        let health = self.health.monitor.health(now);
+        let readiness = self.health.readiness(now, &health);
+        self.world.entry.send_if_modified(|entry| {
+            (entry.players, entry.resyncs) = (stats.players as u32, stats.replica.resyncs);
+            std::mem::replace(&mut entry.health, health) != entry.health
+        });
+        let sheds = self.health.sheds(now) && !self.outboxes.is_empty();
+        if sheds && let Err(cause) = &readiness {
             tracing::warn!(cause, "cannot do its job, and sends its players to another gateway");
             self.gateway.shut_down(now);
         }
         self.vitals.report(readiness.clone());
-        _ = realm.readiness.send_replace(readiness);
+        _ = self.world.readiness.send_replace(readiness);
     }
 
     fn handle_bus(&mut self, now: Duration, event: BusEvent, span: Span) {
         match event.prober() {
-            Some(shard) => self.checkup.monitor.handle_probe(now, shard),
+            Some(shard) => _ = self.health.monitor.handle_probe(now, shard),
             None => self.gateway.handle_bus(now, event, span),
         }
     }
@@ -221,7 +206,7 @@ impl Hub {
                 gateway.join(now, connection, arrival.0, arrival.1);
             }
             Input::Command(connection, command, read) => {
-                gateway.handle_command(now, connection, command, read.into_std());
+                gateway.handle_command_read_at(now, connection, command, read);
             }
             Input::Logout(connection) => gateway.handle_logout(now, connection),
             Input::CaughtUp(connection) => gateway.handle_caught_up(connection),
@@ -232,29 +217,25 @@ impl Hub {
             Input::Link(link, event) if self.links.note(link, &event) => match event {
                 LinkEvent::Up(_) => {
                     gateway.handle_link_up(now, link.shard);
-                    self.checkup.monitor.handle_stream(now, link.shard, true);
+                    self.health.monitor.handle_stream(now, link.shard, true);
                     self.next_stats = now;
                 }
                 LinkEvent::Down => {
                     gateway.handle_link_down(now, link.shard);
-                    self.checkup.monitor.handle_stream(now, link.shard, false);
+                    self.health.monitor.handle_stream(now, link.shard, false);
                 }
-                LinkEvent::Messages(batch) => {
-                    gateway.handle_shard_traces(batch.traces);
-                    for message in batch.messages {
-                        gateway.handle_shard(now, link.shard, message);
-                    }
-                }
+                LinkEvent::Batch(batch) => gateway.handle_batch(now, link.shard, batch),
             },
             Input::Link(..) => {}
-            Input::Directory(directory) => {
-                self.is_void |= !self.checkup.handle_directory(now, &directory);
+            Input::Directory(directory, interval) => {
+                self.has_lost_commits |= !self.health.handle_directory(now, &directory);
+                _ = interval.send(self.health.directory_interval(&directory));
                 self.bus.join(directory.cluster, Role::Gateway);
                 // In a copy of another cluster's database, the shards that are listed are that one's.
-                self.links.follow(&directory, |shard| self.checkup.monitor.has_lived(shard));
+                self.links.follow(&directory, |shard| self.health.monitor.has_lived(shard));
                 gateway.handle_directory(now, *directory);
             }
-            Input::WriteFault(fault) => self.checkup.write_fault = fault,
+            Input::WriteFault(fault) => self.health.write_fault = fault,
             Input::Trace(characters) => gateway.choose(characters),
             Input::Evict(eviction) => {
                 let Eviction { character, session, code, detail, .. } = *eviction;
@@ -264,24 +245,24 @@ impl Hub {
     }
 
     fn flush(&mut self, now: Duration) {
-        // All are put together first, as each system call leaves the processor's caches cold.
-        let (began, mut bytes) = (self.now(), Vec::new());
-        let mut writes = Vec::new();
-        self.gateway.flush(now, |output, spans| {
-            let Some(outbox) = self.outboxes.get(&output.connection) else { return };
-            let range = bytes.len()..bytes.len() + output.bytes.len();
-            bytes.extend_from_slice(output.bytes);
-            writes.push((output.connection, outbox, range, output.end, spans));
-        });
-        for (connection, outbox, range, end, spans) in writes {
-            if !outbox.push(&bytes[range], end, spans) {
-                self.gateway.handle_behind(connection);
+        let (began, mut buffer) = (clock::now(), Vec::new());
+        // Collected first, so that nothing but system calls comes between the system calls.
+        let writes = self.gateway.flush(now, &mut buffer);
+        let writes = writes.filter_map(|it| Some((self.outboxes.get(&it.0.connection)?, it)));
+        for (outbox, (output, spans)) in writes.collect::<Vec<_>>() {
+            if !outbox.push(output.bytes, output.end, spans) {
+                self.gateway.handle_behind(output.connection);
             }
         }
-        metrics::FLUSH_TIME.record(&[], self.now().saturating_sub(began).as_secs_f64());
+        metrics::FLUSH_TIME.record(&[], (clock::now() - began).as_secs_f64());
     }
+}
 
-    fn now(&self) -> Duration {
-        self.start.elapsed()
-    }
+/// Shows the labels that alerts ask about before they first happen.
+fn announce_metrics() {
+    metrics::QUEUE_DEPTH.record(&["gateway", "logins"], 0.0);
+    metrics::CONNECTIONS.record(&[], 0.0);
+    metrics::REFUSALS.announce(&["blocked", "occupied", "unavailable", "failed"]);
+    metrics::LOGINS.announce(&["done", "bad_credentials", "bad_token", "throttled", "unavailable"]);
+    metrics::DISCONNECTS.announce(&["gone", "slow", "flood", "timeout", "unavailable", "full"]);
 }

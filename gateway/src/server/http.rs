@@ -22,45 +22,47 @@ use hyper_util::{
     rt::{TokioIo, TokioTimer},
     service::TowerToHyperService,
 };
-use pampa_world::RegionId;
+use pampa_world::{Pace, RegionId};
 use tokio::time::{Instant, timeout, timeout_at};
 use tower_http::{services::ServeDir, set_header::SetResponseHeaderLayer};
 
-use self::forwarded::{Client, Forwarded};
-use super::{Pass, Realm, Shared};
-use crate::{
-    Closing, Settings,
-    connection::{self, Stream, websocket_stream},
-    rate::{Bucket, Rate},
+use super::{
+    connection::{self, websocket_stream},
+    outbox::Stream,
+    shared::Shared,
+    world::ServedWorld,
 };
+use crate::{Closing, Settings, admission::Permit, clock, rate, rate::Paces};
 
 /// A connection takes no new request after this long, and has as long again to finish its last.
 const LIFETIME: Duration = Duration::from_secs(60);
 /// Requests each second on one connection.
 const REQUEST_RATE: u32 = 100;
+/// A proxy's client may ask for as much as it could on the connections that a browser opens by itself.
+const FORWARDED_RATE: u32 = 6 * REQUEST_RATE;
 const HEAD_LIMIT: usize = 16 << 10;
 /// How long a request for the world waits for the gateway to have one.
-const REALM_WAIT: Duration = Duration::from_secs(5);
+const WORLD_WAIT: Duration = Duration::from_secs(5);
 /// For the client that ships. What a studio's own needs is not known.
 const POLICY: &str = "default-src 'self'; img-src 'self' data: blob:; frame-ancestors 'none'";
 const FOR_EVER: &str = "public, max-age=31536000, immutable";
 
 #[derive(rust_embed::Embed)]
-#[folder = "../web/static"]
+#[folder = "../clients/web/static"]
 struct BrowserClient;
 
-#[derive(Clone)]
 pub(super) struct Site {
     open: Router,
     /// For plain HTTP on a port that speaks TLS.
     insecure: Router,
     refused: Router,
-    forwarded: Arc<Forwarded>,
-    handshake: Duration,
+    shared: Arc<Shared>,
+    /// One connection of a proxy carries many clients, and one client comes on many connections.
+    forwarded_requests: Mutex<Paces<IpAddr>>,
 }
 
 impl Site {
-    pub fn new(shared: &Arc<Shared>) -> Self {
+    pub fn new(shared: &Arc<Shared>) -> Arc<Self> {
         let or_else = |name, value| {
             SetResponseHeaderLayer::if_not_present(name, HeaderValue::from_static(value))
         };
@@ -80,47 +82,35 @@ impl Site {
             .layer(or_else(header::CACHE_CONTROL, "no-cache"))
             .layer(or_else(header::X_CONTENT_TYPE_OPTIONS, "nosniff"));
         let insecure = Router::new().route("/health", get(health)).fallback(to_https);
-        Self {
+        Arc::new(Self {
             open: open.with_state(shared.clone()),
             insecure: insecure.with_state(shared.clone()),
             refused: Router::new().fallback(refuse),
-            forwarded: Arc::new(Forwarded::new(shared.clone())),
-            handshake: shared.settings.limits.handshake(),
-        }
+            shared: shared.clone(),
+            forwarded_requests: Mutex::new(Paces::new(rate::per_second(FORWARDED_RATE))),
+        })
     }
 
-    /// `proxy` is the peer's address if its `X-Forwarded-For` counts.
-    pub async fn serve(
-        self,
-        stream: Box<dyn Stream>,
-        pass: Pass,
-        lacks_tls: bool,
-        proxy: Option<IpAddr>,
-    ) {
-        let (router, retire_at) = match (&pass.refusal, lacks_tls) {
-            (Some(_), _) => (self.refused.clone(), None),
-            (None, true) => (self.insecure, None),
-            (None, false) => (self.open, Some(Instant::now() + LIFETIME)),
+    pub async fn serve(&self, stream: Box<dyn Stream>, permit: Permit, lacks_tls: bool) {
+        let (router, retire_at) = match (&permit.refusal, lacks_tls) {
+            (Some(_), _) => (&self.refused, None),
+            (None, true) => (&self.insecure, None),
+            (None, false) => (&self.open, Some(Instant::now() + LIFETIME)),
         };
-        let [router, refused] = [router, self.refused].map(TowerToHyperService::new);
-        let requests = Mutex::new(Bucket::new(Rate::per_second(REQUEST_RATE), Instant::now()));
-        let (pass, forwarded) = (Arc::new(pass), self.forwarded);
-        let deadline = retire_at.unwrap_or(pass.deadline);
+        let (requests, rate) = (Mutex::new(Pace::default()), rate::per_second(REQUEST_RATE));
+        let (deadline, permit) = (retire_at.unwrap_or(permit.deadline), Arc::new(permit));
         let service = hyper::service::service_fn(move |mut request: hyper::Request<_>| {
-            request.extensions_mut().insert(pass.clone());
-            let allowed = match proxy.map(|proxy| forwarded.admit(proxy, request.headers())) {
-                None => requests.lock().is_ok_and(|mut bucket| bucket.take(Instant::now(), 1)),
-                Some(None) => false,
-                Some(Some(client)) => {
-                    request.extensions_mut().insert(client);
-                    true
-                }
+            request.extensions_mut().insert(permit.clone());
+            let allowed = match permit.proxy {
+                None => requests.lock().is_ok_and(|mut pace| pace.try_take(rate, clock::now(), 1)),
+                Some(proxy) => self.allows_forwarded(proxy, request.headers()),
             };
-            if allowed { &router } else { &refused }.call(request)
+            let router = if allowed { router } else { &self.refused };
+            TowerToHyperService::new(router.clone()).call(request)
         });
         let connection = http1::Builder::new()
             .timer(TokioTimer::new())
-            .header_read_timeout(self.handshake)
+            .header_read_timeout(self.shared.settings.limits.handshake)
             .max_buf_size(HEAD_LIMIT)
             .keep_alive(retire_at.is_some())
             .serve_connection(TokioIo::new(stream), service)
@@ -131,12 +121,18 @@ impl Site {
             _ = timeout(LIFETIME, connection).await;
         }
     }
+
+    fn allows_forwarded(&self, proxy: IpAddr, headers: &HeaderMap) -> bool {
+        let client = forwarded::client(proxy, headers, &self.shared.settings.proxy_from);
+        let (source, requests) = (self.shared.admission.source(client), &self.forwarded_requests);
+        source.unlimited
+            || requests.lock().is_ok_and(|mut paces| paces.try_take(clock::now(), source.network))
+    }
 }
 
 async fn websocket(
     State(shared): State<Arc<Shared>>,
-    Extension(pass): Extension<Arc<Pass>>,
-    client: Option<Extension<Client>>,
+    Extension(mut permit): Extension<Arc<Permit>>,
     headers: HeaderMap,
     upgrade: WebSocketUpgrade,
 ) -> Response {
@@ -144,11 +140,16 @@ async fn websocket(
         let why = "Pages of this origin may not connect: see --allow-origin.";
         return (StatusCode::FORBIDDEN, why).into_response();
     }
-    let Some(pass) = client.map_or(Some(pass), |Extension(client)| client.connect(&shared)) else {
-        return StatusCode::SERVICE_UNAVAILABLE.into_response();
-    };
-    if pass.refusal.is_some() {
-        return refuse(Extension(pass)).await.into_response();
+    // From now on the connection is one client's alone, and counts as theirs.
+    if let Some(proxy) = permit.proxy {
+        let client = forwarded::client(proxy, &headers, &shared.settings.proxy_from);
+        let Some(own) = shared.admission.admit(client, false) else {
+            return StatusCode::SERVICE_UNAVAILABLE.into_response();
+        };
+        permit = Arc::new(own);
+    }
+    if permit.refusal.is_some() {
+        return refuse(Extension(permit)).await.into_response();
     }
     // A message may hold several frames, but more than this would be a flood anyway.
     let largest = shared.settings.limits.frame_bytes as usize * 4;
@@ -161,8 +162,8 @@ async fn websocket(
         .on_upgrade(async move |socket| {
             let limits = &shared.settings.limits;
             let (stream, deadline) =
-                (websocket_stream(socket, limits), Instant::now() + limits.handshake());
-            shared.connections.spawn(connection::serve(stream, pass, deadline, shared.clone()));
+                (websocket_stream(socket, limits), Instant::now() + limits.handshake);
+            shared.connections.spawn(connection::serve(stream, permit, deadline, shared.clone()));
         })
 }
 
@@ -186,8 +187,8 @@ fn host(headers: &HeaderMap) -> Option<Authority> {
     headers.get(header::HOST)?.to_str().ok()?.parse().ok()
 }
 
-async fn realm(shared: &Shared) -> Result<Arc<Realm>, StatusCode> {
-    shared.realm(Instant::now() + REALM_WAIT).await.ok_or(StatusCode::SERVICE_UNAVAILABLE)
+async fn world(shared: &Shared) -> Result<Arc<ServedWorld>, StatusCode> {
+    shared.world(Instant::now() + WORLD_WAIT).await.ok_or(StatusCode::SERVICE_UNAVAILABLE)
 }
 
 async fn world_file(
@@ -195,8 +196,8 @@ async fn world_file(
     Path(path): Path<String>,
     headers: HeaderMap,
 ) -> Result<Response, StatusCode> {
-    let realm = realm(&shared).await?;
-    let file = realm.files.get(&path).ok_or(StatusCode::NOT_FOUND)?;
+    let world = world(&shared).await?;
+    let file = world.files.get(&path).ok_or(StatusCode::NOT_FOUND)?;
     let version = &file.tag();
     let caching = file.immutable.then_some([(header::CACHE_CONTROL, FOR_EVER)]);
     let encoding = file.encoding.as_deref().map(|encoding| [(header::CONTENT_ENCODING, encoding)]);
@@ -205,8 +206,8 @@ async fn world_file(
 }
 
 async fn owners(State(shared): State<Arc<Shared>>) -> Result<Json<Vec<u64>>, StatusCode> {
-    let realm = realm(&shared).await?;
-    let directory = realm.directory.borrow();
+    let world = world(&shared).await?;
+    let directory = world.directory.borrow();
     let owner = |region| directory.owner(RegionId(region)).unwrap_or_default().0;
     Ok(Json((0..directory.regions.len() as u32).map(owner).collect()))
 }
@@ -230,7 +231,7 @@ fn tagged(request: &HeaderMap, version: &str, content_type: &str, body: Bytes) -
 
 /// Anyone may ask, so the cause is left to the admin port's `/readyz`.
 async fn health(State(shared): State<Arc<Shared>>) -> (StatusCode, &'static str) {
-    match shared.realm.borrow().as_ref().is_some_and(|realm| realm.readiness.borrow().is_ok()) {
+    match shared.world.borrow().as_ref().is_some_and(|world| world.readiness.borrow().is_ok()) {
         true => (StatusCode::OK, "taking players\n"),
         false => (StatusCode::SERVICE_UNAVAILABLE, "not taking players\n"),
     }
@@ -241,8 +242,8 @@ async fn to_https(headers: HeaderMap) -> Result<Redirect, StatusCode> {
     Ok(Redirect::temporary(&format!("https://{host}/")))
 }
 
-async fn refuse(Extension(pass): Extension<Arc<Pass>>) -> (StatusCode, String) {
-    match &pass.refusal {
+async fn refuse(Extension(permit): Extension<Arc<Permit>>) -> (StatusCode, String) {
+    match &permit.refusal {
         Some(why @ Closing::Crowded) => (StatusCode::TOO_MANY_REQUESTS, why.to_string()),
         Some(why) => (StatusCode::SERVICE_UNAVAILABLE, why.to_string()),
         None => (StatusCode::TOO_MANY_REQUESTS, Closing::Flood("requests").to_string()),

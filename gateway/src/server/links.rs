@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, time::Duration};
 use futures::{StreamExt, stream};
 use pampa_proto::{
     rpc::Rpc,
-    shard::{GatewayBatch, Open, ShardBatch, ToShard, Trace},
+    shard::{GatewayBatch, Open, ToShard},
 };
 use pampa_store::Directory;
 use pampa_telemetry::{Span, key};
@@ -15,7 +15,8 @@ use tokio::{sync::mpsc, time::sleep};
 use tokio_stream::wrappers::ReceiverStream;
 use tokio_util::task::AbortOnDropHandle;
 
-use super::{Complaint, Input};
+use super::input::{Input, LinkEvent, LinkId};
+use crate::{last_error::LastError, server::world::ServedWorld};
 
 /// Batches that may wait for a shard. Beyond it the stream is broken off and made anew.
 const QUEUE_LIMIT: usize = 1024;
@@ -26,7 +27,7 @@ const RETRY: Duration = Duration::from_millis(200);
 pub(super) struct Links {
     rpc: Rpc,
     open: Open,
-    hub: mpsc::Sender<Input>,
+    driver: mpsc::Sender<Input>,
     links: BTreeMap<ShardId, Link>,
     started: u64,
 }
@@ -37,22 +38,12 @@ struct Link {
     _task: AbortOnDropHandle<()>,
 }
 
-/// Tells a link's events from those that an earlier link to the shard left in the hub's queue.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) struct LinkId {
-    pub shard: ShardId,
-    number: u64,
-}
-
-pub(crate) enum LinkEvent {
-    Up(mpsc::Sender<GatewayBatch>),
-    Messages(ShardBatch),
-    Down,
-}
-
 impl Links {
-    pub fn new(rpc: Rpc, open: Open, hub: mpsc::Sender<Input>) -> Self {
-        Self { rpc, open, hub, links: BTreeMap::new(), started: 0 }
+    pub fn new(rpc: Rpc, world: &ServedWorld) -> Self {
+        let (version, caller) = (pampa_proto::CLUSTER_VERSION, world.gateway.0);
+        let world_version = world.welcome.world_version.clone();
+        let open = Open { version, world_version, caller, ..Open::default() };
+        Self { rpc, open, driver: world.driver.clone(), links: BTreeMap::new(), started: 0 }
     }
 
     pub fn follow(&mut self, directory: &Directory, has_lived: impl Fn(ShardId) -> bool) {
@@ -62,8 +53,8 @@ impl Links {
                 self.started += 1;
                 let id = LinkId { shard, number: self.started };
                 let open = Open { shard: shard.0, cluster: directory.cluster, ..self.open.clone() };
-                let task =
-                    keep(id, self.rpc.clone(), entry.address.clone(), open, self.hub.clone());
+                let (rpc, driver) = (self.rpc.clone(), self.driver.clone());
+                let task = keep_open(id, rpc, entry.address.clone(), open, driver);
                 Link { id, sender: None, _task: AbortOnDropHandle::new(tokio::spawn(task)) }
             });
         }
@@ -76,7 +67,7 @@ impl Links {
         match event {
             LinkEvent::Up(sender) => link.sender = Some(sender.clone()),
             LinkEvent::Down => link.sender = None,
-            LinkEvent::Messages(_) => {}
+            LinkEvent::Batch(_) => {}
         }
         true
     }
@@ -88,36 +79,30 @@ impl Links {
     }
 
     /// False if the shard takes no more. Its link is then dropped, until the next directory.
-    pub fn send(
-        &mut self,
-        shard: ShardId,
-        mut messages: Vec<ToShard>,
-        mut traces: Vec<Trace>,
-    ) -> bool {
-        while !messages.is_empty() {
+    pub fn send(&mut self, shard: ShardId, mut batch: GatewayBatch) -> bool {
+        while !batch.messages.is_empty() {
             let mut bytes = 0;
             let fits = |message: &&ToShard| {
                 let had_room = bytes < BATCH_BYTES;
                 bytes += message.encoded_len();
                 had_room
             };
-            let rest = messages.split_off(messages.iter().take_while(fits).count());
-            let batch = GatewayBatch { open: None, messages, traces: std::mem::take(&mut traces) };
+            let rest = batch.messages.split_off(batch.messages.iter().take_while(fits).count());
             let sender = self.links.get(&shard).and_then(|link| link.sender.as_ref());
             if sender.is_none_or(|sender| sender.try_send(batch).is_err()) {
                 self.links.remove(&shard);
                 return false;
             }
-            messages = rest;
+            batch = GatewayBatch { messages: rest, ..GatewayBatch::default() };
         }
         true
     }
 }
 
-async fn keep(id: LinkId, rpc: Rpc, address: String, open: Open, hub: mpsc::Sender<Input>) {
-    let mut complaint = Complaint::default();
+async fn keep_open(id: LinkId, rpc: Rpc, address: String, open: Open, driver: mpsc::Sender<Input>) {
+    let mut last_error = LastError::default();
     loop {
-        let tell = |event| hub.send(Input::Link(id, event));
+        let report = |event| driver.send(Input::Link(id, event));
         let carry = async {
             let mut client = rpc.connect(&address).await.map_err(|error| error.to_string())?;
             let (sender, batches) = mpsc::channel(QUEUE_LIMIT);
@@ -129,17 +114,17 @@ async fn keep(id: LinkId, rpc: Rpc, address: String, open: Open, hub: mpsc::Send
             let text = |status: tonic::Status| status.message().to_owned();
             let mut replies =
                 span.answered(client.play(requests).await).map_err(text)?.into_inner();
-            complaint.clear();
+            last_error.clear();
             tracing::info!(shard = %id.shard, "linked to a shard");
-            _ = tell(LinkEvent::Up(sender)).await;
+            _ = report(LinkEvent::Up(sender)).await;
             while let Some(batch) = replies.message().await.map_err(text)? {
-                _ = tell(LinkEvent::Messages(batch)).await;
+                _ = report(LinkEvent::Batch(batch)).await;
             }
             Ok::<_, String>("it ended the stream".to_owned())
         };
         let (Ok(cause) | Err(cause)) = carry.await;
-        _ = tell(LinkEvent::Down).await;
-        if complaint.is_new(&cause) {
+        _ = report(LinkEvent::Down).await;
+        if last_error.is_new(&cause) {
             tracing::warn!(shard = %id.shard, address, cause, "waiting for a shard");
         }
         sleep(RETRY).await;

@@ -8,10 +8,12 @@ use std::{
 };
 
 use pampa_telemetry::Span;
-use tokio::{io::AsyncWrite, time::Instant};
+use tokio::{
+    io::{AsyncRead, AsyncWrite},
+    time::Instant,
+};
 
-use super::Stream;
-use crate::End;
+use crate::login::End;
 
 /// Bytes that may wait behind the write in progress. That write is not counted, so that the burst
 /// of a crowded view is not taken for slowness.
@@ -19,15 +21,18 @@ const BACKLOG_LIMIT: usize = 64 << 10;
 /// TLS and WebSocket keep a buffer as large as the largest write.
 const WRITE_SIZE: usize = 16 << 10;
 
-/// The hub writes through it without waiting. What the stream does not take at once is left to the
-/// connection's task, which most writes therefore never wake.
-pub(crate) struct Outbox(Mutex<Mail>);
+pub(crate) trait Stream: AsyncRead + AsyncWrite + Send + Unpin {}
+impl<T: AsyncRead + AsyncWrite + Send + Unpin> Stream for T {}
 
-pub(super) struct Mail {
+/// The driver writes through it without waiting. What the stream does not take at once is left to the
+/// connection's task, which most writes therefore never wake.
+pub(crate) struct Outbox(Mutex<State>);
+
+pub(crate) struct State {
     pub stream: Box<dyn Stream>,
     pub bytes: Vec<u8>,
     pub end: Option<End>,
-    /// The hub has stopped sending, and must be told when all is written.
+    /// The driver has stopped sending, and must be told when all is written.
     pub behind: bool,
     /// Present while the stream takes nothing.
     pub stalled_since: Option<Instant>,
@@ -47,37 +52,37 @@ struct Writing {
 }
 
 impl Outbox {
-    pub(super) fn new(stream: Box<dyn Stream>) -> Self {
+    pub fn new(stream: Box<dyn Stream>) -> Self {
         let (bytes, end, behind, stalled_since, spans, writing, flushed, waker) = <_>::default();
-        let mail =
-            Mail { stream, bytes, end, behind, stalled_since, spans, writing, flushed, waker };
-        Self(Mutex::new(mail))
+        let state =
+            State { stream, bytes, end, behind, stalled_since, spans, writing, flushed, waker };
+        Self(Mutex::new(state))
     }
 
     /// Returns false if the client has fallen behind with this.
     pub fn push(&self, mut bytes: &[u8], end: Option<End>, spans: Vec<Span>) -> bool {
-        let mut mail = self.lock();
-        if mail.flushed && mail.bytes.is_empty() && end.is_none() && mail.write_now(&mut bytes) {
+        let mut state = self.lock();
+        if state.flushed && state.bytes.is_empty() && end.is_none() && state.write_now(&mut bytes) {
             return true;
         }
-        let keeps_up = !mail.is_over_limit();
-        mail.behind |= !keeps_up;
-        mail.flushed = false;
-        mail.bytes.extend_from_slice(bytes);
-        mail.spans.extend(spans);
-        mail.end = end.or(mem::take(&mut mail.end));
-        if let Some(waker) = &mail.waker {
+        let keeps_up = !state.is_over_limit();
+        state.behind |= !keeps_up;
+        state.flushed = false;
+        state.bytes.extend_from_slice(bytes);
+        state.spans.extend(spans);
+        state.end = end.or(mem::take(&mut state.end));
+        if let Some(waker) = &state.waker {
             waker.wake_by_ref();
         }
         keeps_up
     }
 
-    pub(super) fn lock(&self) -> MutexGuard<'_, Mail> {
+    pub fn lock(&self) -> MutexGuard<'_, State> {
         self.0.lock().expect("nothing panics while it holds an outbox")
     }
 }
 
-impl Mail {
+impl State {
     pub fn is_over_limit(&self) -> bool {
         self.bytes.len() > BACKLOG_LIMIT
     }

@@ -16,15 +16,15 @@ thread_local! {
 /// Waking a thread costs more than handling the command that woke it. So under load this one, once
 /// it has nothing to do, leaves its sockets alone until the next round.
 pub fn runtime() -> io::Result<Runtime> {
-    let doze = || {
+    let sleep = || {
         if let Some(until) = UNTIL.take() {
             thread::sleep(until - Instant::now());
         }
     };
-    Builder::new_current_thread().enable_all().on_thread_park(doze).build()
+    Builder::new_current_thread().enable_all().on_thread_park(sleep).build()
 }
 
 /// Holds for the next time that this thread has nothing to do.
-pub(super) fn allow(until: Option<Instant>) {
+pub(super) fn allow_sleep(until: Option<Instant>) {
     UNTIL.set(until);
 }

@@ -19,8 +19,7 @@ use tokio_rustls::{
     server::TlsStream,
 };
 
-use super::Complaint;
-use crate::TlsMode;
+use crate::{TlsMode, last_error::LastError};
 
 const RELOAD_INTERVAL: Duration = Duration::from_secs(1);
 
@@ -80,15 +79,15 @@ impl Tls {
 
     /// Files that are half written, or do not match yet, leave the last good certificate in use.
     pub async fn follow_files(self) {
-        let mut complaint = Complaint::default();
+        let mut last_error = LastError::default();
         while self.files.is_some() {
             sleep(RELOAD_INTERVAL).await;
             let tls = self.clone();
             match spawn_blocking(move || tls.reload()).await {
-                Ok(Err(cause)) if complaint.is_new(&cause.to_string()) => {
+                Ok(Err(cause)) if last_error.is_new(&cause) => {
                     tracing::warn!(%cause, "keeping the last good certificate");
                 }
-                Ok(Ok(())) => _ = complaint.clear(),
+                Ok(Ok(())) => _ = last_error.clear(),
                 _ => {}
             }
         }

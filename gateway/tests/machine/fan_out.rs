@@ -137,7 +137,7 @@ fn a_crowd_gets_one_write_each_and_about_three_bytes_a_move() {
     crowd.clone().for_each(|id| rig.arrive(id, tile(22 + id as i32 % 15, 23 + id as i32 % 17)));
     rig.enter(1, tile(150, 150));
     crowd.clone().for_each(|id| rig.step(id, East));
-    rig.now += rig.gateway.stats().flush_interval;
+    rig.now += rig.gateway.stats().write_interval;
     rig.settle();
     for id in crowd {
         let moves = rig.events(id).iter().filter(|e| matches!(e, Event::Moved { .. })).count();

@@ -55,15 +55,15 @@ fn happening() -> impl Strategy<Value = Happening> {
 }
 
 fn apply(rig: &mut Rig, happening: Happening) {
-    let exists = |id| rig.truth.records.contains_key(&EntityId(id));
+    let exists = |id| rig.truth.entities.contains_key(&EntityId(id));
     let feeds = Vec::from_iter(rig.truth.in_flight.keys().copied());
     match happening {
         Happening::Put(id, tile) if exists(id) => rig.put(id, tile, DIRECTIONS[0]),
         Happening::Put(id, tile) if id <= PLAYERS => rig.arrive(id, tile),
         Happening::Put(id, tile) => rig.truth.spawn(id, Kind::Creature, tile),
         Happening::Step(id, way) if exists(id) => rig.step(id, DIRECTIONS[way]),
-        Happening::Change(id, amount) if exists(id) => rig.truth.change(id, |record| {
-            (record.amount, record.state) = (amount, vec![7; amount as usize * 100].into());
+        Happening::Change(id, amount) if exists(id) => rig.truth.change(id, |info| {
+            (info.amount, info.state) = (amount, vec![7; amount as usize * 100].into());
         }),
         Happening::Say(id) if exists(id) => rig.truth.say(id, "hello"),
         Happening::Remove(id) if exists(id) => {
@@ -97,7 +97,7 @@ proptest! {
     #[test]
     fn views_are_well_formed_throughout_and_true_in_the_end(
         story in vec(happening(), 50..300),
-        // With the last, a log holds many flushes before its turn comes.
+        // With the last, a log holds many flushes before its slot comes.
         interval in select([0, 90, 900].map(Duration::from_millis).to_vec()),
     ) {
         let mut rig = Rig::new();
@@ -108,9 +108,9 @@ proptest! {
 
         let geometry = rig.layout.geometry();
         for (&id, seat) in &rig.seats {
-            let own = &rig.truth.records[&EntityId(id)];
+            let own = &rig.truth.entities[&EntityId(id)];
             let centre = geometry.subregion_cell(own.tile);
-            let expected: BTreeMap<_, _> = (rig.truth.records.values())
+            let expected: BTreeMap<_, _> = (rig.truth.entities.values())
                 .filter(|other| other.id != own.id && centre.touches(geometry.subregion_cell(other.tile)))
                 .map(|r| (r.id, (r.kind, r.tile, r.heading, r.amount, &r.state)))
                 .collect();

@@ -101,9 +101,9 @@ impl Rig {
 
     /// What a shard would now say of a character.
     pub fn own(&self, id: u64) -> Own {
-        let record = &self.truth.records[&EntityId(id)];
-        let (tile, heading) = (Some(record.tile.into()), record.heading.into());
-        Own { counter: record.version.counter, tile, heading, ..Own::default() }
+        let info = &self.truth.entities[&EntityId(id)];
+        let (tile, heading) = (Some(info.tile.into()), info.heading.into());
+        Own { counter: info.version.counter, tile, heading, ..Own::default() }
     }
 
     pub fn tell(&mut self, from: ShardId, entity: u64, message: to_gateway::Message) {
@@ -113,12 +113,12 @@ impl Rig {
 
     /// Moves an entity, and tells its player if it has one.
     pub fn put(&mut self, id: u64, tile: Tile, heading: Direction) {
-        self.truth.change(id, |record| (record.tile, record.heading) = (tile, heading));
+        self.truth.change(id, |info| (info.tile, info.heading) = (tile, heading));
         self.tell(A, id, to_gateway::Message::Own(self.own(id)));
     }
 
     pub fn step(&mut self, id: u64, direction: Direction) {
-        self.put(id, self.truth.records[&EntityId(id)].tile.toward(direction), direction);
+        self.put(id, self.truth.entities[&EntityId(id)].tile.toward(direction), direction);
     }
 
     pub fn command(&mut self, id: u64) {

@@ -14,7 +14,7 @@ fn walkers(count: u64) -> Rig {
 }
 
 fn interval(rig: &Rig) -> u128 {
-    rig.gateway.stats().flush_interval.as_millis()
+    rig.gateway.stats().write_interval.as_millis()
 }
 
 #[test]
@@ -78,7 +78,7 @@ fn under_load_shards_get_a_full_batch_in_the_second_round_and_a_thin_one_in_the_
 }
 
 #[test]
-fn news_waits_for_the_last_turn_of_its_interval() {
+fn a_change_waits_for_the_last_slot_of_its_interval() {
     let mut rig = Rig::new();
     rig.truth.spawn(100, Kind::Creature, tile(30, 30));
     rig.enter(1, tile(31, 31));

@@ -32,7 +32,7 @@ fn say(rig: &mut Rig, from: ShardId, own: impl FnOnce(&Rig) -> Own) {
 }
 
 fn elsewhere(to: u64) -> Message {
-    Message::Elsewhere(Elsewhere { shard: to, inherits: false })
+    Message::Elsewhere(Elsewhere { shard: to, has_region: false })
 }
 
 fn waiting(waiting: bool) -> Event {
@@ -119,9 +119,9 @@ fn a_redirect_is_followed_at_once_and_one_to_nowhere_after_a_pause() {
 }
 
 #[test]
-fn an_heir_is_left_to_greet_and_asked_only_if_it_does_not() {
+fn a_new_owner_is_left_to_greet_and_asked_only_if_it_does_not() {
     let mut rig = playing(1);
-    rig.tell(A, 1, Message::Elsewhere(Elsewhere { shard: B.0, inherits: true }));
+    rig.tell(A, 1, Message::Elsewhere(Elsewhere { shard: B.0, has_region: true }));
     rig.list(&[A, B], B);
     rig.wait(490);
     assert_eq!(rig.sent(), NOTHING);
@@ -182,10 +182,10 @@ fn a_player_whose_shard_dies_is_told_to_wait_and_plays_on() {
     assert_eq!(rig.events(1), [waiting(true)]);
     assert_eq!(rig.sent(), NOTHING);
 
-    let heir = ShardId(3);
-    rig.list(&[A, heir], heir);
-    rig.gateway.handle_link_up(rig.now, heir);
-    say(&mut rig, heir, |rig| greeting(rig, 2, 1));
+    let new_owner = ShardId(3);
+    rig.list(&[A, new_owner], new_owner);
+    rig.gateway.handle_link_up(rig.now, new_owner);
+    say(&mut rig, new_owner, |rig| greeting(rig, 2, 1));
     assert_eq!(rig.sent(), ["3 attach after 1", "3 commands [2, 3]"]);
     assert_eq!(rig.events(1), [waiting(false)]);
     rig.gateway.handle_link_up(rig.now, A);
@@ -279,7 +279,7 @@ fn commands_with_a_gap_or_beyond_the_window_close_the_connection() {
 }
 
 #[test]
-fn events_from_the_next_shard_wait_for_the_last_ones_farewell_but_not_for_ever() {
+fn events_from_the_next_shard_wait_for_the_last_ones_redirect_but_not_for_ever() {
     let told =
         |texts: &[&'static str]| Vec::from_iter(texts.iter().map(|&it| Event::Game(it.into())));
     let mut rig = playing(0);

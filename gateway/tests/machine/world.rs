@@ -5,13 +5,13 @@ use std::{
     sync::Arc,
 };
 
-use pampa_feed::Record;
 use pampa_proto::feed::{self, Batch, Event, SnapshotPart, Tombstone, change::Change};
+use pampa_world::EntityInfo;
 use pampa_world::{EntityId, Kind, Layout, SubregionId, Tile};
 
 pub struct Truth {
     layout: Arc<Layout>,
-    pub records: BTreeMap<EntityId, Record>,
+    pub entities: BTreeMap<EntityId, EntityInfo>,
     /// Batches that are published and not yet delivered.
     pub in_flight: BTreeMap<SubregionId, VecDeque<Batch>>,
     sequences: BTreeMap<SubregionId, u64>,
@@ -20,34 +20,34 @@ pub struct Truth {
 
 impl Truth {
     pub fn new(layout: Arc<Layout>) -> Self {
-        let (records, in_flight, sequences) = Default::default();
-        Self { layout, records, in_flight, sequences, counter: 0 }
+        let (entities, in_flight, sequences) = Default::default();
+        Self { layout, entities, in_flight, sequences, counter: 0 }
     }
 
     pub fn spawn(&mut self, id: u64, kind: Kind, tile: Tile) {
         let id = EntityId(id);
-        self.records.insert(id, Record { id, kind, tile, ..Record::default() });
+        self.entities.insert(id, EntityInfo { id, kind, tile, ..EntityInfo::default() });
         self.change(id.0, |_| {});
     }
 
-    pub fn change(&mut self, id: u64, change: impl FnOnce(&mut Record)) {
+    pub fn change(&mut self, id: u64, change: impl FnOnce(&mut EntityInfo)) {
         let from = self.place(id);
-        let record = self.records.get_mut(&EntityId(id)).unwrap();
-        change(record);
+        let info = self.entities.get_mut(&EntityId(id)).unwrap();
+        change(info);
         self.counter += 1;
-        record.version.counter = self.counter;
-        let (record, to) = (feed::Record::from(&*record), self.place(id));
+        info.version.counter = self.counter;
+        let (info, to) = (feed::EntityInfo::from(&*info), self.place(id));
         if from != to {
-            self.publish(from, Change::Departed(record.clone()));
+            self.publish(from, Change::Departed(info.clone()));
         }
-        self.publish(to, Change::Put(record));
+        self.publish(to, Change::Put(info));
     }
 
     pub fn remove(&mut self, id: u64) {
         self.counter += 1;
         let tombstone = Tombstone { id, incarnation: 0, counter: self.counter };
         self.publish(self.place(id), Change::Removed(tombstone));
-        self.records.remove(&EntityId(id));
+        self.entities.remove(&EntityId(id));
     }
 
     pub fn say(&mut self, entity: u64, text: &str) {
@@ -57,15 +57,15 @@ impl Truth {
 
     pub fn answer(&mut self, ask: feed::Ask) {
         for subregion in ask.snapshots.into_iter().map(SubregionId) {
-            let here = |record: &&Record| self.layout.subregion_at(record.tile) == Some(subregion);
-            let records = self.records.values().filter(here).map(Into::into).collect();
-            self.batch(subregion).snapshot = Some(SnapshotPart { index: 0, parts: 1, records });
+            let here = |info: &&EntityInfo| self.layout.subregion_at(info.tile) == Some(subregion);
+            let entities = self.entities.values().filter(here).map(Into::into).collect();
+            self.batch(subregion).snapshot = Some(SnapshotPart { index: 0, parts: 1, entities });
         }
-        ask.beats.into_iter().for_each(|subregion| _ = self.batch(SubregionId(subregion)));
+        ask.keepalives.into_iter().for_each(|subregion| _ = self.batch(SubregionId(subregion)));
     }
 
     fn place(&self, id: u64) -> SubregionId {
-        self.layout.subregion_at(self.records[&EntityId(id)].tile).unwrap()
+        self.layout.subregion_at(self.entities[&EntityId(id)].tile).unwrap()
     }
 
     fn publish(&mut self, subregion: SubregionId, change: Change) {

@@ -3,7 +3,8 @@
 use std::{collections::BTreeMap, time::Duration};
 
 use pampa_store::{
-    Attempt, Beat, Commit, Directory, Happening, Operation, Pulse, Receipt, Store, StoreError,
+    Attempt, Commit, Directory, Heartbeat, HeartbeatReply, HistoryEntry, Operation, Receipt, Store,
+    StoreError,
 };
 use pampa_telemetry::{
     Context, Span, key,
@@ -43,9 +44,9 @@ pub(super) async fn commit(store: Store, commit: Commit, mut span: Span) -> Opti
     let receipt = Context::scope(context, insist(&store, &commit, &mut span)).await;
     match (&receipt, &commit.operations[..]) {
         (None, _) => span.fail("fenced"),
-        (_, [Operation::Give { regions, heir, .. }]) if heir.0 != 0 => {
+        (_, [Operation::Give { regions, new_owner, .. }]) if new_owner.0 != 0 => {
             let trace = context.map(Context::trace_id);
-            note(store, Happening::now(commit.shard, Some(*heir), regions.len(), trace));
+            note(store, HistoryEntry::now(commit.shard, Some(*new_owner), regions.len(), trace));
         }
         _ => {}
     }
@@ -103,13 +104,17 @@ async fn start_over(store: &Store, cause: &StoreError) {
     }
 }
 
-pub(super) async fn beat(store: Store, beat: Beat, last: Directory) -> Result<Pulse, String> {
-    let pulse = timeout(BEAT_TIME, store.beat(&beat, &last));
-    let pulse = time_database(store.system(), "heartbeat", pulse).await;
-    if let Ok(Err(error @ StoreError::Rewound { .. })) = &pulse {
+pub(super) async fn heartbeat(
+    store: Store,
+    heartbeat: Heartbeat,
+    last: Directory,
+) -> Result<HeartbeatReply, String> {
+    let reply = timeout(BEAT_TIME, store.heartbeat(&heartbeat, &last));
+    let reply = time_database(store.system(), "heartbeat", reply).await;
+    if let Ok(Err(error @ StoreError::Rewound { .. })) = &reply {
         start_over(&store, error).await;
     }
-    pulse.map_err(|_| "it does not answer".to_owned())?.map_err(|error| error.to_string())
+    reply.map_err(|_| "it does not answer".to_owned())?.map_err(|error| error.to_string())
 }
 
 /// It waits for the dead shard's locks, which is why it is no part of a commit or a heartbeat.
@@ -131,12 +136,12 @@ pub(super) async fn evict(
         tracing::warn!(%shard, "took a shard for dead, as its heartbeat stood still");
     });
     FAILOVERS.record(&[], 1.0);
-    note(store, Happening::now(shard, None, regions, context.map(Context::trace_id)));
+    note(store, HistoryEntry::now(shard, None, regions, context.map(Context::trace_id)));
 }
 
 /// For the live map. Nothing waits for it, and it may be lost.
-fn note(store: Store, happening: Happening) {
-    tokio::spawn(async move { timeout(BEAT_TIME, store.note_happening(&happening)).await });
+fn note(store: Store, happening: HistoryEntry) {
+    tokio::spawn(async move { timeout(BEAT_TIME, store.add_history(&happening)).await });
 }
 
 /// Removes deleted records, and gateways that have died.

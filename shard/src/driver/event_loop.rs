@@ -1,20 +1,16 @@
 //! The loop that joins one [`Shard`] to its sockets, database and clock.
 
-use std::{
-    collections::BTreeMap,
-    sync::{Arc, Mutex, MutexGuard},
-    time::Duration,
-};
+use std::{collections::BTreeMap, time::Duration};
 
 use pampa_feed::{Bus, BusEvent, BusRequest, Role, Subject};
 use pampa_proto::{
     CLUSTER_VERSION,
     shard::{Open, PeerMessage, ShardBatch, ToGateway},
 };
-use pampa_store::{Beat, Directory, Pulse, Receipt, Standing};
-use pampa_telemetry::{Context, Span, Vitals, key, metrics};
+use pampa_store::{Directory, Heartbeat, HeartbeatReply, Receipt, Standing};
+use pampa_telemetry::{Context, Span, key, metrics};
 use pampa_world::{GatewayId, ShardId};
-use prost::Message;
+
 use tokio::{
     sync::mpsc,
     task::JoinSet,
@@ -26,25 +22,29 @@ use super::{
     database::{self, Database},
     peers::Peers,
     service::{Call, Link},
-    worker::Surroundings,
+    shared::{Shared, SharedVitals},
 };
-use crate::{Input, ObservedShard, Output, Shard, Status};
+use crate::{
+    io::{Input, Output, Status},
+    shard::Shard,
+    split::{BATCH_BYTES, split},
+    traced::TracedShard,
+};
 
 /// Within the ten seconds that Docker gives a container to stop.
 const STOP_TIME: Duration = Duration::from_secs(8);
 /// Inputs of each kind that one tick takes, so that a flood cannot put the tick off.
 const INPUTS_PER_TICK: usize = 1024;
-/// Well under the 4 MiB that gRPC takes in one message.
-const BATCH_BYTES: usize = 1 << 20;
+
 /// Batches that may wait for a shard that is not in the directory yet.
-const STRANGER_LIMIT: usize = 256;
+const UNLISTED_LIMIT: usize = 256;
 /// While gateways' batches come closer together than this, what can wait goes with the next one.
 /// A tick costs far more than any one thing that it does, here and in the processes that it wakes.
 const BATCH_GAP: Duration = Duration::from_millis(30);
 const REPORT_INTERVAL: Duration = Duration::from_millis(500);
 
-pub(super) struct Life<'a> {
-    shard: ObservedShard,
+pub(super) struct EventLoop<'a> {
+    shard: TracedShard,
     vitals: SharedVitals,
     reported: Instant,
     database: &'a Database,
@@ -56,67 +56,49 @@ pub(super) struct Life<'a> {
     batches: [Duration; 2],
     gateways: BTreeMap<GatewayId, Link>,
     peers: Peers,
-    to_strangers: Vec<(ShardId, Vec<PeerMessage>)>,
+    to_unlisted: Vec<(ShardId, Vec<PeerMessage>)>,
     directory: Directory,
     tasks: JoinSet<Done>,
     evicting: bool,
     /// Why the last heartbeat failed, if it did.
     database_fault: Option<String>,
-    /// Those that the shard has subscribed to, which the next life must not inherit.
+    /// Those that the shard has subscribed to, which the next shard must not inherit.
     subjects: Vec<Subject>,
     /// The time spent in ticks since the last report, and their number.
     ticks: (Duration, u32),
 }
 
-/// A life's entry in the process's health, which can be ended from outside if the life is stuck.
-#[derive(Clone)]
-pub(super) struct SharedVitals(Arc<Mutex<Option<Vitals>>>);
-
-impl SharedVitals {
-    pub fn new(shard: ShardId) -> Self {
-        Self(Arc::new(Mutex::new(Some(Vitals::new("shard", shard.0)))))
-    }
-
-    pub fn end(&self) {
-        self.lock().take();
-    }
-
-    fn lock(&self) -> MutexGuard<'_, Option<Vitals>> {
-        self.0.lock().expect("nothing panics while it holds the vitals")
-    }
-}
-
 enum Done {
     Commit(Option<Receipt>),
-    Beat(Result<Pulse, String>),
+    Heartbeat(Result<HeartbeatReply, String>),
     Evict,
 }
 
-impl<'a> Life<'a> {
+impl<'a> EventLoop<'a> {
     pub fn new(
         shard: Shard,
         vitals: SharedVitals,
-        around: &'a Surroundings,
+        shared: &'a Shared,
         bus: &'a mut Bus,
         calls: &'a mut mpsc::Receiver<Call>,
     ) -> Self {
         let (version, caller) = (CLUSTER_VERSION, shard.id().0);
-        let world_version = &around.world_version;
+        let world_version = &shared.world.version;
         let open =
             Open { version, world_version: world_version.clone(), caller, ..Open::default() };
         Self {
-            shard: ObservedShard::new(shard),
+            shard: TracedShard::new(shard),
             vitals,
             reported: Instant::now(),
-            database: &around.database,
+            database: &shared.database,
             bus,
             calls,
             world_version,
             began: Instant::now(),
             batches: [Duration::ZERO, Duration::ZERO],
             gateways: BTreeMap::new(),
-            peers: Peers::new(around.rpc.clone(), open),
-            to_strangers: Vec::new(),
+            peers: Peers::new(shared.rpc.clone(), open),
+            to_unlisted: Vec::new(),
             directory: Directory::default(),
             tasks: JoinSet::new(),
             evicting: false,
@@ -194,7 +176,7 @@ impl<'a> Life<'a> {
                     let commit = database::commit(self.database.store.clone(), commit, span);
                     self.spawn(async { Done::Commit(commit.await) });
                 }
-                Output::Beat(beat) => self.beat(beat),
+                Output::Heartbeat(heartbeat) => self.heartbeat(heartbeat),
                 Output::Evict { shard, stuck_at } => self.evict(shard, stuck_at),
             }
         }
@@ -210,7 +192,8 @@ impl<'a> Life<'a> {
     }
 
     fn report(&mut self) {
-        self.input(Input::BusFault(self.bus.fault()));
+        let bus_fault = self.bus.fault();
+        self.input(Input::BusFault(bus_fault.clone()));
         let Some(vitals) = &mut *self.vitals.lock() else { return };
         let readings = &mut vitals.readings;
         self.shard.report(readings);
@@ -221,9 +204,9 @@ impl<'a> Life<'a> {
         readings.set(&metrics::QUEUE_DEPTH, &["shard", "replies"], replies.sum::<usize>());
         readings.set(&metrics::UNOWNED, &[], self.directory.block(None).count());
         let is_draining = self.directory.shards.get(&self.shard.id()).is_some_and(|me| me.draining);
-        vitals.report(match (&self.database_fault, self.bus.fault()) {
+        vitals.report(match (&self.database_fault, bus_fault) {
             (Some(cause), _) => Err(format!("the database is away: {cause}")),
-            (_, Some(cause)) => Err(format!("NATS is away: {cause}")),
+            (_, Some(cause)) => Err(format!("it has no working NATS connection: {cause}")),
             _ if is_draining => Err("it is draining".into()),
             _ => self.shard.standing().fault().map_or(Ok(()), |why| Err(why.into())),
         });
@@ -300,21 +283,21 @@ impl<'a> Life<'a> {
     fn handle_done(&mut self, done: Done) {
         match done {
             Done::Commit(receipt) => self.input(Input::Receipt(receipt)),
-            Done::Beat(Ok(pulse)) => {
+            Done::Heartbeat(Ok(reply)) => {
                 if self.database_fault.take().is_some() {
                     tracing::info!("the database is back");
                 }
-                self.directory = pulse.directory.clone();
+                self.directory = reply.directory.clone();
                 // If its lease has gone, the directory may be that of a cluster founded since.
                 if self.directory.shards.contains_key(&self.shard.id()) {
                     self.bus.join(self.directory.cluster, Role::Shard);
                     self.peers.follow(&self.directory);
                 }
-                for (peer, messages) in std::mem::take(&mut self.to_strangers) {
+                for (peer, messages) in std::mem::take(&mut self.to_unlisted) {
                     _ = self.peers.send(peer, messages, Vec::new());
                 }
                 let standing = self.shard.standing().clone();
-                self.input(Input::Pulse(Some(pulse)));
+                self.input(Input::HeartbeatReply(Some(reply)));
                 if *self.shard.standing() != standing {
                     if let Standing::Unfit(cause) | Standing::LastResort(cause) =
                         self.shard.standing()
@@ -327,15 +310,15 @@ impl<'a> Life<'a> {
                     self.report();
                 }
             }
-            Done::Beat(Err(cause)) => {
+            Done::Heartbeat(Err(cause)) => {
                 if self.database_fault.replace(cause.clone()).is_none() {
                     tracing::warn!(cause, "waiting for the database");
                 }
-                self.input(Input::Pulse(None));
+                self.input(Input::HeartbeatReply(None));
             }
             Done::Evict => {
                 self.evicting = false;
-                self.input(Input::Poke);
+                self.input(Input::Refresh);
             }
         }
     }
@@ -343,7 +326,7 @@ impl<'a> Life<'a> {
     fn send_to_gateway(&mut self, gateway: GatewayId, messages: Vec<ToGateway>) {
         let mut traces = self.shard.traces_for_gateway(gateway);
         let Some(link) = self.gateways.get(&gateway) else { return };
-        if !in_batches(messages).all(|messages| {
+        if !split(messages, BATCH_BYTES).into_iter().all(|messages| {
             link.replies
                 .try_send(ShardBatch { messages, traces: std::mem::take(&mut traces) })
                 .is_ok()
@@ -360,28 +343,30 @@ impl<'a> Life<'a> {
     fn send_to_peer(&mut self, peer: ShardId, messages: Vec<PeerMessage>) {
         let traces = self.shard.traces_for_peer(peer);
         if let Err(messages) = self.peers.send(peer, messages, traces)
-            && self.to_strangers.len() < STRANGER_LIMIT
+            && self.to_unlisted.len() < UNLISTED_LIMIT
         {
-            self.to_strangers.push((peer, messages));
-            self.input(Input::Poke);
+            self.to_unlisted.push((peer, messages));
+            self.input(Input::Refresh);
         }
     }
 
-    fn beat(&mut self, mut beat: Beat) {
-        if let Some(report) = &mut beat.report {
+    fn heartbeat(&mut self, mut heartbeat: Heartbeat) {
+        if let Some(report) = &mut heartbeat.report {
             let (time, ticks) = std::mem::take(&mut self.ticks);
             report.tick_micros = (time / ticks.max(1)).as_micros() as u32;
         }
-        let beat = database::beat(self.database.store.clone(), beat, self.directory.clone());
-        self.spawn(async { Done::Beat(beat.await) });
+        let heartbeat =
+            database::heartbeat(self.database.store.clone(), heartbeat, self.directory.clone());
+        self.spawn(async { Done::Heartbeat(heartbeat.await) });
     }
 
     /// One at a time, so that waiting for locks cannot use up the pool.
     fn evict(&mut self, shard: ShardId, stuck_at: u64) {
         if !std::mem::replace(&mut self.evicting, true) {
             let address = self.directory.shards.get(&shard).map_or("", |dead| &dead.address);
+            let last_heartbeat = self.shard.context().cluster.monitor.last_heartbeat(shard);
             let span = Span::at(Context::of_failover(shard.0, address), "failover")
-                .since(self.shard.silent_since(shard).unwrap_or_else(std::time::Instant::now))
+                .since(last_heartbeat.map_or_else(Instant::now, |at| self.began + at).into_std())
                 .with_number(key::SHARD, self.shard.id().0);
             let regions = self.directory.block(Some(shard)).count();
             let evict =
@@ -394,13 +379,8 @@ impl<'a> Life<'a> {
     }
 }
 
-impl Drop for Life<'_> {
+impl Drop for EventLoop<'_> {
     fn drop(&mut self) {
         self.bus.send(self.subjects.drain(..).map(BusRequest::Unsubscribe));
     }
-}
-
-/// Cuts messages into batches that gRPC will take.
-pub(super) fn in_batches<M: Message>(messages: Vec<M>) -> impl Iterator<Item = Vec<M>> {
-    crate::publisher::split(messages, BATCH_BYTES).into_iter()
 }

@@ -14,6 +14,8 @@ use tokio::sync::mpsc;
 use tokio_stream::wrappers::ReceiverStream;
 use tokio_util::task::AbortOnDropHandle;
 
+use crate::split::{BATCH_BYTES, split};
+
 /// Batches that may wait for one peer. Beyond it they are dropped, as any peer message may be.
 const QUEUE_LIMIT: usize = 1024;
 const RETRY: Duration = Duration::from_millis(200);
@@ -74,7 +76,7 @@ impl Peers {
         mut traces: Vec<Trace>,
     ) -> Result<(), Vec<PeerMessage>> {
         let Some(link) = self.links.get(&to) else { return Err(messages) };
-        for messages in super::life::in_batches(messages) {
+        for messages in split(messages, BATCH_BYTES) {
             let traces = std::mem::take(&mut traces);
             _ = link.queue.try_send(PeerBatch { open: None, messages, traces });
         }

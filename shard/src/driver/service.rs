@@ -37,7 +37,7 @@ pub(super) enum Call {
         gateway: GatewayId,
         stream: u64,
     },
-    /// `to` is the life of this process that the stream was opened to.
+    /// `to` is the shard that the stream was opened to.
     Peer {
         from: ShardId,
         to: ShardId,

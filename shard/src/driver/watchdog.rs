@@ -2,23 +2,23 @@
 
 use std::time::Duration;
 
-use pampa_store::{Beat, Directory, Store};
+use pampa_store::{Directory, Heartbeat, Store};
 use pampa_telemetry::metrics::STUCK_HOOKS;
-use pampa_world::ShardId;
+use pampa_world::{Row, ShardId};
 use tokio::time::{sleep, timeout};
 
-use crate::{Running, guard::Run};
+use crate::running::{Run, Running};
 
 const CHECK_INTERVAL: Duration = Duration::from_millis(250);
 /// Counted in checks, and not in time, so that a process that was frozen blames no hook for it.
 const CHECKS: u32 = 8;
 const WRITE_LIMIT: Duration = Duration::from_secs(5);
 
-/// Returns when one run of a hook has lasted two seconds.
+/// Returns when one run of a hook has lasted two seconds, with the other entities' rows.
 ///
 /// Meanwhile it keeps the shard's heartbeat going. Otherwise another shard would take the entity
 /// over before it is set aside, and be stuck too.
-pub(super) async fn watch(running: &Running, store: &Store, shard: ShardId) -> Run {
+pub(super) async fn watch(running: &Running, store: &Store, shard: ShardId) -> (Run, Vec<Row>) {
     let (mut last, mut checks) = (None, 0);
     loop {
         sleep(CHECK_INTERVAL).await;
@@ -26,25 +26,48 @@ pub(super) async fn watch(running: &Running, store: &Store, shard: ShardId) -> R
         checks = if run.is_some() && run == last { checks + 1 } else { 0 };
         last = run;
         match run {
-            Some(run) if checks >= CHECKS => return run,
-            Some(_) if checks > 0 => {
-                let beat = Beat { shard, draining: false, report: None, records: 0, commits: 0 };
-                _ = timeout(CHECK_INTERVAL, store.beat(&beat, &Directory::default())).await;
+            Some(run)
+                if checks >= CHECKS
+                    && let Some(rows) = running.take_over(run) =>
+            {
+                return (run, rows);
             }
+            Some(_) if checks > 0 => beat(store, shard).await,
             _ => {}
         }
     }
 }
 
-/// Tries until the database has it.
-pub(super) async fn set_aside(store: &Store, Run { hook, entity, .. }: Run) {
+/// Tries until the database has the entity set aside. Then it saves the others.
+pub(super) async fn set_aside(store: &Store, shard: ShardId, run: Run, others: Vec<Row>) {
+    let (hook, entity) = (run.hook.name(), run.entity);
     STUCK_HOOKS.record(&[hook], 1.0);
     tracing::error!(
         %entity,
         hook,
         "a hook of the game never returned, so its entity is set aside: mend the game, then run `pampa bring-back`"
     );
-    while !matches!(timeout(WRITE_LIMIT, store.set_aside(entity, hook)).await, Ok(Ok(()))) {
-        sleep(CHECK_INTERVAL).await;
+    let write = async {
+        while !matches!(timeout(WRITE_LIMIT, store.set_aside(entity, hook)).await, Ok(Ok(()))) {
+            sleep(CHECK_INTERVAL).await;
+        }
+        if !matches!(timeout(WRITE_LIMIT, store.save_last(shard, others)).await, Ok(Ok(true))) {
+            tracing::warn!("the shard's other entities could not be saved, and lose recent state");
+        }
+    };
+    let keep_lease = async {
+        loop {
+            beat(store, shard).await;
+            sleep(CHECK_INTERVAL).await;
+        }
+    };
+    tokio::select! {
+        () = write => {}
+        never = keep_lease => never,
     }
+}
+
+async fn beat(store: &Store, shard: ShardId) {
+    let beat = Heartbeat { shard, draining: false, report: None, records: 0, commits: 0 };
+    _ = timeout(CHECK_INTERVAL, store.heartbeat(&beat, &Directory::default())).await;
 }

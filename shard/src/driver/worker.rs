@@ -2,56 +2,40 @@
 //!
 //! A hook that never returns takes this thread with it. Everything here can be made anew.
 
-use std::{io, net::TcpListener, sync::Arc, thread};
+use std::{io, thread};
 
-use futures::future::BoxFuture;
-use pampa_feed::{Bus, BusError};
-use pampa_proto::rpc::Rpc;
 use tokio::{
     runtime::Builder,
     sync::{mpsc, oneshot},
 };
-use tokio_util::sync::CancellationToken;
+
 use tonic::transport::server::TcpIncoming;
 
 use super::{
-    ServerError,
-    database::Database,
-    life::{Life, SharedVitals},
+    error::ServerError,
+    event_loop::EventLoop,
     service::Service,
+    shared::{Shared, SharedVitals},
 };
-use crate::{Shard, Status};
+use crate::{io::Status, shard::Shard};
 
 /// Batches that may wait for the shard. Beyond it gRPC's flow control holds their senders back.
 const CALL_LIMIT: usize = 1024;
 
-pub(super) type ConnectBus = dyn Fn() -> BoxFuture<'static, Result<Bus, BusError>> + Send + Sync;
-
-/// What each worker of a process starts from.
-#[derive(Clone)]
-pub(super) struct Surroundings {
-    pub listener: Arc<TcpListener>,
-    pub rpc: Rpc,
-    pub connect_bus: Arc<ConnectBus>,
-    pub database: Database,
-    pub world_version: String,
-    pub stop: CancellationToken,
-}
-
 /// Dropping it ends the thread, unless that is stuck.
 pub(super) struct Worker {
-    lives: mpsc::Sender<(Shard, SharedVitals, oneshot::Sender<Status>)>,
+    shards: mpsc::Sender<(Shard, SharedVitals, oneshot::Sender<Status>)>,
     #[cfg(target_os = "linux")]
     thread: rustix::thread::Pid,
 }
 
 impl Worker {
-    pub async fn start(around: Surroundings) -> Result<Self, ServerError> {
+    pub async fn start(shared: Shared) -> Result<Self, ServerError> {
         let (started, outcome) = oneshot::channel();
         let runtime =
             Builder::new_current_thread().enable_all().build().map_err(ServerError::Thread)?;
         let work = move || {
-            runtime.block_on(work(around, started));
+            runtime.block_on(work(shared, started));
             // A name lookup that hangs must not keep the thread.
             runtime.shutdown_background();
         };
@@ -61,10 +45,10 @@ impl Worker {
         outcome.await.expect("the worker does not panic")
     }
 
-    /// Runs one life of a shard. Dropping the future ends that.
+    /// Runs one shard until it ends. Dropping the future ends that.
     pub async fn run(&self, shard: Shard, vitals: SharedVitals) -> Status {
         let (ended, status) = oneshot::channel();
-        _ = self.lives.send((shard, vitals, ended)).await;
+        _ = self.shards.send((shard, vitals, ended)).await;
         status.await.expect("the worker does not panic")
     }
 
@@ -77,32 +61,32 @@ impl Worker {
     }
 }
 
-async fn work(around: Surroundings, started: oneshot::Sender<Result<Worker, ServerError>>) {
+async fn work(shared: Shared, started: oneshot::Sender<Result<Worker, ServerError>>) {
     let (sender, mut calls) = mpsc::channel(CALL_LIMIT);
     let open = async {
         let listen =
-            || -> io::Result<_> { tokio::net::TcpListener::from_std(around.listener.try_clone()?) };
+            || -> io::Result<_> { tokio::net::TcpListener::from_std(shared.listener.try_clone()?) };
         let incoming =
             TcpIncoming::from(listen().map_err(ServerError::Thread)?).with_nodelay(Some(true));
-        tokio::spawn(around.rpc.server(Service::new(sender))?.serve_with_incoming(incoming));
-        Ok((around.connect_bus)().await?)
+        tokio::spawn(shared.rpc.server(Service::new(sender))?.serve_with_incoming(incoming));
+        Ok(shared.bus.connect(&shared.world.name).await?)
     };
     let mut bus = match open.await {
         Ok(bus) => bus,
         Err(error) => return drop(started.send(Err(error))),
     };
-    let (lives, mut next) = mpsc::channel(1);
+    let (shards, mut next) = mpsc::channel(1);
     _ = started.send(Ok(Worker {
-        lives,
+        shards,
         #[cfg(target_os = "linux")]
         thread: rustix::thread::gettid(),
     }));
     while let Some((shard, vitals, mut ended)) = next.recv().await {
-        let life = Life::new(shard, vitals, &around, &mut bus, &mut calls);
+        let event_loop = EventLoop::new(shard, vitals, &shared, &mut bus, &mut calls);
         tokio::select! {
             biased;
             () = ended.closed() => {}
-            status = life.run(&around.stop) => { _ = ended.send(status) }
+            status = event_loop.run(&shared.stop) => { _ = ended.send(status) }
         }
     }
 }

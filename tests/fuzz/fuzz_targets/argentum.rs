@@ -3,7 +3,7 @@
 
 use std::fs;
 
-use pampa_world::{ImportSettings, import};
+use pampa_maps::{ImportSettings, import};
 
 /// The header and the tiles of a blank classic map.
 const MAP: [usize; 2] = [273, 30_000];

@@ -16,6 +16,7 @@ use pampa_store::Login;
 use pampa_world::{EntityId, Geometry, Layout, ShardId, SubregionId, World};
 use prost::Message;
 
+#[path = "client.rs"]
 mod client;
 
 const SHARD: ShardId = ShardId(1);

@@ -1,7 +1,7 @@
 //! A Tiled map is imported or refused, and never panics.
 #![no_main]
 
-use pampa_world::{ImportSettings, import};
+use pampa_maps::{ImportSettings, import};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let folder = tempfile::tempdir().expect("a folder");

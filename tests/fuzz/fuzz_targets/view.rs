@@ -3,6 +3,7 @@
 
 use pampa_world::Geometry;
 
+#[path = "client.rs"]
 mod client;
 
 libfuzzer_sys::fuzz_target!(|input: (u8, &[u8])| {

@@ -57,7 +57,7 @@ async fn a_name_cannot_be_taken_again_in_disguise_or_by_a_bot() {
     assert_eq!(attempt(1, gateway, weak).await, failed("bad_password"));
 
     let bot = [("ÑANDÚ".to_owned(), cluster.world.start)];
-    let enlisted = cluster.store.enlist_bots(&cluster.world.layout, &bot).await;
+    let enlisted = cluster.store.create_bots(&cluster.world.layout, &bot).await;
     assert!(matches!(enlisted, Err(AccountError::NameTaken(_))));
     cluster.enlist("Robot", cluster.world.start).await;
     assert_eq!(attempt(1, gateway, register("robot")).await, failed("name_taken"));

@@ -4,7 +4,7 @@ use std::{fs, os::unix::fs::symlink, path::Path};
 
 use pampa_client::{Client, Gateways};
 use pampa_tests::{
-    Postgres, Process, Signal, Solo, Turn, assert_clean, eventually, pampa, sqlite_url,
+    Postgres, Process, Signal, Solo, assert_clean, eventually, pampa, sqlite_url,
     store_small_world, wander, within,
 };
 use pampa_world::Kind;
@@ -31,7 +31,7 @@ async fn start(folder: &Path, flags: &[&str]) -> (Process, Client) {
 
 #[tokio::test]
 async fn one_command_gives_a_living_world_that_outlasts_a_stop_and_a_kill() {
-    let (_turn, folder) = (Turn::take(), TempDir::new().unwrap());
+    let folder = TempDir::new().unwrap();
     let (mut process, mut ana) = start(folder.path(), &[]).await;
     ana.register("Ana", PASSWORD).await.unwrap();
     let company =
@@ -47,7 +47,9 @@ async fn one_command_gives_a_living_world_that_outlasts_a_stop_and_a_kill() {
     let (mut process, mut ana) = start(folder.path(), &["--no-bots"]).await;
     ana.login("Ana", PASSWORD).await.unwrap();
     assert_eq!(ana.view().tile(), Some(stood));
-    assert!(ana.view().entities().values().all(|entity| entity.kind != Kind::Character));
+    // A bot that was stopped while it entered has not logged out, and stays for the resume time.
+    let alone = ana.wait_until(|view| view.entities().values().all(|e| e.kind != Kind::Character));
+    within("the last bot to go", alone).await.unwrap();
     process.kill();
 
     let (_process, mut ana) = start(folder.path(), &[]).await;

@@ -8,8 +8,22 @@ async fn cluster(world: Option<std::path::PathBuf>) -> Cluster {
 }
 
 async fn run(cluster: &Cluster, scenario: &str, count: u64, seconds: u32) -> Value {
-    let flags = format!("--scenario {scenario} --count {count} --seconds {seconds} --check");
-    let report = cluster.bots(&flags).json().await;
+    let mut bots = start(cluster, scenario, count, seconds);
+    seamless(scenario, count, bots.json().await)
+}
+
+/// On a cluster of its own, so that nothing waits for the logouts of those who are in a fight.
+async fn run_alone(scenario: &str, count: u64, seconds: u32) -> Value {
+    let cluster = cluster(None).await;
+    let mut bots = start(&cluster, scenario, count, seconds);
+    seamless(scenario, count, bots.early_json().await)
+}
+
+fn start(cluster: &Cluster, scenario: &str, count: u64, seconds: u32) -> Process {
+    cluster.bots(&format!("--scenario {scenario} --count {count} --seconds {seconds} --check"))
+}
+
+fn seamless(scenario: &str, count: u64, report: Value) -> Value {
     println!("{scenario}: {report}");
     assert_clean(&report, count);
     for field in ["disconnects", "resyncs", "flickers", "step_backs"] {
@@ -38,7 +52,7 @@ async fn walk_the_real_world(seconds: u32) {
     assert_steered(&border, 80);
     assert!(number(&border["shard_crossings"]) >= 1000, "{border:#}");
 
-    let items = run(&cluster, "items", 500, seconds).await;
+    let items = seamless("items", 500, start(&cluster, "items", 500, seconds).early_json().await);
     for field in ["dropped", "picked_up", "given", "across_borders", "stacks_checked"] {
         assert!(number(&items["items"][field]) > 0, "{field}: {items:#}");
     }
@@ -58,13 +72,12 @@ async fn soak_a_thousand_bots_for_a_minute_each_way() {
 
 #[tokio::test]
 async fn every_scenario_runs_on_the_generated_world() {
-    let cluster = cluster(None).await;
-    assert_steered(&run(&cluster, "spread", 200, 2).await, 80);
-    assert!(number(&run(&cluster, "border", 50, 2).await["shard_crossings"]) > 0);
-    assert!(number(&run(&cluster, "items", 50, 2).await["items"]["dropped"]) > 0);
-    assert_eq!(run(&cluster, "idle", 200, 1).await["steps"], 0);
+    assert_steered(&run_alone("spread", 200, 2).await, 80);
+    assert!(number(&run_alone("border", 50, 2).await["shard_crossings"]) > 0);
+    assert!(number(&run_alone("items", 50, 2).await["items"]["dropped"]) > 0);
+    assert_eq!(run_alone("idle", 200, 1).await["steps"], 0);
 
-    let crowd = run(&cluster, "crowd", 300, 2).await;
+    let crowd = run_alone("crowd", 300, 2).await;
     assert_steered(&crowd, 50);
     // Even a bot in a corner of the view sees four of its nine subregions.
     assert!(number(&crowd["entities_checked"]) > 300 * 100, "{crowd:#}");
@@ -100,7 +113,7 @@ async fn bots_walk_by_websocket_over_tls_and_their_warm_up_is_not_counted() {
     gateway.process.wait_for("taking players").await;
     let url = format!("wss://{}", gateway.http);
 
-    // Enough of them for the gateway to write in turns.
+    // Enough of them for the gateway to space out its writes.
     let flags = "bots --json --check --count 400 --land 0.5 --warm-up 3 --seconds 1 --gateway";
     let mut bots = cluster.pampa(&Vec::from_iter(flags.split(' ')));
     let report = Process::spawn("bots", bots.args([&url, "--tls-ca", &authority])).json().await;

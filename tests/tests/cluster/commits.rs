@@ -2,10 +2,11 @@
 
 use bytes::Bytes;
 use pampa_store::{
-    Attempt, Beat, Commit, Destination, Directory, Durable, Item, Lane, Notice, Operation, Receipt,
-    Row, Site, Store, StoreError, Target, Verdict,
+    Attempt, Commit, Directory, Heartbeat, Lane, Notice, Operation, Receipt, Store, StoreError,
+    Verdict,
 };
 use pampa_tests::{Postgres, Relay};
+use pampa_world::{Destination, Durable, Item, ItemPlace, Row, Target};
 use pampa_world::{EntityId, Epoch, Geometry, Kind, Placement, RegionId, ShardId, Tile, World};
 
 const HEAP: Tile = Tile::new(0, 81, 5);
@@ -27,8 +28,10 @@ impl Owner {
 
     fn take_coin(&self, split: u64) -> Operation {
         let part = Item { id: EntityId(3), definition: 1, amount: 1, state: String::new() };
-        let to = Destination { site: Site::Held(self.creature.id), stacks: true, capacity: 1 };
-        let (from, split) = (Site::Ground(RegionId(0), HEAP), EntityId(self.shard.0 << 32 | split));
+        let to =
+            Destination { place: ItemPlace::Held(self.creature.id), stacks: true, capacity: 1 };
+        let (from, split) =
+            (ItemPlace::Ground(RegionId(0), HEAP), EntityId(self.shard.0 << 32 | split));
         let changes = vec![Durable::Move { part, from, to, split }];
         Operation::Transact { row: self.creature.clone(), changes }
     }
@@ -61,7 +64,14 @@ async fn two_owners() -> (Postgres, Owner, Owner) {
 }
 
 async fn coins_held(store: &Store) -> u32 {
-    store.census().await.unwrap().iter().filter(|it| it.holder.is_some()).map(|it| it.amount).sum()
+    store
+        .all_items()
+        .await
+        .unwrap()
+        .iter()
+        .filter(|it| it.holder.is_some())
+        .map(|it| it.amount)
+        .sum()
 }
 
 #[tokio::test]
@@ -99,7 +109,7 @@ async fn of_a_handoff_and_the_write_that_settles_its_doubt_exactly_one_wins() {
         let (kept, taken) = tokio::join!(west.run(take()), east.run(take()));
         let verdicts = [kept, taken].map(|receipt| receipt.unwrap().verdicts[0]);
         assert!(verdicts.contains(&Verdict::Done) && verdicts.contains(&Verdict::Stale));
-        row.spot.version.incarnation += 1;
+        row.position.version.incarnation += 1;
     }
 }
 
@@ -107,10 +117,10 @@ async fn of_a_handoff_and_the_write_that_settles_its_doubt_exactly_one_wins() {
 async fn a_group_of_handoffs_gets_a_verdict_each_and_the_same_when_it_is_sent_again() {
     let (_postgres, mut west, mut east) = two_owners().await;
     west.run(west.take_coin(1)).await.unwrap();
-    let mut row = Row { carried: Bytes::from_static(b"\0'\\,\"{"), ..west.creature.clone() };
+    let mut row = Row { saved_state: Bytes::from_static(b"\0'\\,\"{"), ..west.creature.clone() };
     for _ in 0..20 {
         let mut stale = east.creature.clone();
-        stale.spot.version.incarnation += 1;
+        stale.position.version.incarnation += 1;
         let commit = east.next([stale, row.clone(), row.clone()].map(Operation::Take).into());
         let send = async || east.store.commit(&commit).await.unwrap().unwrap();
         let (first, second) = tokio::join!(send(), send());
@@ -118,7 +128,7 @@ async fn a_group_of_handoffs_gets_a_verdict_each_and_the_same_when_it_is_sent_ag
         assert_eq!(first.verdicts[0], Verdict::Stale);
         assert_eq!(first.verdicts.iter().filter(|&&it| it == Verdict::Done).count(), 1);
         assert_eq!(first.inventories[&row.id].len(), 1);
-        row.spot.version.incarnation += 1;
+        row.position.version.incarnation += 1;
     }
     let found = east.run(Operation::Locate(Target::Id(row.id))).await.unwrap();
     assert_eq!(found.entities[&row.id].row, row);
@@ -131,15 +141,15 @@ async fn a_region_cannot_be_taken_under_a_lease_and_nothing_is_written_after_it(
     assert_eq!(east.run(claim.clone()).await.unwrap().regions, []);
 
     assert!(east.store.end_lease(west.shard, Some(0)).await.unwrap());
-    let late = Row { carried: Bytes::from_static(b"late"), ..west.creature.clone() };
+    let late = Row { saved_state: Bytes::from_static(b"late"), ..west.creature.clone() };
     assert_eq!(west.run(Operation::Save(vec![late.clone()])).await, None);
     assert_eq!(west.run(Operation::Take(late)).await, None);
     assert_eq!(west.run(west.take_coin(1)).await, None);
 
-    let heir = east.run(claim).await.unwrap();
-    assert_eq!(heir.regions, [(RegionId(0), Epoch(2))]);
-    let restored = &heir.entities[&west.creature.id].row;
-    assert_eq!((restored.spot.version.incarnation, &restored.carried[..]), (2, &b""[..]));
+    let new_owner = east.run(claim).await.unwrap();
+    assert_eq!(new_owner.regions, [(RegionId(0), Epoch(2))]);
+    let restored = &new_owner.entities[&west.creature.id].row;
+    assert_eq!((restored.position.version.incarnation, &restored.saved_state[..]), (2, &b""[..]));
     assert_eq!(coins_held(&east.store).await, 0);
 }
 
@@ -167,7 +177,7 @@ async fn a_commit_takes_at_most_three_round_trips_whatever_it_holds() {
             Operation::Reread(Notice::Inventory(west.creature.id)),
             Operation::Locate(Target::Name("ana".into())),
         ]);
-        walker.spot.version.incarnation += 1;
+        walker.position.version.incarnation += 1;
     }
 
     let relay = Relay::to(postgres.address).await;
@@ -231,7 +241,8 @@ async fn a_gift_of_regions_locks_its_entities_in_the_order_that_every_commit_doe
     let first = postgres.lock(&lock(&unsaved)).await;
     let second_if_free = lock(&saved) + " SKIP LOCKED";
 
-    let give = Operation::Give { regions: vec![RegionId(0)], heir: east.shard, rows: vec![saved] };
+    let give =
+        Operation::Give { regions: vec![RegionId(0)], new_owner: east.shard, rows: vec![saved] };
     let (given, free) = tokio::join!(west.run(give), async {
         first.wait_for_waiter().await;
         let free = postgres.sql(&second_if_free).await;
@@ -253,9 +264,10 @@ async fn a_gap_in_commit_numbers_is_noticed_and_no_lost_id_is_given_out_again() 
         ))
         .await;
     let commit = Commit { shard: west.shard, lane: Lane::Travel, number: 2, ..Commit::default() };
-    let beat = Beat { shard: west.shard, draining: false, report: None, records: 0, commits: 1 };
+    let beat =
+        Heartbeat { shard: west.shard, draining: false, report: None, records: 0, commits: 1 };
     let by_commit = store.commit(&commit).await.unwrap_err();
-    let by_beat = store.beat(&beat, &Directory::default()).await.unwrap_err();
+    let by_beat = store.heartbeat(&beat, &Directory::default()).await.unwrap_err();
     for error in [by_commit, by_beat] {
         assert!(matches!(error, StoreError::Rewound { stored: 0, confirmed: 1 }), "{error}");
     }

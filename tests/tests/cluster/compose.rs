@@ -1,4 +1,4 @@
-//! The deployment, through real `docker compose`. It is one test, as the image is slow to build.
+//! The deployment, through real `docker compose`. One test builds the image, and one runs it.
 
 use std::{fs, os::unix::fs::PermissionsExt, process::Command};
 
@@ -11,7 +11,21 @@ use serde_json::Value;
 use tempfile::TempDir;
 
 const PASSWORD: &str = "a long password";
-const BOTS: u64 = 60;
+/// Each handoff is traced and committed, and containers that start take a core. More would overload
+/// a small machine, and `failures::scaling_up_and_down_goes_unnoticed` has the thousand.
+const BOTS: u64 = 12;
+
+#[tokio::test]
+async fn the_dockerfile_builds_a_program_that_stores_a_world() {
+    let Some(compose) = Compose::prepare().await else { return };
+    let generate = "world generate --database sqlite:///tmp/pampa.db";
+    let mut run_image = Command::new("docker");
+    run_image
+        .args(["run", "--rm", "--network=none", &compose.built_image])
+        .args(generate.split(' '));
+    let said = run(&mut run_image).await;
+    assert!(said.contains("Stored pampa"), "{said}");
+}
 
 #[tokio::test]
 async fn a_live_world_is_scaled_killed_cut_off_restored_and_opened() {
@@ -24,7 +38,11 @@ async fn a_live_world_is_scaled_killed_cut_off_restored_and_opened() {
     let mut ana = connect(&compose, None).await;
     ana.register("Ana", PASSWORD).await.unwrap();
 
-    scale(&compose).await;
+    // She has to keep reading and pinging, as this can take longer than a player may be silent.
+    tokio::select! {
+        () = scale(&compose) => {}
+        lost = ana.wait_until(|_| false) => panic!("Ana lost her connection: {lost:?}"),
+    }
     kill_and_cut_off(&compose, &mut ana).await;
 
     let stood = wander(&mut ana).await;
@@ -56,17 +74,17 @@ async fn scale(compose: &Compose) {
         compose.run(&format!("up --detach --scale shard={count} --scale jaeger=0")).await;
         compose.wait_for_shards(count).await;
         operators_see(compose, count).await;
-        match count {
-            6 => upgrade(compose, "shard").await,
-            _ => fail_to_upgrade(compose).await,
-        }
-        compose.wait_for_shards(count).await;
     }
+    upgrade(compose, "shard").await;
+    compose.wait_for_shards(3).await;
+    fail_to_upgrade(compose).await;
+    compose.wait_for_shards(3).await;
 
     let report = finish(compose, bots).await;
     for field in ["disconnects", "flickers", "step_backs"] {
         assert_eq!(report[field], 0, "{report:#}");
     }
+    assert!(report["shard_crossings"].as_u64() > Some(BOTS), "{report:#}");
 }
 
 async fn upgrade(compose: &Compose, service: &str) {
@@ -83,6 +101,8 @@ async fn fail_to_upgrade(compose: &Compose) {
     fs::write(&broken, "services: { shard: { command: [shard, --no-such-flag] } }").unwrap();
     let said = fail(&mut compose.script("upgrade", Some(&broken))).await;
     assert!(said.contains("--no-such-flag"), "it shows the new ones' log: {said}");
+    let cause = said.split_once("The upgrade has stopped, as a new shard has failed: ");
+    assert!(cause.is_some_and(|(_, it)| it.contains("-shard-")), "it names them last: {said}");
     let left = compose.run("ps --all --quiet shard").await;
     assert_eq!(left.lines().collect::<Vec<_>>(), old);
 }
@@ -207,7 +227,10 @@ async fn start_bots(compose: &Compose, scenario: &str) -> Process {
 async fn finish(compose: &Compose, mut bots: Process) -> Value {
     let container = compose.run("ps --all --quiet bots").await;
     docker(&["kill", "--signal", "INT", container.trim()]).await;
-    let report = bots.json().await;
+    let report = bots.early_json().await;
+    // Those who are in a fight would take ten seconds to log out.
+    _ = Command::new("docker").args(["rm", "--force", container.trim()]).output();
+    bots.wait().await;
     assert_clean(&report, BOTS);
     report
 }
@@ -224,12 +247,8 @@ async fn log_in(compose: &Compose, tls: Option<Tls>) -> Client {
 }
 
 async fn http(compose: &Compose, path: &str) -> String {
-    let http = reqwest::Client::builder().no_proxy().build().unwrap();
-    eventually("the page", async || {
-        let response = http.get(format!("http://{}{path}", compose.http)).send().await.ok()?;
-        response.error_for_status().ok()?.text().await.ok()
-    })
-    .await
+    let url = format!("http://{}{path}", compose.http);
+    eventually("the page", async || get(&url, &[]).await.filter(|it| it.0 == 200)).await.1
 }
 
 async fn docker(args: &[&str]) -> String {

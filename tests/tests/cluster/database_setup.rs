@@ -91,14 +91,13 @@ async fn behind_pgbouncer_the_world_plays_and_a_frozen_shard_loses_its_locks() {
 #[tokio::test]
 async fn behind_a_pgbouncer_that_is_too_old_the_error_says_so() {
     let mut cluster = without_processes().await;
-    let postgres = cluster.postgres.as_ref().unwrap();
-    let Some(pooler) = PgBouncer::start("bookworm", postgres).await else { return };
-    cluster.database = pooler.url_of("postgres");
-    // The first client leaves its prepared statements in the session that the next one gets.
-    run(&mut cluster.pampa(&["migrate"])).await;
     let anywhere = "127.0.0.1:0";
     let gateway = ["gateway", "--listen", anywhere, "--http", anywhere];
-    for command in [&["shard", "--listen", anywhere][..], &gateway, &["status"]] {
+    for command in [&["shard", "--listen", anywhere][..], &gateway, &["status"], &["migrate"]] {
+        // A new one each time, as no command may count on what an earlier one has left in it.
+        let postgres = cluster.postgres.as_ref().unwrap();
+        let Some(pooler) = PgBouncer::start("bookworm", postgres).await else { return };
+        cluster.database = pooler.url_of("postgres");
         let said = fail(&mut cluster.pampa(command)).await;
         assert!(said.contains("use PgBouncer 1.21 or later"), "{said}");
     }

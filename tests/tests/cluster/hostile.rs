@@ -129,7 +129,7 @@ async fn honest_bots_are_unhurt_by_connections_that_misbehave() {
     assert_clean(&cluster.bots("--count 20 --seconds 1 --check").json().await, 20);
 }
 
-/// Prints the honest bots' p99 with and without the siege, in turns.
+/// Prints the honest bots' p99 with and without the siege, alternately.
 #[tokio::test]
 #[ignore = "a benchmark of some minutes"]
 async fn five_hundred_bots_beside_two_thousand_that_misbehave() {

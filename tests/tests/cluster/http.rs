@@ -2,14 +2,17 @@
 
 use std::{fs, net::SocketAddr};
 
+use axum::http::{Response, header::ORIGIN};
+use bytes::Bytes;
 use futures::{FutureExt, SinkExt, StreamExt, stream};
 use pampa_client::{ClientError, Event, View};
 use pampa_proto::client::{Resume, client_message};
 use pampa_tests::{
-    Cluster, PATIENCE, Plan, Signal, eventually, frame, hello, run, socket_from, within,
+    Cluster, PATIENCE, Plan, Signal, eventually, frame, get_response, hello, run, socket_from,
+    within,
 };
 use pampa_world::RegionId;
-use reqwest::{Response, redirect::Policy};
+
 use tokio::{
     io::{AsyncBufReadExt, AsyncRead, AsyncWrite, AsyncWriteExt, BufReader},
     time::sleep,
@@ -19,12 +22,8 @@ use tokio_tungstenite::{
     tungstenite::{Message, client::IntoClientRequest},
 };
 
-pub async fn get(gateway: SocketAddr, path: &str, headers: &[(&str, &str)]) -> Response {
-    let client = reqwest::Client::builder().no_proxy().redirect(Policy::none()).build().unwrap();
-    let request = client.get(format!("http://{gateway}{path}"));
-    let request =
-        headers.iter().fold(request, |request, &(name, value)| request.header(name, value));
-    request.send().await.unwrap()
+pub async fn get(gateway: SocketAddr, path: &str, headers: &[(&str, &str)]) -> Response<Bytes> {
+    get_response(&format!("http://{gateway}{path}"), headers).await.unwrap()
 }
 
 /// `url` only names the host in the request. The stream is connected already.
@@ -34,9 +33,7 @@ pub async fn welcomed_over_websocket(
     origin: Option<&str>,
 ) -> bool {
     let mut request = url.into_client_request().unwrap();
-    request
-        .headers_mut()
-        .extend(origin.map(|origin| (reqwest::header::ORIGIN, origin.parse().unwrap())));
+    request.headers_mut().extend(origin.map(|origin| (ORIGIN, origin.parse().unwrap())));
     let Ok((mut socket, _)) = client_async(request, stream).await else { return false };
     socket.send(Message::binary(hello())).await.unwrap();
     let mut view = View::default();
@@ -116,7 +113,7 @@ async fn files_are_served_with_the_right_caching_and_nothing_beside_them() {
             [file.content_type, "gzip".into()]
         );
         assert_eq!(get(http, &path, &[("if-none-match", &header("etag"))]).await.status(), 304);
-        assert_eq!(response.bytes().await.unwrap(), file.body);
+        assert_eq!(*response.body(), file.body);
     }
     assert_eq!(get(http, "/world/nothing", &[]).await.status(), 404);
     let page = get(http, "/", &[]).await;
@@ -132,8 +129,10 @@ async fn files_are_served_with_the_right_caching_and_nothing_beside_them() {
     }
     let owner = cluster.directory().await.owner(RegionId(0)).unwrap();
     let everywhere = vec![owner.0; cluster.world.regions.len()];
-    let owners =
-        async || get(http, "/world/owners.json", &[]).await.json::<Vec<u64>>().await.unwrap();
+    let owners = async || {
+        let body = get(http, "/world/owners.json", &[]).await.into_body();
+        serde_json::from_slice::<Vec<u64>>(&body).unwrap()
+    };
     eventually("the owners", async || (owners().await == everywhere).then_some(())).await;
 
     let web = cluster.folder.path().join("web");
@@ -141,7 +140,7 @@ async fn files_are_served_with_the_right_caching_and_nothing_beside_them() {
     fs::write(web.join("index.html"), "the studio's page").unwrap();
     let studio = cluster.add_gateway(&["--web", web.to_str().unwrap()]).http;
     cluster.settle().await;
-    assert_eq!(get(studio, "/", &[]).await.text().await.unwrap(), "the studio's page");
+    assert_eq!(get(studio, "/", &[]).await.into_body(), "the studio's page");
     assert!(cluster.folder.path().join("pampa.db").exists());
     assert_eq!(get(studio, "/..%2fpampa.db", &[]).await.status(), 404);
 }

@@ -39,7 +39,7 @@ fn land(cluster: &Cluster) -> impl Iterator<Item = Tile> {
 async fn enlist(cluster: &Cluster, name: &str, tiles: impl Iterator<Item = Tile>) -> Vec<String> {
     let bots: Vec<_> =
         tiles.enumerate().map(|(index, tile)| (format!("{name}#{index}"), tile)).collect();
-    let bots = cluster.store.enlist_bots(&cluster.world.layout, &bots).await.unwrap();
+    let bots = cluster.store.create_bots(&cluster.world.layout, &bots).await.unwrap();
     bots.into_iter().map(|bot| bot.token).collect()
 }
 

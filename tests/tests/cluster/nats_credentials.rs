@@ -62,7 +62,9 @@ async fn a_credentials_file_opens_nats_and_is_read_again_for_each_connection() {
     let gateway = &cluster.add_gateway(&["--nats-credentials", renewed.to_str().unwrap()]).process;
     let refused = || gateway.log().to_lowercase().contains("authorization violation");
     eventually("NATS to refuse", async || refused().then_some(())).await;
-    fs::write(&renewed, credentials(&accounts[0])).unwrap();
+    // As PowerShell's `>` saves it.
+    let wide = format!("\u{feff}{}", credentials(&accounts[0]));
+    fs::write(&renewed, Vec::from_iter(wide.encode_utf16().flat_map(u16::to_le_bytes))).unwrap();
     cluster.settle().await;
     assert_clean(&cluster.bots("--count 4 --seconds 1 --scenario crowd --check").json().await, 4);
 

@@ -93,7 +93,7 @@ async fn a_sole_shard_is_restarted_under_its_players() {
 /// Each cluster has this member of staff on the same tile.
 async fn enter(cluster: &Cluster, database: &str, gateway: SocketAddr) -> Client {
     let (store, world) = (Store::open(database).unwrap(), &cluster.world);
-    let enlisted = store.enlist_bots(&world.layout, &[("Gil".into(), world.start)]).await.unwrap();
+    let enlisted = store.create_bots(&world.layout, &[("Gil".into(), world.start)]).await.unwrap();
     store.set_role("Gil", "staff").await.unwrap();
     let gateways = Gateways::plain([gateway]);
     within("a login", Client::resume_any(&gateways, &enlisted[0].token, PATIENCE)).await.unwrap()

@@ -44,9 +44,10 @@ desc = "Rusty"
 "#;
 
 async fn fetch(gateway: SocketAddr, path: &str) -> Bytes {
-    let response = get(gateway, &format!("/world/{path}"), &[]).await.error_for_status().unwrap();
+    let response = get(gateway, &format!("/world/{path}"), &[]).await;
+    assert_eq!(response.status(), 200, "{path}");
     let encoding = response.headers().contains_key("content-encoding").then(|| "gzip".into());
-    let (path, content_type, body) = (path.into(), String::new(), response.bytes().await.unwrap());
+    let (path, content_type, body) = (path.into(), String::new(), response.into_body());
     WorldFile { path, content_type, encoding, immutable: false, body }.content().unwrap()
 }
 

@@ -15,7 +15,7 @@ async fn it_walks_and_greets() {
     let port = cluster.gateways[0].tcp.port().to_string();
     let stroll = |words: &[&str]| {
         let mut command = python();
-        command.arg(repository().join("examples/python/stroll.py")).args(["--port", &port]);
+        command.arg(repository().join("clients/python/stroll.py")).args(["--port", &port]);
         command.env("PYTHONPATH", generated).env("PAMPA_PASSWORD", "correct horse");
         Process::spawn("stroll", command.args(words))
     };

@@ -3,23 +3,22 @@
 use std::time::Duration;
 
 use pampa_game::{Adventure, Command, Destination, Event};
-use pampa_harness::{Area, Harness, Stage};
+use pampa_maps::ImportSettings;
+use pampa_testkit::{Area, Harness, Stage};
 use pampa_tests::real_world;
-use pampa_world::{
-    DIRECTIONS, Direction, EntityId, ImportSettings, Kind, Source, Terrain, Tile, World,
-};
+use pampa_world::{DIRECTIONS, Direction, EntityId, Kind, Source, Terrain, Tile, World};
 use tokio::runtime::Runtime;
 
 #[test]
 fn the_generated_world_is_playable() {
-    play(pampa_world::generate(1, 4, 4));
+    play(pampa_maps::generate(1, 4, 4));
 }
 
 #[test]
 fn argentum_worlds_are_playable() {
     for name in ["ao-013", "ao-libre", "imperium-clasico"] {
         let Some(folder) = Runtime::new().unwrap().block_on(real_world(name)) else { continue };
-        let import = pampa_world::import(&folder, &ImportSettings::default(), &mut |_, _| {});
+        let import = pampa_maps::import(&folder, &ImportSettings::default(), &mut |_, _| {});
         play(import.unwrap().source);
     }
 }

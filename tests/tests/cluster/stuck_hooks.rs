@@ -33,6 +33,35 @@ async fn one_process_sets_the_entity_aside_and_plays_on() {
     cluster.gateways[0].process.stop().await;
 }
 
+#[tokio::test]
+async fn a_hook_that_returns_too_late_ends_its_own_thread_and_no_other() {
+    let mut cluster = Cluster::start(Plan { shards: 1, ..stubborn() }).await;
+    let start = cluster.world.start;
+    let (mut ana, mut bo) = (cluster.player("ana", start).await, cluster.player("bo", start).await);
+    let mut cy = cluster.player("cy", start).await;
+    cy.command(json!("oversleep").to_string()).await.unwrap();
+    within("cy to be put out", cy.wait_until(|_| false)).await.unwrap_err();
+    let threads = format!("/proc/{}/task", cluster.shards[0].process.pid());
+    let is_a_shards =
+        |it: &fs::DirEntry| fs::read(it.path().join("comm")).is_ok_and(|it| it == b"shard\n");
+    let count = || fs::read_dir(&threads).unwrap().flatten().filter(is_a_shards).count();
+    eventually("the first thread to end", async || (count() == 1).then_some(())).await;
+    play(&mut ana, &mut bo).await;
+    cluster.shards[0].process.stop().await;
+}
+
+#[tokio::test]
+async fn a_commit_stays_whole_when_what_it_spawned_hangs() {
+    let cluster = Cluster::start(Plan { shards: 1, ..stubborn() }).await;
+    let mut ana = cluster.player("ana", cluster.world.start).await;
+    let beget = ana.command(json!("beget").to_string()).await.unwrap();
+    assert_eq!(within("an answer", ana.answer(beget)).await.unwrap(), Ok(()));
+    wander(&mut ana).await;
+    let details = &ana.view().player().unwrap().details;
+    let held: u32 = details.inventory.iter().map(|it| it.amount).sum();
+    assert_eq!((&details.state[..], held), (&b"true"[..], 1));
+}
+
 async fn drill(mut cluster: Cluster) -> Cluster {
     let start = cluster.world.start;
     let (mut ana, mut bo) = (cluster.player("ana", start).await, cluster.player("bo", start).await);
@@ -45,10 +74,13 @@ async fn drill(mut cluster: Cluster) -> Cluster {
     play(&mut ana, &mut bo).await;
     assert!(cluster.directory().await.shards.keys().eq(before.keys()), "a shard lost its lease");
 
+    let mark = ana.command(json!("mark").to_string()).await.unwrap();
+    assert_eq!(within("a change", ana.answer(mark)).await.unwrap(), Ok(()));
     cy.command(json!("hang").to_string()).await.unwrap();
     let put_out = within("cy to be put out", cy.wait_until(|_| false)).await.unwrap_err();
     assert!(put_out.to_string().contains("set aside"), "{put_out}");
     play(&mut ana, &mut bo).await;
+    assert_eq!(ana.view().player().unwrap().details.state, "true", "a bystander lost state");
     see(&mut ana, "cy to go", |view| !view.entities().contains_key(&cy_id)).await;
 
     let bug = cluster.folder.path().join("bug");

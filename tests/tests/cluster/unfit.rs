@@ -53,7 +53,7 @@ async fn each_broken_link_costs_its_process_the_work_and_is_named() {
     relay.set_cut(true);
     eventually("the gateway to own up", async || door_says(503).await).await;
     let sent_away = within("ana to be sent away", ana.wait_until(|_| false)).await.unwrap_err();
-    assert!(sent_away.is_passing(), "{sent_away}");
+    assert!(sent_away.is_temporary(), "{sent_away}");
     ana.reconnect(PATIENCE).await.unwrap();
     assert_eq!(ana.gateway(), cluster.gateways[0].tcp.to_string());
 
@@ -77,7 +77,7 @@ async fn each_broken_link_costs_its_process_the_work_and_is_named() {
         assert!(says(format!("shard {id} is not serving"), why), "{text}");
         let said =
             fail(&mut cluster.pampa(&["health", "--shard", &shard.address.to_string()])).await;
-        assert!(said.contains(why.replace(NO_NATS, "NATS is away").as_str()), "{said}");
+        assert!(said.contains(why), "{said}");
     }
     run(&mut cluster.pampa(&["health", "--shard", &cluster.shards[0].address.to_string()])).await;
     let [sound, deaf] = [0, 1].map(|it| cluster.gateways[it].tcp.to_string());

@@ -1,4 +1,4 @@
-//! The stories about views and connections in which real NATS or real sockets play a part.
+//! The cases of views and connections in which real NATS or real sockets play a part.
 //! The simulator has all of them, with the timing under its control.
 
 use pampa_client::{Client, ClientError, View};

@@ -1,59 +1,7 @@
-use pampa_proto::client::{LoggedIn, Moved, Position, Refusal, Update};
+use pampa_proto::client::{Moved, Position, Update};
 
 use super::*;
-
-pub const OWN: u64 = 1;
-/// In subregion (2, 2), whose view runs from 21 to 81 across and from 22 to 85 down.
-pub const HERE: Tile = Tile::new(0, 50, 50);
-
-fn arrival() -> Vec<Message> {
-    let welcome = Welcome {
-        region_width: 82,
-        region_height: 86,
-        window_width: 17,
-        window_height: 13,
-        max_pending: 2,
-        ..Welcome::default()
-    };
-    vec![
-        Message::Welcome(welcome),
-        Message::LoggedIn(LoggedIn { entity: OWN, ..LoggedIn::default() }),
-        position(0, &[]),
-        look(2, 2),
-    ]
-}
-
-/// The view of a player at [`HERE`] who was then sent `messages`.
-pub fn after(messages: impl IntoIterator<Item = Message>) -> Result<View, Violation> {
-    let mut view = View::default();
-    for message in arrival().into_iter().chain(messages) {
-        view.handle(ServerMessage { message: Some(message) }, drop)?;
-    }
-    Ok(view)
-}
-
-pub fn enter(id: u64, x: i32, y: i32) -> Message {
-    let entered = vec![wire::Entity { id, x, y, solid: true, ..<_>::default() }];
-    Message::Update(Update { entered, ..Update::default() })
-}
-
-pub fn step(id: u64, direction: Direction) -> Message {
-    Message::Update(Update { steps: vec![id * 4 + direction as u64], ..Update::default() })
-}
-
-pub fn exit(id: u64) -> Message {
-    Message::Update(Update { exited: vec![id], ..Update::default() })
-}
-
-pub fn look(column: i32, row: i32) -> Message {
-    Message::View(wire::View { plane: 0, column, row, reset: false })
-}
-
-fn position(answered: u32, refused: &[u32]) -> Message {
-    let refused = refused.iter().map(|&number| Refusal { number, reason: "blocked".into() });
-    let tile = Some(HERE.into());
-    Message::Position(Position { answered, tile, refused: refused.collect(), heading: 0 })
-}
+use crate::sample::*;
 
 fn known(view: &View) -> Vec<u64> {
     let mut ids: Vec<u64> = view.entities().keys().map(|id| id.0).collect();

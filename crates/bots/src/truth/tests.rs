@@ -2,12 +2,13 @@ use pampa_proto::client::server_message::Message;
 use pampa_world::Direction::{self, East, North, South};
 
 use super::*;
-use crate::view::tests::{HERE, OWN, after, enter, exit, look, step};
+use pampa_client::sample::{HERE, OWN, after, enter, exit, look, step};
 
 fn body(id: u64, x: i32, y: i32, heading: Direction) -> Inspected {
     let tile = Some(Tile::new(0, x, y).into());
-    let record = Record { id, tile, heading: heading.into(), solid: true, ..Record::default() };
-    Inspected { record: Some(record), handoffs: 0 }
+    let info =
+        EntityInfo { id, tile, heading: heading.into(), solid: true, ..EntityInfo::default() };
+    Inspected { info: Some(info), handoffs: 0 }
 }
 
 fn world(others: impl IntoIterator<Item = Inspected>) -> Truth {
@@ -67,7 +68,7 @@ fn only_a_stranger_who_moves_is_excused() {
     let (earlier, stale) = (world([body(7, 40, 40, North)]), vec![enter(7, 40, 41)]);
     for (x, ours, caught) in [(41, false, false), (41, true, true), (40, false, true)] {
         let mut truth = world([body(7, x, 40, North)]);
-        truth.excuse_restless(&earlier, |_| ours);
+        truth.ignore_moving(&earlier, |_| ours);
         assert_eq!(is_caught(&truth, stale.clone()), caught);
     }
 }

@@ -65,8 +65,9 @@ fn by_secret(servers: &[ServerAddr], secret: Option<String>) -> ConnectOptions {
 
 impl NatsUser {
     pub fn read(path: &Path) -> Result<Self, NatsUserError> {
-        let text = std::fs::read_to_string(path);
-        let text = text.map_err(|cause| NatsUserError::File { path: path.into(), cause })?;
+        let bytes = std::fs::read(path);
+        let bytes = bytes.map_err(|cause| NatsUserError::File { path: path.into(), cause })?;
+        let text = encoding_rs::UTF_8.decode(&bytes).0;
         let under = |heading: &str| {
             let lines = text.lines().skip_while(|line| !line.contains(heading));
             lines.map(str::trim).nth(1)

@@ -1,6 +1,6 @@
 //! The bus over a real NATS server or cluster.
 
-use std::{sync::Arc, time::Duration};
+use std::time::Duration;
 
 use async_nats::{Client, Event, HeaderMap, ServerAddr, Subscriber};
 use futures::StreamExt;
@@ -14,8 +14,8 @@ use tokio::{
 };
 use tokio_util::task::AbortOnDropHandle;
 
-use super::{Bus, BusError, BusEvent, Outbox, Role, authentication::authenticated};
-use crate::{Operation, Subject};
+use super::{authentication::authenticated, outbox::Outbox};
+use crate::{BusEvent, Operation, Role, Subject, message::Events};
 
 const RECONNECT_DELAY: Duration = Duration::from_millis(200);
 /// The client gives a server up after two unanswered pings.
@@ -23,90 +23,84 @@ const PING_INTERVAL: Duration = Duration::from_millis(750);
 /// NATS says nothing when it grants what it had denied, so a new connection finds out.
 const DENIAL_RETRY: Duration = Duration::from_secs(10);
 /// How long that connection must go undenied for the denial to be over.
-const DENIAL_TRIAL: Duration = Duration::from_secs(1);
+const DENIAL_CLEAR: Duration = Duration::from_secs(1);
 const SUBSCRIPTION_LIMIT: usize = 4096;
 
-impl Bus {
-    /// Connects to one of `urls`, which are separated by commas, for the subjects of `world`.
-    /// Nothing is sent until it is told which cluster to [`join`](Self::join).
-    ///
-    /// It returns at once, and keeps trying for as long as no server answers.
-    pub async fn nats(
-        urls: &str,
-        world: &str,
-        credentials: &Credentials,
-    ) -> Result<Self, BusError> {
-        let servers: Result<Vec<ServerAddr>, _> =
-            urls.split(',').map(|u| u.trim().parse()).collect();
-        let servers = servers.map_err(BusError::Url)?;
-        let (changes, connection) = mpsc::channel(16);
-        let client = authenticated(&servers, credentials)
-            .name("pampa")
-            .retry_on_initial_connect()
-            .connection_timeout(Duration::from_secs(2))
-            .ping_interval(PING_INTERVAL)
-            .subscription_capacity(SUBSCRIPTION_LIMIT)
-            .reconnect_delay_callback(|tries| RECONNECT_DELAY * u32::from(tries > 1))
-            .event_callback(move |event| {
-                let changes = changes.clone();
-                async move { _ = changes.send(event).await }
-            })
-            .connect(servers)
-            .await
-            .map_err(BusError::Connect)?;
-        let world = world.to_owned();
-        Ok(Self::spawn(|outbox, events| async move {
-            tokio::join!(
-                watch(&client, connection, &outbox, &events),
-                carry(&client, &world, &outbox, &events)
-            );
-        }))
-    }
+/// Why there is no bus.
+#[derive(Debug, thiserror::Error)]
+pub enum BusError {
+    /// The URL cannot be read.
+    #[error("bad NATS URL: {0}")]
+    Url(std::io::Error),
+    /// The client cannot be set up. A server that is away is waited for instead.
+    #[error("connecting to NATS: {0}")]
+    Connect(async_nats::ConnectError),
 }
 
-/// What NATS has refused. It stays the bus's fault until a new connection has passed its trial.
-struct Denial {
-    cause: String,
-    next: Option<(Instant, Due)>,
+/// Also gives the changes in the state of the connection.
+pub(super) async fn connect(
+    urls: &str,
+    credentials: &Credentials,
+) -> Result<(Client, mpsc::Receiver<Event>), BusError> {
+    let servers: Result<Vec<ServerAddr>, _> = urls.split(',').map(|u| u.trim().parse()).collect();
+    let servers = servers.map_err(BusError::Url)?;
+    let (changes, connection) = mpsc::channel(16);
+    let client = authenticated(&servers, credentials)
+        .name("pampa")
+        .retry_on_initial_connect()
+        .connection_timeout(Duration::from_secs(2))
+        .ping_interval(PING_INTERVAL)
+        .subscription_capacity(SUBSCRIPTION_LIMIT)
+        .reconnect_delay_callback(|tries| RECONNECT_DELAY * u32::from(tries > 1))
+        .event_callback(move |event| {
+            let changes = changes.clone();
+            async move { _ = changes.send(event).await }
+        })
+        .connect(servers)
+        .await
+        .map_err(BusError::Connect)?;
+    Ok((client, connection))
 }
 
+/// What is next to be done about a denial.
 #[derive(Clone, Copy)]
 enum Due {
     Retry,
-    Acquittal,
+    Clear,
 }
 
-async fn watch(
+pub(super) async fn watch(
     client: &Client,
     mut connection: mpsc::Receiver<Event>,
-    outbox: &Arc<Outbox>,
-    events: &mpsc::Sender<(BusEvent, Span)>,
+    outbox: &Outbox,
+    events: &Events,
 ) {
-    let mut denial: Option<Denial> = None;
+    // What NATS has refused. It is the fault until a new connection has gone undenied for a time.
+    let (mut denial, mut next) = (None::<String>, None);
     loop {
-        let event = match denial.as_ref().and_then(|it| it.next) {
+        let event = match next {
             Some((at, due)) => timeout_at(at, connection.recv()).await.map_err(|_| due),
             None => Ok(connection.recv().await),
         };
         match event {
             Err(Due::Retry) => {
-                denial.iter_mut().for_each(|it| it.next = None);
+                next = None;
                 _ = client.force_reconnect().await;
             }
-            Err(Due::Acquittal) => {
+            Err(Due::Clear) => {
                 tracing::info!("NATS grants what it had denied");
-                (denial, outbox.lock().fault) = (None, None);
+                (denial, next, outbox.lock().fault) = (None, None, None);
             }
             Ok(None) => return,
             Ok(Some(Event::Connected)) => {
-                match &mut denial {
-                    Some(it) => it.next = Some((Instant::now() + DENIAL_TRIAL, Due::Acquittal)),
+                match denial {
+                    Some(_) => next = Some((Instant::now() + DENIAL_CLEAR, Due::Clear)),
                     None => tracing::info!("connected to NATS"),
                 }
                 {
                     let mut state = outbox.lock();
                     state.connected = true;
-                    state.fault = denial.as_ref().map(|it| it.cause.clone());
+                    state.fault = denial.clone();
                     state.connections += 1;
                     state.server_limit = Some(client.server_info().max_payload);
                 }
@@ -119,13 +113,12 @@ async fn watch(
                 state.connected &= !matches!(event, Event::Disconnected);
                 if cause.to_lowercase().contains("permissions violation") {
                     // The first denial stands for all.
-                    let denial = denial.get_or_insert_with(|| {
+                    if denial.is_none() {
                         tracing::warn!(cause, "waiting for NATS");
-                        Denial { cause, next: None }
-                    });
-                    state.fault = Some(denial.cause.clone());
-                    if !matches!(denial.next, Some((_, Due::Retry))) {
-                        denial.next = Some((Instant::now() + DENIAL_RETRY, Due::Retry));
+                    }
+                    state.fault = Some(denial.get_or_insert(cause).clone());
+                    if !matches!(next, Some((_, Due::Retry))) {
+                        next = Some((Instant::now() + DENIAL_RETRY, Due::Retry));
                     }
                 } else if state.connected {
                     tracing::warn!(cause, "NATS reports a problem");
@@ -133,7 +126,7 @@ async fn watch(
                     // The client reports each failed attempt, several times a second.
                     tracing::warn!(cause, "waiting for NATS");
                     state.fault = Some(cause);
-                    denial.iter_mut().for_each(|it| it.next = None);
+                    next = None;
                 }
             }
         }
@@ -156,12 +149,7 @@ async fn try_permissions(client: &Client, prefix: &str, role: Role) {
     }
 }
 
-async fn carry(
-    client: &Client,
-    world: &str,
-    outbox: &Outbox,
-    events: &mpsc::Sender<(BusEvent, Span)>,
-) {
+pub(super) async fn carry(client: &Client, world: &str, outbox: &Outbox, events: &Events) {
     let mut readers = FxHashMap::default();
     let mut names: FxHashMap<Subject, async_nats::Subject> = FxHashMap::default();
     let (mut joined, mut prefix, mut tried_on) = (None, String::new(), 0);
@@ -220,11 +208,7 @@ async fn carry(
     }
 }
 
-async fn read(
-    subject: Subject,
-    mut subscriber: Subscriber,
-    events: mpsc::Sender<(BusEvent, Span)>,
-) {
+async fn read(subject: Subject, mut subscriber: Subscriber, events: Events) {
     while let Some(message) = subscriber.next().await {
         let header = message.headers.as_ref().and_then(|headers| headers.get(Context::HEADER));
         let sender = header.and_then(|header| Context::parse(header.as_str()));

@@ -3,7 +3,8 @@
 use bytes::Buf;
 
 use super::map::{Fault, Format, Map, SOLID, graphic, position, positive, take};
-use crate::{Definition, files};
+use crate::files;
+use pampa_world::Definition;
 
 const BOUNDS: &[u8] = &[100, 0, 1, 0, 100, 0, 1, 0];
 const BANNER: usize = 263;

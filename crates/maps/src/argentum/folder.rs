@@ -8,10 +8,12 @@ use std::{
 
 use walkdir::WalkDir;
 
-use super::{classic, csm, ini, map::Map};
-use crate::{
-    Definition, Definitions, MOST_REGIONS, Progress, Topic, WorldError, files, finding::Findings,
+use super::{
+    classic, csm, ini,
+    map::{Map, Maps},
 };
+use crate::{MOST_REGIONS, Progress, Result, WorldError, files, findings::Findings};
+use pampa_world::{Definitions, Topic};
 
 const DEEPEST: usize = 8;
 /// Over ten times the largest map that the formats can describe without repeating a tile.
@@ -23,15 +25,13 @@ pub struct Folder {
     definitions: Option<PathBuf>,
 }
 
-/// Files by map number, and then by extension.
-type MapFolder = BTreeMap<u32, BTreeMap<String, PathBuf>>;
+/// Files by map number.
+type MapFolder = BTreeMap<u32, MapFiles>;
+/// One map's files, by extension.
+type MapFiles = BTreeMap<String, PathBuf>;
 
 impl Folder {
-    pub fn find(
-        root: &Path,
-        definitions: Option<&Path>,
-        findings: &mut Findings,
-    ) -> Result<Self, WorldError> {
+    pub fn find(root: &Path, definitions: Option<&Path>, findings: &mut Findings) -> Result<Self> {
         let mut folders = BTreeMap::<PathBuf, MapFolder>::new();
         let mut dats = Vec::new();
         for file in walk(root)? {
@@ -83,11 +83,7 @@ impl Folder {
         Ok(Self { maps: maps.clone(), definitions })
     }
 
-    pub fn read_maps(
-        &self,
-        progress: Progress,
-        findings: &mut Findings,
-    ) -> Result<BTreeMap<u32, Map>, WorldError> {
+    pub fn read_maps(&self, progress: Progress, findings: &mut Findings) -> Result<Maps> {
         let mut maps = BTreeMap::new();
         for (done, (&number, files)) in self.maps.iter().enumerate() {
             progress(done, self.maps.len());
@@ -96,14 +92,14 @@ impl Folder {
             } else if let Some((_, file)) = files.iter().find(|(extension, _)| *extension != "dat")
             {
                 let text = format!("skipped, as {} needs both .map and .inf", file_name(file));
-                findings.in_map(Topic::Missing, &number.to_string(), text);
+                findings.in_map(Topic::Missing, number, text);
             }
         }
         progress(self.maps.len(), self.maps.len());
         Ok(maps)
     }
 
-    pub fn read_definitions(&self, findings: &mut Findings) -> Result<Definitions, WorldError> {
+    pub fn read_definitions(&self, findings: &mut Findings) -> Result<Definitions> {
         let mut numbered = |name: &str, prefix| match self.text_file(name) {
             Some(file) => ini::read_numbered(&file, prefix, findings),
             None => {
@@ -120,23 +116,13 @@ impl Folder {
         Ok(Definitions { creatures, objects })
     }
 
-    pub fn read_cities(
-        &self,
-        findings: &mut Findings,
-    ) -> Result<Vec<(String, Definition)>, WorldError> {
-        self.text_file("Ciudades.dat").map_or(Ok(Vec::new()), |file| ini::read(&file, findings))
-    }
-
-    fn text_file(&self, name: &str) -> Option<PathBuf> {
+    /// The file called `name` among the definitions.
+    pub fn text_file(&self, name: &str) -> Option<PathBuf> {
         files::find(self.definitions.as_ref()?, name)
     }
 }
 
-fn read_map(
-    number: u32,
-    files: &BTreeMap<String, PathBuf>,
-    findings: &mut Findings,
-) -> Result<Map, WorldError> {
+fn read_map(number: u32, files: &MapFiles, findings: &mut Findings) -> Result<Map> {
     let bytes = |extension: &str| files::read(&files[extension], MAP_MIB);
     let damaged = |extension: &str, cause: String| WorldError::damaged(&files[extension], cause);
     let mut map;
@@ -156,12 +142,12 @@ fn read_map(
         }
     } else if !files.contains_key("csm") {
         let text = "it has no .dat, so it has no name and is not safe".into();
-        findings.in_map(Topic::Missing, &number.to_string(), text);
+        findings.in_map(Topic::Missing, number, text);
     }
     Ok(map)
 }
 
-fn walk(root: &Path) -> Result<Vec<PathBuf>, WorldError> {
+fn walk(root: &Path) -> Result<Vec<PathBuf>> {
     let walk = WalkDir::new(root).max_depth(DEEPEST).follow_links(true).sort_by_file_name();
     let shown = |entry: &walkdir::DirEntry| {
         entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with('.')
@@ -187,7 +173,7 @@ fn map_file(file: &Path) -> Option<(u32, String)> {
     ["map", "inf", "dat", "csm"].contains(&extension).then(|| (number, extension.into()))
 }
 
-fn is_whole(files: &BTreeMap<String, PathBuf>) -> bool {
+fn is_whole(files: &MapFiles) -> bool {
     files.contains_key("csm") || files.contains_key("map") && files.contains_key("inf")
 }
 

@@ -3,7 +3,7 @@
 use std::{cmp::Reverse, collections::BTreeMap};
 
 use super::map::{Exit, SIDE};
-use crate::{Area, DIRECTIONS, Direction, Tile};
+use pampa_world::{Area, DIRECTIONS, Direction, Tile};
 
 /// How far a border exit may be from where it should start or land.
 const SLACK: u32 = 3;
@@ -39,13 +39,13 @@ impl Frame {
         })
     }
 
-    /// Whether `at` lies past either end of `side`.
-    pub fn is_corner(self, at: Tile, side: Direction) -> bool {
-        let inside = self.0.clamp_tile(at);
-        match side {
-            Direction::East | Direction::West => inside.y != at.y,
-            Direction::North | Direction::South => inside.x != at.x,
-        }
+    /// Whether `exit` leads to a neighbour, but from past either end of its side.
+    pub fn is_corner(self, exit: &Exit) -> bool {
+        let inside = self.0.clamp_tile(exit.from);
+        self.side(exit).is_some_and(|side| match side {
+            Direction::East | Direction::West => inside.y != exit.from.y,
+            Direction::North | Direction::South => inside.x != exit.from.x,
+        })
     }
 }
 

@@ -6,13 +6,14 @@ use std::{
 };
 
 use crate::{
-    Definition, Topic, WorldError,
+    Result, WorldError,
     files::{self, ORDINARY_MIB},
-    finding::Findings,
+    findings::Findings,
 };
+use pampa_world::{Definition, Topic};
 
 /// The sections of a file, in order. Of two sections or keys with one name, the first is kept.
-pub fn read(path: &Path, findings: &mut Findings) -> Result<Vec<(String, Definition)>, WorldError> {
+pub fn read(path: &Path, findings: &mut Findings) -> Result<Vec<(String, Definition)>> {
     let text = files::read_text(path, ORDINARY_MIB)?;
     let mut sections: Vec<(String, Definition)> = Vec::new();
     let mut seen = BTreeSet::new();
@@ -45,7 +46,7 @@ pub fn read_numbered(
     path: &Path,
     prefix: &str,
     findings: &mut Findings,
-) -> Result<BTreeMap<u32, Definition>, WorldError> {
+) -> Result<BTreeMap<u32, Definition>> {
     let mut numbered = BTreeMap::new();
     for (name, section) in read(path, findings)? {
         if let Some(Ok(number)) = name.to_lowercase().strip_prefix(prefix).map(|n| n.trim().parse())

@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, ops::RangeInclusive};
 
 use super::map::{Format, Map};
-use crate::{DIRECTIONS, Definition, Definitions, Feature, Ground, Tile};
+use pampa_world::{DIRECTIONS, Definition, Definitions, Feature, Ground, Tile};
 
 /// Ground graphics that the forks descended from 0.12 share, and what a blocked one shows.
 const GROUNDS: [(RangeInclusive<u32>, Ground, Feature); 16] = [
@@ -77,11 +77,8 @@ pub fn add_looks(definitions: &mut Definitions) {
         suggest(creature, by_name(creature, &CREATURES).or(person));
     }
     for object in definitions.objects.values_mut() {
-        let look = match object.number("objtype") {
-            2 => by_name(object, &WEAPONS),
-            _ => None,
-        };
-        suggest(object, look.or(object.look_of_type()));
+        let weapon = by_name(object, &WEAPONS).filter(|_| object.number("objtype") == 2);
+        suggest(object, weapon.or(object.look_of_type()));
     }
 }
 
@@ -101,10 +98,7 @@ pub fn features_by_graphic(definitions: &Definitions) -> BTreeMap<u32, Feature> 
             "sign" => Feature::Sign,
             _ => return None,
         };
-        Some((
-            u32::try_from(object.number("grhindex")).ok().filter(|&graphic| graphic > 0)?,
-            feature,
-        ))
+        u32::try_from(object.number("grhindex")).ok().filter(|&it| it > 0).zip(Some(feature))
     };
     definitions.objects.values().filter_map(feature).collect()
 }
@@ -149,16 +143,15 @@ pub fn look(
 
     let walls = DIRECTIONS.map(|direction| map.cell(at.toward(direction)).is_solid());
     let joined = walls.iter().filter(|&&wall| wall).count();
+    let rooms = DIRECTIONS.map(|direction| indoors(at.toward(direction)));
     let in_line = joined == 2 && walls[0] == walls[2];
     let feature = match (known, ground) {
         (Some(Feature::Tree), Ground::Snow) => Feature::Pine,
         (Some(feature), _) => feature,
         (_, Ground::Void | Ground::Water | Ground::Lava) => Feature::None,
-        _ if DIRECTIONS.iter().all(|&direction| indoors(at.toward(direction))) => {
-            Feature::Furniture
-        }
+        _ if rooms == [true; 4] => Feature::Furniture,
         _ if built != Feature::None && joined > 0 => built,
-        _ if DIRECTIONS.iter().any(|&direction| indoors(at.toward(direction))) => Feature::Wall,
+        _ if rooms.contains(&true) => Feature::Wall,
         (_, Ground::Grass) if joined == 0 && standing != 0 => Feature::Tree,
         (_, Ground::Grass | Ground::Road) if in_line && standing + decal != 0 => Feature::Fence,
         (_, Ground::Grass) => Feature::Bush,

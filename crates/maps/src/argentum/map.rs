@@ -1,20 +1,23 @@
 //! One map of 100x100 tiles, whichever format it was read from.
 
+use std::{collections::BTreeMap, ops::RangeInclusive};
+
 use bytes::{Buf, TryGetError};
 
-use crate::{Area, Definition, FLIPS, Tile};
+use pampa_world::{Area, Definition, FLIPS, Terrain, Tile};
 
 pub const SIDE: i32 = 100;
 pub const TILES: usize = (SIDE * SIDE) as usize;
 /// Every tile of a map. A map's own coordinates are written as tiles of plane 0.
 pub const WHOLE: Area = Area::new(Tile::new(0, 1, 1), SIDE, SIDE);
 
-/// The four low bits of `sides` are those of [`crate::Terrain`].
+/// The four low bits of `sides` are those of [`pampa_world::Terrain`].
 pub const SOLID: u8 = 0x0f;
 pub const STAFF_ONLY: u8 = 0x10;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Format {
+    #[default]
     Map16,
     Map32,
     CsmAo20,
@@ -22,6 +25,10 @@ pub enum Format {
     CsmWinter,
 }
 
+/// Maps by their numbers.
+pub type Maps = BTreeMap<u32, Map>;
+
+#[derive(Default)]
 pub struct Map {
     pub format: Format,
     pub properties: Definition,
@@ -60,7 +67,7 @@ pub struct Thing {
 #[derive(Debug, thiserror::Error)]
 pub enum Fault {
     #[error("it ends too soon")]
-    Short,
+    Short(#[from] TryGetError),
     #[error("it has {0} bytes after its last tile")]
     Long(usize),
     #[error("tile ({}, {}) has the unknown flags {flags:#04x}", at.x, at.y)]
@@ -69,24 +76,9 @@ pub enum Fault {
     Count(i32),
 }
 
-impl From<TryGetError> for Fault {
-    fn from(_: TryGetError) -> Self {
-        Self::Short
-    }
-}
-
 impl Map {
     pub fn new(format: Format) -> Self {
-        Self {
-            format,
-            properties: Definition::default(),
-            cells: vec![MapCell::default(); TILES],
-            exits: Vec::new(),
-            creatures: Vec::new(),
-            objects: Vec::new(),
-            strays: 0,
-            effects: 0,
-        }
+        Self { format, cells: vec![MapCell::default(); TILES], ..Self::default() }
     }
 
     /// Solid outside the map.
@@ -138,12 +130,36 @@ impl MapCell {
     }
 }
 
+const AO20_WATER: [u16; 4] = [8, 11, 16, 18];
+
+/// The ground graphics that are water. Empty leaves it to each map's format.
+pub struct Water(pub Vec<RangeInclusive<u32>>);
+
+impl Water {
+    pub fn shows(&self, format: Format, graphic: u32) -> bool {
+        let runs: &[u32] = match format {
+            _ if !self.0.is_empty() => return self.0.iter().any(|run| run.contains(&graphic)),
+            Format::Map16 | Format::CsmIao => &[1505, 5665, 13547],
+            Format::Map32 | Format::CsmWinter => &[1505, 5665, 12439, 13547],
+            Format::CsmAo20 => &[124, 468, 1505, 2948, 12628, 24143, 24223, 24303, 44668],
+        };
+        runs.iter().any(|&first| (first..first + 16).contains(&graphic))
+    }
+
+    /// A tile's blocking and water, as the file has them.
+    pub fn terrain(&self, map: &Map, cell: MapCell) -> Terrain {
+        let water = cell.graphics[1] == 0 && self.shows(map.format, cell.graphics[0])
+            || map.format == Format::CsmAo20 && AO20_WATER.contains(&cell.trigger);
+        Terrain(cell.sides & SOLID).with(if water { Terrain::WATER } else { Terrain::OPEN })
+    }
+}
+
 fn index(at: Tile) -> Option<usize> {
     WHOLE.contains(at).then(|| ((at.y - 1) * SIDE + at.x - 1) as usize)
 }
 
 pub fn take<'a>(bytes: &mut &'a [u8], count: usize) -> Result<&'a [u8], Fault> {
-    bytes.split_off(..count).ok_or(Fault::Short)
+    Ok(bytes.split_off(..count).ok_or(TryGetError { requested: count, available: bytes.len() })?)
 }
 
 pub fn position(bytes: &mut &[u8]) -> Result<Tile, Fault> {

@@ -1,13 +1,17 @@
-//! Which maps their exits put side by side.
+//! Which maps their exits put side by side, and the file in which a designer overrides that.
 
 use std::{
     cmp::Reverse,
     collections::{BTreeMap, BTreeSet},
     fmt,
+    path::{Path, PathBuf},
 };
 
-use super::{frame::Frame, map::Map, overrides::Overrides};
-use crate::Direction;
+use serde::Deserialize;
+
+use super::{frame::Frame, map::Maps};
+use crate::{Result, WorldError, files, findings::word};
+use pampa_world::{Direction, opposite};
 
 /// Two maps that meet: `second` lies east or south of `first`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -32,18 +36,17 @@ impl Seam {
 
 impl fmt::Display for Seam {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "the seam with map {} {} of map {}", self.second, word(self.way), self.first)
+        let Self { first, way, second } = self;
+        write!(f, "the seam with map {second} {} of map {first}", word(way.as_str_name()))
     }
 }
 
 impl Links {
-    pub fn count(maps: &BTreeMap<u32, Map>, frame: Frame) -> Self {
+    pub fn count(maps: &Maps, frame: Frame) -> Self {
         let mut votes = BTreeMap::<_, BTreeMap<u32, usize>>::new();
         for (&number, map) in maps {
             for exit in &map.exits {
-                if let Some(side) =
-                    frame.side(exit).filter(|&side| !frame.is_corner(exit.from, side))
-                {
+                if let Some(side) = frame.side(exit).filter(|_| !frame.is_corner(exit)) {
                     *votes.entry((number, side)).or_default().entry(exit.map).or_default() += 1;
                 }
             }
@@ -64,13 +67,13 @@ impl Links {
         })
     }
 
-    /// The forced seams, and then those that both maps agree on, the best attested first.
-    pub fn seams(&self, overrides: &Overrides) -> Vec<Seam> {
+    /// The forced seams, and then those that both maps agree on, those with most evidence first.
+    pub fn seams(&self, Overrides { forced, forbidden, .. }: &Overrides) -> Vec<Seam> {
         let linked = self.0.iter().map(|(&(map, side), &(other, _))| Seam::new(map, side, other));
         let mutual =
             linked.filter(|&seam| seam.first != seam.second && !self.exits(seam).contains(&0));
-        let mut seams: BTreeSet<Seam> = mutual.chain(overrides.forced.iter().copied()).collect();
-        seams.retain(|seam| !overrides.forbidden.contains(seam));
+        let mut seams: BTreeSet<Seam> = mutual.chain(forced.iter().copied()).collect();
+        seams.retain(|seam| !forbidden.contains(seam));
 
         // A stray exit can make one false seam, but hardly a closed square of four.
         let next: BTreeMap<_, _> =
@@ -91,16 +94,56 @@ impl Links {
         let mut seams = Vec::from_iter(seams);
         seams.sort_by_cached_key(|seam| {
             let exits: usize = self.exits(*seam).iter().sum();
-            Reverse((overrides.forced.contains(seam), squares.get(seam).copied(), exits))
+            Reverse((forced.contains(seam), squares.get(seam).copied(), exits))
         });
         seams
     }
 }
 
-pub fn opposite(direction: Direction) -> Direction {
-    crate::DIRECTIONS[(direction as usize + 2) % 4]
+/// The seams that a designer forces or forbids.
+#[derive(Default)]
+pub struct Overrides {
+    pub path: PathBuf,
+    pub forced: BTreeSet<Seam>,
+    pub forbidden: BTreeSet<Seam>,
 }
 
-pub fn word(direction: Direction) -> String {
-    direction.as_str_name().to_lowercase()
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields, default)]
+struct File {
+    force: Vec<Pair>,
+    forbid: Vec<Pair>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Pair {
+    west: Option<u32>,
+    east: Option<u32>,
+    north: Option<u32>,
+    south: Option<u32>,
+}
+
+impl Overrides {
+    pub fn read(path: &Path, maps: &Maps) -> Result<Self> {
+        let refuse = |cause: String| WorldError::unusable(path, cause);
+        let seam = |pair: &Pair| {
+            let seam = match (pair.west, pair.east, pair.north, pair.south) {
+                (Some(west), Some(east), None, None) => Seam::new(west, Direction::East, east),
+                (None, None, Some(north), Some(south)) => Seam::new(north, Direction::South, south),
+                _ => return Err(refuse("a seam needs west and east, or north and south".into())),
+            };
+            match [seam.first, seam.second].into_iter().find(|map| !maps.contains_key(map)) {
+                Some(map) => Err(refuse(format!("there is no map {map}"))),
+                None => Ok(seam),
+            }
+        };
+        let file: File = files::read_toml(path)?;
+        let forced: BTreeSet<_> = file.force.iter().map(seam).collect::<Result<_>>()?;
+        let forbidden = file.forbid.iter().map(seam).collect::<Result<_>>()?;
+        if let Some(seam) = forced.intersection(&forbidden).next() {
+            return Err(refuse(format!("{seam} is both forced and forbidden")));
+        }
+        Ok(Self { path: path.into(), forced, forbidden })
+    }
 }

@@ -2,8 +2,9 @@
 
 use std::{cmp::Reverse, collections::BTreeMap, mem};
 
-use super::{overrides::Overrides, seams::Seam};
-use crate::{Cell, Direction, Tile, WorldError};
+use super::seams::{Overrides, Seam};
+use crate::{Result, WorldError};
+use pampa_world::{Cell, Direction, Tile};
 
 /// A column and a row.
 type Spot = [i32; 2];
@@ -28,7 +29,7 @@ impl Grid {
         seams: &[Seam],
         overrides: &Overrides,
         land: impl Fn(Seam) -> usize,
-    ) -> Result<Self, WorldError> {
+    ) -> Result<Self> {
         let mut joined = Pieces {
             pieces: maps.iter().map(|&map| (map, BTreeMap::from([([0, 0], map)]))).collect(),
             places: maps.iter().map(|&map| (map, (map, [0, 0]))).collect(),

@@ -2,8 +2,12 @@
 
 use rand::RngExt;
 
-use super::{Canvas, definitions::*, land::Field, span};
-use crate::{Area, Feature, Ground, Tile};
+use super::{
+    canvas::{Canvas, span},
+    definitions::*,
+    land::Field,
+};
+use pampa_world::{Area, Feature, Ground, Tile};
 
 /// The crypt is this many rooms wide and high.
 const ROOMS: i32 = 7;
@@ -12,8 +16,7 @@ const ROOMS: i32 = 7;
 pub(super) fn dig(canvas: &mut Canvas, crypt: Area, cave: Area, stairs: &[Tile]) {
     let rooms = rooms(canvas, crypt);
     let (mouth, lair) = hollow(canvas, cave);
-    let entrances = rooms.iter().step_by(5).take(stairs.len());
-    for (&above, room) in stairs.iter().zip(entrances) {
+    for (&above, room) in stairs.iter().zip(rooms.iter().step_by(5)) {
         canvas.stairs(above, room.centre());
     }
     canvas.stairs(rooms[rooms.len() - 1].centre(), mouth);
@@ -52,9 +55,7 @@ fn rooms(canvas: &mut Canvas, crypt: Area) -> Vec<Area> {
             Area::new(corner, canvas.rng.random_range(9..15), canvas.rng.random_range(8..14));
         canvas.fill(room.grown(1), Ground::Paving, Feature::Wall);
         canvas.fill(room, Ground::Paving, Feature::None);
-        for (east, south) in [(0, 0), (room.width - 1, 0)] {
-            canvas.put(corner.offset(east, south), Feature::Torch);
-        }
+        canvas.put_around(corner, Feature::Torch, &[(0, 0), (room.width - 1, 0)]);
         if canvas.chance(0.4) {
             for east in (2..room.width - 2).step_by(2) {
                 canvas.put(corner.offset(east, 1), Feature::Grave);

@@ -3,8 +3,11 @@
 use noise::{Fbm, MultiFractal, NoiseFn, Perlin};
 use rand::RngExt;
 
-use super::{Canvas, sites::Site, span};
-use crate::{Area, Feature, Ground, Tile};
+use super::{
+    canvas::{Canvas, span},
+    sites::Site,
+};
+use pampa_world::{Area, Feature, Ground, Tile};
 
 /// Tiles between the points where noise is sampled.
 const GRAIN: i32 = 3;
@@ -15,15 +18,6 @@ const ISLE: i32 = 28;
 /// The height that sites are built at, and how far round them the land is levelled.
 const PLAIN: f64 = 0.2;
 const LEVELLED: f64 = 62.0;
-
-/// What decides a tile's look. Each is roughly between -1 and 1, and the sea is below 0.
-struct Climate {
-    height: f64,
-    damp: f64,
-    warmth: f64,
-    /// A river runs where this is near 0.
-    bank: f64,
-}
 
 pub(super) fn raise(canvas: &mut Canvas, plane: Area, sites: &[Site]) {
     let mut height = Field::new(canvas, plane, 150.0, 5);
@@ -55,13 +49,8 @@ pub(super) fn raise(canvas: &mut Canvas, plane: Area, sites: &[Site]) {
         // The south is warm, and the middle, where players start, is mild.
         let south = f64::from(tile.y - plane.height / 2) / f64::from(plane.height);
         let from_middle = (span(tile, plane.centre()) / 130.0).min(1.0);
-        let climate = Climate {
-            height: height.at(tile),
-            damp: damp.at(tile),
-            warmth: (0.7 * warmth.at(tile) + 1.3 * south) * from_middle,
-            bank: bank.at(tile).abs(),
-        };
-        let (ground, feature) = look(canvas, &climate);
+        let warmth = (0.7 * warmth.at(tile) + 1.3 * south) * from_middle;
+        let (ground, feature) = look(canvas, height.at(tile), damp.at(tile), warmth, bank.at(tile));
         canvas.paint(tile, ground, feature);
     }
 }
@@ -74,15 +63,16 @@ pub(super) fn isles(plane: Area) -> Vec<Tile> {
     corners.into_iter().filter(|_| roomy).map(|(x, y)| corner.offset(x, y)).collect()
 }
 
-fn look(canvas: &mut Canvas, climate: &Climate) -> (Ground, Feature) {
-    let &Climate { height, damp, warmth, bank } = climate;
+/// Each number is roughly between -1 and 1. The sea is below a `height` of 0, and a river runs
+/// where `bank` is near 0.
+fn look(canvas: &mut Canvas, height: f64, damp: f64, warmth: f64, bank: f64) -> (Ground, Feature) {
     let (cold, hot) = (warmth < -0.42, warmth > 0.38);
     let wood = if warmth < -0.2 { Feature::Pine } else { Feature::Tree };
     let woods = ((damp - 0.05) * 0.6).clamp(0.006, 0.2);
     let (ground, features): (_, &[_]) = match height {
         ..-0.09 => (Ground::Water, &[]),
         ..0.0 => (Ground::Shallows, &[]),
-        ..0.55 if bank < 0.02 => (Ground::Shallows, &[]),
+        ..0.55 if bank.abs() < 0.02 => (Ground::Shallows, &[]),
         ..0.045 if cold => (Ground::Snow, &[(Feature::Rock, 0.01)]),
         ..0.045 => (Ground::Sand, &[(Feature::Palm, 0.012), (Feature::Rock, 0.004)]),
         0.62.. if cold => (Ground::Snow, &[(Feature::Cliff, 1.0)]),

@@ -5,8 +5,8 @@ use std::f64::consts::PI;
 use rand::RngExt;
 use rustc_hash::FxHashMap;
 
-use super::{Canvas, sites::Site};
-use crate::{Area, Feature, Ground, Tile};
+use super::{canvas::Canvas, sites::Site};
+use pampa_world::{Area, Feature, Ground, Tile};
 
 /// A road runs straight for this many tiles from a site, so that it meets the gate.
 const STRAIGHT: i32 = 32;

@@ -2,8 +2,12 @@
 
 use rand::RngExt;
 
-use super::{Canvas, definitions::*, rim, span, town};
-use crate::{Area, Feature, Ground, Tile};
+use super::{
+    canvas::{Canvas, rim, span},
+    definitions::*,
+    town,
+};
+use pampa_world::{Area, Feature, Ground, Tile};
 
 /// Tiles between neighbouring sites.
 const SPACING: i32 = 140;
@@ -25,19 +29,10 @@ const NAMES: [&str; 12] = [
     "Piquillín",
 ];
 
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Purpose {
-    Town,
-    Village,
-    Ruin,
-    Camp,
-}
-
 pub(super) struct Site {
     /// Its column and row among the sites. The town is at (0, 0).
     pub place: (i32, i32),
     pub centre: Tile,
-    pub purpose: Purpose,
 }
 
 /// Sites on a loose grid, the nearest to the town first.
@@ -45,17 +40,12 @@ pub(super) fn plan(canvas: &mut Canvas, plane: Area) -> Vec<Site> {
     let reach = |side: i32| (side / 2 - INLAND).max(0) / SPACING;
     let (across, down) = (reach(plane.width), reach(plane.height));
     let mut sites = Vec::new();
-    for place @ (column, row) in
-        (-down..=down).flat_map(|y| (-across..=across).map(move |x| (x, y)))
-    {
-        let purposes = [Purpose::Village, Purpose::Ruin, Purpose::Camp];
-        let mut centre = plane.centre().offset(column * SPACING, row * SPACING);
-        let mut purpose = Purpose::Town;
+    for place in (-down..=down).flat_map(|y| (-across..=across).map(move |x| (x, y))) {
+        let mut centre = plane.centre().offset(place.0 * SPACING, place.1 * SPACING);
         if place != (0, 0) {
             centre = canvas.somewhere(Area::new(centre, 1, 1).grown(22));
-            purpose = purposes[(column + 2 * row).rem_euclid(3) as usize];
         }
-        sites.push(Site { place, centre, purpose });
+        sites.push(Site { place, centre });
     }
     sites.sort_by_key(|site| site.place.0.abs() + site.place.1.abs());
     sites
@@ -69,11 +59,12 @@ pub(super) fn build(canvas: &mut Canvas, sites: &[Site]) -> Vec<Tile> {
             0 => NAMES[index].to_owned(),
             round => format!("{} {}", NAMES[index % NAMES.len()], round + 1),
         };
-        match site.purpose {
-            Purpose::Town => stairs.push(town::town(canvas, site.centre)),
-            Purpose::Village => town::village(canvas, site.centre, &name),
-            Purpose::Ruin => stairs.push(ruin(canvas, site.centre, &name)),
-            Purpose::Camp => camp(canvas, site.centre, &name),
+        // The three kinds take turns, so that no two neighbours are alike.
+        match (site.place.0 + 2 * site.place.1).rem_euclid(3) {
+            _ if site.place == (0, 0) => stairs.push(town::town(canvas, site.centre)),
+            0 => town::village(canvas, site.centre, &name),
+            1 => stairs.push(ruin(canvas, site.centre, &name)),
+            _ => camp(canvas, site.centre, &name),
         }
     }
     stairs
@@ -93,10 +84,7 @@ fn ruin(canvas: &mut Canvas, centre: Tile, name: &str) -> Tile {
         }
     }
     canvas.taken.extend([centre, centre.offset(0, 1)]);
-    for definition in [SKELETON, SKELETON, SKELETON, ZOMBIE, BAT, BAT] {
-        let tile = canvas.somewhere(hall);
-        canvas.creature(tile, definition);
-    }
+    canvas.populate(hall, &[SKELETON, SKELETON, SKELETON, ZOMBIE, BAT, BAT]);
     canvas.item(centre.offset(2, -2), POTION, 2);
     canvas.zone(hall.grown(6), &[("name", &format!("Ruins of {name}"))]);
     centre
@@ -112,14 +100,9 @@ fn camp(canvas: &mut Canvas, centre: Tile, name: &str) {
         }
     }
     canvas.put(centre, Feature::Torch);
-    for (east, south) in [(-5, -4), (-4, -4), (5, -5), (4, 5), (-5, 4)] {
-        canvas.put(centre.offset(east, south), Feature::Furniture);
-    }
+    canvas.put_around(centre, Feature::Furniture, &[(-5, -4), (-4, -4), (5, -5), (4, 5), (-5, 4)]);
     let (who, band) = canvas.pick(&[(GOBLIN, "Goblins"), (BANDIT, "Bandits")]);
-    for _ in 0..7 {
-        let tile = canvas.somewhere(yard.grown(-5));
-        canvas.creature(tile, who);
-    }
+    canvas.populate(yard.grown(-5), &[who; 7]);
     let (gold, prize) = (canvas.rng.random_range(40..120), canvas.pick(&[SWORD, HELMET, SHIELD]));
     canvas.item(centre.offset(-4, -3), GOLD, gold);
     canvas.item(centre.offset(4, 4), prize, 1);

@@ -1,7 +1,10 @@
 //! Safe places: the walled town where players start, and villages.
 
-use super::{Canvas, definitions::*, rim};
-use crate::{Area, City, Feature, Ground, Terrain, Tile};
+use super::{
+    canvas::{Canvas, rim},
+    definitions::*,
+};
+use pampa_world::{Area, City, Feature, Ground, Terrain, Tile};
 
 /// A house's corner from the centre, its size, and what lies on its floor.
 type House = (i32, i32, i32, i32, &'static [(u32, u32)]);
@@ -33,13 +36,9 @@ pub(super) fn town(canvas: &mut Canvas, centre: Tile) -> Tile {
     }
     canvas.fill(Area::new(at(-5, -4), 11, 9), Ground::Paving, Feature::None);
     canvas.put(centre, Feature::Well);
-    for (east, south) in [(-5, -4), (5, -4), (-5, 4), (5, 4)] {
-        canvas.put(at(east, south), Feature::Torch);
-    }
-    for (east, south) in [(-4, -8), (4, -7), (-4, 9), (4, 8), (-19, 4), (21, 5), (4, 17), (10, 18)]
-    {
-        canvas.put(at(east, south), Feature::Tree);
-    }
+    canvas.put_around(centre, Feature::Torch, &[(-5, -4), (5, -4), (-5, 4), (5, 4)]);
+    let trees = [(-4, -8), (4, -7), (-4, 9), (4, 8), (-19, 4), (21, 5), (4, 17), (10, 18)];
+    canvas.put_around(centre, Feature::Tree, &trees);
     farm(canvas, Area::new(at(-24, 13), 17, 7));
     let stairs = graveyard(canvas, Area::new(at(5, -20), 15, 7));
 
@@ -100,8 +99,7 @@ fn build(canvas: &mut Canvas, centre: Tile, (east, south, width, height, goods):
     let house = Area::new(centre.offset(east, south), width, height);
     canvas.fill(house, Ground::Boards, Feature::Wall);
     canvas.fill(house.grown(-1), Ground::Boards, Feature::None);
-    canvas.put(house.corner.offset(1, 1), Feature::Furniture);
-    canvas.put(house.corner.offset(width - 2, 1), Feature::Furniture);
+    canvas.put_around(house.corner, Feature::Furniture, &[(1, 1), (width - 2, 1)]);
     let door = house.corner.offset(width / 2, height - 1);
     canvas.source.add_object(door, CLOSED_DOOR, 1);
     canvas.taken.extend([door, door.offset(-1, 0)]);
@@ -126,17 +124,13 @@ fn enclose(canvas: &mut Canvas, area: Area, ground: Ground) {
 
 fn farm(canvas: &mut Canvas, area: Area) {
     enclose(canvas, area, Ground::Field);
-    for animal in [CHICKEN, CHICKEN, SHEEP] {
-        let tile = canvas.somewhere(area.grown(-1));
-        canvas.creature(tile, animal);
-    }
+    canvas.populate(area.grown(-1), &[CHICKEN, CHICKEN, SHEEP]);
 }
 
 fn graveyard(canvas: &mut Canvas, area: Area) -> Tile {
     enclose(canvas, area, Ground::Dirt);
-    for (east, south) in [(-5, -1), (-3, -1), (3, -1), (5, -1), (-5, 1), (-3, 1), (3, 1), (5, 1)] {
-        canvas.put(area.centre().offset(east, south), Feature::Grave);
-    }
+    let graves = [(-5, -1), (-3, -1), (3, -1), (5, -1), (-5, 1), (-3, 1), (3, 1), (5, 1)];
+    canvas.put_around(area.centre(), Feature::Grave, &graves);
     area.centre()
 }
 

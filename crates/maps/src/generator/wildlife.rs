@@ -1,7 +1,11 @@
 //! Creatures and finds in the open country. The further from the town, the fiercer.
 
-use super::{Canvas, definitions::*, land, span};
-use crate::{Area, Ground, Terrain};
+use super::{
+    canvas::{Canvas, span},
+    definitions::*,
+    land,
+};
+use pampa_world::{Area, Ground, Terrain};
 
 const TILES_PER_CREATURE: i32 = 330;
 const TILES_PER_ITEM: i32 = 1500;

@@ -6,9 +6,9 @@ use std::{
 };
 
 use regex_lite::Regex;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
-use crate::{WorldError, files};
+use crate::{Result, WorldError, files};
 
 #[derive(Deserialize)]
 struct Listing {
@@ -19,16 +19,12 @@ struct Listing {
 }
 
 /// A map and its place, in pixels.
-#[derive(Serialize, Deserialize)]
+#[derive(Deserialize)]
 pub struct Listed {
     #[serde(rename = "fileName")]
     pub file: PathBuf,
     pub x: i64,
     pub y: i64,
-    #[serde(default)]
-    pub width: i64,
-    #[serde(default)]
-    pub height: i64,
 }
 
 /// Places each map whose file name matches by the two numbers in that name.
@@ -45,10 +41,9 @@ struct Pattern {
 }
 
 /// The maps of a `.world`, or the one that a `.tmx` is.
-pub fn read(path: &Path) -> Result<Vec<Listed>, WorldError> {
-    let at = |file, x, y| Listed { file, x, y, width: 0, height: 0 };
+pub fn read(path: &Path) -> Result<Vec<Listed>> {
     if files::extension(path) == "tmx" {
-        return Ok(vec![at(path.into(), 0, 0)]);
+        return Ok(vec![Listed { file: path.into(), x: 0, y: 0 }]);
     }
     let folder = files::folder_of(path);
     let Listing { mut maps, patterns } = files::read_json(path)?;
@@ -73,7 +68,7 @@ pub fn read(path: &Path) -> Result<Vec<Listed>, WorldError> {
                 let cause = format!("its pattern does not pick two numbers out of {text}");
                 return Err(WorldError::damaged(path, cause));
             };
-            maps.push(at(folder.join(&name), x, y));
+            maps.push(Listed { file: folder.join(&name), x, y });
         }
     }
     if maps.is_empty() {

@@ -2,11 +2,8 @@
 
 use tiled::{Map, Object, ObjectShape};
 
-use super::{
-    properties::{Effect, flatten, is_obstacle},
-    sheet::Setting,
-};
-use crate::{Area, Definition, Terrain, Tile};
+use super::properties::{Effect, flatten, is_obstacle};
+use pampa_world::{Area, Definition, Terrain, Tile};
 
 /// Beyond any map, and small enough to add to without overflow.
 const FAR: f32 = (1 << 25) as f32;
@@ -25,9 +22,8 @@ pub enum Role {
     Scenery,
     /// It has no class and no properties, but a teleport may lead to it.
     Unmarked,
-    Unknown,
-    /// Its shape is neither a point nor an upright rectangle.
-    Misshapen,
+    /// With the reason.
+    Ignored(&'static str),
 }
 
 pub struct Mark {
@@ -44,7 +40,8 @@ pub struct Mark {
 }
 
 impl Mark {
-    pub fn read(map: &Map, object: &Object, layer: Setting) -> Self {
+    /// `outer` and `offset`, in pixels, are those of the object's layer.
+    pub fn read(map: &Map, object: &Object, outer: Effect, offset: (f32, f32)) -> Self {
         let tile = object.get_tile().and_then(|tile| tile.get_tile());
         let mut properties =
             tile.as_ref().map(|tile| flatten(&tile.properties)).unwrap_or_default();
@@ -53,7 +50,7 @@ impl Mark {
         let class = classes.into_iter().flatten().find(|class| !class.is_empty());
         let class = class.map_or(String::new(), |class| class.trim().to_lowercase());
         let name = object.name.trim().to_owned();
-        let effect = Effect::of(&[&class], &properties).within(layer.effect);
+        let effect = Effect::of(&[&class], &properties).within(outer);
 
         let size = match object.shape {
             _ if object.rotation % 360.0 != 0.0 => None,
@@ -63,21 +60,23 @@ impl Mark {
         };
         let (width, height) = size.unwrap_or_default();
         // A tile object is placed by its foot.
-        let top = if object.tile_data().is_some() { object.y - height } else { object.y };
-        let (x, columns) = span(object.x + layer.offset.0, width, map.tile_width);
-        let (y, rows) = span(top + layer.offset.1, height, map.tile_height);
+        let is_tile = object.tile_data().is_some();
+        let top = if is_tile { object.y - height } else { object.y };
+        let (x, columns) = span(object.x + offset.0, width, map.tile_width);
+        let (y, rows) = span(top + offset.1, height, map.tile_height);
 
         let obstructs = effect.set.0 & Terrain::WALL.with(Terrain::WATER).0 != 0;
         let says_more = properties.0.keys().any(|key| !is_obstacle(key));
+        let named_start = role_of(&name.to_lowercase()) == Some(Role::Start);
         let role = match role_of(&class) {
-            _ if size.is_none() => Role::Misshapen,
+            _ if size.is_none() => Role::Ignored("it is not a point or an upright rectangle"),
             Some(role) => role,
             None if obstructs && !says_more => Role::Obstacle,
-            None if class.is_empty() && role_of(&name.to_lowercase()) == Some(Role::Start) => {
-                Role::Start
-            }
+            None if class.is_empty() && named_start => Role::Start,
             None if effect.set != Terrain::OPEN => Role::Zone,
-            None if !class.is_empty() || object.tile_data().is_some() => Role::Unknown,
+            None if !class.is_empty() || is_tile => {
+                Role::Ignored("it is of no class that Pampa knows")
+            }
             None if width > 0.0 && says_more => Role::Zone,
             None => Role::Unmarked,
         };

@@ -9,10 +9,9 @@ use std::{
 use serde::{Deserialize, Serialize};
 use toml::{Table, Value};
 
-use super::stable_number;
-use crate::{
-    Definition, Definitions, Kind, PublicKeys, WorldError, definition::OBJECT_TYPES, files,
-};
+use super::properties::stable_number;
+use crate::{Result, files};
+use pampa_world::{Definition, Definitions, Kind, OBJECT_TYPES, PublicKeys};
 
 /// Where the numbers of definitions that state none are taken from.
 const MADE_UP: Range<u32> = 100_000..1_000_000_000;
@@ -39,16 +38,17 @@ pub struct Settings {
     pub items: BTreeMap<String, Table>,
 }
 
-/// The numbers of the definitions, by the words that maps call them, in lower case.
-#[derive(Default)]
+/// The numbers of definitions, by the words that maps call them, in lower case.
+type Numbers = BTreeMap<String, u32>;
+
 pub struct Catalogue {
-    creatures: BTreeMap<String, u32>,
-    objects: BTreeMap<String, u32>,
+    creatures: Numbers,
+    objects: Numbers,
 }
 
 impl Settings {
     /// The file at `given`, or else the one named after `world` or `pampa.toml` beside it.
-    pub fn find(world: &Path, given: Option<&Path>) -> Result<(Self, PathBuf), WorldError> {
+    pub fn find(world: &Path, given: Option<&Path>) -> Result<(Self, PathBuf)> {
         let names = [format!("{}.toml", files::stem(world)), "pampa.toml".into()];
         let beside = || names.iter().find_map(|name| files::find(files::folder_of(world), name));
         match given.map(Path::to_owned).or_else(beside) {
@@ -58,24 +58,24 @@ impl Settings {
     }
 
     pub fn definitions(&self) -> Result<(Definitions, Catalogue), String> {
-        let catalogue = Catalogue {
-            creatures: number_all(&self.creatures)?,
-            objects: number_all(&self.items)?,
-        };
-        let define = |tables: &BTreeMap<String, Table>, kind, numbers: &BTreeMap<String, u32>| {
+        let (creatures, objects) = (number_all(&self.creatures)?, number_all(&self.items)?);
+        let define = |tables: &BTreeMap<String, Table>, kind, numbers: &Numbers| {
             let one = |(key, table): (&String, &Table)| {
                 let definition = match self.verbatim {
                     true => table.iter().map(|(key, value)| (key, text(value))).collect(),
-                    false => translate(key, table, kind, &catalogue)
-                        .map_err(|e| format!("{key}: {e}"))?,
+                    false => {
+                        translate(key, table, kind, &objects).map_err(|e| format!("{key}: {e}"))?
+                    }
                 };
                 Ok((numbers[&key.to_lowercase()], definition))
             };
             tables.iter().map(one).collect::<Result<_, String>>()
         };
-        let creatures = define(&self.creatures, Kind::Creature, &catalogue.creatures)?;
-        let objects = define(&self.items, Kind::Item, &catalogue.objects)?;
-        Ok((Definitions { creatures, objects }, catalogue))
+        let definitions = Definitions {
+            creatures: define(&self.creatures, Kind::Creature, &creatures)?,
+            objects: define(&self.items, Kind::Item, &objects)?,
+        };
+        Ok((definitions, Catalogue { creatures, objects }))
     }
 }
 
@@ -121,7 +121,7 @@ impl Catalogue {
 }
 
 /// A number outlasts any change to the file but the renaming of its table, as inventories hold it.
-fn number_all(tables: &BTreeMap<String, Table>) -> Result<BTreeMap<String, u32>, String> {
+fn number_all(tables: &BTreeMap<String, Table>) -> Result<Numbers, String> {
     let (mut numbers, mut owners) = (BTreeMap::new(), BTreeMap::new());
     for (key, table) in tables {
         let key = key.to_lowercase();
@@ -145,12 +145,7 @@ fn number_all(tables: &BTreeMap<String, Table>) -> Result<BTreeMap<String, u32>,
 }
 
 /// Adds to a table's own keys the Argentum keys that they stand for.
-fn translate(
-    key: &str,
-    table: &Table,
-    kind: Kind,
-    catalogue: &Catalogue,
-) -> Result<Definition, String> {
+fn translate(key: &str, table: &Table, kind: Kind, items: &Numbers) -> Result<Definition, String> {
     let mut pairs: Vec<(String, String)> = vec![("name".into(), key.into())];
     let mut set = |key: &str, value: &dyn ToString| pairs.push((key.into(), value.to_string()));
     let mut own: Definition = table.iter().map(|(key, value)| (key, text(value))).collect();
@@ -188,27 +183,24 @@ fn translate(
             ("movement", _) if value.is_str() => {
                 let ways = ["still", "wander", "hunt"];
                 let way = ways.iter().position(|way| text(value).eq_ignore_ascii_case(way));
-                set(
-                    "movement",
-                    &(1 + way.ok_or(format!("movement must be one of {}", ways.join(", ")))?),
-                );
+                let way = way.ok_or(format!("movement must be one of {}", ways.join(", ")))?;
+                set("movement", &(1 + way));
                 own.0.remove("movement");
             }
             ("type", Kind::Item) => {
                 let word = text(value).to_lowercase().replace("armor", "armour");
-                if let Some((word, number, look)) = OBJECT_TYPES.iter().find(|kind| kind.0 == word)
-                {
+                if let Some((_, number, look)) = OBJECT_TYPES.iter().find(|kind| kind.0 == word) {
                     set("objtype", number);
                     set("look", look);
-                    if *word == "door" {
-                        ["abierta", "agarrable"].iter().for_each(|key| set(key, &1));
-                    }
+                }
+                if word == "door" {
+                    ["abierta", "agarrable"].iter().for_each(|key| set(key, &1));
                 }
             }
             ("drops", _) => {
                 let drops = value.as_array().ok_or("drops must be a list, such as [\"5 gold\"]")?;
                 for (rank, drop) in (1..).zip(drops) {
-                    set(&format!("drop{rank}"), &parse_drop(&text(drop), catalogue)?);
+                    set(&format!("drop{rank}"), &parse_drop(&text(drop), items)?);
                 }
             }
             _ => {}
@@ -218,14 +210,12 @@ fn translate(
 }
 
 /// `5 gold` or `pelt`, as `object-amount`.
-fn parse_drop(drop: &str, catalogue: &Catalogue) -> Result<String, String> {
+fn parse_drop(drop: &str, items: &Numbers) -> Result<String, String> {
     let counted = drop.split_once(' ').and_then(|(n, item)| Some((n.parse::<u32>().ok()?, item)));
     let (amount, item) = counted.unwrap_or((1, drop));
-    let number = catalogue.objects.get(&item.trim().to_lowercase());
-    Ok(format!(
-        "{}-{amount}",
-        number.ok_or(format!("it drops {item:?}, which is not among the items"))?
-    ))
+    let number = items.get(&item.trim().to_lowercase());
+    let number = number.ok_or(format!("it drops {item:?}, which is not among the items"))?;
+    Ok(format!("{number}-{amount}"))
 }
 
 fn text(value: &Value) -> String {

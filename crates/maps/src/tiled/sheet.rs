@@ -1,25 +1,27 @@
-//! One `.tmx` map, read but not yet placed in a world.
+//! One `.tmx` map, as it is read and then placed in a world.
 
 use std::{collections::hash_map::Entry, path::PathBuf};
 
 use rustc_hash::FxHashMap;
-use tiled::{ChunkData, Layer, LayerTileData, LayerType, Map, TileLayer};
+use tiled::{ChunkData, Layer, LayerTile, LayerType, Map, TileLayer};
 
 use super::{
     marks::Mark,
     properties::{Effect, flatten, named},
     tilesets::{Notes, Pictures},
-    vet::MOST_TILES_IN_MAP,
+    validate::MOST_TILES_IN_MAP,
 };
-use crate::{
-    Area, Definition, Feature, Ground, LayerKey, Level, Source, Terrain, Tile, Topic, WorldError,
+use crate::{Result, WorldError, files};
+use pampa_world::{
+    Area, Definition, Feature, Ground, LayerKey, Level, Source, SourceMap, Terrain, Tile,
 };
 
 pub struct Sheet {
     pub path: PathBuf,
     /// In the map's own coordinates, written as tiles of plane 0.
     pub bounds: Area,
-    pub properties: Definition,
+    /// Where it lies. At first that is `bounds`.
+    pub map: SourceMap,
     pub marks: Vec<Mark>,
     pub notes: Notes,
     cells: Vec<SheetCell>,
@@ -37,57 +39,52 @@ struct SheetCell {
 }
 
 /// A layer with what it inherits from the groups that it is in.
-#[derive(Clone, Copy)]
-pub struct Setting {
-    pub effect: Effect,
+#[derive(Clone, Copy, Default)]
+struct Inherited {
+    effect: Effect,
     /// In pixels.
-    pub offset: (f32, f32),
+    offset: (f32, f32),
     opacity: f32,
     visible: bool,
 }
 
 impl Sheet {
-    pub fn read(map: &Map, pictures: &mut Pictures) -> Result<Self, WorldError> {
-        let mut notes = Notes::new();
+    pub fn read(map: &Map, pictures: &mut Pictures) -> Result<Self> {
+        let mut notes = Notes::default();
         let mut layers = Vec::new();
-        let top =
-            Setting { effect: Effect::default(), offset: (0.0, 0.0), opacity: 1.0, visible: true };
+        let top = Inherited { opacity: 1.0, visible: true, ..Inherited::default() };
         ungroup(map.layers(), top, &mut layers, &mut notes);
         let bounds = bounds(map, &layers)?;
+        let (key, properties) = (files::stem(&map.source), flatten(&map.properties));
         let mut sheet = Self {
             path: map.source.clone(),
             bounds,
-            properties: flatten(&map.properties),
+            map: SourceMap { key, area: bounds, first: [0, 0], properties },
             marks: Vec::new(),
-            notes,
+            notes: Notes::default(),
             cells: vec![SheetCell::default(); (bounds.width * bounds.height) as usize],
             layers: Vec::new(),
         };
         let mut past_fringe = false;
-        for (number, (layer, setting)) in (1..).zip(layers) {
+        for (number, (layer, inherited)) in (1..).zip(layers) {
+            let (name, Inherited { effect, offset, visible, .. }) = (&layer.name, inherited);
             match layer.layer_type() {
                 LayerType::Tiles(tiles) => {
-                    let key = layer_key(&layer, number, setting, past_fringe);
+                    let key = layer_key(&layer, number, inherited, past_fringe);
                     past_fringe |= key.level == i32::from(Level::Among);
                     // A layer that is called Collision is there for the designer's eyes only.
-                    let drawn = setting.visible
-                        && !Effect::of(&[&layer.name], &Definition::default()).set.is_wall();
-                    let graphics =
-                        sheet.read_tiles(map, &tiles, setting.effect, drawn, pictures)?;
+                    let is_collision = Effect::of(&[name], &Definition::default()).set.is_wall();
+                    let drawn = visible && !is_collision;
+                    let graphics = sheet.read_tiles(&tiles, effect, drawn, pictures)?;
                     sheet.layers.push((key, graphics));
-                    if !setting.visible && setting.effect == Effect::default() {
-                        sheet.ignore(format!(
-                            "the layer {:?} is hidden, so it is not drawn",
-                            layer.name
-                        ));
+                    if !visible && effect == Effect::default() {
+                        notes.ignore(format!("the layer {name:?} is hidden, so it is not drawn"));
                     }
                 }
-                LayerType::Objects(objects) => {
-                    sheet
-                        .marks
-                        .extend(objects.objects().map(|object| Mark::read(map, &object, setting)));
+                LayerType::Objects(all) => {
+                    sheet.marks.extend(all.objects().map(|it| Mark::read(map, &it, effect, offset)))
                 }
-                _ => sheet.ignore(format!("the image layer {:?} is ignored", layer.name)),
+                _ => notes.ignore(format!("the image layer {name:?} is ignored")),
             }
         }
         // An infinite map has no edge but where its art stops.
@@ -96,13 +93,20 @@ impl Sheet {
                 (cell.terrain, cell.ground) = (Terrain::WALL, Some(Ground::Void as u8));
             }
         }
-        Ok(sheet)
+        notes.0.append(&mut pictures.notes.0);
+        Ok(Self { notes, ..sheet })
     }
 
-    /// Copies its tiles to `area`, which is its own size, and frees them.
-    pub fn paste(&mut self, source: &mut Source, area: Area) {
-        let whole =
-            Effect::of(&[], &self.properties).set.without(Terrain::WALL).without(Terrain::WATER);
+    /// Where an area in its own coordinates lies in the world.
+    pub fn placed(&self, area: Area) -> Area {
+        let (at, first) = (area.corner, self.bounds.corner);
+        Area { corner: self.map.area.corner.offset(at.x - first.x, at.y - first.y), ..area }
+    }
+
+    /// Copies its tiles to where it lies, and frees them.
+    pub fn paste(&mut self, source: &mut Source) {
+        let SourceMap { area, ref properties, .. } = self.map;
+        let whole = Effect::of(&[], properties).set.without(Terrain::WALL).without(Terrain::WATER);
         for (tile, cell) in area.tiles().zip(std::mem::take(&mut self.cells)) {
             let ground = cell.ground.and_then(|ground| Ground::try_from(i32::from(ground)).ok());
             let feature = Feature::try_from(i32::from(cell.feature)).unwrap_or_default();
@@ -119,27 +123,19 @@ impl Sheet {
         }
     }
 
-    pub fn ignore(&mut self, text: String) {
-        self.notes.insert((Topic::Ignored, text));
-    }
-
     fn read_tiles(
         &mut self,
-        map: &Map,
         layer: &TileLayer,
         effect: Effect,
         drawn: bool,
         pictures: &mut Pictures,
-    ) -> Result<Vec<(u32, u32)>, WorldError> {
+    ) -> Result<Vec<(u32, u32)>> {
         let mut meanings = FxHashMap::default();
         let mut graphics = Vec::new();
         for (at, tile) in tiles(layer).filter(|&(at, _)| self.bounds.contains(at)) {
             let meaning = match meanings.entry((tile.tileset_index(), tile.id())) {
                 Entry::Occupied(known) => *known.get(),
-                Entry::Vacant(new) => {
-                    let tileset = &map.tilesets()[tile.tileset_index()];
-                    *new.insert(pictures.meaning(tileset, tile.id(), drawn, &mut self.notes)?)
-                }
+                Entry::Vacant(new) => *new.insert(pictures.meaning(&tile, drawn)?),
             };
             let Area { corner, width, .. } = self.bounds;
             let index = ((at.y - corner.y) * width + at.x - corner.x) as u32;
@@ -162,61 +158,57 @@ impl Sheet {
 
 fn ungroup<'map>(
     layers: impl Iterator<Item = Layer<'map>>,
-    outer: Setting,
-    into: &mut Vec<(Layer<'map>, Setting)>,
+    outer: Inherited,
+    into: &mut Vec<(Layer<'map>, Inherited)>,
     notes: &mut Notes,
 ) {
     for layer in layers {
         let effect = Effect::of(&[&layer.name, &layer.user_type], &flatten(&layer.properties));
-        let setting = Setting {
+        let inherited = Inherited {
             effect: effect.within(outer.effect),
             offset: (outer.offset.0 + layer.offset_x, outer.offset.1 + layer.offset_y),
             opacity: outer.opacity * layer.opacity,
             visible: outer.visible && layer.visible,
         };
         let unused = [
-            ("offset", layer.as_tile_layer().is_some() && setting.offset != (0.0, 0.0)),
+            ("offset", layer.as_tile_layer().is_some() && inherited.offset != (0.0, 0.0)),
             ("parallax", (layer.parallax_x, layer.parallax_y) != (1.0, 1.0)),
             ("tint", layer.tint_color.is_some()),
             ("blend mode", layer.blend_mode != "normal"),
         ];
         for (what, _) in unused.into_iter().filter(|&(_, has)| has) {
-            notes.insert((
-                Topic::Ignored,
-                format!("the {what} of the layer {:?} is ignored", layer.name),
-            ));
+            notes.ignore(format!("the {what} of the layer {:?} is ignored", layer.name));
         }
         match layer.as_group_layer() {
-            Some(group) => ungroup(group.layers(), setting, into, notes),
-            None => into.push((layer, setting)),
+            Some(group) => ungroup(group.layers(), inherited, into, notes),
+            None => into.push((layer, inherited)),
         }
     }
 }
 
-fn layer_key(layer: &Layer, number: u32, setting: Setting, past_fringe: bool) -> LayerKey {
+fn layer_key(layer: &Layer, number: u32, inherited: Inherited, past_fringe: bool) -> LayerKey {
     let (name, properties) = (layer.name.trim().to_lowercase(), flatten(&layer.properties));
     let over = ["over", "above", "foreground"].iter().any(|start| name.starts_with(start));
     let level = named(&properties, "level", Level::from_str_name).unwrap_or(match name.as_str() {
         "fringe" => Level::Among,
-        _ if setting.effect.set.has(Terrain::UNDER_ROOF) => Level::Roof,
+        _ if inherited.effect.set.has(Terrain::UNDER_ROOF) => Level::Roof,
         _ if past_fringe || over && number > 1 => Level::Above,
         _ => Level::Below,
     });
     let given = u32::try_from(properties.number("number")).ok().filter(|&number| number > 0);
-    let transparency = (100.0 - 100.0 * setting.opacity).round().clamp(0.0, 100.0) as u32;
+    let transparency = (100.0 - 100.0 * inherited.opacity).round().clamp(0.0, 100.0) as u32;
     LayerKey { level: level.into(), number: given.unwrap_or(number), transparency }
 }
 
 /// A finite map's stated size, or the least that holds an infinite map's tiles.
-fn bounds(map: &Map, layers: &[(Layer, Setting)]) -> Result<Area, WorldError> {
+fn bounds(map: &Map, layers: &[(Layer, Inherited)]) -> Result<Area> {
     if !map.infinite() {
         return Ok(Area::new(Tile::default(), map.width as i32, map.height as i32));
     }
     let layers = Vec::from_iter(layers.iter().filter_map(|(layer, _)| layer.as_tile_layer()));
     let spots = layers.iter().flat_map(tiles).map(|(at, _)| [at.x, at.y, -at.x, -at.y]);
-    let Some([left, top, right, bottom]) =
-        spots.reduce(|a, b| std::array::from_fn(|i| a[i].min(b[i])))
-    else {
+    let least = spots.reduce(|a, b| std::array::from_fn(|i| a[i].min(b[i])));
+    let Some([left, top, right, bottom]) = least else {
         return Err(WorldError::unusable(&map.source, "it has no tiles"));
     };
     let (width, height) = (1 - right - left, 1 - bottom - top);
@@ -229,7 +221,7 @@ fn bounds(map: &Map, layers: &[(Layer, Setting)]) -> Result<Area, WorldError> {
 }
 
 /// The tiles of a layer that are not empty.
-fn tiles<'a>(layer: &'a TileLayer) -> impl Iterator<Item = (Tile, LayerTileData)> + 'a {
+fn tiles<'a>(layer: &'a TileLayer) -> impl Iterator<Item = (Tile, LayerTile<'a>)> {
     let (width, height) = (ChunkData::WIDTH as i32, ChunkData::HEIGHT as i32);
     let pieces: Vec<Area> = match layer {
         TileLayer::Finite(all) => {
@@ -240,8 +232,6 @@ fn tiles<'a>(layer: &'a TileLayer) -> impl Iterator<Item = (Tile, LayerTileData)
             all.chunk_data().map(chunk).collect()
         }
     };
-    pieces
-        .into_iter()
-        .flat_map(Area::tiles)
-        .filter_map(|at| Some((at, *layer.get_tile(at.x, at.y)?)))
+    let places = pieces.into_iter().flat_map(Area::tiles);
+    places.filter_map(|at| Some((at, layer.get_tile(at.x, at.y)?)))
 }

@@ -7,15 +7,11 @@ use std::{
 };
 
 use image::ImageFormat;
-use tiled::{Image, ObjectShape, TileData, Tileset};
+use tiled::{Image, LayerTile, ObjectShape, TileData, Tileset};
 
-use super::{
-    properties::{Effect, flatten, named, truth},
-    stable_number,
-};
-use crate::{
-    Atlas, FLIPS, Feature, Graphic, Ground, Terrain, Topic, WorldError, atlas::Picture, files,
-};
+use super::properties::{Effect, flatten, named, stable_number, truth};
+use crate::{Result, WorldError, atlas::Picture, files};
+use pampa_world::{Atlas, FLIPS, Feature, Graphic, Ground, Terrain, Topic};
 
 /// A tileset's graphics are numbered from a multiple of this.
 const SLOT: u32 = 1 << 16;
@@ -23,7 +19,14 @@ const SLOT: u32 = 1 << 16;
 const SLOTS: std::ops::Range<u32> = 256..(!FLIPS + 1) / SLOT;
 
 /// Remarks on one map. Each is made once, however often it applies.
-pub type Notes = BTreeSet<(Topic, String)>;
+#[derive(Default)]
+pub struct Notes(pub BTreeSet<(Topic, String)>);
+
+impl Notes {
+    pub fn ignore(&mut self, text: String) {
+        self.0.insert((Topic::Ignored, text));
+    }
+}
 
 #[derive(Clone, Copy, Default)]
 pub struct Meaning {
@@ -39,6 +42,8 @@ pub struct Meaning {
 #[derive(Default)]
 pub struct Pictures {
     pub atlas: Atlas,
+    /// On the pictures of the map being read, which takes them when it is done.
+    pub notes: Notes,
     /// The name in the atlas and the size of each image file. `None` if it is missing.
     images: BTreeMap<PathBuf, Option<(String, u32, u32)>>,
     /// Which tileset has each slot.
@@ -47,13 +52,8 @@ pub struct Pictures {
 
 impl Pictures {
     /// A tile's picture is read only if it is `drawn`.
-    pub fn meaning(
-        &mut self,
-        tileset: &Tileset,
-        id: u32,
-        drawn: bool,
-        notes: &mut Notes,
-    ) -> Result<Meaning, WorldError> {
+    pub fn meaning(&mut self, used: &LayerTile, drawn: bool) -> Result<Meaning> {
+        let (tileset, id) = (used.get_tileset(), used.id());
         let (tile, blank) = (tileset.get_tile(id), TileData::default());
         let tile = tile.as_deref().unwrap_or(&blank);
         let (own, shared) = (flatten(&tile.properties), flatten(&tileset.properties));
@@ -63,7 +63,7 @@ impl Pictures {
         }
         let graphic = match own.number("graphic") as u32 & !FLIPS {
             _ if !drawn || truth(&shared, "marker") == Some(true) => 0,
-            0 => self.graphic(tileset, id, tile, notes)?,
+            0 => self.graphic(tileset, id, tile)?,
             given => given,
         };
         Ok(Meaning {
@@ -75,13 +75,7 @@ impl Pictures {
         })
     }
 
-    fn graphic(
-        &mut self,
-        set: &Tileset,
-        id: u32,
-        tile: &TileData,
-        notes: &mut Notes,
-    ) -> Result<u32, WorldError> {
+    fn graphic(&mut self, set: &Tileset, id: u32, tile: &TileData) -> Result<u32> {
         let name = &set.name;
         if id >= SLOT {
             let cause =
@@ -89,14 +83,11 @@ impl Pictures {
             return Err(WorldError::too_large(&set.source, cause));
         }
         if tile.animation.is_some() {
-            notes.insert((
-                Topic::Ignored,
-                format!("the animations of the tileset {name:?} are ignored"),
-            ));
+            self.notes.ignore(format!("the animations of the tileset {name:?} are ignored"));
         }
         let number = self.slot(set)? * SLOT + id;
         let image = tile.image.as_ref().or(set.image.as_ref());
-        let image = image.map(|image| self.image(image, notes)).transpose()?;
+        let image = image.map(|image| self.image(image)).transpose()?;
         let Some((image, image_width, image_height)) = image.flatten() else { return Ok(number) };
 
         let [x, y, width, height] = match tile.image_rect {
@@ -116,23 +107,20 @@ impl Pictures {
         let fits =
             |at: i64, side: i64, whole: u32| at >= 0 && side > 0 && at + side <= whole.into();
         if !fits(x, width, image_width) || !fits(y, height, image_height) {
-            notes.insert((
-                Topic::Missing,
-                format!("it uses tiles that the tileset {name:?} does not have"),
-            ));
+            let text = format!("it uses tiles that the tileset {name:?} does not have");
+            self.notes.0.insert((Topic::Missing, text));
             return Ok(number);
         }
         // Tiled stands a tile that is larger than the grid on its cell's bottom left corner.
         let top = (i64::from(self.atlas.tile_size[1]) - height + i64::from(set.offset_y)) as i32;
         let [x, y, width, height] = [x, y, width, height].map(|pixels| pixels as u32);
-        self.atlas
-            .graphics
-            .insert(number, Graphic { image, x, y, width, height, left: set.offset_x, top });
+        let graphic = Graphic { image, x, y, width, height, left: set.offset_x, top };
+        self.atlas.graphics.insert(number, graphic);
         Ok(number)
     }
 
     /// It follows from the tileset alone, so that adding a map leaves other regions' files as they were.
-    fn slot(&mut self, set: &Tileset) -> Result<u32, WorldError> {
+    fn slot(&mut self, set: &Tileset) -> Result<u32> {
         let cut = [set.tile_width, set.tile_height, set.margin, set.spacing];
         let name = format!("{} {cut:?} {} {}", set.name, set.offset_x, set.offset_y);
         let file = files::resolve(set.image.as_ref().map_or(&set.source, |image| &image.source));
@@ -145,16 +133,12 @@ impl Pictures {
         slot.ok_or_else(|| WorldError::too_large(&set.source, cause()))
     }
 
-    fn image(
-        &mut self,
-        image: &Image,
-        notes: &mut Notes,
-    ) -> Result<Option<(String, u32, u32)>, WorldError> {
+    fn image(&mut self, image: &Image) -> Result<Option<(String, u32, u32)>> {
         if let Some(known) = self.images.get(&image.source) {
             return Ok(known.clone());
         }
         let path = files::resolve(&image.source);
-        let mut found = None;
+        let (file, mut found) = (path.display(), None);
         if path.exists() {
             let mut picture = Picture::read(&path)?;
             match image.transparent_colour {
@@ -162,19 +146,15 @@ impl Pictures {
                     let colour = [colour.red, colour.green, colour.blue];
                     picture.body = knock_out(&path, &picture.body, colour)?;
                 }
-                Some(_) => {
-                    let text = format!(
-                        "the transparent colour of {} is ignored, as it is no PNG",
-                        path.display()
-                    );
-                    notes.insert((Topic::Ignored, text));
-                }
+                Some(_) => self.notes.ignore(format!(
+                    "the transparent colour of {file} is ignored, as it is no PNG"
+                )),
                 None => {}
             }
             let (width, height) = picture.size.unwrap_or((image.width as u32, image.height as u32));
             found = Some((picture.add_to(&mut self.atlas), width, height));
         } else {
-            notes.insert((Topic::Missing, format!("the image {} was not found", path.display())));
+            self.notes.0.insert((Topic::Missing, format!("the image {file} was not found")));
         }
         self.images.insert(image.source.clone(), found.clone());
         Ok(found)
@@ -190,7 +170,7 @@ impl Pictures {
 }
 
 /// A PNG in which `colour` has become transparent.
-fn knock_out(path: &Path, png: &[u8], colour: [u8; 3]) -> Result<Vec<u8>, WorldError> {
+fn knock_out(path: &Path, png: &[u8], colour: [u8; 3]) -> Result<Vec<u8>> {
     let damaged = |cause| WorldError::damaged(path, cause);
     let mut image = image::load_from_memory(png).map_err(damaged)?.into_rgba8();
     image.pixels_mut().filter(|pixel| pixel.0[..3] == colour).for_each(|pixel| pixel.0[3] = 0);

@@ -1,4 +1,4 @@
-//! What stands between a file and the `tiled` crate.
+//! Validates each file before the `tiled` crate reads it.
 //!
 //! The crate trusts the sizes that a file states, and insists on attributes that the editor does
 //! without. So each file is checked against the limits here, and rewritten as the crate wants it.
@@ -8,6 +8,7 @@
 
 use std::{
     borrow::Cow,
+    cmp::Ordering,
     error::Error,
     io::{self, Cursor, Read},
     path::{Path, PathBuf},
@@ -21,7 +22,7 @@ use quick_xml::{
 };
 use tiled::{DefaultResourceCache, Loader, Map};
 
-use crate::{WorldError, files};
+use crate::{Result, WorldError, files};
 
 const FILE_MIB: u64 = 256;
 pub const MOST_TILES_IN_MAP: u64 = 1 << 25;
@@ -32,15 +33,15 @@ const MOST_ATTRIBUTES: usize = 64;
 type Fault = Box<dyn Error>;
 
 #[derive(Default)]
-pub struct VettingReader {
+pub struct ValidatingReader {
     last_opened: PathBuf,
 }
 
 /// Reads a map. A fault in one of its tilesets is told under the tileset's name.
 pub fn load(
-    loader: &mut Loader<DefaultResourceCache, VettingReader>,
+    loader: &mut Loader<DefaultResourceCache, ValidatingReader>,
     path: &Path,
-) -> Result<Map, WorldError> {
+) -> Result<Map> {
     let blame = |path: &Path, error| match error {
         tiled::Error::ResourceLoadingError { path, err } => match err.downcast() {
             Ok(ours) => *ours,
@@ -57,19 +58,19 @@ pub fn load(
     })
 }
 
-impl tiled::ResourceReader for VettingReader {
+impl tiled::ResourceReader for ValidatingReader {
     type Resource = Cursor<Vec<u8>>;
     type Error = WorldError;
 
-    fn read_from(&mut self, path: &Path) -> Result<Self::Resource, WorldError> {
+    fn read_from(&mut self, path: &Path) -> Result<Self::Resource> {
         self.last_opened = path.into();
         let path = &files::resolve(path);
         let text = files::read_text(path, FILE_MIB)?;
         let mut reader = Reader::from_str(&text);
         reader.config_mut().expand_empty_elements = true;
         reader.config_mut().allow_dangling_amp = true;
-        let mut vetting = Vetting { path, open: Vec::new(), tiles: 0, layer: Layer::default() };
-        match vetting.rewrite(&mut reader).map_err(|fault| fault.downcast::<WorldError>()) {
+        let mut validator = Validator { path, open: Vec::new(), tiles: 0, layer: Layer::default() };
+        match validator.rewrite(&mut reader).map_err(|fault| fault.downcast::<WorldError>()) {
             Ok(rewritten) => Ok(Cursor::new(rewritten)),
             Err(Ok(error)) => Err(*error),
             Err(Err(fault)) => {
@@ -81,7 +82,7 @@ impl tiled::ResourceReader for VettingReader {
     }
 }
 
-struct Vetting<'a> {
+struct Validator<'a> {
     path: &'a Path,
     /// The elements that have begun and not ended.
     open: Vec<String>,
@@ -103,7 +104,7 @@ struct Layer {
     has_data: bool,
 }
 
-impl Vetting<'_> {
+impl Validator<'_> {
     fn rewrite(&mut self, reader: &mut Reader<&[u8]>) -> Result<Vec<u8>, Fault> {
         let mut writer = Writer::new(Vec::new());
         loop {
@@ -159,6 +160,7 @@ impl Vetting<'_> {
     fn start(&mut self, element: &BytesStart) -> Result<BytesStart<'static>, Fault> {
         let name = element.name().0.to_owned();
         let text = |key| attribute(element, key).map(Option::unwrap_or_default);
+        let in_map = self.open.first().is_some_and(|root| root == "map");
         let mut changes: Vec<(&str, &str)> = Vec::new();
         match name.as_str() {
             "map" => {
@@ -181,7 +183,7 @@ impl Vetting<'_> {
             }
             "property" if text("type")? == "color" => changes.push(("type", "string")),
             // From anywhere but a map, a template could lead back to itself.
-            "object" if !self.is_map() && !text("template")?.is_empty() => {
+            "object" if !in_map && !text("template")?.is_empty() => {
                 let cause = "templates are supported only in maps";
                 return Err(WorldError::unusable(self.path, cause).into());
             }
@@ -194,11 +196,8 @@ impl Vetting<'_> {
             }
             "chunk" => {
                 self.expect(element)?;
-                let far = |key| {
-                    text(key)
-                        .map(|at| at.parse::<i32>().is_ok_and(|at| at.unsigned_abs() > 1 << 24))
-                };
-                if far("x")? || far("y")? {
+                let far = |at: &str| at.parse::<i32>().is_ok_and(|at| at.unsigned_abs() > 1 << 24);
+                if far(&text("x")?) || far(&text("y")?) {
                     return Err("a chunk lies absurdly far from the origin".into());
                 }
             }
@@ -227,10 +226,6 @@ impl Vetting<'_> {
         rewritten.extend_attributes(changes);
         self.open.push(name);
         Ok(rewritten)
-    }
-
-    fn is_map(&self) -> bool {
-        self.open.first().is_some_and(|root| root == "map")
     }
 
     /// Gets ready for the data of a layer or chunk.
@@ -277,15 +272,12 @@ impl Layer {
             self.data.split_terminator(',').count() as u64
         };
         let Self { name, tiles, .. } = self;
-        match found.cmp(tiles) {
-            std::cmp::Ordering::Equal => Ok(()),
-            std::cmp::Ordering::Less => {
-                Err(format!("the layer {name:?} has {found} of its {tiles} tiles").into())
-            }
-            std::cmp::Ordering::Greater => {
-                Err(format!("the layer {name:?} has more than its {tiles} tiles").into())
-            }
-        }
+        let fault = match found.cmp(tiles) {
+            Ordering::Equal => return Ok(()),
+            Ordering::Less => format!("{found} of its {tiles} tiles"),
+            Ordering::Greater => format!("more than its {tiles} tiles"),
+        };
+        Err(format!("the layer {name:?} has {fault}").into())
     }
 }
 

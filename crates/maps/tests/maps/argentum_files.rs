@@ -2,7 +2,8 @@
 
 use std::fs;
 
-use pampa_world::{ImportSettings, Kind};
+use pampa_maps::ImportSettings;
+use pampa_world::Kind;
 
 use crate::fixtures::{
     Folder, Questions,

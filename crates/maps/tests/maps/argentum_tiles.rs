@@ -1,6 +1,7 @@
 //! What an Argentum map's contents become, in every format.
 
-use pampa_world::{Counts, Direction, Feature, ImportSettings, Kind, Level, Terrain};
+use pampa_maps::{Counts, ImportSettings};
+use pampa_world::{Direction, Feature, Kind, Level, Terrain};
 
 use crate::fixtures::{
     Questions,
@@ -53,10 +54,8 @@ fn all_five_formats_give_the_same_tiles() {
             read.source.world.regions.iter().zip(&classic.source.world.regions)
         {
             assert!(region.terrain == expected.terrain && region.triggers == expected.triggers);
-            assert_eq!(
-                (region.properties.name(), region.properties.text("zona")),
-                ("Río Ñandú", "CAMPO")
-            );
+            let properties = &read.source.world.maps[region.maps[0]].properties;
+            assert_eq!((properties.name(), properties.text("zona")), ("Río Ñandú", "CAMPO"));
         }
     }
 }
@@ -123,7 +122,7 @@ fn water_follows_the_fork_or_the_setting() {
     let mut maps = Maps::grid(&[&[1]]);
     maps.map(1).layers[0].extend([((20, 20), 12439 + 15), ((21, 20), 468), ((22, 20), GRASS + 1)]);
     let wet =
-        |read: pampa_world::Import| [20, 21, 22].map(|x| read.terrain(("1", x, 20)).is_water());
+        |read: pampa_maps::Import| [20, 21, 22].map(|x| read.terrain(("1", x, 20)).is_water());
     assert_eq!(wet(maps.import(Format::Map16)), [false, false, false]);
     assert_eq!(wet(maps.import(Format::Map32)), [true, false, false]);
     assert_eq!(wet(maps.import(Format::Ao20)), [false, true, false]);

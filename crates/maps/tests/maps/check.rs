@@ -1,6 +1,6 @@
 //! The faults that `check` finds.
 
-use pampa_world::check;
+use pampa_maps::check;
 
 use crate::fixtures::argentum::{Format, Maps, WATER};
 

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use pampa_world::{Feature, Ground, Kind, Terrain, Tile, Topic, check, generate, render};
+use pampa_maps::{check, generate, render};
+use pampa_world::{Feature, Ground, Kind, Terrain, Tile, Topic};
 
 use crate::fixtures::Folder;
 

@@ -1,9 +1,7 @@
 //! Joining Argentum maps by their exits.
 
-use pampa_world::{
-    Direction::{East, North, South, West},
-    Import,
-};
+use pampa_maps::Import;
+use pampa_world::Direction::{East, North, South, West};
 
 use crate::fixtures::{
     Questions,

@@ -4,7 +4,8 @@ use std::io::Read;
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use flate2::{Compression, bufread};
-use pampa_world::{Counts, Direction, FLIPS, Import, Level};
+use pampa_maps::{Counts, Import};
+use pampa_world::{Direction, FLIPS, Level};
 
 use crate::fixtures::{
     Questions,

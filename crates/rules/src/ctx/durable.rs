@@ -1,19 +1,20 @@
-//! What a hook can ask for that is committed to the database before anyone is told.
+//! What a hook asks to have committed: items, records, spawns and bans.
 
 use std::time::Duration;
 
-use pampa_proto::shard::Carried;
-use pampa_store::{Destination, Durable, Item, Row, Site, Spot};
-use pampa_world::{EntityId, Kind, Tile, Version};
-use prost::Message;
+use pampa_proto::shard::SavedState;
+use pampa_world::{
+    Destination, Durable, EntityId, Item, ItemPlace, Kind, Position, Row, Tile, Version,
+};
+use prost::Message as _;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
-use super::{
-    Ctx, Game,
+use super::{Ctx, LONGEST_DELAY};
+use crate::{
     call::LastAct,
-    ctx::LONGEST_DELAY,
-    erased::{PRIVATE_LIMIT, PUBLIC_LIMIT, write},
+    json::{PRIVATE_LIMIT, PUBLIC_LIMIT, write},
     seen::definition,
+    types::GameTypes,
 };
 
 const CHANGE_LIMIT: usize = 256;
@@ -27,8 +28,10 @@ pub enum Place {
     Ground(Tile),
 }
 
+/// What is committed to the database before anyone is told.
+///
 /// These panic on an amount of 0, a tile outside the world, or more than 256 changes in one hook.
-impl<'a, G: Game> Ctx<'a, G> {
+impl<'a, G: GameTypes> Ctx<'a, G> {
     /// Moves `item.amount` of an item. Pass a copy with a smaller amount to split a stack.
     ///
     /// Either place may be anywhere, so a two-sided trade is two calls in one hook. If the item
@@ -77,14 +80,15 @@ impl<'a, G: Game> Ctx<'a, G> {
             Durable::SetRecord { name: it, value, .. } if it == name => Some(value),
             _ => None,
         });
-        let value = written.or(self.call.scene.records.get(name).map(|record| &record.value))?;
+        let value =
+            written.or(self.call.surroundings.records().get(name).map(|record| &record.value))?;
         let read = || serde_json::from_str(value).expect("a record reads as the type asked for");
         (!value.is_empty()).then(read)
     }
 
     /// The names of the world-wide records that begin with `prefix`, in order.
     pub fn record_names(&self, prefix: &str) -> Vec<&'a str> {
-        let from = self.call.scene.records.range(prefix.to_owned()..);
+        let from = self.call.surroundings.records().range(prefix.to_owned()..);
         let matching = from.take_while(|(name, _)| name.starts_with(prefix));
         matching.map(|(name, _)| name.as_str()).collect()
     }
@@ -104,7 +108,7 @@ impl<'a, G: Game> Ctx<'a, G> {
         assert!(name.len() <= NAME_LIMIT && !name.contains('\0'), "a record's name is not valid");
         let same = |it: &Durable| matches!(it, Durable::SetRecord { name: it, .. } if it == name);
         self.outcome.durable.retain(|change| !same(change));
-        let version = self.call.scene.records.get(name).map_or(0, |record| record.version);
+        let version = self.call.surroundings.records().get(name).map_or(0, |record| record.version);
         self.change(Durable::SetRecord { name: name.into(), value, version });
     }
 
@@ -113,16 +117,17 @@ impl<'a, G: Game> Ctx<'a, G> {
         assert!(matches!(kind, Kind::Creature | Kind::Fixture), "cannot spawn a {kind:?}");
         self.site(Place::Ground(at));
         // It begins beside its maker, out of the world, and gets to its tile as a respawn does.
-        let carried = Carried {
+        let saved_state = SavedState {
             home: Some(at.into()),
             returns_in_ms: Some(0),
             unborn: true,
-            ..Carried::default()
+            ..SavedState::default()
         };
         let version = Version { incarnation: 1, counter: 0 };
-        let spot = Spot { version, ..self.call.entity.spot() };
+        let (region, tile) = (self.call.me.subregion.region(), self.tile());
+        let position = Position { version, region, tile, heading: self.call.me.info.heading };
         let id = self.call.mint.id();
-        let row = Row { id, spot, carried: carried.encode_to_vec().into() };
+        let row = Row { id, position, saved_state: saved_state.encode_to_vec().into() };
         self.change(Durable::Spawn { row, kind, definition });
         id
     }
@@ -150,19 +155,22 @@ impl<'a, G: Game> Ctx<'a, G> {
         self.outcome.durable.push(change);
     }
 
-    fn site(&self, place: Place) -> Site {
+    fn site(&self, place: Place) -> ItemPlace {
         match place {
-            Place::Held(holder) => Site::Held(holder),
+            Place::Held(holder) => ItemPlace::Held(holder),
             Place::Ground(tile) => {
                 let region = self.world().layout.region_at(tile);
-                Site::Ground(region.unwrap_or_else(|| panic!("{tile} is outside the world")), tile)
+                ItemPlace::Ground(
+                    region.unwrap_or_else(|| panic!("{tile} is outside the world")),
+                    tile,
+                )
             }
         }
     }
 
     fn destination(&self, object: u32, place: Place) -> Destination {
-        let stacks = self.game.stacks(definition(self.world(), Kind::Item, object));
-        Destination { site: self.site(place), stacks, capacity: G::INVENTORY_STACKS }
+        let stacks = self.game.stacks_items(definition(self.world(), Kind::Item, object));
+        Destination { place: self.site(place), stacks, capacity: G::CAPACITY }
     }
 }
 

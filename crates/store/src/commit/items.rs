@@ -2,18 +2,23 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use pampa_world::EntityId;
+use pampa_world::{Destination, Durable, EntityId, Item, ItemPlace};
 
-use crate::{Destination, Durable, Item, Notice, Site, Verdict};
+use crate::{Notice, Verdict, columns::from_columns};
 
 #[derive(Clone)]
 pub(super) struct ItemRow {
     pub item: Item,
-    pub site: Site,
+    pub place: ItemPlace,
     pub version: u64,
     /// When a hook put it on the ground.
     pub dropped: Option<u64>,
 }
+
+pub(super) const ITEM_COLUMNS: &str =
+    "id, definition, amount, state, version, holder, region, plane, x, y, dropped";
+
+from_columns! { ItemRow { item, version, place, dropped } }
 
 /// The whole inventory of each holder that the commit names, and each stack that it names on the ground.
 #[derive(Default)]
@@ -80,7 +85,7 @@ impl Items {
                 _ => continue,
             };
             self.put(item, version, to, now_ms);
-            if let Site::Held(holder) = to.site {
+            if let ItemPlace::Held(holder) = to.place {
                 capacities.insert(holder, to.capacity);
             }
         }
@@ -94,9 +99,9 @@ impl Items {
 
     /// Fails unless the item is at `from`, is what `part` says, and has that much. Gives the
     /// stack's version if nothing is left of it.
-    fn withdraw(&mut self, part: &Item, from: Site) -> Result<Option<u64>, Verdict> {
+    fn withdraw(&mut self, part: &Item, from: ItemPlace) -> Result<Option<u64>, Verdict> {
         let fits = |row: &&ItemRow| {
-            row.site == from && is_same_kind(&row.item, part) && row.item.amount >= part.amount
+            row.place == from && is_same_kind(&row.item, part) && row.item.amount >= part.amount
         };
         let mut row = self.rows.get(&part.id).filter(fits).ok_or(Verdict::Conflict)?.clone();
         let emptied = (row.item.amount == part.amount).then_some(row.version);
@@ -109,8 +114,8 @@ impl Items {
         let takes = |row: &&ItemRow| {
             is_same_kind(&row.item, &item) && row.item.amount.checked_add(item.amount).is_some()
         };
-        let stack = match to.site {
-            Site::Held(holder) if to.stacks => self.held_by(holder).find(takes).cloned(),
+        let stack = match to.place {
+            ItemPlace::Held(holder) if to.stacks => self.held_by(holder).find(takes).cloned(),
             _ => None,
         };
         let row = match stack {
@@ -119,8 +124,8 @@ impl Items {
                 row
             }
             None => {
-                let dropped = matches!(to.site, Site::Ground(..)).then_some(now_ms);
-                ItemRow { item, site: to.site, version, dropped }
+                let dropped = matches!(to.place, ItemPlace::Ground(..)).then_some(now_ms);
+                ItemRow { item, place: to.place, version, dropped }
             }
         };
         self.set(row.item.id, Some(row));
@@ -139,10 +144,10 @@ impl Items {
 
     fn replace(&mut self, id: EntityId, row: Option<ItemRow>) -> Option<ItemRow> {
         let before = self.rows.remove(&id);
-        if let Some(ItemRow { site: Site::Held(holder), .. }) = before {
+        if let Some(ItemRow { place: ItemPlace::Held(holder), .. }) = before {
             self.held.remove(&(holder, id));
         }
-        if let Some(ItemRow { site: Site::Held(holder), .. }) = row {
+        if let Some(ItemRow { place: ItemPlace::Held(holder), .. }) = row {
             self.held.insert((holder, id));
         }
         self.rows.extend(row.map(|row| (id, row)));
@@ -154,22 +159,22 @@ fn is_same_kind(one: &Item, other: &Item) -> bool {
     one.definition == other.definition && one.state == other.state
 }
 
-/// Each item that a change may leave at a site or take from one, with that site.
-pub(super) fn sites(change: &Durable) -> Vec<(EntityId, Site)> {
+/// Each item that a change may leave at a place or take from one, with that place.
+pub(super) fn places(change: &Durable) -> Vec<(EntityId, ItemPlace)> {
     match change {
-        Durable::Create { item, to } => vec![(item.id, to.site)],
+        Durable::Create { item, to } => vec![(item.id, to.place)],
         Durable::Move { part, from, to, split } => {
-            vec![(part.id, *from), (part.id, to.site), (*split, to.site)]
+            vec![(part.id, *from), (part.id, to.place), (*split, to.place)]
         }
         Durable::Destroy { part, from } => vec![(part.id, *from)],
         _ => Vec::new(),
     }
 }
 
-pub(super) fn notice((item, site): (EntityId, Site)) -> Notice {
-    match site {
-        Site::Held(holder) => Notice::Inventory(holder),
-        Site::Ground(region, _) => Notice::Ground(item, region),
+pub(super) fn notice((item, place): (EntityId, ItemPlace)) -> Notice {
+    match place {
+        ItemPlace::Held(holder) => Notice::Inventory(holder),
+        ItemPlace::Ground(region, _) => Notice::Ground(item, region),
     }
 }
 
@@ -179,7 +184,7 @@ impl crate::Operation {
         match self {
             Self::Enter { entity, .. } => vec![Notice::Inventory(*entity)],
             Self::Take(row) => vec![Notice::Inventory(row.id)],
-            Self::Transact { changes, .. } => changes.iter().flat_map(sites).map(notice).collect(),
+            Self::Transact { changes, .. } => changes.iter().flat_map(places).map(notice).collect(),
             Self::Expire { item, region, .. } => vec![Notice::Ground(*item, *region)],
             Self::Reread(notice) => vec![*notice],
             _ => Vec::new(),

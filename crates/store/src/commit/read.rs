@@ -5,20 +5,18 @@
 
 use std::collections::BTreeSet;
 
-use pampa_world::{Direction, EntityId, Epoch, Kind, RegionId, ShardId, Tile, Version};
-use sqlx::{Row as _, any::AnyRow};
+use pampa_world::{Durable, EntityId, ItemPlace, RegionId, Target};
+use sqlx::any::AnyRow;
 
 use super::{
-    items::{ItemRow, sites},
-    rows::{EntityRow, Presence, Region, Rows, key},
+    items::{ITEM_COLUMNS, places},
+    rows::{Rows, key},
 };
 use crate::{
-    Commit, Durable, Item, Notice, Operation, Site, Spot, StoreError, Target,
+    Commit, Notice, Operation, StoreError,
+    columns::Columns,
     sql::{Script, ids, list},
 };
-
-pub(super) const ITEM_COLUMNS: &str =
-    "id, definition, amount, state, version, holder, region, plane, x, y, dropped";
 
 /// What the lane's last commit left.
 pub(super) struct LaneRow {
@@ -53,13 +51,13 @@ impl<'a> Needs<'a> {
             Operation::Save(rows) => self.entities.extend(rows.iter().map(|row| row.id)),
             Operation::Enter { entity, last_seen, .. } => {
                 self.entities.insert(*entity);
-                self.regions.extend(last_seen.map(|spot| spot.region));
+                self.regions.extend(last_seen.map(|position| position.region));
                 self.asks_owners = true;
             }
             Operation::Leave { row, .. } | Operation::Take(row) => _ = self.entities.insert(row.id),
             Operation::Transact { row, changes } => {
                 self.entities.insert(row.id);
-                self.regions.insert(row.spot.region);
+                self.regions.insert(row.position.region);
                 changes.iter().for_each(|change| self.add_change(change));
             }
             Operation::Expire { item, region, .. } => {
@@ -82,10 +80,14 @@ impl<'a> Needs<'a> {
     }
 
     fn add_change(&mut self, change: &'a Durable) {
-        for (item, site) in sites(change) {
-            match site {
-                Site::Held(holder) => self.entities.insert(holder) | self.holders.insert(holder),
-                Site::Ground(region, _) => self.ground.insert(item) | self.regions.insert(region),
+        for (item, place) in places(change) {
+            match place {
+                ItemPlace::Held(holder) => {
+                    self.entities.insert(holder) | self.holders.insert(holder)
+                }
+                ItemPlace::Ground(region, _) => {
+                    self.ground.insert(item) | self.regions.insert(region)
+                }
             };
             self.asks_owners = true;
         }
@@ -132,8 +134,8 @@ pub(super) fn ask(script: &mut Script, commit: &Commit, operations: &[Operation]
     }
     if !needs.entities.is_empty() || !needs.giving.is_empty() {
         script.push(format_args!(
-            "SELECT 'entity', id, kind, definition, region, plane, x, y, heading, incarnation,
-                    saved_incarnation, saved_counter, presence, session, ended_session
+            "SELECT 'entity', id, kind, definition, region, plane, x, y, heading, saved_incarnation,
+                    saved_counter, incarnation, presence, session, ended_session, NULL
              FROM entities WHERE id IN ({entities}) ORDER BY id {lock}"
         ));
     }
@@ -188,75 +190,19 @@ pub(super) fn rows(
     found: &[AnyRow],
 ) -> Result<(Option<LaneRow>, Rows), StoreError> {
     let (mut lane, mut rows) = (None, Rows::new(commit));
-    for row in found {
-        let number = |column: usize| row.try_get::<i64, _>(column).map(|number| number as u64);
-        match row.try_get::<String, _>(0)?.as_str() {
-            "lane" => lane = Some(LaneRow { commits: number(1)?, outcomes: row.try_get(2)? }),
-            "region" => {
-                let (owner, epoch) = (ShardId(number(2)?), Epoch(number(3)?));
-                let region = Region { owner, epoch, is_loaded: number(4)? != 0 };
-                rows.regions.insert(RegionId(number(1)? as u32), region);
-            }
-            "shard" => _ = rows.leases.insert(ShardId(number(1)?)),
-            "entity" => {
-                let version = Version { incarnation: number(10)?, counter: number(11)? };
-                let entity = EntityRow {
-                    kind: kind(row, 2)?,
-                    definition: number(3)? as u32,
-                    spot: spot(row, 4, version)?,
-                    incarnation: number(9)?,
-                    presence: Presence(number(12)?),
-                    session: number(13)?,
-                    ended_session: number(14)?,
-                    carried: None,
-                };
-                rows.entities.insert(EntityId(number(1)?), entity);
-            }
-            "item" => rows.items.insert_read(item(row)?),
-            "eviction" => rows.last_eviction = number(1)?,
-            "record" => rows.last_record = number(1)?,
-            "version" => _ = rows.record_versions.insert(row.try_get(1)?, number(2)?),
-            "account" => _ = rows.accounts.insert(row.try_get(1)?, EntityId(number(2)?)),
-            _ => _ = rows.found.insert(EntityId(number(1)?)),
+    for mut row in found.iter().map(Columns::of) {
+        match row.take::<String>()?.as_str() {
+            "lane" => lane = Some(LaneRow { commits: row.take()?, outcomes: row.take()? }),
+            "region" => _ = rows.regions.insert(row.take()?, row.take()?),
+            "shard" => _ = rows.leases.insert(row.take()?),
+            "entity" => _ = rows.entities.insert(row.take()?, row.take()?),
+            "item" => rows.items.insert_read(row.take()?),
+            "eviction" => rows.last_eviction = row.take()?,
+            "record" => rows.last_record = row.take()?,
+            "version" => _ = rows.record_versions.insert(row.take()?, row.take()?),
+            "account" => _ = rows.accounts.insert(row.take()?, row.take()?),
+            _ => _ = rows.found.insert(row.take()?),
         }
     }
     Ok((lane, rows))
-}
-
-/// Reads [`ITEM_COLUMNS`], from the second column on.
-pub(super) fn item(row: &AnyRow) -> Result<ItemRow, StoreError> {
-    let number = |column: usize| row.try_get::<i64, _>(column);
-    let item = Item {
-        id: EntityId(number(1)? as u64),
-        definition: number(2)? as u32,
-        amount: number(3)? as u32,
-        state: row.try_get(4)?,
-    };
-    let site = match row.try_get::<Option<i64>, _>(6)? {
-        Some(holder) => Site::Held(EntityId(holder as u64)),
-        None => Site::Ground(RegionId(number(7)? as u32), tile(row, 8)?),
-    };
-    let dropped = row.try_get::<Option<i64>, _>(11)?.map(|at| at as u64);
-    Ok(ItemRow { item, site, version: number(5)? as u64, dropped })
-}
-
-pub(super) fn kind(row: &AnyRow, column: usize) -> Result<Kind, StoreError> {
-    let kind = Kind::try_from(row.try_get::<i64, _>(column)? as i32);
-    kind.map_err(|_| StoreError::Damaged("kind of entity".into()))
-}
-
-/// Reads region, plane, x, y and heading, from the column `first` on.
-pub(super) fn spot(row: &AnyRow, first: usize, version: Version) -> Result<Spot, StoreError> {
-    let heading = Direction::try_from(row.try_get::<i64, _>(first + 4)? as i32);
-    Ok(Spot {
-        version,
-        region: RegionId(row.try_get::<i64, _>(first)? as u32),
-        tile: tile(row, first + 1)?,
-        heading: heading.map_err(|_| StoreError::Damaged("heading".into()))?,
-    })
-}
-
-fn tile(row: &AnyRow, first: usize) -> Result<Tile, sqlx::Error> {
-    let number = |offset: usize| row.try_get::<i64, _>(first + offset);
-    Ok(Tile::new(number(0)? as u32, number(1)? as i32, number(2)? as i32))
 }

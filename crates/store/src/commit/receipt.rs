@@ -2,16 +2,16 @@
 
 use std::collections::BTreeSet;
 
-use pampa_world::{EntityId, Epoch, Kind, ShardId, Version};
-use sqlx::{Row as _, any::AnyRow};
+use pampa_world::{Epoch, ItemPlace, Kind, ShardId, WorldRecord};
+use sqlx::any::AnyRow;
 
 use super::{
-    items::ItemRow,
-    read::{self, ITEM_COLUMNS},
+    items::{ITEM_COLUMNS, ItemRow},
     rows::Rows,
 };
 use crate::{
-    Commit, Lying, Notice, Operation, Receipt, Row, Site, StoreError, Stored, Verdict, WorldRecord,
+    Commit, GroundItem, Notice, Operation, Receipt, StoreError, Stored, Verdict,
+    columns::{Columns, from_columns},
     sql::{Script, ids, list},
 };
 
@@ -77,10 +77,15 @@ pub(super) fn ask(
     Receipt { left_over: commit.operations[verdicts.len()..].to_vec(), verdicts, ..receipt }
 }
 
+from_columns! {
+    Stored { row, kind, name, definition, session, ended_session, present, owner, is_set_aside }
+}
+
 fn entities(script: &mut Script, condition: &str) {
     script.push(format_args!(
-        "SELECT 'entity', e.id, e.kind, e.name, e.definition, e.region, e.plane, e.x, e.y, e.heading,
-                e.incarnation, e.presence, e.session, e.ended_session, e.carried, o.owner, a.entity
+        "SELECT 'entity', e.id, e.region, e.plane, e.x, e.y, e.heading, e.incarnation, 0, e.carried,
+                e.kind, e.name, e.definition, e.session, e.ended_session, e.presence, o.owner,
+                COALESCE(a.entity, 0)
          FROM entities e JOIN ownership o ON o.region = e.region
          LEFT JOIN set_aside a ON a.entity = e.id WHERE {condition}"
     ));
@@ -93,51 +98,28 @@ fn items(script: &mut Script, condition: &str) {
 }
 
 pub(super) fn fill(mut receipt: Receipt, found: &[AnyRow]) -> Result<Receipt, StoreError> {
-    for row in found {
-        match row.try_get::<String, _>(0)?.as_str() {
+    for mut row in found.iter().map(Columns::of) {
+        match row.take::<String>()?.as_str() {
             "item" => {
-                let ItemRow { item, site, version, dropped } = read::item(row)?;
-                match site {
-                    Site::Held(holder) => receipt.inventories.entry(holder).or_default().push(item),
-                    Site::Ground(_, tile) => {
-                        receipt
-                            .ground
-                            .insert(item.id, Some(Lying { item, tile, version, dropped }));
+                let ItemRow { item, place, version, dropped } = row.take()?;
+                match place {
+                    ItemPlace::Held(holder) => {
+                        receipt.inventories.entry(holder).or_default().push(item)
+                    }
+                    ItemPlace::Ground(_, tile) => {
+                        let lying = GroundItem { item, tile, version, dropped };
+                        receipt.ground.insert(lying.item.id, Some(lying));
                     }
                 }
             }
-            "record" => {
-                let version = row.try_get::<i64, _>(3)? as u64;
-                receipt.records.push(WorldRecord {
-                    name: row.try_get(1)?,
-                    value: row.try_get(2)?,
-                    version,
-                });
-            }
-            "records" => receipt.records_up_to = row.try_get::<i64, _>(3)? as u64,
+            "record" => receipt.records.push(row.take()?),
+            "records" => receipt.records_up_to = row.take::<WorldRecord>()?.version,
             _ => {
-                let stored = stored(row)?;
+                let mut stored: Stored = row.take()?;
+                stored.present |= stored.kind != Kind::Character;
                 receipt.entities.insert(stored.row.id, stored);
             }
         }
     }
     Ok(receipt)
-}
-
-fn stored(row: &AnyRow) -> Result<Stored, StoreError> {
-    let number = |column: usize| row.try_get::<i64, _>(column).map(|number| number as u64);
-    let kind = read::kind(row, 2)?;
-    let spot = read::spot(row, 5, Version { incarnation: number(10)?, counter: 0 })?;
-    let carried = row.try_get::<Option<Vec<u8>>, _>(14)?.unwrap_or_default().into();
-    Ok(Stored {
-        row: Row { id: EntityId(number(1)?), spot, carried },
-        kind,
-        name: row.try_get(3)?,
-        definition: number(4)? as u32,
-        session: number(12)?,
-        ended_session: number(13)?,
-        present: kind != Kind::Character || number(11)? > 0,
-        owner: ShardId(number(15)?),
-        is_set_aside: row.try_get::<Option<i64>, _>(16)?.is_some(),
-    })
 }

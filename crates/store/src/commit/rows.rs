@@ -3,16 +3,20 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use bytes::Bytes;
-use pampa_world::{EntityId, Epoch, Kind, RegionId, ShardId, Version};
+use pampa_world::{
+    Durable, EntityId, Epoch, Kind, Position, RegionId, Row, ShardId, Target, Version,
+};
 
-use super::items::{Items, notice, sites};
-use crate::{Commit, Durable, Notice, Row, Spot, Target, Verdict, name_key, sql::storable};
+use super::items::{Items, notice, places};
+use crate::{
+    Commit, Notice, Operation, Ownership, Verdict, columns::from_columns, name_key, sql::storable,
+};
 
 #[derive(Default)]
 pub(super) struct Rows {
     shard: ShardId,
     clock_ms: u64,
-    pub regions: BTreeMap<RegionId, Region>,
+    pub regions: BTreeMap<RegionId, Ownership>,
     pub leases: BTreeSet<ShardId>,
     pub entities: BTreeMap<EntityId, EntityRow>,
     pub items: Items,
@@ -49,33 +53,25 @@ pub(super) struct Ban {
     pub eviction: Option<(u64, u64)>,
 }
 
-#[derive(Clone, Copy)]
-pub(super) struct Region {
-    pub owner: ShardId,
-    pub epoch: Epoch,
-    pub is_loaded: bool,
-}
-
 pub(super) struct EntityRow {
     pub kind: Kind,
     pub definition: u32,
     /// With the version that it was saved at.
-    pub spot: Spot,
+    pub position: Position,
     pub incarnation: u64,
-    pub presence: Presence,
+    /// Whether a character is in the world: [`OUT`], [`IN`], or 2 while its region moves.
+    pub presence: u64,
     pub session: u64,
     pub ended_session: u64,
     /// Absent unless this commit has replaced it.
-    pub carried: Option<Bytes>,
+    pub saved_state: Option<Bytes>,
 }
 
-/// Whether a character is in the world, as the `entities` table has it.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) struct Presence(pub u64);
+const OUT: u64 = 0;
+const IN: u64 = 1;
 
-impl Presence {
-    const OUT: Self = Self(0);
-    const IN: Self = Self(1);
+from_columns! {
+    EntityRow { kind, definition, position, incarnation, presence, session, ended_session, saved_state }
 }
 
 impl Rows {
@@ -83,31 +79,57 @@ impl Rows {
         Self { shard: commit.shard, clock_ms: commit.clock_ms, ..Self::default() }
     }
 
-    pub fn load(&mut self, wanted: &[(RegionId, Epoch)]) -> bool {
+    pub fn apply(&mut self, operation: &Operation) -> Verdict {
+        let done = match operation {
+            Operation::Load(regions) => self.load(regions),
+            Operation::Give { regions, new_owner, rows } => {
+                self.changes.given = Some((regions.clone(), *new_owner));
+                self.save_all(rows)
+            }
+            Operation::Save(rows) => self.save_all(rows),
+            Operation::Enter { entity, session, last_seen } => {
+                self.enter(*entity, *session, *last_seen)
+            }
+            Operation::Leave { row, ended_session } => self.leave(row, *ended_session),
+            Operation::Take(row) => self.take(row),
+            Operation::Transact { row, changes } => return self.transact(row, changes),
+            Operation::Expire { item, region, version } => {
+                self.serves(*region) && self.items.expire(*item, *version)
+            }
+            Operation::Reread(notice) => self.clear(*notice),
+            Operation::Locate(target) => {
+                return self.locate(target).map_or(Verdict::Stale, Verdict::Found);
+            }
+        };
+        if done { Verdict::Done } else { Verdict::Stale }
+    }
+
+    fn load(&mut self, wanted: &[(RegionId, Epoch)]) -> bool {
         for (id, epoch) in wanted {
             let Some(region) = self.regions.get_mut(id) else { continue };
-            let is_free = region.owner == self.shard || !self.leases.contains(&region.owner);
+            let is_free = region.holder == self.shard || !self.leases.contains(&region.holder);
             if region.epoch == *epoch && is_free {
-                *region = Region { owner: self.shard, epoch: Epoch(epoch.0 + 1), is_loaded: true };
+                *region = Ownership { holder: self.shard, epoch: Epoch(epoch.0 + 1), loaded: true };
                 self.changes.loaded.push(*id);
             }
         }
         true
     }
 
-    pub fn give(&mut self, regions: &[RegionId], heir: ShardId, rows: &[Row]) -> bool {
+    fn save_all(&mut self, rows: &[Row]) -> bool {
         rows.iter().for_each(|row| _ = self.save(row));
-        self.changes.given = Some((regions.to_vec(), heir));
         true
     }
 
     /// Whether this shard has loaded the region.
     pub fn serves(&self, region: RegionId) -> bool {
-        self.regions.get(&region).is_some_and(|it| it.owner == self.shard && it.is_loaded)
+        self.regions.get(&region).is_some_and(|it| it.holder == self.shard && it.loaded)
     }
 
     fn is_current(&self, row: &Row) -> bool {
-        self.entities.get(&row.id).is_some_and(|it| it.incarnation == row.spot.version.incarnation)
+        self.entities
+            .get(&row.id)
+            .is_some_and(|it| it.incarnation == row.position.version.incarnation)
     }
 
     fn change(&mut self, id: EntityId) -> &mut EntityRow {
@@ -116,58 +138,58 @@ impl Rows {
     }
 
     /// Saves a row that is still at its incarnation.
-    pub fn save(&mut self, row: &Row) -> Option<&mut EntityRow> {
+    fn save(&mut self, row: &Row) -> Option<&mut EntityRow> {
         self.is_current(row).then(|| {
             let saved = self.change(row.id);
-            (saved.spot, saved.carried) = (row.spot, Some(row.carried.clone()));
+            (saved.position, saved.saved_state) = (row.position, Some(row.saved_state.clone()));
             saved
         })
     }
 
-    pub fn take(&mut self, row: &Row) -> bool {
+    fn take(&mut self, row: &Row) -> bool {
         let Some(saved) = self.save(row) else { return false };
         saved.incarnation += 1;
-        saved.spot.version = Version { incarnation: saved.incarnation, counter: 0 };
+        saved.position.version = Version { incarnation: saved.incarnation, counter: 0 };
         true
     }
 
-    pub fn enter(&mut self, id: EntityId, session: u64, last_seen: Option<Spot>) -> bool {
+    fn enter(&mut self, id: EntityId, session: u64, last_seen: Option<Position>) -> bool {
         let may_enter = |row: &&EntityRow| {
             row.session == session
                 && row.ended_session < session
-                && row.presence == Presence::OUT
-                && self.serves(row.spot.region)
+                && row.presence == OUT
+                && self.serves(row.position.region)
         };
         let Some(row) = self.entities.get(&id).filter(may_enter) else { return false };
-        if let Some(seen) = last_seen.filter(|seen| row.spot.version < seen.version) {
-            self.change(id).spot = seen;
+        if let Some(seen) = last_seen.filter(|seen| row.position.version < seen.version) {
+            self.change(id).position = seen;
             // Another shard's region, whose owner is then the one to enter it.
             if !self.serves(seen.region) {
                 return false;
             }
         }
         let row = self.change(id);
-        (row.presence, row.incarnation) = (Presence::IN, row.incarnation + 1);
+        (row.presence, row.incarnation) = (IN, row.incarnation + 1);
         true
     }
 
-    pub fn leave(&mut self, row: &Row, ended_session: Option<u64>) -> bool {
+    fn leave(&mut self, row: &Row, ended_session: Option<u64>) -> bool {
         let Some(saved) = self.save(row) else { return false };
         // A background save may still be on its way in the other lane, and must find the row stale.
-        (saved.presence, saved.incarnation) = (Presence::OUT, saved.incarnation + 1);
+        (saved.presence, saved.incarnation) = (OUT, saved.incarnation + 1);
         saved.ended_session = saved.ended_session.max(ended_session.unwrap_or(0));
         true
     }
 
     /// A notice about what has since passed to another shard is left for that one.
-    pub fn clear(&mut self, notice: Notice) -> bool {
+    fn clear(&mut self, notice: Notice) -> bool {
         if self.owner(notice) == Some(self.shard) {
             self.changes.cleared.insert(notice);
         }
         true
     }
 
-    pub fn locate(&self, target: &Target) -> Option<EntityId> {
+    fn locate(&self, target: &Target) -> Option<EntityId> {
         match target {
             Target::Id(id) => self.found.get(id).copied(),
             Target::Name(name) => self.accounts.get(&key(name)).copied(),
@@ -175,7 +197,7 @@ impl Rows {
     }
 
     /// Makes all of `changes` and saves the row, or does nothing.
-    pub fn transact(&mut self, row: &Row, changes: &[Durable]) -> Verdict {
+    fn transact(&mut self, row: &Row, changes: &[Durable]) -> Verdict {
         if !self.is_current(row) {
             return Verdict::Stale;
         }
@@ -191,7 +213,7 @@ impl Rows {
         }
         self.save(row);
         changes.iter().for_each(|change| self.make(row.id, change));
-        for notice in changes.iter().flat_map(sites).map(notice) {
+        for notice in changes.iter().flat_map(places).map(notice) {
             let owner = self.owner(notice).filter(|&owner| owner != self.shard);
             self.changes.notices.extend(owner.map(|owner| (notice, owner)));
         }
@@ -230,12 +252,12 @@ impl Rows {
                 let spawned = EntityRow {
                     kind: *kind,
                     definition: *definition,
-                    spot: row.spot,
-                    incarnation: row.spot.version.incarnation,
-                    presence: Presence::OUT,
+                    position: row.position,
+                    incarnation: row.position.version.incarnation,
+                    presence: OUT,
                     session: 0,
                     ended_session: 0,
-                    carried: Some(row.carried.clone()),
+                    saved_state: Some(row.saved_state.clone()),
                 };
                 self.entities.insert(row.id, spawned);
                 self.changes.entities.insert(row.id);
@@ -261,10 +283,10 @@ impl Rows {
 
     fn owner(&self, notice: Notice) -> Option<ShardId> {
         let region = match notice {
-            Notice::Inventory(holder) => self.entities.get(&holder)?.spot.region,
+            Notice::Inventory(holder) => self.entities.get(&holder)?.position.region,
             Notice::Ground(_, region) => region,
         };
-        Some(self.regions.get(&region)?.owner)
+        Some(self.regions.get(&region)?.holder)
     }
 }
 

@@ -1,14 +1,13 @@
 //! Writes what a commit has changed: one statement for each table, however many rows.
 
-use pampa_world::{EntityId, Kind, Tile};
+use pampa_world::{EntityId, ItemPlace, Kind, Position, Tile};
 
 use super::{
-    items::ItemRow,
-    read::ITEM_COLUMNS,
+    items::{ITEM_COLUMNS, ItemRow},
     rows::{Changes, EntityRow, Rows},
 };
 use crate::{
-    Commit, Notice, Site, Spot, Verdict,
+    Commit, Notice, Verdict,
     sql::{Dialect, Script, ids, list, or_null},
 };
 
@@ -44,13 +43,13 @@ fn items(script: &mut Script, rows: &Rows) {
     }
 }
 
-fn item(dialect: Dialect, ItemRow { item, site, version, dropped }: &ItemRow) -> String {
-    let site = match *site {
-        Site::Held(holder) => format!("{holder},NULL,NULL,NULL,NULL"),
-        Site::Ground(region, Tile { plane, x, y }) => format!("NULL,{region},{plane},{x},{y}"),
+fn item(dialect: Dialect, ItemRow { item, place, version, dropped }: &ItemRow) -> String {
+    let place = match *place {
+        ItemPlace::Held(holder) => format!("{holder},NULL,NULL,NULL,NULL"),
+        ItemPlace::Ground(region, Tile { plane, x, y }) => format!("NULL,{region},{plane},{x},{y}"),
     };
     let (state, dropped) = (dialect.text(&item.state), or_null(*dropped));
-    format!("({},{},{},{state},{version},{site},{dropped})", item.id, item.definition, item.amount)
+    format!("({},{},{},{state},{version},{place},{dropped})", item.id, item.definition, item.amount)
 }
 
 fn entities(script: &mut Script, Rows { entities, changes, .. }: &Rows) {
@@ -79,13 +78,13 @@ fn entities(script: &mut Script, Rows { entities, changes, .. }: &Rows) {
 }
 
 fn entity(dialect: Dialect, id: EntityId, row: &EntityRow) -> String {
-    let EntityRow { definition, incarnation, ended_session, .. } = row;
-    let Spot { version, region, tile: Tile { plane, x, y }, heading } = row.spot;
-    let (kind, heading, presence) = (row.kind as i32, heading as i32, row.presence.0);
-    let carried = or_null(row.carried.as_ref().map(|bytes| dialect.bytes(bytes)));
+    let EntityRow { definition, incarnation, presence, ended_session, .. } = row;
+    let Position { version, region, tile: Tile { plane, x, y }, heading } = row.position;
+    let (kind, heading) = (row.kind as i32, heading as i32);
+    let saved_state = or_null(row.saved_state.as_ref().map(|bytes| dialect.bytes(bytes)));
     format!(
         "({id},{kind},{definition},{region},{plane},{x},{y},{heading},{incarnation},{},{},\
-          {presence},{ended_session},{carried})",
+          {presence},{ended_session},{saved_state})",
         version.incarnation, version.counter
     )
 }
@@ -104,11 +103,11 @@ fn regions(script: &mut Script, commit: &Commit, changes: &Changes) {
                           AND (kind <> {character} OR presence > 0) ORDER BY id {lock})"
         ));
     }
-    if let Some((regions, heir)) = &changes.given {
+    if let Some((regions, new_owner)) = &changes.given {
         let regions = list(regions);
         script.push(format_args!(
             "UPDATE entities SET presence = 2 WHERE region IN ({regions}) AND presence = 1;
-             UPDATE ownership SET owner = {heir}, epoch = epoch + 1, loaded = 0
+             UPDATE ownership SET owner = {new_owner}, epoch = epoch + 1, loaded = 0
              WHERE region IN ({regions}) AND owner = {me}"
         ));
     }

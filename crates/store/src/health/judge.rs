@@ -52,14 +52,23 @@ impl Standings {
             gateways.map(|(&id, it)| (id, &it.health)).collect();
         let witnesses: Vec<Witness> =
             gateways.iter().map(|(id, &it)| (format!("gateway {id}"), it)).collect();
-        let shards = judge_shards(shards, &witnesses);
-        let gateways = gateways.into_iter().map(|(id, it)| (id, judge_gateway(it, &shards)));
-        Self { gateways: gateways.collect(), shards }
+        let judged = Self { shards: judge_shards(shards, &witnesses), gateways: BTreeMap::new() };
+        let gateways = gateways.into_iter().map(|(id, it)| (id, judged.of_gateway(it))).collect();
+        Self { gateways, ..judged }
     }
 
-    /// For a gateway whose health is newer than what the directory has.
+    /// A gateway's own health may be newer than what the directory has.
     pub fn of_gateway(&self, health: &Health) -> Standing {
-        judge_gateway(health, &self.shards)
+        let serving = self.shards.iter().filter(|(_, standing)| standing.takes_regions());
+        let mut broken = serving.filter_map(|(id, _)| {
+            Some(format!("it {} shard {id}", health.links.get(id)?.fault()?))
+        });
+        match (&health.nats, broken.next()) {
+            (Some(cause), _) => without_nats(cause),
+            (_, Some(why)) => Standing::Unfit(why),
+            _ if health.links.values().any(|&link| link == Link::Up) => Standing::Fit,
+            _ => Standing::Untried,
+        }
     }
 }
 
@@ -138,18 +147,6 @@ fn majority(witnesses: &[Witness], shard: ShardId) -> Option<String> {
     let mut complaints = links.clone().filter_map(|(name, link)| Some((name, link.fault()?)));
     let is_most = 2 * complaints.clone().count() > links.count();
     complaints.next().filter(|_| is_most).map(|(name, fault)| format!("{name} {fault} it"))
-}
-
-fn judge_gateway(health: &Health, shards: &BTreeMap<ShardId, Standing>) -> Standing {
-    let serving = shards.iter().filter(|(_, standing)| standing.takes_regions());
-    let mut broken = serving
-        .filter_map(|(id, _)| Some(format!("it {} shard {id}", health.links.get(id)?.fault()?)));
-    match (&health.nats, broken.next()) {
-        (Some(cause), _) => without_nats(cause),
-        (_, Some(why)) => Standing::Unfit(why),
-        _ if health.links.values().any(|&link| link == Link::Up) => Standing::Fit,
-        _ => Standing::Untried,
-    }
 }
 
 #[cfg(test)]

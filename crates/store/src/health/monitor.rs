@@ -20,7 +20,8 @@ pub struct Monitor {
     me: Option<ShardId>,
     directory: Option<Directory>,
     shards: BTreeMap<ShardId, Watched>,
-    gateways: BTreeMap<GatewayId, Heartbeat>,
+    /// When each one's heartbeat was last seen to move.
+    gateways: BTreeMap<GatewayId, Duration>,
     /// When each shard's last probe came. One can come before the shard is seen in the directory.
     heard: BTreeMap<ShardId, Duration>,
     /// What the connection to NATS says is wrong.
@@ -29,29 +30,11 @@ pub struct Monitor {
 
 #[derive(Debug)]
 struct Watched {
-    heartbeat: Heartbeat,
+    /// When its heartbeat was last seen to move.
+    moved: Option<Duration>,
     /// Absent while there is a stream to it.
     uncalled_since: Option<Duration>,
     listed: Duration,
-}
-
-#[derive(Debug)]
-struct Heartbeat {
-    beat: u64,
-    /// Absent until it is seen to move. A row outlives its process, and is in copies of the database.
-    moved: Option<Duration>,
-}
-
-impl Heartbeat {
-    fn see(&mut self, now: Duration, beat: u64) {
-        if std::mem::replace(&mut self.beat, beat) != beat {
-            self.moved = Some(now);
-        }
-    }
-
-    fn is_live(&self, now: Duration) -> bool {
-        self.moved.is_some_and(|moved| now < moved + STALE_AFTER)
-    }
 }
 
 impl Monitor {
@@ -61,28 +44,28 @@ impl Monitor {
 
     /// Returns whether a process has joined.
     pub fn handle_directory(&mut self, now: Duration, directory: &Directory) -> bool {
-        let is_first = self.directory.replace(directory.clone()).is_none();
+        let last = self.directory.replace(directory.clone());
         self.shards.retain(|id, _| directory.shards.contains_key(id));
         self.gateways.retain(|id, _| directory.gateways.contains_key(id));
         self.heard.retain(|_, at| now < *at + DEAF_AFTER);
-        let known = self.shards.len() + self.gateways.len();
+        // The first reading shows no life. A row outlives its process, and is in copies of the database.
+        let (is_first, last) = (last.is_none(), last.unwrap_or_default());
         for (&id, entry) in &directory.shards {
             let is_me = self.me == Some(id);
-            let watched = self.shards.entry(id).or_insert_with(|| Watched {
-                heartbeat: Heartbeat {
-                    beat: entry.beat,
-                    moved: (is_me || !is_first).then_some(now),
-                },
-                uncalled_since: (!is_me).then_some(now),
-                listed: now,
-            });
-            watched.heartbeat.see(now, entry.beat);
+            let uncalled_since = (!is_me).then_some(now);
+            let new = Watched { moved: is_me.then_some(now), uncalled_since, listed: now };
+            let watched = self.shards.entry(id).or_insert(new);
+            if !is_first && last.shards.get(&id).is_none_or(|was| was.beat != entry.beat) {
+                watched.moved = Some(now);
+            }
         }
         for (&id, entry) in &directory.gateways {
-            let new = Heartbeat { beat: entry.beat, moved: (!is_first).then_some(now) };
-            self.gateways.entry(id).or_insert(new).see(now, entry.beat);
+            if !is_first && last.gateways.get(&id).is_none_or(|was| was.beat != entry.beat) {
+                self.gateways.insert(id, now);
+            }
         }
-        known < self.shards.len() + self.gateways.len()
+        directory.shards.keys().any(|id| !last.shards.contains_key(id))
+            || directory.gateways.keys().any(|id| !last.gateways.contains_key(id))
     }
 
     /// This process's stream to a shard has opened or ended.
@@ -92,13 +75,19 @@ impl Monitor {
         }
     }
 
-    pub fn handle_probe(&mut self, now: Duration, shard: ShardId) {
-        self.heard.insert(shard, now);
+    /// Returns whether that is news.
+    pub fn handle_probe(&mut self, now: Duration, shard: ShardId) -> bool {
+        self.heard.insert(shard, now).is_none_or(|last| now >= last + DEAF_AFTER)
+    }
+
+    /// When a listed shard's heartbeat was last seen to move, or else when it was first listed.
+    pub fn last_heartbeat(&self, shard: ShardId) -> Option<Duration> {
+        self.shards.get(&shard).map(|it| it.moved.unwrap_or(it.listed))
     }
 
     /// Whether the shard's heartbeat was ever seen to move.
     pub fn has_lived(&self, shard: ShardId) -> bool {
-        self.shards.get(&shard).is_some_and(|it| it.heartbeat.moved.is_some())
+        self.shards.get(&shard).is_some_and(|it| it.moved.is_some())
     }
 
     pub fn health(&self, now: Duration) -> Health {
@@ -121,7 +110,7 @@ impl Monitor {
     pub fn standings(&self, now: Duration) -> Standings {
         let Some(directory) = &self.directory else { return Standings::default() };
         // A shard that dies is taken off the list within moments, so one that is listed counts.
-        let gateways = directory.gateways.iter().filter(|(id, _)| self.gateways[id].is_live(now));
-        Standings::of(&directory.shards, gateways)
+        let is_live = |id| self.gateways.get(id).is_some_and(|&moved| now < moved + STALE_AFTER);
+        Standings::of(&directory.shards, directory.gateways.iter().filter(|&(id, _)| is_live(id)))
     }
 }

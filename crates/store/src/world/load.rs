@@ -3,20 +3,17 @@
 use std::{collections::BTreeMap, fmt::Display};
 
 use pampa_world::{
-    Atlas, Finding, Kind, Outline, Placement, RegionArt, Source, Teleport, World, WorldFile,
+    Atlas, Finding, Outline, Placement, RegionArt, Source, Teleport, World, WorldFile,
 };
 
-use super::tile;
-use crate::pool::Db;
-use crate::{Store, StoreError};
+use crate::{Store, StoreError, columns::from_columns, pool::Db};
 
-type FileRow = (String, String, String, i64, Vec<u8>);
-type SevenNumbers = (i64, i64, i64, i64, i64, i64, i64);
+from_columns! { WorldFile { path, content_type, encoding, immutable, body } }
 
 impl Store {
     /// The version of the stored world, if there is one.
     pub async fn world_version(&self) -> Result<Option<String>, StoreError> {
-        Ok(sqlx::query_scalar("SELECT version FROM world").fetch_optional(self.any()).await?)
+        Ok(self.read("SELECT version FROM world", &[]).await?.pop())
     }
 
     /// The stored world without its art, if there is one.
@@ -32,10 +29,8 @@ impl Store {
         let mut db = self.begin_reading().await?;
         let Some(world) = read_world(&mut db).await? else { return Ok(None) };
         let placements = read_placements(&mut db).await?.into_iter().map(|(_, it)| it).collect();
-        let paths: Vec<String> =
-            sqlx::query_scalar("SELECT file FROM regions ORDER BY id").fetch_all(&mut db).await?;
-        let atlas: String =
-            sqlx::query_scalar("SELECT atlas FROM world").fetch_one(&mut db).await?;
+        let paths: Vec<String> = db.all("SELECT file FROM regions ORDER BY id", &[]).await?;
+        let atlas: String = db.one("SELECT atlas FROM world", &[]).await?;
         let files: BTreeMap<_, _> =
             read_files(&mut db).await?.into_iter().map(|file| (file.path.clone(), file)).collect();
         drop(db);
@@ -57,21 +52,13 @@ impl Store {
 
     /// What the stored world's import moved, dropped or ignored.
     pub async fn world_findings(&self) -> Result<Vec<Finding>, StoreError> {
-        let read = sqlx::query_scalar("SELECT findings FROM world");
-        let json: Option<String> = read.fetch_optional(self.any()).await?;
+        let json: Option<String> = self.read("SELECT findings FROM world", &[]).await?.pop();
         serde_json::from_str(json.as_deref().unwrap_or("[]")).map_err(damaged)
     }
 
     /// Every file that clients may ask for.
     pub async fn world_files(&self) -> Result<Vec<WorldFile>, StoreError> {
         read_files(&mut self.pool.acquire().await?).await
-    }
-
-    /// The file that clients ask for as `/world/<path>`.
-    pub async fn world_file(&self, path: &str) -> Result<Option<WorldFile>, StoreError> {
-        let read =
-            "SELECT path, content_type, encoding, immutable, body FROM world_files WHERE path = $1";
-        Ok(sqlx::query_as(read).bind(path).fetch_optional(self.any()).await?.map(world_file))
     }
 
     /// A transaction that sees one world throughout, even if an import commits meanwhile.
@@ -85,14 +72,13 @@ impl Store {
 }
 
 pub(super) async fn read_world(db: &mut Db) -> Result<Option<World>, StoreError> {
-    let read = sqlx::query_as("SELECT version, outline FROM world");
-    let row: Option<(String, String)> = read.fetch_optional(&mut *db).await?;
+    let row: Option<(String, String)> =
+        db.all("SELECT version, outline FROM world", &[]).await?.pop();
     let Some((version, outline)) = row else { return Ok(None) };
     let outline: Outline = serde_json::from_str(&outline).map_err(damaged)?;
     let mut world = outline.into_world(version);
 
-    let tiles: Vec<Vec<u8>> =
-        sqlx::query_scalar("SELECT tiles FROM regions ORDER BY id").fetch_all(&mut *db).await?;
+    let tiles: Vec<Vec<u8>> = db.all("SELECT tiles FROM regions ORDER BY id", &[]).await?;
     if tiles.len() != world.regions.len() {
         return Err(damaged("its regions are not those of its maps"));
     }
@@ -100,10 +86,8 @@ pub(super) async fn read_world(db: &mut Db) -> Result<Option<World>, StoreError>
         region.unpack(&tiles).map_err(damaged)?;
     }
     let read = "SELECT plane, x, y, direction, to_plane, to_x, to_y FROM teleports";
-    let rows: Vec<SevenNumbers> = sqlx::query_as(read).fetch_all(db).await?;
-    for (plane, x, y, direction, to_plane, to_x, to_y) in rows {
-        let from = Teleport::from_parts(tile(plane, x, y), direction as i32);
-        world.teleports.insert(from, tile(to_plane, to_x, to_y));
+    for (from, direction, to) in db.all(read, &[]).await? {
+        world.teleports.insert(Teleport::from_parts(from, direction), to);
     }
     Ok(Some(world))
 }
@@ -111,23 +95,12 @@ pub(super) async fn read_world(db: &mut Db) -> Result<Option<World>, StoreError>
 /// Each with the id of the entity that was made from it.
 pub(super) async fn read_placements(db: &mut Db) -> Result<Vec<(i64, Placement)>, StoreError> {
     let read = "SELECT entity, kind, definition, amount, plane, x, y FROM placements ORDER BY id";
-    let rows: Vec<SevenNumbers> = sqlx::query_as(read).fetch_all(db).await?;
-    let placement = |(entity, kind, definition, amount, plane, x, y): SevenNumbers| {
-        let kind = Kind::try_from(kind as i32).map_err(damaged)?;
-        let (definition, amount) = (definition as u32, amount as u32);
-        Ok((entity, Placement { kind, definition, amount, tile: tile(plane, x, y) }))
-    };
-    rows.into_iter().map(placement).collect()
+    db.all(read, &[]).await
 }
 
 async fn read_files(db: &mut Db) -> Result<Vec<WorldFile>, StoreError> {
-    let read = "SELECT path, content_type, encoding, immutable, body FROM world_files";
-    Ok(sqlx::query_as(read).fetch_all(db).await?.into_iter().map(world_file).collect())
-}
-
-fn world_file((path, content_type, encoding, immutable, body): FileRow) -> WorldFile {
-    let encoding = Some(encoding).filter(|encoding| !encoding.is_empty());
-    WorldFile { path, content_type, encoding, immutable: immutable != 0, body: body.into() }
+    let read = "SELECT path, content_type, NULLIF(encoding, ''), immutable, body FROM world_files";
+    db.all(read, &[]).await
 }
 
 pub(super) fn damaged(cause: impl Display) -> StoreError {

@@ -29,13 +29,11 @@ pub(super) struct Thing {
     pub name: String,
     pub definition: u32,
     pub amount: i64,
-    pub whereabouts: Whereabouts,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Whereabouts {
-    At(Tile),
-    HeldBy(i64),
+    pub holder: Option<i64>,
+    /// It means nothing for what is held.
+    pub tile: Tile,
+    pub region: Option<i64>,
+    pub saved_state: Option<Vec<u8>>,
 }
 
 /// The writes that a replacement needs.
@@ -95,8 +93,8 @@ impl<'a> Relocation<'a> {
         for thing in things {
             let untouched = |placed: &Placement| {
                 thing.kind != Kind::Item
-                    || thing.whereabouts == Whereabouts::At(placed.tile)
-                        && thing.amount == i64::from(placed.amount)
+                    || (thing.holder, thing.tile, thing.amount)
+                        == (None, placed.tile, placed.amount.into())
             };
             if withdrawn.get(&thing.id).is_some_and(untouched) {
                 plan.changes.removed += 1;
@@ -133,16 +131,16 @@ impl<'a> Relocation<'a> {
         if thing.kind != Kind::Character && old.is_some() && new.is_none() {
             return Err(format!("{}, whose definition is gone", what()));
         }
-        let from = match thing.whereabouts {
-            Whereabouts::At(tile) => tile,
-            Whereabouts::HeldBy(holder) if plan.deleted.contains(&holder) => {
+        match thing.holder {
+            Some(holder) if plan.deleted.contains(&holder) => {
                 return Err(format!("{}, whose holder is removed", what()));
             }
-            Whereabouts::HeldBy(_) => return Ok(()),
-        };
+            Some(_) => return Ok(()),
+            None => {}
+        }
 
-        let same = self.tile(from);
-        let afloat = self.old.terrain(from).is_water();
+        let same = self.tile(thing.tile);
+        let afloat = self.old.terrain(thing.tile).is_water();
         let fits = |tile: Tile| {
             let terrain = self.new.terrain(tile);
             let wet_enough = match new.filter(|_| thing.kind == Kind::Creature) {
@@ -164,7 +162,7 @@ impl<'a> Relocation<'a> {
             plan.tiles.insert(thing.id, to.unwrap_or(self.new.start));
         }
         let Some(to) = to else {
-            let map = self.old.old_name(from).map_or("", |name| name.map);
+            let map = self.old.old_name(thing.tile).map_or("", |name| name.map);
             let why = if same.is_some() { "has no room" } else { "is gone" };
             return Err(match thing.kind {
                 Kind::Character => {

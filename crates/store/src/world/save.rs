@@ -1,11 +1,11 @@
 //! Writing a world.
 
-use pampa_world::{Finding, Packed, Source};
+use pampa_world::{Finding, Packed, Source, Tile, WorldFile};
 
-use super::{columns, load::damaged};
-use crate::pool::Db;
+use super::load::damaged;
 use crate::{
     Store, StoreError,
+    pool::Db,
     population::{insert_numbers, insert_placements, insert_regions},
 };
 
@@ -26,14 +26,13 @@ impl Store {
         if !insert_world(&mut tx, source, &packed, findings).await? {
             return Ok(false);
         }
-        insert_regions(&mut tx, &source.world.layout).await?;
         insert_population(&mut tx, source, &vec![None; source.placements.len()]).await?;
         tx.commit().await?;
         Ok(true)
     }
 }
 
-/// Fills the static tables. False if they hold a world.
+/// Fills the static tables, and lists the regions as unowned. False if there is a world.
 pub(super) async fn insert_world(
     db: &mut Db,
     source: &Source,
@@ -44,26 +43,19 @@ pub(super) async fn insert_world(
         "INSERT INTO world (id, version, outline, atlas, findings) VALUES (1, $1, $2, $3, $4)
                   ON CONFLICT DO NOTHING";
     let atlas = packed.atlas.as_deref().unwrap_or_default();
-    let query = sqlx::query(insert).bind(&packed.version).bind(&packed.outline).bind(atlas);
-    let query = query.bind(serde_json::to_string(findings).map_err(damaged)?);
-    if query.execute(&mut *db).await?.rows_affected() == 0 {
+    let findings = serde_json::to_string(findings).map_err(damaged)?;
+    if db.execute(insert, &[&packed.version, &packed.outline, &atlas, &findings]).await? == 0 {
         return Ok(false);
     }
     for (id, region) in (0_i64..).zip(&packed.regions) {
-        let insert = sqlx::query("INSERT INTO regions (id, tiles, file) VALUES ($1, $2, $3)");
-        insert.bind(id).bind(&region.tiles).bind(&region.file).execute(&mut *db).await?;
+        let insert = "INSERT INTO regions (id, tiles, file) VALUES ($1, $2, $3)";
+        db.execute(insert, &[&id, &region.tiles, &region.file]).await?;
     }
-    for file in packed.files.values() {
+    for WorldFile { path, content_type, encoding, immutable, body } in packed.files.values() {
         let insert = "INSERT INTO world_files (path, content_type, encoding, immutable, body)
                       VALUES ($1, $2, $3, $4, $5)";
-        sqlx::query(insert)
-            .bind(&file.path)
-            .bind(&file.content_type)
-            .bind(file.encoding.as_deref().unwrap_or_default())
-            .bind(i64::from(file.immutable))
-            .bind(&file.body[..])
-            .execute(&mut *db)
-            .await?;
+        let encoding = encoding.as_deref().unwrap_or_default();
+        db.execute(insert, &[path, content_type, &encoding, immutable, &&body[..]]).await?;
     }
     let teleports = source.world.teleports.iter().map(|(from, &to)| {
         let (from, direction) = from.parts();
@@ -71,6 +63,7 @@ pub(super) async fn insert_world(
         [plane, x, y, direction.into(), to_plane, to_x, to_y]
     });
     insert_numbers(db, "teleports", &teleports.collect::<Vec<_>>()).await?;
+    insert_regions(db, &source.world.layout).await?;
     Ok(true)
 }
 
@@ -86,16 +79,12 @@ pub(super) async fn insert_population(
     let rows = (0..).zip(all).map(|(id, (placed, entity))| {
         last += i64::from(entity.is_none());
         let (definition, [plane, x, y]) = (placed.definition.into(), columns(placed.tile));
-        [
-            id,
-            entity.unwrap_or(last),
-            placed.kind as i64,
-            definition,
-            placed.amount.into(),
-            plane,
-            x,
-            y,
-        ]
+        let (entity, amount) = (entity.unwrap_or(last), placed.amount.into());
+        [id, entity, placed.kind as i64, definition, amount, plane, x, y]
     });
     insert_numbers(db, "placements", &Vec::from_iter(rows)).await
+}
+
+fn columns(tile: Tile) -> [i64; 3] {
+    [tile.plane.into(), tile.x.into(), tile.y.into()]
 }

@@ -1,9 +1,10 @@
-use pampa_proto::shard::Carried;
+use pampa_maps::generate;
+use pampa_proto::shard::SavedState;
 use pampa_world::{
-    Area, Definition, Geometry, Kind, Placement, Source, SourceMap, Terrain, Tile, World, generate,
+    Area, Definition, Geometry, Kind, Placement, Source, SourceMap, Terrain, Tile, World,
 };
 use prost::Message;
-use sqlx::{AssertSqlSafe, Executor};
+use sqlx::AssertSqlSafe;
 
 use super::{Changes, Consent, Replacement};
 use crate::Store;
@@ -49,20 +50,20 @@ async fn inhabited() -> Store {
     assert!(store.save_world(&source).await.unwrap());
     let tile = source.world.place("east", 20, 30).unwrap();
     let ana = store.create_character(&source.world.layout, "Ana", tile).await.unwrap().0;
-    let carried =
-        Carried { home: Some(tile.into()), private: "diary".into(), ..Carried::default() };
-    let save = sqlx::query("UPDATE entities SET carried = $1 WHERE name = 'Ana'");
-    save.bind(carried.encode_to_vec()).execute(store.any()).await.unwrap();
+    let saved_state =
+        SavedState { home: Some(tile.into()), private: "diary".into(), ..SavedState::default() };
+    let save = "UPDATE entities SET carried = $1 WHERE name = 'Ana'";
+    store.write(save, &[&saved_state.encode_to_vec()]).await.unwrap();
     let take = format!(
         "UPDATE items SET holder = {ana}, region = NULL WHERE x = 88;
          INSERT INTO items (id, definition, amount, holder) VALUES (900, {SWORD}, 1, {ana})"
     );
-    store.any().execute(AssertSqlSafe(take)).await.unwrap();
+    store.pool.acquire().await.unwrap().script(AssertSqlSafe(take)).await.unwrap();
     store
 }
 
 async fn numbers(store: &Store, select: &'static str) -> Vec<(i64, i64, i64)> {
-    sqlx::query_as(select).fetch_all(store.any()).await.unwrap()
+    store.read(select, &[]).await.unwrap()
 }
 
 async fn ana(store: &Store) -> Vec<(i64, i64, i64)> {
@@ -85,11 +86,12 @@ async fn a_world_reads_back_as_it_was_saved_and_only_the_first_is_kept() {
     source.world.version = store.world_version().await.unwrap().unwrap();
     assert!(store.load_source().await.unwrap().unwrap() == source);
 
-    let manifest = store.world_file("manifest.json").await.unwrap().unwrap();
+    let files = store.world_files().await.unwrap();
+    let file = |path: &str| files.iter().find(|file| file.path == path).unwrap();
+    let manifest = file("manifest.json");
     let json: serde_json::Value = serde_json::from_slice(&manifest.content().unwrap()).unwrap();
     assert!(!manifest.immutable && json["version"] == source.world.version);
-    let region = store.world_file(json["regions"][8]["file"].as_str().unwrap()).await.unwrap();
-    assert!(region.unwrap().immutable);
+    assert!(file(json["regions"][8]["file"].as_str().unwrap()).immutable);
 }
 
 #[tokio::test]
@@ -112,10 +114,13 @@ async fn a_map_added_to_the_west_leaves_everyone_in_place_with_what_they_have() 
         Changes { regions_changed: 1, characters: 1, placed: 2, ..Changes::default() }
     );
     assert_eq!(ana(&store).await, [(2, 2 * 82 + 20, 30)]);
-    let read = sqlx::query_scalar("SELECT carried FROM entities WHERE name = 'Ana'");
-    let carried: Vec<u8> = read.fetch_one(store.any()).await.unwrap();
-    let carried = Carried::decode(&carried[..]).unwrap();
-    assert_eq!((carried.home.unwrap().x, &carried.private[..]), (2 * 82 + 20, &b"diary"[..]));
+    let read = "SELECT carried FROM entities WHERE name = 'Ana'";
+    let saved_state: Vec<u8> = store.read(read, &[]).await.unwrap().remove(0);
+    let saved_state = SavedState::decode(&saved_state[..]).unwrap();
+    assert_eq!(
+        (saved_state.home.unwrap().x, &saved_state.private[..]),
+        (2 * 82 + 20, &b"diary"[..])
+    );
 
     let wolves =
         numbers(&store, "SELECT id, region, x FROM entities WHERE kind = 1 ORDER BY x").await;

@@ -6,27 +6,15 @@ use opentelemetry_otlp::{
     Compression, Protocol, WithExportConfig, WithHttpConfig, WithTonicConfig,
 };
 use tonic::metadata::MetadataMap;
-use ureq::http::{HeaderMap, HeaderName, HeaderValue, Uri};
+use ureq::http::{HeaderMap, HeaderName, HeaderValue};
 
 use super::{
     http::HttpSender,
     trust::Trust,
-    variables::{LONGEST, Variables, Warning},
+    variables::{LONGEST, Signal, Transport, Variables},
 };
 
-const GRPC_PORT: u16 = 4317;
-const HTTP_PORT: u16 = 4318;
 const DEFAULT_TIMEOUT_MILLIS: u32 = 10_000;
-
-/// `traces`, `metrics` or `logs`.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Signal(pub &'static str);
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Transport {
-    Grpc,
-    Http,
-}
 
 pub(super) struct Destination {
     pub signal: Signal,
@@ -39,93 +27,16 @@ pub(super) struct Destination {
     compression: Option<Compression>,
 }
 
-impl Signal {
-    /// The variable that gives an option: this signal's own if it is set, or else the shared one.
-    pub fn variable(self, variables: &Variables, option: &str) -> String {
-        let [own, shared] = self.variables(option);
-        if variables.text(&own).is_some() { own } else { shared }
-    }
-
-    fn variables(self, option: &str) -> [String; 2] {
-        [format!("{}_{option}", self.0.to_uppercase()), option.into()]
-            .map(|end| format!("OTEL_EXPORTER_OTLP_{end}"))
-    }
-
-    /// The first value that `read` can use.
-    fn option<T>(self, option: &str, read: impl FnMut(&str) -> Option<T>) -> Option<T> {
-        self.variables(option).iter().map(String::as_str).find_map(read)
-    }
-
-    pub fn unusable(self, name: &str, cause: impl ToString) -> Warning {
-        Warning::Unusable { signal: self.0, name: name.into(), cause: cause.to_string() }
-    }
-
-    /// Whether the signal goes over OTLP. It does unasked only if it has an endpoint.
-    fn is_wanted(self, variables: &mut Variables) -> bool {
-        let name = format!("OTEL_{}_EXPORTER", self.0.to_uppercase());
-        let list = variables.text(&name).unwrap_or_default().to_owned();
-        let mut asked = None;
-        for entry in list.split(',').map(str::trim).filter(|entry| !entry.is_empty()) {
-            match (self.0, entry.to_lowercase().as_str()) {
-                (_, "otlp") => asked = Some(true),
-                // The admin port always serves Prometheus.
-                (_, "none") | ("metrics", "prometheus") => asked = asked.or(Some(false)),
-                _ => variables.warn(Warning::Ignored {
-                    name: name.clone(),
-                    value: entry.into(),
-                    wanted: "otlp or none".into(),
-                }),
-            }
-        }
-        asked.unwrap_or_else(|| variables.text(&self.variable(variables, "ENDPOINT")).is_some())
-    }
-
-    fn transport(self, variables: &mut Variables) -> Option<Transport> {
-        self.option("PROTOCOL", |name| {
-            if variables.text(name)?.eq_ignore_ascii_case("http/json") {
-                variables.warn(Warning::Json { name: name.into() });
-                return Some(Transport::Http);
-            }
-            variables.choice(name, &[("grpc", Transport::Grpc), ("http/protobuf", Transport::Http)])
-        })
-    }
-
-    fn url(self, variables: &mut Variables, chosen: Option<Transport>) -> Result<String, Warning> {
-        let name = self.variable(variables, "ENDPOINT");
-        let is_http = chosen == Some(Transport::Http);
-        let default = format!("http://localhost:{}", if is_http { HTTP_PORT } else { GRPC_PORT });
-        let mut url = variables.text(&name).map_or(default, Into::into);
-        if !is_http && url.starts_with("unix:") {
-            return Ok(url);
-        }
-        if !url.contains("://") {
-            let insecure = self.option("INSECURE", |name| variables.switch(name));
-            url.insert_str(0, if insecure == Some(true) { "http://" } else { "https://" });
-        }
-        if is_http && name == "OTEL_EXPORTER_OTLP_ENDPOINT" {
-            url = format!("{}/v1/{}", url.trim_end_matches('/'), self.0);
-        }
-        let parsed = url.parse::<Uri>().ok();
-        let parsed = parsed.filter(|url| matches!(url.scheme_str(), Some("http" | "https")));
-        let parsed =
-            parsed.ok_or_else(|| self.unusable(&name, "it is not an http or https URL"))?;
-        if chosen.is_none() && (parsed.port_u16() == Some(HTTP_PORT) || parsed.path() != "/") {
-            variables.warn(Warning::LooksLikeHttp { name });
-        }
-        Ok(parsed.to_string())
-    }
-}
-
 impl Destination {
     /// `None` if the signal is off, or cannot be sent where it was meant to go.
     pub fn of(signal: Signal, variables: &mut Variables) -> Option<Self> {
         if variables.switch("OTEL_SDK_DISABLED") == Some(true) || !signal.is_wanted(variables) {
             return None;
         }
-        Self::read(signal, variables).map_err(|warning| variables.warn(warning)).ok()
+        Self::read(signal, variables).map_err(|cause| signal.give_up(variables, cause)).ok()
     }
 
-    fn read(signal: Signal, variables: &mut Variables) -> Result<Self, Warning> {
+    fn read(signal: Signal, variables: &mut Variables) -> Result<Self, String> {
         let transport = signal.transport(variables);
         let url = signal.url(variables, transport)?;
         let trust =

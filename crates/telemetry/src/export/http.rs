@@ -8,7 +8,7 @@ use std::{
 use opentelemetry_http::{Bytes, HttpClient, HttpError, Request, Response};
 use ureq::{Agent, http::HeaderMap, tls::TlsConfig};
 
-use super::destination::Signal;
+use super::variables::Signal;
 
 const ANSWER_LIMIT: u64 = 1 << 20;
 

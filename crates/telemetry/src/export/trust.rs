@@ -8,65 +8,59 @@ use tokio_rustls::rustls::{
     pki_types::{CertificateDer, PrivateKeyDer, pem::PemObject},
     sign::CertifiedKey,
 };
-use tonic::transport::{self, ClientTlsConfig};
+use tonic::transport::{self, ClientTlsConfig, Identity};
 use ureq::tls::{Certificate, ClientCert, PrivateKey, RootCerts, TlsConfig};
 
-use super::{
-    destination::Signal,
-    variables::{Variables, Warning},
-};
+use super::variables::{Signal, Variables};
 
+const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
+
+/// It holds the contents of PEM files.
 pub(super) struct Trust {
     /// In place of the system's.
-    authorities: Option<PemFile>,
+    authorities: Option<Vec<u8>>,
     /// A certificate chain and its key.
-    identity: Option<(PemFile, PemFile)>,
-}
-
-struct PemFile {
-    variable: String,
-    bytes: Vec<u8>,
+    identity: Option<(Vec<u8>, Vec<u8>)>,
 }
 
 impl Trust {
     /// Checks the files here, as the libraries would fail each handshake in silence, or panic.
-    pub fn read(signal: Signal, variables: &Variables) -> Result<Self, Warning> {
+    pub fn read(signal: Signal, variables: &Variables) -> Result<Self, String> {
+        let fault =
+            |option, cause: &str| format!("{}: {cause}", signal.variable(variables, option));
         let file = |option| {
-            let variable = signal.variable(variables, option);
-            let Some(path) = variables.text(&variable) else { return Ok(None) };
+            let Some(path) = variables.text(&signal.variable(variables, option)) else {
+                return Ok(None);
+            };
             match std::fs::read(path) {
-                Ok(bytes) => Ok(Some(PemFile::new(variable, &bytes))),
-                Err(cause) => Err(signal.unusable(&variable, format!("reading {path}: {cause}"))),
+                Ok(pem) => Ok(Some(pem.strip_prefix(BYTE_ORDER_MARK).unwrap_or(&pem).to_vec())),
+                Err(cause) => Err(fault(option, &format!("reading {path}: {cause}"))),
             }
         };
         let authorities = file("CERTIFICATE")?;
-        if let Some(file) = &authorities
-            && RootCertStore::empty().add_parsable_certificates(file.certificates()).0 == 0
+        if let Some(pem) = &authorities
+            && RootCertStore::empty().add_parsable_certificates(certificates(pem)).0 == 0
         {
-            return Err(signal.unusable(&file.variable, "the file holds no certificate in PEM"));
+            return Err(fault("CERTIFICATE", "the file holds no certificate in PEM"));
         }
+        let mismatch = "it needs a client certificate and the key that matches, both in PEM";
         let identity = match (file("CLIENT_CERTIFICATE")?, file("CLIENT_KEY")?) {
             (None, None) => None,
-            (Some(chain), Some(key)) if key.is_key_of(&chain) => Some((chain, key)),
-            (_, Some(file)) | (Some(file), None) => {
-                let cause = "it needs a client certificate and the key that matches, both in PEM";
-                return Err(signal.unusable(&file.variable, cause));
-            }
+            (Some(chain), Some(key)) if is_key_of(&key, &chain) => Some((chain, key)),
+            (_, Some(_)) => return Err(fault("CLIENT_KEY", mismatch)),
+            (Some(_), None) => return Err(fault("CLIENT_CERTIFICATE", mismatch)),
         };
         Ok(Self { authorities, identity })
     }
 
     pub fn for_grpc(self) -> ClientTlsConfig {
+        let config = ClientTlsConfig::new();
         let config = match self.authorities {
-            Some(file) => {
-                ClientTlsConfig::new().ca_certificate(transport::Certificate::from_pem(file.bytes))
-            }
-            None => ClientTlsConfig::new().with_enabled_roots(),
+            Some(pem) => config.ca_certificate(transport::Certificate::from_pem(pem)),
+            None => config.with_enabled_roots(),
         };
         match self.identity {
-            Some((chain, key)) => {
-                config.identity(transport::Identity::from_pem(chain.bytes, key.bytes))
-            }
+            Some((chain, key)) => config.identity(Identity::from_pem(chain, key)),
             None => config,
         }
     }
@@ -76,12 +70,12 @@ impl Trust {
             all.iter().map(|der| Certificate::from_der(der).to_owned()).collect()
         };
         let authorities = match self.authorities {
-            Some(file) => file.certificates(),
+            Some(pem) => certificates(&pem),
             None => rustls_native_certs::load_native_certs().certs,
         };
         let identity = self.identity.and_then(|(chain, key)| {
-            let key = PrivateKey::from_pem(&key.bytes).ok()?;
-            Some(ClientCert::new_with_certs(&convert(chain.certificates()), key))
+            let key = PrivateKey::from_pem(&key).ok()?;
+            Some(ClientCert::new_with_certs(&convert(certificates(&chain)), key))
         });
         TlsConfig::builder()
             .unversioned_rustls_crypto_provider(Arc::new(provider()))
@@ -91,20 +85,13 @@ impl Trust {
     }
 }
 
-impl PemFile {
-    fn new(variable: String, bytes: &[u8]) -> Self {
-        let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes).to_vec();
-        Self { variable, bytes }
-    }
+fn certificates(pem: &[u8]) -> Vec<CertificateDer<'static>> {
+    CertificateDer::pem_slice_iter(pem).map_while(Result::ok).collect()
+}
 
-    fn certificates(&self) -> Vec<CertificateDer<'static>> {
-        CertificateDer::pem_slice_iter(&self.bytes).map_while(Result::ok).collect()
-    }
-
-    fn is_key_of(&self, chain: &Self) -> bool {
-        PrivateKeyDer::from_pem_slice(&self.bytes)
-            .is_ok_and(|key| CertifiedKey::from_der(chain.certificates(), key, &provider()).is_ok())
-    }
+fn is_key_of(key: &[u8], chain: &[u8]) -> bool {
+    PrivateKeyDer::from_pem_slice(key)
+        .is_ok_and(|key| CertifiedKey::from_der(certificates(chain), key, &provider()).is_ok())
 }
 
 #[expect(deprecated, reason = "NATS and the database use ring, and two providers clash")]

@@ -1,42 +1,21 @@
 //! Reads `OTEL_*` variables by the specification's rules: an empty one is unset, words match in
 //! any case, and a value that cannot be used is a warning.
 
-use std::{collections::BTreeMap, ops::RangeInclusive, time::Duration};
+use std::{collections::BTreeMap, fmt::Display, ops::RangeInclusive, time::Duration};
 
-use opentelemetry_otlp::ExporterBuildError;
+use ureq::http::Uri;
+
+const GRPC_PORT: u16 = 4317;
+const HTTP_PORT: u16 = 4318;
 
 /// The longest duration that the specification asks for, in milliseconds.
 pub(super) const LONGEST: u32 = i32::MAX as u32;
 
-/// Something in the variables that Pampa cannot honour. None stops the process.
-#[derive(Debug, thiserror::Error)]
-pub(crate) enum Warning {
-    /// The default takes its place.
-    #[error("{name} is {value:?}, which is ignored: it must be {wanted}")]
-    Ignored { name: String, value: String, wanted: String },
-    /// It may hold a secret, so it is not quoted.
-    #[error("an entry of {name} is ignored: it must be NAME=VALUE, with the value percent-encoded")]
-    Entry { name: String },
-    #[error(
-        "{name} is \"http/json\": sending http/protobuf, which collectors take at the same URL"
-    )]
-    Json { name: String },
-    #[error(
-        "{name} looks like a URL for OTLP over HTTP, but gRPC is the default: \
-         set OTEL_EXPORTER_OTLP_PROTOCOL=http/protobuf"
-    )]
-    LooksLikeHttp { name: String },
-    /// To fall back would be to send to another collector, or to trust another authority.
-    #[error("{signal} are not exported: {name}: {cause}")]
-    Unusable { signal: &'static str, name: String, cause: String },
-    #[error("{signal} are not exported: {cause}")]
-    Exporter { signal: &'static str, cause: ExporterBuildError },
-}
-
 #[derive(Debug)]
 pub(super) struct Variables {
     values: BTreeMap<String, String>,
-    pub warnings: Vec<Warning>,
+    /// All that Pampa cannot honour. None of it stops the process.
+    pub warnings: Vec<String>,
 }
 
 impl Variables {
@@ -65,7 +44,7 @@ impl Variables {
         let value = self.text(name)?.to_owned();
         let parsed = parse(&value.to_lowercase());
         if parsed.is_none() {
-            self.warn(Warning::Ignored { name: name.into(), value, wanted: wanted.into() });
+            self.ignore(name, &value, wanted);
         }
         parsed
     }
@@ -101,15 +80,112 @@ impl Variables {
         let entries = self.text(name).unwrap_or_default().split(',');
         let entries: Vec<_> = entries.filter(|entry| !entry.trim().is_empty()).map(read).collect();
         if entries.iter().any(Option::is_none) {
-            self.warn(Warning::Entry { name: name.into() });
+            // It may hold a secret, so it is not quoted.
+            let wanted = "NAME=VALUE, with the value percent-encoded";
+            self.warn(format!("an entry of {name} is ignored: it must be {wanted}"));
         }
         entries.into_iter().flatten().collect()
     }
 
+    fn ignore(&mut self, name: &str, value: &str, wanted: &str) {
+        self.warn(format!("{name} is {value:?}, which is ignored: it must be {wanted}"));
+    }
+
     /// A variable that all signals share is read three times, and is warned of once.
-    pub fn warn(&mut self, warning: Warning) {
-        if self.warnings.iter().all(|known| known.to_string() != warning.to_string()) {
+    fn warn(&mut self, warning: String) {
+        if !self.warnings.contains(&warning) {
             self.warnings.push(warning);
         }
+    }
+}
+
+/// `traces`, `metrics` or `logs`. It reads its own `OTEL_EXPORTER_OTLP_*` variables.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Signal(pub &'static str);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Transport {
+    Grpc,
+    Http,
+}
+
+impl Signal {
+    /// The variable that gives an option: this signal's own if it is set, or else the shared one.
+    pub fn variable(self, variables: &Variables, option: &str) -> String {
+        let [own, shared] = self.variables(option);
+        if variables.text(&own).is_some() { own } else { shared }
+    }
+
+    fn variables(self, option: &str) -> [String; 2] {
+        [format!("{}_{option}", self.0.to_uppercase()), option.into()]
+            .map(|end| format!("OTEL_EXPORTER_OTLP_{end}"))
+    }
+
+    /// The first value that `read` can use.
+    pub fn option<T>(self, option: &str, read: impl FnMut(&str) -> Option<T>) -> Option<T> {
+        self.variables(option).iter().map(String::as_str).find_map(read)
+    }
+
+    /// To fall back would be to send to another collector, or to trust another authority.
+    pub fn give_up(self, variables: &mut Variables, cause: impl Display) {
+        variables.warn(format!("{} are not exported: {cause}", self.0));
+    }
+
+    /// Whether the signal goes over OTLP. It does unasked only if it has an endpoint.
+    pub fn is_wanted(self, variables: &mut Variables) -> bool {
+        let name = format!("OTEL_{}_EXPORTER", self.0.to_uppercase());
+        let list = variables.text(&name).unwrap_or_default().to_owned();
+        let mut asked = None;
+        for entry in list.split(',').map(str::trim).filter(|entry| !entry.is_empty()) {
+            match (self.0, entry.to_lowercase().as_str()) {
+                (_, "otlp") => asked = Some(true),
+                // The admin port always serves Prometheus.
+                (_, "none") | ("metrics", "prometheus") => asked = asked.or(Some(false)),
+                _ => variables.ignore(&name, entry, "otlp or none"),
+            }
+        }
+        asked.unwrap_or_else(|| variables.text(&self.variable(variables, "ENDPOINT")).is_some())
+    }
+
+    pub fn transport(self, variables: &mut Variables) -> Option<Transport> {
+        self.option("PROTOCOL", |name| {
+            if variables.text(name)?.eq_ignore_ascii_case("http/json") {
+                let instead = "sending http/protobuf, which collectors take at the same URL";
+                variables.warn(format!("{name} is \"http/json\": {instead}"));
+                return Some(Transport::Http);
+            }
+            variables.choice(name, &[("grpc", Transport::Grpc), ("http/protobuf", Transport::Http)])
+        })
+    }
+
+    pub fn url(
+        self,
+        variables: &mut Variables,
+        chosen: Option<Transport>,
+    ) -> Result<String, String> {
+        let name = self.variable(variables, "ENDPOINT");
+        let is_http = chosen == Some(Transport::Http);
+        let default = format!("http://localhost:{}", if is_http { HTTP_PORT } else { GRPC_PORT });
+        let mut url = variables.text(&name).map_or(default, Into::into);
+        if !is_http && url.starts_with("unix:") {
+            return Ok(url);
+        }
+        if !url.contains("://") {
+            let insecure = self.option("INSECURE", |name| variables.switch(name));
+            url.insert_str(0, if insecure == Some(true) { "http://" } else { "https://" });
+        }
+        if is_http && name == "OTEL_EXPORTER_OTLP_ENDPOINT" {
+            url = format!("{}/v1/{}", url.trim_end_matches('/'), self.0);
+        }
+        let parsed = url.parse::<Uri>().ok();
+        let parsed = parsed.filter(|url| matches!(url.scheme_str(), Some("http" | "https")));
+        let parsed = parsed.ok_or_else(|| format!("{name}: it is not an http or https URL"))?;
+        if chosen.is_none() && (parsed.port_u16() == Some(HTTP_PORT) || parsed.path() != "/") {
+            variables.warn(format!(
+                "{name} looks like a URL for OTLP over HTTP, but gRPC is the default: \
+                 set OTEL_EXPORTER_OTLP_PROTOCOL=http/protobuf"
+            ));
+        }
+        Ok(parsed.to_string())
     }
 }

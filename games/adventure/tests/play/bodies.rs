@@ -1,6 +1,6 @@
 //! When a player's body stays in the world, and when it is in others' way.
 
-use pampa_shard::rules::{Direction::*, Terrain};
+use pampa_rules::{Direction::*, Terrain};
 
 use crate::*;
 

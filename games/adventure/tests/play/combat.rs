@@ -1,6 +1,6 @@
 use pampa_game::Event;
-use pampa_harness::City;
-use pampa_shard::rules::{Direction::*, Terrain};
+use pampa_rules::{Direction::*, Terrain};
+use pampa_testkit::City;
 
 use crate::*;
 

@@ -1,7 +1,7 @@
 use std::collections::BTreeSet;
 
-use pampa_harness::Teleport;
-use pampa_shard::rules::{Direction::*, Terrain};
+use pampa_rules::{Direction::*, Terrain};
+use pampa_testkit::Teleport;
 
 use crate::*;
 
@@ -37,9 +37,9 @@ fn a_wolf_bites_across_the_border_and_follows_over_it() {
     let ana = world.join("Ana", EAST);
     world.wait_until("a bite", |world| world.public(ana).hp < 100);
     (0..6).for_each(|_| _ = world.step(ana, East));
-    let life = world.public(ana).hp;
+    let hp = world.public(ana).hp;
     world.advance(seconds(5));
-    assert!(world.tile(wolf).x > BORDER && world.public(ana).hp < life);
+    assert!(world.tile(wolf).x > BORDER && world.public(ana).hp < hp);
 }
 
 #[test]

@@ -1,4 +1,4 @@
-use pampa_shard::rules::Direction::*;
+use pampa_rules::Direction::*;
 
 use crate::*;
 

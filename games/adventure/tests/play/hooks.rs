@@ -1,6 +1,6 @@
 //! What the rules API promises to any game.
 
-use pampa_shard::rules::{Ctx, Direction::*, Game, Refusal};
+use pampa_rules::{Ctx, Direction::*, Game, Refusal};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -14,7 +14,7 @@ enum Order {
     Count,
     CountAndPanic,
     CountAndRefuse,
-    Poke(EntityId),
+    Ping(EntityId),
     Alarm(Duration),
     Join(String),
     Hop,
@@ -44,7 +44,7 @@ impl<const VERSION: u32> Game for Tally<VERSION> {
                 assert!(matches!(order, Order::CountAndRefuse), "a bug in the game");
                 return Err("no".into());
             }
-            Order::Poke(other) => ctx.send(other, ()),
+            Order::Ping(other) => ctx.send(other, ()),
             Order::Alarm(delay) => ctx.after(delay, ()),
             Order::Join(guild) => {
                 let mut members: Vec<String> = ctx.record(&guild).unwrap_or_default();
@@ -88,7 +88,7 @@ fn state_is_migrated_once_and_kept_when_it_cannot_be() {
     let mut world = stage().creature(SHEEP, EAST).start(Tally::<1>);
     let (ana, sheep) = (world.join("Ana", WEST), world.find(Kind::Creature, SHEEP));
     world.command(ana, Order::Count).unwrap();
-    world.command(ana, Order::Poke(sheep)).unwrap();
+    world.command(ana, Order::Ping(sheep)).unwrap();
 
     let mut world = world.restart(Tally::<2>);
     world.log_in(ana);
@@ -167,7 +167,7 @@ fn an_effect_arrives_once_while_its_target_crosses_the_border() {
             world.send(ana, Order::Hop);
             world.send(ana, Order::Hop);
             for _ in 0..20 {
-                others.iter().for_each(|&other| _ = world.send(other, Order::Poke(ana)));
+                others.iter().for_each(|&other| _ = world.send(other, Order::Ping(ana)));
                 world.advance(Duration::from_millis(20));
             }
         }
@@ -181,7 +181,7 @@ fn an_effect_for_one_who_has_left_comes_back() {
     let mut world = stage().start(Tally::<1>);
     let (ana, bo) = (world.join("Ana", WEST), world.join("Bo", EAST));
     world.log_out(bo);
-    world.command(ana, Order::Poke(bo)).unwrap();
+    world.command(ana, Order::Ping(bo)).unwrap();
     assert_eq!(world.told(ana), ["undelivered"]);
 }
 

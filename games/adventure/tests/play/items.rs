@@ -1,5 +1,5 @@
 use pampa_game::{Event, Kit};
-use pampa_shard::rules::{Direction::*, Terrain};
+use pampa_rules::{Direction::*, Terrain};
 use serde_json::json;
 
 use crate::*;
@@ -139,9 +139,9 @@ fn a_potion_heals_and_is_not_wasted() {
     let ana = world.join("Ana", WEST);
     let item = grant(&mut world, ana, POTION, 3);
     world.run(ana, |ctx| ctx.public_mut().hp = 60);
-    for life in [90, 100] {
+    for hp in [90, 100] {
         world.command(ana, Command::Use { item }).unwrap();
-        assert_eq!(world.public(ana).hp, life);
+        assert_eq!(world.public(ana).hp, hp);
     }
     assert_eq!(world.command(ana, Command::Use { item }), refused("healthy"));
     assert_eq!(world.holds(ana, POTION), 1);

@@ -8,16 +8,17 @@ mod hooks;
 mod items;
 mod loot;
 mod moves;
+mod races;
 mod recovery;
+mod seams;
 mod speech;
 mod staff;
-mod stories;
 
 use std::time::Duration;
 
 use pampa_game::{Adventure, Command, Settings};
-use pampa_harness::{Area, Harness, Stage};
-use pampa_shard::rules::{Direction, EntityId, Kind, Place, Tile};
+use pampa_rules::{Direction, EntityId, Kind, Place, Tile};
+use pampa_testkit::{Area, Harness, Stage};
 
 type World = Harness<Adventure>;
 

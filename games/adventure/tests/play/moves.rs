@@ -1,6 +1,6 @@
 //! The rules of movement hold for every way to move, unless the game says otherwise.
 
-use pampa_shard::rules::{Ctx, Direction::East, Game, Refusal, Terrain};
+use pampa_rules::{Ctx, Direction::East, Game, Refusal, Terrain};
 use serde::{Deserialize, Serialize};
 
 use crate::*;

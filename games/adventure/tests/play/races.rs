@@ -1,8 +1,8 @@
-//! Things that have gone wrong with items and rules in other games.
+//! Races over items and rules, of the kinds that have gone wrong in other games.
 
 use pampa_game::Event;
-use pampa_harness::Ticket;
-use pampa_shard::rules::Direction::*;
+use pampa_rules::Direction::*;
+use pampa_testkit::Ticket;
 use rand::{RngExt, SeedableRng, rngs::SmallRng, seq::IndexedRandom};
 
 use crate::{doors::*, *};
@@ -180,7 +180,7 @@ fn a_creature_that_leaves_the_view_and_dies_is_removed_once() {
 fn an_id_from_before_a_restart_never_reaches_another_entity() {
     let (mut world, ana, _) = neighbours(&stage());
     let mut old_ids = Vec::new();
-    for life in 0..4 {
+    for round in 0..4 {
         let item = grant(&mut world, ana, GOLD, 2);
         world.command(ana, Command::Drop { item, amount: Some(1) }).unwrap();
         let lying = world.find(Kind::Item, GOLD);
@@ -197,7 +197,7 @@ fn an_id_from_before_a_restart_never_reaches_another_entity() {
         world.command(ana, Command::PickUp { item: Some(lying) }).unwrap();
         world.run(ana, move |ctx| ctx.destroy_item(&ctx.inventory()[0], Place::Held(ana)));
         old_ids.extend([item, lying]);
-        if life % 2 == 0 {
+        if round % 2 == 0 {
             world.crash(WEST);
         } else {
             world = world.restart(with_kit(""));

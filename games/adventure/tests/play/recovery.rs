@@ -1,6 +1,6 @@
 //! Hooks that are undone: each is tried again, or the game is told.
 
-use pampa_shard::rules::{Ctx, Game, Item, Recovery, Refusal, Undone};
+use pampa_rules::{Ctx, Game, Item, Recovery, Refusal, Undone};
 use serde::{Deserialize, Serialize};
 
 use crate::*;
@@ -22,6 +22,8 @@ enum Job {
 struct Notes {
     at_login: Option<Job>,
     gives_up: bool,
+    /// Its `undone` asks for what cannot be done.
+    fumbles: bool,
     told: Vec<String>,
 }
 
@@ -67,6 +69,9 @@ impl Game for Clerk {
     fn undone(&self, ctx: &mut Ctx<Self>, undone: Undone<Job>) -> Recovery {
         let note = format!("{} {} {}", undone.hook.name(), undone.reason.code(), undone.tries);
         ctx.private_mut().told.push(note);
+        if ctx.private().fumbles {
+            self.timer(ctx, Job::Earn);
+        }
         if ctx.private().gives_up { Recovery::GiveUp } else { undone.usual_recovery() }
     }
 
@@ -151,15 +156,18 @@ fn an_effect_that_succeeds_at_a_later_try_is_not_sent_back() {
 
 #[test]
 fn an_effect_that_was_sent_back_is_not_tried_again_after_a_crash() {
-    let (mut world, ana, bo) = office();
-    world.run(ana, move |ctx| ctx.send(bo, Job::Earn));
-    // The row now has the effect, waiting for its next try.
-    world.run(bo, |ctx| ctx.save());
-    world.wait_until("its return", |world| !world.private(ana).told.is_empty());
-    world.crash(EAST);
-    empty_hands(&mut world, bo);
-    world.advance(seconds(20));
-    assert_eq!((world.holds(bo, APPLE), world.private(ana).told.len()), (0, 1));
+    for fumbles in [false, true] {
+        let (mut world, ana, bo) = office();
+        world.run(bo, move |ctx| ctx.private_mut().fumbles = fumbles);
+        world.run(ana, move |ctx| ctx.send(bo, Job::Earn));
+        // The row now has the effect, waiting for its next try.
+        world.run(bo, |ctx| ctx.save());
+        world.wait_until("its return", |world| !world.private(ana).told.is_empty());
+        world.crash(EAST);
+        empty_hands(&mut world, bo);
+        world.advance(seconds(20));
+        assert_eq!((world.holds(bo, APPLE), world.private(ana).told.len()), (0, 1), "{fumbles}");
+    }
 }
 
 #[test]

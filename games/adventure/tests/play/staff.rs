@@ -1,5 +1,5 @@
 use pampa_game::Event;
-use pampa_harness::City;
+use pampa_testkit::City;
 use serde_json::{Value, json};
 
 use crate::*;

@@ -4,7 +4,7 @@ use bytes::{Buf, BytesMut};
 use pampa_proto::client::{ClientMessage, client_message};
 use prost::Message;
 
-use crate::Closing;
+use crate::closing::Closing;
 
 /// The room that is kept between messages, which is enough for the usual command.
 const KEPT_CAPACITY: usize = 128;
@@ -12,6 +12,18 @@ const KEPT_CAPACITY: usize = 128;
 const LONGEST_PREFIX: usize = 4;
 
 /// A decoder of length-prefixed messages that never sets room aside for an announced length.
+///
+/// ```
+/// # use pampa_proto::client::{ClientMessage, Ping, client_message::Message};
+/// # use prost::Message as _;
+/// let ping = Message::Ping(Ping { value: 7 });
+/// let bytes = ClientMessage { message: Some(ping.clone()) }.encode_length_delimited_to_vec();
+/// let mut frames = pampa_gateway::Frames::new(4096);
+/// frames.push(&bytes[..2]);
+/// assert_eq!(frames.pop(), Ok(None));
+/// frames.push(&bytes[2..]);
+/// assert_eq!(frames.pop(), Ok(Some((ping, bytes.len()))));
+/// ```
 #[derive(Debug)]
 pub struct Frames {
     buffer: BytesMut,

@@ -5,25 +5,21 @@ use std::io;
 use axum::extract::ws::{Message, WebSocket};
 use bytes::Bytes;
 use futures::{SinkExt, StreamExt, future};
-use tokio::time::Instant;
+use pampa_world::Pace;
 use tokio_tungstenite::tungstenite;
 use tokio_util::io::{CopyToBytes, SinkWriter, StreamReader};
 
-use super::Stream;
-use crate::{
-    Closing, Limits,
-    rate::{Bucket, Rate},
-};
+use crate::{Closing, Limits, clock, rate, server::outbox::Stream};
 
 pub(crate) fn websocket_stream(socket: WebSocket, limits: &Limits) -> Box<dyn Stream> {
     // Pings and empty messages carry no bytes, so the connection's own limits would not see them.
-    let mut empty = Bucket::new(Rate::per_second(limits.messages_per_second.get()), Instant::now());
+    let (mut empty, rate) = (Pace::default(), rate::per_second(limits.messages_per_second.get()));
     let frame_bytes = limits.frame_bytes as usize;
     let bytes = socket
         .map(move |message| match message.map_err(|error| failure(error, frame_bytes))? {
             Message::Binary(bytes) if !bytes.is_empty() => Ok(bytes),
             Message::Text(_) => Err(io::Error::other(Closing::Malformed("text, not binary"))),
-            _ if empty.take(Instant::now(), 1) => Ok(Bytes::new()),
+            _ if empty.try_take(rate, clock::now(), 1) => Ok(Bytes::new()),
             _ => Err(io::Error::other(Closing::Flood("messages"))),
         })
         .sink_map_err(io::Error::other)

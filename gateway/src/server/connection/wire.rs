@@ -10,32 +10,32 @@ use std::{
 };
 
 use pampa_proto::client::{client_message, server_message};
+use pampa_telemetry::{Words, metrics::DISCONNECTS};
+use pampa_world::{Pace, Rate};
 use tokio::{
-    io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, ReadBuf, copy, empty, sink},
+    io::{AsyncRead, AsyncReadExt, AsyncWriteExt, ReadBuf, copy, empty, sink},
     time::{Instant, Sleep, sleep, timeout},
 };
 
-use super::{Frames, Outbox};
+use super::frames::Frames;
 use crate::{
-    Closing, End, Limits,
-    machine::encode,
-    rate::{Bucket, Rate},
+    Closing, End, Limits, clock, encode, rate,
+    server::outbox::{Outbox, Stream},
 };
 
 const READ_SIZE: usize = 1024;
 /// How long a client has to take its last message.
-const FAREWELL: Duration = Duration::from_secs(1);
+const CLOSE_LIMIT: Duration = Duration::from_secs(1);
 /// How much is read and dropped meanwhile, to see the client close. Closing first, on unread bytes,
 /// could destroy that message.
-const FAREWELL_BYTES: u64 = 64 << 10;
+const DRAIN_BYTES: u64 = 64 << 10;
 
-pub(crate) trait Stream: AsyncRead + AsyncWrite + Send + Unpin {}
-impl<T: AsyncRead + AsyncWrite + Send + Unpin> Stream for T {}
+static REASONS: Words = Words::new();
 
 pub(crate) struct Wire {
     frames: Frames,
-    messages: Bucket,
-    bytes: Bucket,
+    messages: (Pace, Rate),
+    bytes: (Pace, Rate),
     outbox: Arc<Outbox>,
     stall: Duration,
     /// When the client must have done something, and what.
@@ -43,7 +43,7 @@ pub(crate) struct Wire {
     timer: Pin<Box<Sleep>>,
 }
 
-pub(super) enum Heard {
+pub(super) enum Incoming {
     Request(client_message::Message),
     /// All that waited is written, after the client had fallen behind.
     CaughtUp,
@@ -64,26 +64,26 @@ impl From<Closing> for Hangup {
     }
 }
 
+/// A WebSocket reports its own broken limits through the error.
 impl From<io::Error> for Hangup {
-    fn from(_: io::Error) -> Self {
-        Self::Gone
+    fn from(error: io::Error) -> Self {
+        error.downcast::<Closing>().map_or(Self::Gone, Self::Tell)
     }
 }
 
 impl Wire {
     pub fn new(stream: Box<dyn Stream>, limits: &Limits) -> Self {
-        let now = Instant::now();
         let messages = limits.messages_per_second.get();
         // Room for that many short commands, should it have been raised.
         let bytes = limits.frame_bytes.max(messages.saturating_mul(64));
         Self {
             frames: Frames::new(limits.frame_bytes as usize),
-            messages: Bucket::new(Rate::per_second(messages), now),
-            bytes: Bucket::new(Rate::per_second(bytes), now),
+            messages: (Pace::default(), rate::per_second(messages)),
+            bytes: (Pace::default(), rate::per_second(bytes)),
             outbox: Arc::new(Outbox::new(stream)),
-            stall: limits.stall(),
-            deadline: (now, ""),
-            timer: Box::pin(sleep(limits.handshake())),
+            stall: limits.stall,
+            deadline: (Instant::now(), ""),
+            timer: Box::pin(sleep(limits.handshake)),
         }
     }
 
@@ -101,25 +101,25 @@ impl Wire {
     }
 
     /// Writes what waits, until there is something to act on. Safe to cancel.
-    pub(super) async fn next(&mut self) -> Result<Heard, Hangup> {
+    pub(super) async fn next(&mut self) -> Result<Incoming, Hangup> {
         poll_fn(|cx| self.poll_next(cx)).await
     }
 
-    fn poll_next(&mut self, cx: &mut Context<'_>) -> Poll<Result<Heard, Hangup>> {
+    fn poll_next(&mut self, cx: &mut Context<'_>) -> Poll<Result<Incoming, Hangup>> {
         let (backlogged, stalled_since) = {
-            let mut mail = self.outbox.lock();
-            let drained = mail.poll_drain(cx)?.is_ready();
-            if let Some(end) = mail.end.take() {
-                return Poll::Ready(Ok(Heard::Ended(end)));
+            let mut outbox = self.outbox.lock();
+            let drained = outbox.poll_drain(cx)?.is_ready();
+            if let Some(end) = outbox.end.take() {
+                return Poll::Ready(Ok(Incoming::Ended(end)));
             }
-            if drained && mem::take(&mut mail.behind) {
-                return Poll::Ready(Ok(Heard::CaughtUp));
+            if drained && mem::take(&mut outbox.behind) {
+                return Poll::Ready(Ok(Incoming::CaughtUp));
             }
-            (mail.is_over_limit(), mail.stalled_since)
+            (outbox.is_over_limit(), outbox.stalled_since)
         };
         // Requests make answers, so one who does not take the answers is not listened to.
         if !backlogged && let Poll::Ready(request) = self.poll_read(cx)? {
-            return Poll::Ready(Ok(Heard::Request(request)));
+            return Poll::Ready(Ok(Incoming::Request(request)));
         }
         self.poll_deadline(cx, stalled_since).map(|why| Err(why.into()))
     }
@@ -127,10 +127,12 @@ impl Wire {
     fn poll_read(&mut self, cx: &mut Context<'_>) -> Poll<Result<client_message::Message, Hangup>> {
         loop {
             if let Some((message, size)) = self.frames.pop()? {
-                let now = Instant::now();
-                return Poll::Ready(if !self.messages.take(now, 1) {
+                let now = clock::now();
+                let take =
+                    |(pace, rate): &mut (Pace, Rate), count| pace.try_take(*rate, now, count);
+                return Poll::Ready(if !take(&mut self.messages, 1) {
                     Err(Closing::Flood("messages").into())
-                } else if !self.bytes.take(now, size as u32) {
+                } else if !take(&mut self.bytes, size as u32) {
                     Err(Closing::Flood("bytes").into())
                 } else {
                     Ok(message)
@@ -138,8 +140,7 @@ impl Wire {
             }
             let mut room = [mem::MaybeUninit::uninit(); READ_SIZE];
             let mut read = ReadBuf::uninit(&mut room);
-            let polled = Pin::new(&mut self.outbox.lock().stream).poll_read(cx, &mut read);
-            ready!(polled).map_err(read_failure)?;
+            ready!(Pin::new(&mut self.outbox.lock().stream).poll_read(cx, &mut read))?;
             if read.filled().is_empty() {
                 return Poll::Ready(Err(Hangup::Gone));
             }
@@ -167,25 +168,25 @@ impl Wire {
 
     pub async fn close(self, hangup: Hangup) {
         let why = match hangup {
-            Hangup::Gone => return crate::observed::count_disconnect("gone"),
+            Hangup::Gone => return DISCONNECTS.record(&["gone"], 1.0),
             Hangup::Told(why) => why,
             Hangup::Tell(why) => {
                 self.send(server_message::Message::Closed((&why).into()));
                 why
             }
         };
-        crate::observed::count_disconnect(why.code());
+        DISCONNECTS.record(&[REASONS.label(why.code())], 1.0);
         tracing::debug!(code = why.code(), "closing a connection");
-        let farewell = async {
+        let closing = async {
             poll_fn(|cx| self.outbox.lock().poll_drain(cx)).await?;
             let mut stream = self.take_stream();
             stream.shutdown().await?;
-            match copy(&mut stream.take(FAREWELL_BYTES), &mut sink()).await {
-                Ok(dropped) if dropped < FAREWELL_BYTES => io::Result::Ok(()),
+            match copy(&mut stream.take(DRAIN_BYTES), &mut sink()).await {
+                Ok(dropped) if dropped < DRAIN_BYTES => io::Result::Ok(()),
                 _ => pending().await,
             }
         };
-        _ = timeout(FAREWELL, farewell).await;
+        _ = timeout(CLOSE_LIMIT, closing).await;
     }
 
     fn take_stream(&self) -> Box<dyn Stream> {
@@ -193,14 +194,9 @@ impl Wire {
     }
 }
 
-/// The hub may hold the outbox a little longer, and must not keep the socket open.
+/// The driver may hold the outbox a little longer, and must not keep the socket open.
 impl Drop for Wire {
     fn drop(&mut self) {
         self.take_stream();
     }
-}
-
-/// A WebSocket reports its own broken limits through the error.
-fn read_failure(error: io::Error) -> Hangup {
-    error.downcast::<Closing>().map_or(Hangup::Gone, Hangup::Tell)
 }

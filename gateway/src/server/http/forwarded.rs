@@ -1,59 +1,13 @@
 //! Clients behind an HTTP proxy, which names one in each request's `X-Forwarded-For`.
 
-use std::{
-    net::{IpAddr, SocketAddr},
-    sync::{Arc, Mutex},
-};
+use std::net::{IpAddr, SocketAddr};
 
 use axum::http::HeaderMap;
 use ipnet::IpNet;
-use tokio::time::Instant;
-
-use super::REQUEST_RATE;
-use crate::{
-    rate::{Buckets, Rate},
-    server::{Pass, Shared},
-};
-
-/// A client may ask for as much as it could on the connections that a browser opens by itself.
-const BROWSER_CONNECTIONS: u32 = 6;
-
-/// The address that a request's limits go by, in place of its connection's.
-#[derive(Clone, Copy)]
-pub(super) struct Client(IpAddr);
-
-/// One connection of a proxy carries many clients, and one client comes on many connections.
-pub(super) struct Forwarded {
-    shared: Arc<Shared>,
-    requests: Mutex<Buckets<IpAddr>>,
-}
-
-impl Forwarded {
-    pub fn new(shared: Arc<Shared>) -> Self {
-        let rate = Rate::per_second(REQUEST_RATE * BROWSER_CONNECTIONS);
-        Self { shared, requests: Mutex::new(Buckets::new(rate)) }
-    }
-
-    /// `None` if the client has made too many requests.
-    pub fn admit(&self, proxy: IpAddr, headers: &HeaderMap) -> Option<Client> {
-        let client = client(proxy, headers, &self.shared.settings.proxy_from);
-        let source = self.shared.admission.source(client);
-        let allowed =
-            source.unlimited || self.requests.lock().ok()?.take(Instant::now(), source.network);
-        allowed.then_some(Client(client))
-    }
-}
-
-impl Client {
-    /// Counts a connection that is this client's alone from now on, as a WebSocket is.
-    pub fn connect(self, shared: &Shared) -> Option<Arc<Pass>> {
-        shared.admission.admit(self.0, false).map(Arc::new)
-    }
-}
 
 /// Each proxy adds its peer on the right, so what is left of the first stranger may be made up.
 /// A proxy that names no address is taken for the client.
-fn client(proxy: IpAddr, headers: &HeaderMap, proxies: &[IpNet]) -> IpAddr {
+pub(super) fn client(proxy: IpAddr, headers: &HeaderMap, proxies: &[IpNet]) -> IpAddr {
     let lines = headers.get_all("x-forwarded-for").iter().rev();
     let entries = lines.flat_map(|line| line.as_bytes().rsplit(|&byte| byte == b','));
     let mut client = proxy;

@@ -52,7 +52,7 @@ impl Drill {
     pub async fn finish(&mut self) -> Outcome {
         self.walkers.signal(Signal::SIGINT);
         self.traders.signal(Signal::SIGINT);
-        let (walkers, traders) = (self.walkers.json().await, self.traders.json().await);
+        let (walkers, traders) = (self.walkers.early_json().await, self.traders.early_json().await);
         assert_clean(&walkers, self.count);
         assert_clean(&traders, TRADERS);
         assert!(traders["items"]["given"].as_u64() > Some(0), "{traders:#}");

@@ -23,7 +23,7 @@ pub async fn gateway_lost(signal: Signal) -> String {
 
     drill.cluster.gateways[0].process.signal(signal);
     let lost = within("the connection to end", ana.wait_until(|_| false)).await.unwrap_err();
-    assert!(lost.is_passing(), "{lost}");
+    assert!(lost.is_temporary(), "{lost}");
     ana.reconnect(PATIENCE).await.unwrap();
     assert_eq!(ana.gateway(), drill.cluster.gateways[1].tcp.to_string());
     assert_eq!(ana.view().tile(), stood);
@@ -163,7 +163,7 @@ fn amount_held(client: &Client) -> u32 {
 }
 
 async fn amount_stored(drill: &Drill, client: &Client) -> u32 {
-    let items = eventually("the items", async || drill.cluster.store.census().await.ok()).await;
+    let items = eventually("the items", async || drill.cluster.store.all_items().await.ok()).await;
     let holder = client.view().player().map(|player| player.id);
     items.iter().filter(|item| item.holder == holder).map(|item| item.amount).sum()
 }

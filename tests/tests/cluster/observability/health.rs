@@ -32,7 +32,7 @@ async fn a_process_that_waits_for_another_is_alive_but_not_ready() {
     .await;
 
     cluster.nats[0].process.kill();
-    expect("NATS is away", 503).await;
+    expect("no working NATS connection", 503).await;
     cluster.nats[0].restart().await;
     expect("ok", 200).await;
 

@@ -3,8 +3,8 @@
 use std::{env, process::Command};
 
 use clap::{Args, FromArgMatches};
-use pampa_harness::Stage;
-use pampa_shard::rules::{Ctx, Game, Refusal, Tile};
+use pampa_rules::{Ctx, Game, Refusal, Tile};
+use pampa_testkit::Stage;
 use pampa_tests::Process;
 
 const CHAT: &str = "ñandú sighted";
@@ -45,14 +45,14 @@ fn a_hook_that_always_panics_gives_a_few_lines_and_no_chat() {
         runtime().block_on(test.succeed());
         test.log()
     };
-    let quiet = log("no");
+    let quiet = log("false");
     assert_eq!(quiet.matches("logs.rs:").count(), 20, "{quiet}");
     assert_eq!(quiet.lines().count(), 21, "{quiet}");
     assert!(
         quiet.contains(&format!("lines={}", COMMANDS - 20)) && !quiet.contains(CHAT),
         "{quiet}"
     );
-    assert!(log("yes").contains("char boundary"));
+    assert!(log("true").contains("char boundary"));
 }
 
 fn play() {

@@ -5,6 +5,7 @@ use std::{collections::BTreeSet, fs, process::Command};
 use pampa_tests::{
     Cluster, Plan, Process, eventually, free_address, get, program, repository, run,
 };
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
 use super::MANUAL;
@@ -55,13 +56,10 @@ async fn prometheus_scrapes_the_cluster_and_answers_every_runbook() {
     let _prometheus =
         Process::spawn("prometheus", prometheus.arg(format!("--web.listen-address={address}")));
     let ask = async |query: &str| {
-        let url = reqwest::Url::parse_with_params(
-            &format!("http://{address}/api/v1/query"),
-            [("query", query)],
-        );
+        let encoded = utf8_percent_encode(query, NON_ALPHANUMERIC);
+        let url = format!("http://{address}/api/v1/query?query={encoded}");
         eventually(&format!("data for {query}"), async || {
-            let answer: Value =
-                serde_json::from_str(&get(url.as_ref().unwrap().as_str(), &[]).await?.1).ok()?;
+            let answer: Value = serde_json::from_str(&get(&url, &[]).await?.1).ok()?;
             assert_eq!(answer["status"], "success", "{query}: {answer}");
             let values = answer["data"]["result"].as_array()?.iter();
             values

@@ -222,12 +222,13 @@ async fn a_failover_a_region_move_and_a_resync_are_each_one_trace() {
     let resync = collector.span("resync", |it| it.pid == gateway).await;
     assert_ne!(resync.get("pampa.subregion"), "");
 
-    let heir = cluster.add_shard(&[]).process.pid();
-    let load = collector.span("load regions", |it| it.pid == heir && !it.parent.is_empty()).await;
+    let new_owner = cluster.add_shard(&[]).process.pid();
+    let load =
+        collector.span("load regions", |it| it.pid == new_owner && !it.parent.is_empty()).await;
     let moved = collector.span("region move", |it| it.id == load.parent).await;
     assert_eq!(moved.pid, survivor);
     collector.chain(&moved, &[("COMMIT", survivor)]).await;
-    collector.chain(&load, &[("COMMIT", heir)]).await;
+    collector.chain(&load, &[("COMMIT", new_owner)]).await;
     assert_documented(&collector);
 }
 

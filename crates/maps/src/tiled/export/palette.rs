@@ -1,16 +1,18 @@
 //! The tilesets of an export: markers for what a tile is, and the world's graphics.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use image::{DynamicImage, Rgba, RgbaImage};
+use image::{Rgba, RgbaImage};
 use rustc_hash::FxHashMap;
+use serde_json::{Value, json};
 
-use super::{Output, xml::Element};
+use super::output::{Output, properties};
 use crate::{
-    DIRECTIONS, FLIPS, Feature, Ground, Source, Terrain, WorldError,
+    Result,
+    findings::word,
     render::{feature_colour, ground_colour},
-    tiled::properties::word,
 };
+use pampa_world::{Atlas, DIRECTIONS, FLIPS, Feature, Ground, Source, Terrain};
 
 /// The flags that have a layer each: its name, which is all that the importer goes by, and a colour.
 pub const FLAG_LAYERS: [(Terrain, &str, [u8; 3]); 4] = [
@@ -32,6 +34,7 @@ pub enum Marker {
     Trigger(u16),
 }
 
+#[derive(Default)]
 pub struct Palette {
     /// In pixels.
     pub tile_size: [u32; 2],
@@ -42,33 +45,27 @@ pub struct Palette {
 }
 
 impl Palette {
-    pub fn write(source: &Source, output: &Output) -> Result<Self, WorldError> {
-        let mut palette = Self {
-            tile_size: source.atlas.as_ref().map_or([32, 32], |atlas| atlas.tile_size),
-            tilesets: Vec::new(),
-            markers: FxHashMap::default(),
-            graphics: FxHashMap::default(),
-        };
+    pub fn write(source: &Source, output: &Output) -> Result<Self> {
+        let tile_size = source.atlas.as_ref().map_or([32, 32], |atlas| atlas.tile_size);
+        let mut palette = Self { tile_size, ..Self::default() };
         palette.write_markers(source, output)?;
         palette.write_graphics(source, output)?;
         Ok(palette)
     }
 
-    pub fn marker(&self, marker: Marker) -> u32 {
-        self.markers.get(&marker).copied().unwrap_or(0)
+    pub fn marker(&self, marker: Marker) -> Option<u32> {
+        self.markers.get(&marker).copied()
     }
 
-    pub fn graphic(&self, entry: u32) -> u32 {
-        self.graphics.get(&(entry & !FLIPS)).map_or(0, |gid| gid | entry & FLIPS)
+    pub fn graphic(&self, entry: u32) -> Option<u32> {
+        self.graphics.get(&(entry & !FLIPS)).map(|gid| gid | entry & FLIPS)
     }
 
-    fn write_markers(&mut self, source: &Source, output: &Output) -> Result<(), WorldError> {
+    fn write_markers(&mut self, source: &Source, output: &Output) -> Result<()> {
         let grounds = (0..).map_while(|n| Ground::try_from(n).ok()).map(Marker::Ground);
         let features = (1..).map_while(|n| Feature::try_from(n).ok()).map(Marker::Feature);
         let used = source.world.regions.iter().flat_map(|region| &region.triggers).copied();
-        let mut triggers = Vec::from_iter(used.filter(|&n| n > 6).chain(1..=6));
-        triggers.sort_unstable();
-        triggers.dedup();
+        let triggers = BTreeSet::from_iter(used.filter(|&n| n > 6).chain(1..=6));
         let markers = grounds.chain(features).chain((1..16).rev().map(Marker::Closed));
         let markers = markers.chain((0..FLAG_LAYERS.len()).map(Marker::Flag));
         let markers = Vec::from_iter(markers.chain(triggers.into_iter().map(Marker::Trigger)));
@@ -81,91 +78,77 @@ impl Palette {
             Rgba(marker.and_then(|marker| marker.pixel(within)).unwrap_or_default())
         });
         output.image("tilesets/markers.png", image.into())?;
-        let tile = |(id, marker): (usize, &Marker)| {
-            Element::new("tile").with("id", id).properties(marker.property())
-        };
-        let tileset = self.tileset("markers", markers.len(), 16).properties([("marker", true)]);
-        let image =
-            Element::new("image").with("source", "markers.png").sized(16 * width, rows * height);
-        let tileset = tileset.holding([image]).holding(markers.iter().enumerate().map(tile));
+        let tile =
+            |(id, it): (_, &Marker)| json!({"@id": id, "properties": properties(it.property())});
+        let tileset = json!({
+            "@columns": 16, "properties": properties([("marker", true)]),
+            "image": picture("markers.png", 16 * width, rows * height),
+            "tile": Value::from_iter(markers.iter().enumerate().map(tile)),
+        });
         self.markers = markers.into_iter().zip(1..).collect();
         self.add_tileset(1, "markers", tileset, output)
     }
 
     /// Each graphic gets an image of its own, as editors before 1.9 cannot pick one out of a sheet.
-    fn write_graphics(&mut self, source: &Source, output: &Output) -> Result<(), WorldError> {
+    fn write_graphics(&mut self, source: &Source, output: &Output) -> Result<()> {
         let [tile_width, tile_height] = self.tile_size;
         output.image("tilesets/blank.png", RgbaImage::new(tile_width, tile_height).into())?;
-        let known = |number| source.atlas.as_ref()?.graphics.get(&number);
-        let mut numbers = Vec::from_iter(source.graphics_in_use());
-        numbers.sort_by_key(|&number| known(number).map(|graphic| &graphic.image));
+        let none = Atlas::default();
+        let atlas = source.atlas.as_ref().unwrap_or(&none);
+        let image_of = |number: &u32| atlas.graphics.get(number).map(|graphic| &graphic.image);
+        let mut numbers = Vec::from_iter(crate::atlas::graphics_in_use(source));
+        numbers.sort_by_key(image_of);
 
         // Tiled offsets whole tilesets, so there is one for each offset.
-        let mut by_offset = BTreeMap::<(i32, i32), Vec<(u32, Element)>>::new();
-        for numbers in
-            numbers.chunk_by(|&a, &b| known(a).map(|g| &g.image) == known(b).map(|g| &g.image))
-        {
-            let body = known(numbers[0])
-                .and_then(|graphic| source.atlas.as_ref()?.images.get(&graphic.image));
-            let sheet: Option<DynamicImage> =
-                body.and_then(|body| image::load_from_memory(body).ok());
+        let mut by_offset = BTreeMap::<(i32, i32), Vec<(u32, Value)>>::new();
+        for numbers in numbers.chunk_by(|a, b| image_of(a) == image_of(b)) {
+            let body = image_of(&numbers[0]).and_then(|name| atlas.images.get(name));
+            let sheet = body.and_then(|body| image::load_from_memory(body).ok());
             for &number in numbers {
                 let mut offset = (0, 0);
-                let mut image = Element::new("image")
-                    .with("source", "blank.png")
-                    .sized(tile_width, tile_height);
-                if let Some((graphic, sheet)) = known(number).zip(sheet.as_ref()) {
+                let mut image = picture("blank.png", tile_width, tile_height);
+                if let Some((graphic, sheet)) = atlas.graphics.get(&number).zip(sheet.as_ref()) {
                     let file = format!("graphics/{number}.png");
                     let cut = sheet.crop_imm(graphic.x, graphic.y, graphic.width, graphic.height);
                     output.image(&format!("tilesets/{file}"), cut)?;
                     offset =
                         (graphic.left, graphic.top + graphic.height as i32 - tile_height as i32);
-                    image = Element::new("image")
-                        .with("source", file)
-                        .sized(graphic.width, graphic.height);
+                    image = picture(&file, graphic.width, graphic.height);
                 }
                 by_offset.entry(offset).or_default().push((number, image));
             }
         }
         for (index, ((x, y), graphics)) in (1..).zip(by_offset) {
-            let (name, first) = (
-                format!("graphics-{index}"),
-                (1 + self.markers.len() + self.graphics.len()) as u32,
-            );
-            let offset = Element::new("tileoffset").with("x", x).with("y", y);
-            let mut tileset = self.tileset(&name, graphics.len(), 0).holding([offset]);
-            for (id, (number, image)) in (0..).zip(graphics) {
+            let first = (1 + self.markers.len() + self.graphics.len()) as u32;
+            let tiles = Value::from_iter((0..).zip(graphics).map(|(id, (number, image))| {
                 self.graphics.insert(number, first + id);
-                let tile = Element::new("tile").with("id", id).properties([("graphic", number)]);
-                tileset = tileset.holding([tile.holding([image])]);
-            }
-            self.add_tileset(first, &name, tileset, output)?;
+                json!({"@id": id, "properties": properties([("graphic", number)]), "image": image})
+            }));
+            let tileset = json!({"@columns": 0, "tileoffset": {"@x": x, "@y": y}, "tile": tiles});
+            self.add_tileset(first, &format!("graphics-{index}"), tileset, output)?;
         }
         Ok(())
-    }
-
-    fn tileset(&self, name: &str, tiles: usize, columns: u32) -> Element {
-        let [width, height] = self.tile_size;
-        let tileset = Element::new("tileset").with("version", "1.8").with("name", name);
-        tileset
-            .with("tilewidth", width)
-            .with("tileheight", height)
-            .with("tilecount", tiles)
-            .with("columns", columns)
     }
 
     fn add_tileset(
         &mut self,
         first: u32,
         name: &str,
-        tileset: Element,
+        mut tileset: Value,
         output: &Output,
-    ) -> Result<(), WorldError> {
+    ) -> Result<()> {
         let file = format!("tilesets/{name}.tsx");
-        output.write(&file, tileset.document())?;
+        (tileset["@version"], tileset["@name"]) = ("1.8".into(), name.into());
+        [tileset["@tilewidth"], tileset["@tileheight"]] = self.tile_size.map(Value::from);
+        tileset["@tilecount"] = tileset["tile"].as_array().map(Vec::len).into();
+        output.xml(&file, "tileset", tileset)?;
         self.tilesets.push((first, file));
         Ok(())
     }
+}
+
+fn picture(file: &str, width: u32, height: u32) -> Value {
+    json!({"@source": file, "@width": width, "@height": height})
 }
 
 impl Marker {
@@ -193,16 +176,8 @@ impl Marker {
                 // Whoever heads north comes in at the bottom.
                 let edges = [y == 7, x == 0, y == 0, x == 7];
                 let barred = (0..4).any(|way| edges[way] && sides & 1 << way != 0);
-                (
-                    [255, 0, 0],
-                    if barred {
-                        200
-                    } else if Terrain(sides).is_wall() {
-                        90
-                    } else {
-                        0
-                    },
-                )
+                let fill = if Terrain(sides).is_wall() { 90 } else { 0 };
+                ([255, 0, 0], if barred { 200 } else { fill })
             }
             Self::Flag(index) if (x + y) % 8 == 2 * index as u32 => (FLAG_LAYERS[index].2, 255),
             Self::Trigger(n) if x < 2 && y < 2 => {

@@ -1,0 +1,99 @@
+//! Importing a world of Argentum Online or one of its forks.
+//!
+//! Each map has a margin that repeats its neighbours' edges, and a line of exits that lead to
+//! them. The margin is cut away, and what is left of the map becomes one region.
+
+mod classic;
+mod csm;
+mod exits;
+mod folder;
+mod frame;
+mod ini;
+mod looks;
+mod map;
+mod seams;
+mod stitch;
+mod stitched;
+mod tiles;
+
+use std::path::Path;
+
+use self::{folder::Folder, map::Format, stitched::Stitched};
+use crate::{Import, ImportSettings, Progress, Result, WorldError, files, findings::Findings};
+use pampa_world::{City, DOOR, Definition, Source, Tile, Topic, World};
+
+pub fn import(root: &Path, settings: &ImportSettings, progress: Progress) -> Result<Import> {
+    let mut findings = Findings::default();
+    let folder = Folder::find(root, settings.definitions.as_deref(), &mut findings)?;
+    let definitions = folder.read_definitions(&mut findings)?;
+    let mut maps = folder.read_maps(progress, &mut findings)?;
+    exits::drop_dangling(&mut maps, &mut findings);
+    let stitched = Stitched::new(root, maps, settings)?;
+    exits::report_links(&stitched, &mut findings);
+
+    let name = root.file_name().unwrap_or_default().to_string_lossy();
+    let world = World { definitions, ..stitched.walled(&name) };
+    let mut source = build(&stitched, world, &mut findings);
+    source.world.cities = cities(&stitched, &folder, &mut findings)?;
+    let on_main_plane = source.world.cities.iter().filter(|city| city.tile.plane == 0);
+    let start = on_main_plane.min_by_key(|city| !city.name.eq_ignore_ascii_case("ullathorpe"));
+    let start = start.map(|city| city.tile);
+    if !crate::repair::repair(&mut source, start, &mut findings) {
+        return Err(WorldError::unusable(root, "its main plane has no land to start on"));
+    }
+    if let Some(atlas) = settings.atlas.clone().or_else(|| files::find(root, "atlas.json")) {
+        crate::atlas::read_atlas(&mut source, &atlas, &mut findings)?;
+    }
+    let counts = stitched.maps.values().map(|map| stitched.counts(map)).collect();
+    Ok(Import { source, counts, findings: findings.0 })
+}
+
+fn build(stitched: &Stitched, mut world: World, findings: &mut Findings) -> Source {
+    looks::add_looks(&mut world.definitions);
+    if stitched.maps.values().any(|map| map.format == Format::CsmAo20) {
+        world.definitions.objects.values_mut().for_each(say_whether_closed);
+    }
+    let features = looks::features_by_graphic(&world.definitions);
+    let mut source = Source::new(world);
+    for &number in stitched.maps.keys() {
+        tiles::add_tiles(stitched, &mut source, number, &features);
+    }
+    for &number in stitched.maps.keys() {
+        tiles::add_things(stitched, &mut source, number, findings);
+        exits::add_teleports(stitched, &mut source.world, number, findings);
+    }
+    // After the doors, which open the tiles that they stand on.
+    for &number in stitched.maps.keys() {
+        exits::close_edges(stitched, &mut source.world, number, findings);
+    }
+    let effects: usize = stitched.maps.values().map(|map| map.effects).sum();
+    if effects > 0 {
+        findings.general(Topic::Ignored, format!("{effects} lights and particles are ignored"));
+    }
+    source
+}
+
+fn cities(stitched: &Stitched, folder: &Folder, findings: &mut Findings) -> Result<Vec<City>> {
+    let Some(file) = folder.text_file("Ciudades.dat") else { return Ok(Vec::new()) };
+    let sections = ini::read(&file, findings)?;
+    let mut cities = Vec::new();
+    for (name, city) in sections.into_iter().filter(|(_, city)| city.number("mapa") != 0) {
+        let map = city.number("mapa") as u32;
+        if stitched.maps.contains_key(&map) {
+            let at = Tile::new(0, city.number("x") as i32, city.number("y") as i32);
+            cities.push(City { name, tile: stitched.tile(map, at) });
+        } else {
+            let text = format!("dropped the city {name}, as there is no map {map}");
+            findings.general(Topic::Missing, text);
+        }
+    }
+    Ok(cities)
+}
+
+/// Rules read a door's state from `abierta`, as all forks but one write it.
+fn say_whether_closed(object: &mut Definition) {
+    if object.number("objtype") == DOOR && object.0.contains_key("cerrada") {
+        let closed = object.number("cerrada").to_string();
+        object.0.entry("abierta".into()).or_insert(closed);
+    }
+}

@@ -1,0 +1,33 @@
+//! Map tools: they import, export, generate, check and draw a world.
+//!
+//! ```
+//! let (source, folder) = (pampa_maps::generate(1, 1, 1), tempfile::tempdir()?);
+//! let file = pampa_maps::export(&source, folder.path(), &mut |_, _| {})?;
+//! let read = pampa_maps::import(&file, &Default::default(), &mut |_, _| {})?;
+//! assert!(read.source == source);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! Of Pampa's crates it depends on `pampa-world` alone. No server depends on it.
+
+mod argentum;
+mod atlas;
+mod check;
+mod error;
+mod files;
+mod findings;
+mod generator;
+mod import;
+mod importer;
+mod reach;
+mod render;
+mod repair;
+mod tiled;
+
+pub use self::tiled::export;
+pub use check::check;
+pub use error::{Result, WorldError};
+pub use generator::generate;
+pub use import::import;
+pub use importer::{Counts, Import, ImportSettings, MOST_REGIONS, Progress};
+pub use render::render;

@@ -1,0 +1,477 @@
+//! What a test can do to its world, and find out about it.
+
+use std::{
+    collections::BTreeMap,
+    sync::{Arc, Mutex, mpsc},
+    time::Duration,
+};
+
+use pampa_client::{Entity, Event};
+use pampa_proto::{
+    client::{Details, command::Action},
+    shard::{Effect, PeerMessage, effect::Target, peer_message},
+};
+use pampa_rules::{Ctx, Game, Item};
+use pampa_shard::{Input, Rules};
+use pampa_world::{Direction, EntityId, EntityInfo, Kind, RegionId, ShardId, Tile};
+use serde::{Serialize, de::DeserializeOwned};
+use serde_json::Value;
+
+use crate::driver::{CLOCK_ORIGIN, Client, Cluster, Fault, Node};
+
+/// The virtual time after which a wait has failed.
+const PATIENCE: Duration = Duration::from_secs(120);
+
+type Script<G> = Box<dyn FnMut(&mut Ctx<G>) + Send>;
+
+/// A running world. Time passes only inside its methods.
+///
+/// A method that acts lets the world [settle](Self::settle) before it returns, except for those
+/// named `send`, with which a test can make things happen at once.
+///
+/// Whatever goes wrong panics: a hook that panics, a wait that is not over after two minutes of
+/// virtual time, an id that names nothing fit, or a client that is sent what it cannot follow.
+/// It runs its own runtime, so use it in a plain `#[test]`.
+///
+/// ```
+/// # use pampa_rules::{Ctx, Game, Place, Refusal, Tile};
+/// # use pampa_testkit::Stage;
+/// # struct MyGame;
+/// # impl Game for MyGame {
+/// #     type Command = ();
+/// #     type Event = ();
+/// #     type Effect = ();
+/// #     type Public = ();
+/// #     type Private = ();
+/// #     fn command(&self, _: &mut Ctx<Self>, _: ()) -> Result<(), Refusal> { Ok(()) }
+/// # }
+/// const GOLD: u32 = 1;
+/// let mut world = Stage::with_borders_at(100, 100).start(MyGame);
+/// let ana = world.join("Ana", Tile::new(0, 99, 50));
+/// world.run(ana, move |ctx| ctx.create_item(GOLD, 10, Place::Held(ana)));
+/// world.crash(world.tile(ana));
+/// assert_eq!(world.holds(ana, GOLD), 10);
+/// world.finish();
+/// ```
+pub struct Harness<G: Game> {
+    cluster: Cluster,
+    /// The regions of each shard.
+    blocks: Vec<Vec<RegionId>>,
+    allows_panics: bool,
+    accounts: BTreeMap<EntityId, Account>,
+    script: Arc<Mutex<Option<Script<G>>>>,
+}
+
+struct Account {
+    name: String,
+    role: String,
+    /// That of its last login.
+    client: usize,
+}
+
+/// A command that has been sent.
+#[derive(Clone, Copy, Debug)]
+pub struct Ticket(usize, u32);
+
+impl<G: Game> Harness<G> {
+    /// `cluster` gives the cluster to run under the rules, with its gateway and no shard.
+    pub(crate) fn start(
+        game: G,
+        blocks: Vec<Vec<RegionId>>,
+        allows_panics: bool,
+        cluster: impl FnOnce(Rules) -> Cluster,
+    ) -> Self {
+        let script: Arc<Mutex<Option<Script<G>>>> = Arc::default();
+        let shared = script.clone();
+        let cluster = cluster(Rules::scripted(game, move |ctx| {
+            shared.lock().expect("no script has panicked").iter_mut().for_each(|run| run(ctx));
+        }));
+        cluster.rules.load(&cluster.world).unwrap_or_else(|error| panic!("{error}"));
+        let mut harness =
+            Self { cluster, blocks, allows_panics, accounts: BTreeMap::new(), script };
+        harness.start_shards();
+        harness.settle();
+        harness
+    }
+
+    /// Makes a character at `tile`, or the free one nearest to it, and logs it in.
+    #[track_caller]
+    pub fn join(&mut self, name: &str, tile: Tile) -> EntityId {
+        self.join_as(name, tile, "")
+    }
+
+    /// As [`join`](Self::join), for an account with a role.
+    #[track_caller]
+    pub fn join_as(&mut self, name: &str, tile: Tile, role: &str) -> EntityId {
+        let id = self.cluster.create_character(name, tile);
+        let account = Account { name: name.into(), role: role.into(), client: 0 };
+        self.accounts.insert(id, account);
+        self.log_in(id);
+        id
+    }
+
+    /// Logs a character in again, which displaces its connection if it has one.
+    #[track_caller]
+    pub fn log_in(&mut self, id: EntityId) {
+        let account = self.accounts.get_mut(&id).expect("a character of this world");
+        account.client = self.cluster.connect(id, 0, &account.role);
+        self.wait_until("a login", |it| it.client(id).view.is_in_world());
+        self.settle();
+    }
+
+    #[track_caller]
+    pub fn log_out(&mut self, id: EntityId) {
+        self.cluster.log_out(self.account(id).client);
+        self.wait_until("a logout", |it| !is_logged_in(it.client(id)));
+        self.settle();
+    }
+
+    /// Closes a player's connection without a logout, as one does who pulls the plug.
+    #[track_caller]
+    pub fn disconnect(&mut self, id: EntityId) {
+        self.cluster.close(self.account(id).client);
+        self.settle();
+    }
+
+    /// Has a player give a command: a value of the game's own type, or any JSON. The error is the
+    /// reason for its refusal.
+    #[track_caller]
+    pub fn command(&mut self, player: EntityId, command: impl Serialize) -> Result<(), String> {
+        let ticket = self.send(player, command);
+        self.see_through(ticket)
+    }
+
+    #[track_caller]
+    pub fn step(&mut self, player: EntityId, direction: Direction) -> Result<(), String> {
+        let ticket = self.send_step(player, direction);
+        self.see_through(ticket)
+    }
+
+    #[track_caller]
+    pub fn turn(&mut self, player: EntityId, direction: Direction) {
+        let ticket = self.send_action(player, Action::Turn(direction.into()));
+        self.see_through(ticket).expect("a turn is never refused");
+    }
+
+    /// Sends a command, and lets no time pass.
+    #[track_caller]
+    pub fn send(&mut self, player: EntityId, command: impl Serialize) -> Ticket {
+        let json = serde_json::to_vec(&command).expect("a command is JSON");
+        self.send_action(player, Action::Game(json.into()))
+    }
+
+    #[track_caller]
+    pub fn send_step(&mut self, player: EntityId, direction: Direction) -> Ticket {
+        self.send_action(player, Action::Step(direction.into()))
+    }
+
+    /// Lets time pass until a command is answered, and no longer.
+    #[track_caller]
+    pub fn answer(&mut self, Ticket(client, sent): Ticket) -> Result<(), String> {
+        self.wait_until("an answer", |it| {
+            it.cluster.clients[client].view.player().is_none_or(|player| player.answered >= sent)
+        });
+        let answer = self.cluster.clients[client].events.iter().rev().find_map(|it| match it {
+            Event::Answered { number, refusal } if *number == sent => Some(refusal.clone()),
+            _ => None,
+        });
+        answer.expect("an answer before the logout").map_or(Ok(()), Err)
+    }
+
+    /// Runs `script` as a hook of a character, creature or fixture, and returns what it does.
+    ///
+    /// That is how a test gives items, sets state, spawns, teleports or reads records.
+    #[track_caller]
+    pub fn run<T: Send + 'static>(
+        &mut self,
+        id: EntityId,
+        mut script: impl FnMut(&mut Ctx<G>) -> T + Send + 'static,
+    ) -> T {
+        let (sender, results) = mpsc::channel();
+        *self.script.lock().expect("no script has panicked") =
+            Some(Box::new(move |ctx| _ = sender.send(script(ctx))));
+        let effect = Effect { target: Some(Target::Entity(id.0)), ..Effect::default() };
+        let message = PeerMessage { message: Some(peer_message::Message::Effect(effect)) };
+        self.cluster.give(self.owner_at(self.tile(id)), Input::Peer(ShardId(0), message));
+        self.settle();
+        results.try_iter().last().expect("the script has run")
+    }
+
+    /// The game's clock, as [`Ctx::now`] gives it.
+    pub fn now(&self) -> Duration {
+        CLOCK_ORIGIN + self.cluster.now()
+    }
+
+    pub fn advance(&mut self, time: Duration) {
+        let end = self.cluster.now() + time;
+        while self.work(end) {}
+    }
+
+    /// Lets what has happened reach everyone: 100 ms, and twenty times the stage's lag.
+    pub fn settle(&mut self) {
+        self.advance(Duration::from_millis(100) + 20 * self.cluster.network.delay);
+    }
+
+    /// Lets time pass until `condition` holds. `what` names it, should it never.
+    #[track_caller]
+    pub fn wait_until(&mut self, what: &str, mut condition: impl FnMut(&Self) -> bool) {
+        let end = self.cluster.now() + PATIENCE;
+        while !condition(self) {
+            assert!(self.work(end), "waited in vain for {what}");
+        }
+    }
+
+    /// Kills the shard that owns `tile`, and has a new one take its regions. Players stay connected.
+    pub fn crash(&mut self, tile: Tile) {
+        let owner = self.owner_at(tile);
+        self.cluster.strike(owner, Fault::Kill);
+        self.cluster.database.end_lease(self.cluster.shards[owner].shard.id(), None);
+        self.start_shards();
+        self.wait_until("the players' return", |it| it.cluster.gateways[0].stats().unattached == 0);
+        self.settle();
+    }
+
+    /// Logs everyone out, stops the shards, and starts `game` on what they saved.
+    pub fn restart<Next: Game>(mut self, game: Next) -> Harness<Next> {
+        self.log_all_out();
+        (0..self.cluster.shards.len()).for_each(|shard| self.cluster.stop_shard(shard));
+        self.wait_until("the shards to stop", |it| it.cluster.live_shards().count() == 0);
+        let Self { cluster, blocks, allows_panics, accounts, .. } = self;
+        let next =
+            Harness::start(game, blocks, allows_panics, |rules| Cluster { rules, ..cluster });
+        Harness { accounts, ..next }
+    }
+
+    /// Logs everyone out, and panics unless shards and gateway then let go of all that they held
+    /// for them.
+    #[track_caller]
+    pub fn finish(mut self) {
+        self.log_all_out();
+        self.wait_until("everything to be released", |Self { cluster, .. }| {
+            let mut stats = cluster.live_shards().map(|(_, shard)| shard.stats());
+            cluster.gateways[0].is_empty() && stats.all(|it| it.players == 0 && it.pending == 0)
+        });
+    }
+
+    fn log_all_out(&mut self) {
+        (0..self.cluster.clients.len()).for_each(|client| self.cluster.log_out(client));
+        self.wait_until("logouts", |it| !it.cluster.clients.iter().any(is_logged_in));
+    }
+
+    /// Starts a shard for each block that has none, and waits until everyone knows that they serve.
+    fn start_shards(&mut self) {
+        for block in &self.blocks {
+            if self.cluster.owner(block[0]).is_none() {
+                self.cluster.start_shard(Some(block.clone()));
+            }
+        }
+        self.wait_until("the shards to load", |Self { cluster, .. }| {
+            let directory = cluster.gateways[0].directory();
+            let served: usize = cluster.live_shards().map(|(_, it)| it.regions().count()).sum();
+            served == cluster.world.regions.len()
+                && directory.is_served()
+                && cluster.live_shards().all(|(_, it)| directory.shards.contains_key(&it.id()))
+        });
+        (0..self.cluster.shards.len()).for_each(|shard| self.cluster.give(shard, Input::Refresh));
+    }
+
+    /// Delivers the next message. False if none is due by `end`, which it then is.
+    fn work(&mut self, end: Duration) -> bool {
+        let node = self.cluster.step(end);
+        match node {
+            Some(Node::Shard(shard))
+                if !self.allows_panics && self.cluster.shards[shard].has_ticked =>
+            {
+                let panics = self.cluster.shards[shard].shard.stats().panics;
+                assert!(panics == 0, "a hook of the game panicked");
+            }
+            Some(Node::Client(client)) => {
+                if let Some(violation) = &self.cluster.clients[client].violation {
+                    panic!("the server broke the protocol: {violation}");
+                }
+            }
+            _ => {}
+        }
+        node.is_some()
+    }
+
+    #[track_caller]
+    fn send_action(&mut self, id: EntityId, action: Action) -> Ticket {
+        assert!(is_logged_in(self.client(id)), "player {id} is not logged in");
+        let client = self.account(id).client;
+        let Some(number) = self.cluster.send(client, action) else {
+            panic!("player {id} has too many unanswered commands");
+        };
+        Ticket(client, number)
+    }
+
+    #[track_caller]
+    fn see_through(&mut self, ticket: Ticket) -> Result<(), String> {
+        let answer = self.answer(ticket);
+        self.settle();
+        answer
+    }
+}
+
+/// What the shards hold. No time passes.
+impl<G: Game> Harness<G> {
+    /// Every character, creature, fixture and item on the ground, in the order of their ids.
+    pub fn entities(&self) -> Vec<EntityInfo> {
+        self.cluster.entities().into_values().collect()
+    }
+
+    /// `None` if it is not in the world.
+    pub fn entity(&self, id: EntityId) -> Option<EntityInfo> {
+        self.cluster.entities().remove(&id)
+    }
+
+    pub fn all(&self, kind: Kind) -> Vec<EntityId> {
+        self.entities().into_iter().filter(|it| it.kind == kind).map(|it| it.id).collect()
+    }
+
+    /// The first entity of a kind with this definition.
+    #[track_caller]
+    pub fn find(&self, kind: Kind, definition: u32) -> EntityId {
+        let found =
+            self.entities().into_iter().find(|it| (it.kind, it.definition) == (kind, definition));
+        found.expect("an entity of that definition").id
+    }
+
+    #[track_caller]
+    pub fn tile(&self, id: EntityId) -> Tile {
+        self.present(id).tile
+    }
+
+    #[track_caller]
+    pub fn public(&self, id: EntityId) -> G::Public {
+        read(&self.present(id).state)
+    }
+
+    #[track_caller]
+    pub fn private(&self, id: EntityId) -> G::Private {
+        let shard = &self.cluster.shards[self.owner_at(self.tile(id))].shard;
+        read(shard.private_state(id).expect("an entity with state"))
+    }
+
+    /// How much of an object lies on the ground, anywhere.
+    pub fn lying(&self, definition: u32) -> u64 {
+        let all = self.entities().into_iter();
+        let stacks = all.filter(|it| it.kind == Kind::Item && it.definition == definition);
+        stacks.map(|it| u64::from(it.amount)).sum()
+    }
+
+    pub fn is_banned(&self, player: EntityId) -> bool {
+        let name = &self.account(player).name;
+        let account = self.cluster.database.ask(async |store| store.account(name).await);
+        account.is_some_and(|it| it.banned_until > self.now().as_secs() as i64)
+    }
+
+    #[track_caller]
+    fn present(&self, id: EntityId) -> EntityInfo {
+        let Some(info) = self.entity(id) else { panic!("entity {id} is not in the world") };
+        info
+    }
+
+    #[track_caller]
+    fn owner_at(&self, tile: Tile) -> usize {
+        let region = self.cluster.world.layout.region_at(tile);
+        let owner = region.and_then(|region| self.cluster.owner(region));
+        owner.unwrap_or_else(|| panic!("{tile} is outside the world"))
+    }
+}
+
+/// What a player's client has been sent, since its last login. No time passes.
+impl<G: Game> Harness<G> {
+    /// The other entities in its view.
+    pub fn sees(&self, player: EntityId) -> BTreeMap<EntityId, Entity> {
+        self.client(player).view.entities().iter().map(|(&id, it)| (id, it.clone())).collect()
+    }
+
+    /// How often `other` has come into its view, and how often it has gone.
+    pub fn comings_and_goings(&self, player: EntityId, other: EntityId) -> (u32, u32) {
+        let events = self.client(player).events.iter();
+        events.fold((0, 0), |(comings, goings), event| match *event {
+            Event::Entered { id, .. } if id == other => (comings + 1, goings),
+            Event::Left { id, .. } if id == other => (comings, goings + 1),
+            _ => (comings, goings),
+        })
+    }
+
+    pub fn inventory(&self, player: EntityId) -> Vec<Item> {
+        let items = self.details(player).inventory.iter().map(|item| Item {
+            id: EntityId(item.id),
+            definition: item.definition,
+            amount: item.amount,
+            state: String::from_utf8_lossy(&item.state).into_owned(),
+        });
+        items.collect()
+    }
+
+    /// How much of an object is in its inventory.
+    pub fn holds(&self, player: EntityId, definition: u32) -> u64 {
+        let stacks = self.details(player).inventory.iter().filter(|it| it.definition == definition);
+        stacks.map(|it| u64::from(it.amount)).sum()
+    }
+
+    pub fn sheet(&self, player: EntityId) -> Value {
+        read(&self.details(player).sheet)
+    }
+
+    /// Takes the events that it was told, or that were broadcast.
+    pub fn told(&mut self, player: EntityId) -> Vec<G::Event>
+    where
+        G::Event: DeserializeOwned,
+    {
+        self.take_events(player, |event| match event {
+            Event::Game(json) => Some(read(json)),
+            _ => None,
+        })
+    }
+
+    /// Takes the events that were emitted in its view, each with the entity that it is about.
+    pub fn witnessed(&mut self, player: EntityId) -> Vec<(EntityId, G::Event)>
+    where
+        G::Event: DeserializeOwned,
+    {
+        self.take_events(player, |event| match event {
+            Event::Passing { entity, payload } => Some((*entity, read(payload))),
+            _ => None,
+        })
+    }
+
+    /// Why its connection was closed, such as the reason for a kick.
+    pub fn closed(&self, player: EntityId) -> Option<&str> {
+        let client = self.client(player);
+        (!client.is_open).then(|| match client.events.last() {
+            Some(Event::Closed(failure)) => &failure.detail,
+            _ => "the player disconnected",
+        })
+    }
+
+    fn details(&self, id: EntityId) -> &Details {
+        &self.client(id).view.player().expect("a player who is logged in").details
+    }
+
+    fn take_events<T>(&mut self, id: EntityId, pick: impl Fn(&Event) -> Option<T>) -> Vec<T> {
+        let (client, mut taken) = (self.account(id).client, Vec::new());
+        let events = &mut self.cluster.clients[client].events;
+        events.retain(|event| pick(event).map(|it| taken.push(it)).is_none());
+        taken
+    }
+
+    fn client(&self, id: EntityId) -> &Client {
+        &self.cluster.clients[self.account(id).client]
+    }
+
+    fn account(&self, id: EntityId) -> &Account {
+        self.accounts.get(&id).expect("a character of this world")
+    }
+}
+
+fn is_logged_in(client: &Client) -> bool {
+    client.is_open && client.view.player().is_some()
+}
+
+fn read<T: DeserializeOwned>(json: &[u8]) -> T {
+    serde_json::from_slice(json).expect("the game's JSON reads as it was written")
+}

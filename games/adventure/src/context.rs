@@ -1,0 +1,18 @@
+//! Short names for what every hook uses.
+
+use crate::adventure::Adventure;
+
+pub type Ctx<'a> = pampa_rules::Ctx<'a, Adventure>;
+pub type Seen<'a> = pampa_rules::Seen<'a, Adventure>;
+/// What comes of a command.
+pub type Done = Result<(), pampa_rules::Refusal>;
+
+/// Refuses a command with `reason` unless `condition` holds.
+pub fn require(condition: bool, reason: &'static str) -> Done {
+    if condition { Ok(()) } else { Err(reason.into()) }
+}
+
+/// The time in milliseconds, as state keeps it.
+pub fn now(ctx: &Ctx) -> u64 {
+    ctx.now().as_millis() as u64
+}

@@ -1,0 +1,227 @@
+//! Runs the game's hooks, each as a transaction.
+
+use std::time::Duration;
+
+use pampa_proto::shard::{Bounce, Effect, effect, to_gateway};
+use pampa_rules::{
+    Reason, Recovery,
+    host::{Cause, Change, Failure, LastAct, Message, Outcome, Timer},
+};
+use pampa_store::{Lane, Operation, Receipt, Stored, Verdict};
+use pampa_world::{Durable, EntityId, Kind, Target};
+
+use super::presence;
+use crate::{
+    context::{Context, Job, Waiter},
+    entity::Doing,
+    journal::Entry,
+    refusal::Refusal,
+    saved,
+    scheduler::turn_time,
+};
+
+const FIRST_RETRY: Duration = Duration::from_secs(1);
+const LONGEST_RETRY: Duration = Duration::from_secs(60);
+/// Hooks other than timers that may wait to be tried again for one entity. Further ones are given up.
+const RETRY_LIMIT: usize = 64;
+
+pub(crate) fn run(cx: &mut Context, id: EntityId, job: impl Into<Job>) {
+    let (job, entity): (Job, _) = (job.into(), cx.state.entity(id));
+    match (cx.game.run(&cx.state, cx.time, entity, &job.cause), job.cause.command()) {
+        (Some(Ok(outcome)), _) => conclude(cx, id, job, outcome),
+        (Some(Err(why)), Some(number)) => cx.state.answer(id, number, Some(Refusal::Game(why))),
+        _ => undo(cx, id, job, Reason::Failed),
+    }
+}
+
+/// Applies a hook's outcome, at once or after a commit.
+fn conclude(cx: &mut Context, id: EntityId, job: Job, mut outcome: Outcome) {
+    let entity = cx.state.entity(id);
+    let mut sends = outcome.messages.iter().any(|it| matches!(it, Message::Effect(..)));
+    if let (Cause::Undone(failure), Some(chosen)) = (&job.cause, outcome.recovery) {
+        recover(&mut outcome, failure, chosen, &entity.work.timers);
+        // After a crash the row would have it tried again, though its sender has it back.
+        sends |= failure.may_be_saved
+            && outcome.messages.iter().any(|it| matches!(it, Message::Return(..)));
+    }
+    match &mut outcome.last {
+        Some(LastAct::Despawn { returns_in: None }) => outcome.durable.push(Durable::Vanish),
+        Some(LastAct::Despawn { .. }) => outcome.saves = true,
+        // The time that a turn returns is the creature's pace.
+        Some(LastAct::Step { is_paced, .. }) => *is_paced &= job.cause != Cause::Turn,
+        _ => {}
+    }
+    // An effect leaves only once nothing can send it a second time.
+    let runs_again_after_a_crash =
+        job.tries.is_some() || matches!(job.cause, Cause::Enter | Cause::Leave | Cause::Undone(_));
+    let is_durable =
+        outcome.saves || !outcome.durable.is_empty() || (sends && runs_again_after_a_crash);
+    let is_in_doubt =
+        job.cause.command().zip(entity.player()).is_some_and(|(number, it)| number <= it.in_doubt);
+    match is_durable {
+        false if sends && is_in_doubt => undo(cx, id, job, Reason::Unavailable),
+        false => apply(cx, id, &job.cause, outcome),
+        // A logout waits for the database in any case.
+        true if job.cause == Cause::Leave || cx.can_commit(Lane::State) => {
+            transact(cx, id, job, outcome)
+        }
+        true => undo(cx, id, job, Reason::Unavailable),
+    }
+}
+
+/// Freezes the entity, and commits its row as it will be after the hook.
+fn transact(cx: &mut Context, id: EntityId, job: Job, outcome: Outcome) {
+    cx.state.work(id).doing = Doing::Committing;
+    let (mut after, command) = (cx.state.entity(id).clone(), job.cause.command());
+    outcome.changes.iter().for_each(|change| _ = after.apply(cx.now(), change.clone()));
+    if let Some(act) = &outcome.last {
+        after.work.plan(cx.now(), act);
+        after.is_present = !matches!(act, LastAct::Despawn { .. });
+    }
+    if let Some((number, player)) = command.zip(after.work.player.as_mut()) {
+        player.answer(number);
+    }
+    if after.info.solid {
+        cx.state.reserve(after.info.tile, id);
+    }
+    let (row, changes) = (saved::row(cx.time, &after), outcome.durable.clone());
+    cx.state.log(Entry::TransactionBegun { id, command, changes: changes.len() });
+    cx.commits.push(
+        Operation::Transact { row, changes },
+        Waiter::Transaction(id, job, Box::new(outcome)),
+    );
+}
+
+pub(crate) fn handle_verdict(
+    cx: &mut Context,
+    (id, job, outcome): (EntityId, Job, Outcome),
+    verdict: Verdict,
+    receipt: &Receipt,
+) {
+    cx.state.log(Entry::TransactionEnded { id, verdict });
+    let Some(entity) = cx.state.get(id) else { return };
+    let (tile, region, now) = (entity.info.tile, entity.region(), cx.now());
+    if verdict == Verdict::Done {
+        // While it is still frozen. If `create` never returns, the entity's row is newer than it is.
+        admit_spawned(cx, &outcome.durable, receipt);
+    }
+    cx.state.unreserve(tile, id);
+    cx.scheduler.wake(id);
+    let work = cx.state.work(id);
+    work.doing = Doing::Nothing;
+    match verdict {
+        Verdict::Done => {
+            work.saved_region = region;
+            apply(cx, id, &job.cause, outcome);
+        }
+        Verdict::RecordChanged => match job {
+            // It is still first among the player's commands.
+            Job { cause: Cause::Command { .. }, .. } => {}
+            Job { cause: Cause::Turn, .. } => work.next_turn = Some(now),
+            Job { cause, tries: Some(tries) } => {
+                work.timers.insert(0, Timer { at: now, cause, tries })
+            }
+            Job { cause, tries: None } => work.inbox.push_front(cause),
+        },
+        Verdict::Full => undo(cx, id, job, Reason::Full),
+        Verdict::Conflict | Verdict::Found(_) => undo(cx, id, job, Reason::Conflict),
+        Verdict::Failed => undo(cx, id, job, Reason::Rejected),
+        Verdict::Stale => presence::disown(cx, id),
+    }
+}
+
+fn admit_spawned(cx: &mut Context, changes: &[Durable], receipt: &Receipt) {
+    for change in changes {
+        let &Durable::Spawn { ref row, kind, definition } = change else { continue };
+        let stored = Stored { row: row.clone(), kind, definition, ..Stored::default() };
+        if let Ok(entity) = presence::restore(cx, &stored, receipt) {
+            presence::admit(cx, entity);
+        }
+    }
+}
+
+/// Does all that a hook asked for.
+fn apply(cx: &mut Context, id: EntityId, cause: &Cause, outcome: Outcome) {
+    let now = cx.now();
+    cx.state.change(now, id, outcome.changes);
+    match cause {
+        Cause::Turn => cx.state.work(id).next_turn = outcome.next_turn.map(|it| turn_time(now, it)),
+        Cause::Effect { .. } if cx.state.entity(id).info.kind == Kind::Creature => {
+            cx.state.work(id).next_turn.get_or_insert(turn_time(now, Duration::ZERO));
+        }
+        _ => {}
+    }
+    outcome.messages.into_iter().for_each(|message| deliver(cx, id, message));
+    if let Some(number) = cause.command() {
+        cx.state.answer(id, number, None);
+    }
+    if let Some(act) = outcome.last {
+        cx.state.work(id).plan(now, &act);
+        if let LastAct::Despawn { returns_in } = act {
+            presence::despawn(cx, id, returns_in.is_some());
+        }
+    }
+}
+
+fn deliver(cx: &mut Context, id: EntityId, message: Message) {
+    let (target, payload) = match message {
+        Message::Tell(payload) => return cx.state.tell(id, to_gateway::Message::Event(payload)),
+        Message::Emit(payload) => return cx.state.emit(id, payload),
+        Message::Broadcast(payload) => return cx.state.log(Entry::Broadcast(payload)),
+        Message::Return(to, payload) => return cx.outbox.send_back(to, payload, Bounce::Undone),
+        Message::Effect(Target::Id(to), payload) => (effect::Target::Entity(to.0), payload),
+        Message::Effect(Target::Name(to), payload) => (effect::Target::Name(to), payload),
+    };
+    let effect = Effect { target: Some(target), sender: id.0, payload, ..Effect::default() };
+    cx.outbox.effects.push_back(effect);
+}
+
+/// A player or the game is always told of a hook that came to nothing.
+fn undo(cx: &mut Context, id: EntityId, Job { cause, tries }: Job, reason: Reason) {
+    if let Some(number) = cause.command() {
+        return cx.state.answer(id, number, Some(Refusal::Undone(reason)));
+    }
+    cx.state.log(Entry::HookUndone);
+    let (hook, may_be_saved, tries) = (cause.hook().name(), tries.is_some(), tries.unwrap_or(0));
+    tracing::warn!(entity = %id, hook, ?reason, tries, "a hook was undone");
+    match cause {
+        Cause::Turn => cx.state.work(id).next_turn = Some(cx.time.now + FIRST_RETRY),
+        // The game has had its say, and that came to nothing as well.
+        Cause::Undone(ref failure) => {
+            let can_save = reason != Reason::Rejected && cx.can_commit(Lane::State);
+            let recovery = match failure.cause {
+                // It can go back only with a commit that takes it out of the row.
+                Cause::Effect { .. } if failure.may_be_saved && !can_save => Recovery::TryAgain,
+                _ => failure.describe(|_| Some(())).usual_recovery(),
+            };
+            let outcome = Outcome { recovery: Some(recovery), ..Outcome::default() };
+            conclude(cx, id, cause.into(), outcome);
+        }
+        cause => {
+            let failure = Box::new(Failure { cause, reason, tries, may_be_saved });
+            cx.state.work(id).inbox.push_front(Cause::Undone(failure));
+        }
+    }
+}
+
+/// Adds the recovery to what the hook `undone` wants done, so that both happen or neither.
+fn recover(outcome: &mut Outcome, failure: &Failure, recovery: Recovery, timers: &[Timer]) {
+    let Failure { cause, reason, tries, may_be_saved } = failure.clone();
+    let waiting = timers.iter().filter(|timer| !timer.is_the_games());
+    let has_room = may_be_saved || cause == Cause::Enter || waiting.count() < RETRY_LIMIT;
+    match (recovery, cause) {
+        (Recovery::TryAgain, cause) if has_room && cause != Cause::Leave => {
+            outcome.changes.push(Change::SetTimer(match reason {
+                Reason::Unavailable => Timer { at: FIRST_RETRY, cause, tries },
+                _ => {
+                    let at = LONGEST_RETRY.min(FIRST_RETRY * 2_u32.pow(tries.min(16)));
+                    Timer { at, cause, tries: tries.saturating_add(1) }
+                }
+            }));
+        }
+        (Recovery::TryAgain | Recovery::SendBack, Cause::Effect { from, payload }) => {
+            outcome.messages.push(Message::Return(from, payload));
+        }
+        _ => {}
+    }
+}

@@ -1,0 +1,284 @@
+//! Turns a tick's changes into numbered batches, one feed for each subregion.
+
+use std::{ops::Range, time::Duration};
+
+use bytes::BytesMut;
+use pampa_feed::{BusRequest, GRACE, Subject};
+use pampa_proto::feed::{self, Batch, BatchId, Event, SnapshotPart, Tombstone, change::Change};
+use pampa_world::{EntityId, EntityInfo, RegionId, Sequence, SubregionId, Version};
+use prost::Message;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::{
+    context::Context,
+    entity::Dirty,
+    journal::{Departure, Entry},
+    split::split,
+};
+
+/// The number of `Batch.changes`.
+const CHANGES: u32 = 4;
+/// Room in a message for a batch's numbers and for headers.
+const OVERHEAD: usize = 192;
+const BUFFER: usize = 4096;
+const SMALL_BATCH: usize = 256;
+
+#[derive(Debug)]
+pub(crate) struct Publisher {
+    /// By subregion id.
+    feeds: Vec<Feed>,
+    pending: Vec<(SubregionId, Pending)>,
+    /// This tick's changes, each encoded as an element of a batch.
+    changes: Vec<u8>,
+    /// Batches are cut from it, as most are a few dozen bytes.
+    buffer: BytesMut,
+    /// The regions whose feeds begin in this tick.
+    added: FxHashSet<RegionId>,
+    /// For each entity, the last batch of each subregion that had one of its events, with when that
+    /// ceases to matter. Its next event waits for those.
+    events: FxHashMap<EntityId, Vec<(Duration, BatchId)>>,
+    swept: Duration,
+    pub payload_limit: usize,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+struct Feed {
+    published: Sequence,
+    /// How many batches this tick's changes fill, and the bytes in the last of them.
+    batches: u32,
+    bytes: u32,
+}
+
+#[derive(Debug, PartialEq)]
+enum Pending {
+    /// With its batch, counted from 1 in this tick.
+    Change(Range<usize>, u32),
+    Snapshot,
+    Keepalive,
+}
+
+impl Publisher {
+    pub fn new(regions: usize) -> Self {
+        let (pending, changes, buffer, added, events, swept) = Default::default();
+        let (feeds, payload_limit) = (vec![Feed::default(); regions * 16], 128 << 10);
+        Self { feeds, pending, changes, buffer, added, events, swept, payload_limit }
+    }
+
+    pub fn send_snapshot(&mut self, at: SubregionId) {
+        self.pending.push((at, Pending::Snapshot));
+    }
+
+    pub fn send_keepalive(&mut self, at: SubregionId) {
+        self.pending.push((at, Pending::Keepalive));
+    }
+
+    pub fn read(&mut self, cx: &mut Context, entry: &Entry) {
+        match *entry {
+            Entry::Moved { from, to, ref info } if from == to => self.add(to, moved(info)),
+            Entry::Moved { from, to, ref info } => {
+                self.arrive(cx, to, info);
+                self.add(from, Change::Departed(info.into()));
+            }
+            Entry::Entered { at, ref info } if !self.added.contains(&at.region()) => {
+                self.arrive(cx, at, info);
+            }
+            Entry::Changed { at, ref info, dirty } if dirty.contains(Dirty::INFO) => {
+                self.add(at, Change::Put(info.into()));
+            }
+            Entry::Changed { at, ref info, dirty } if dirty.contains(Dirty::HEADING) => {
+                self.add(at, moved(info))
+            }
+            Entry::Left { at, id: EntityId(id), ref how } => match *how {
+                Departure::Removed(Version { incarnation, counter }) => {
+                    self.add(at, Change::Removed(Tombstone { id, incarnation, counter }));
+                }
+                Departure::To(ref info) => self.add(at, Change::Departed(info.into())),
+                Departure::Unknown => self.add(at, Change::Unlisted(id)),
+            },
+            Entry::Emitted { at, id, incarnation, number, ref payload } => {
+                let (after, payload) =
+                    (self.recent_events(cx.now(), id, Some(at)), payload.clone());
+                let event = Event { entity: id.0, payload, incarnation, number, after };
+                self.add(at, Change::Event(event));
+                self.note_event(cx, id, at);
+            }
+            Entry::OfferTaken { id, ref events } if !events.is_empty() => {
+                self.events
+                    .insert(id, events.iter().map(|&batch| (cx.now() + GRACE, batch)).collect());
+            }
+            Entry::Broadcast(ref payload) => {
+                cx.outbox.bus(BusRequest::Publish(Subject::Everyone, payload.clone()))
+            }
+            // Nobody knows who watches, so all get a snapshot.
+            Entry::RegionAdded(region) => {
+                cx.outbox.bus(BusRequest::Subscribe(Subject::Ask(region)));
+                self.added.insert(region);
+                for at in region.subregions() {
+                    self.feeds[at.0 as usize] = Feed::default();
+                    self.send_snapshot(at);
+                }
+            }
+            Entry::RegionRemoved(region) => {
+                cx.outbox.bus(BusRequest::Unsubscribe(Subject::Ask(region)))
+            }
+            _ => {}
+        }
+    }
+
+    fn add(&mut self, at: SubregionId, change: Change) {
+        let (start, change) = (self.changes.len(), feed::Change { change: Some(change) });
+        prost::encoding::message::encode(CHANGES, &change, &mut self.changes);
+        let (size, room) = (self.changes.len() - start, self.room());
+        let feed = &mut self.feeds[at.0 as usize];
+        if feed.batches == 0 || feed.bytes as usize + size > room {
+            (feed.batches, feed.bytes) = (feed.batches + 1, 0);
+        }
+        feed.bytes += size as u32;
+        self.pending.push((at, Pending::Change(start..self.changes.len(), feed.batches)));
+    }
+
+    /// For the changes or entities of one batch.
+    fn room(&self) -> usize {
+        self.payload_limit.saturating_sub(OVERHEAD)
+    }
+
+    /// Those who see only its last place must hear its events there before they lose sight of it.
+    fn arrive(&mut self, cx: &Context, at: SubregionId, info: &EntityInfo) {
+        let after = self.recent_events(cx.now(), info.id, Some(at));
+        if !after.is_empty() {
+            let (entity, incarnation) = (info.id.0, info.version.incarnation);
+            self.add(at, Change::Event(Event { entity, incarnation, after, ..Event::default() }));
+        }
+        self.add(at, Change::Put(info.into()));
+    }
+
+    /// The batches that hold the entity's latest events, other than those of `except`.
+    fn recent_events(
+        &self,
+        now: Duration,
+        id: EntityId,
+        except: Option<SubregionId>,
+    ) -> Vec<BatchId> {
+        let recent = self.events.get(&id).into_iter().flatten().filter(|(until, _)| now < *until);
+        recent.map(|it| it.1).filter(|it| Some(SubregionId(it.subregion)) != except).collect()
+    }
+
+    /// The change that was last added to the subregion is an event of this entity's.
+    fn note_event(&mut self, cx: &Context, id: EntityId, at: SubregionId) {
+        let (feed, batches) = (self.feeds[at.0 as usize], self.events.entry(id).or_default());
+        batches.retain(|(until, batch)| cx.now() < *until && batch.subregion != at.0);
+        let (epoch, sequence) =
+            (cx.cluster.epoch(at.region()).0, feed.published.0 + u64::from(feed.batches));
+        batches.push((cx.now() + GRACE, BatchId { subregion: at.0, epoch, sequence }));
+    }
+
+    pub fn flush(&mut self, cx: &mut Context) {
+        let now = cx.now();
+        if now >= self.swept + GRACE {
+            self.swept = now;
+            self.events.retain(|_, batches| batches.iter().any(|(until, _)| now < *until));
+        }
+        for offer in cx.outbox.offers() {
+            let id = EntityId(offer.info.as_ref().map_or(0, |it| it.id));
+            offer.events = self.recent_events(now, id, None);
+        }
+        self.publish(cx);
+        self.pending.clear();
+        self.changes.clear();
+        self.added.clear();
+    }
+
+    fn publish(&mut self, cx: &mut Context) {
+        let room = self.room();
+        self.pending.sort_by_key(|&(at, _)| at);
+        for pending in self.pending.chunk_by(|a, b| a.0 == b.0) {
+            let at = pending[0].0;
+            let feed = &mut self.feeds[at.0 as usize];
+            feed.batches = 0;
+            let Some(epoch) = cx.state.epoch(at.region()) else { continue };
+            let header = |sequence: Sequence| Batch {
+                subregion: at.0,
+                epoch: epoch.0,
+                sequence: sequence.0,
+                ..Batch::default()
+            };
+            let (sequence, buffer) = (&mut feed.published, &mut self.buffer);
+            // A batch's fields can come in any order, so its changes are in the buffer already.
+            let mut publish = |batch: Batch, buffer: &mut BytesMut| {
+                batch.encode(buffer).expect("the buffer grows");
+                cx.outbox.bus(BusRequest::Publish(Subject::Subregion(at), buffer.split().freeze()));
+                if buffer.capacity() < SMALL_BATCH {
+                    *buffer = BytesMut::with_capacity(BUFFER);
+                }
+            };
+            // The snapshot already holds this tick's changes, which are harmless to apply again.
+            // It goes first so that a follower of the last owner meets no gap, and misses no event.
+            if pending.iter().any(|(_, it)| *it == Pending::Snapshot) {
+                let all = split(cx.state.members(at).map(feed::EntityInfo::from).collect(), room);
+                let parts = all.len() as u32;
+                for (entities, index) in all.into_iter().zip(0..) {
+                    let snapshot = Some(SnapshotPart { index, parts, entities });
+                    publish(Batch { snapshot, ..header(*sequence) }, buffer);
+                }
+            } else if pending.iter().all(|(_, it)| *it == Pending::Keepalive) {
+                publish(header(*sequence), buffer);
+            }
+            let changes = pending.iter().filter_map(|(_, it)| match it {
+                Pending::Change(range, batch) => Some((&self.changes[range.clone()], batch)),
+                Pending::Snapshot | Pending::Keepalive => None,
+            });
+            let mut changes = changes.peekable();
+            while let Some((change, batch)) = changes.next() {
+                buffer.extend_from_slice(change);
+                if changes.peek().is_none_or(|&(_, next)| next != batch) {
+                    sequence.0 += 1;
+                    publish(header(*sequence), buffer);
+                }
+            }
+        }
+    }
+}
+
+fn moved(info: &EntityInfo) -> Change {
+    Change::Moved(feed::Moved {
+        id: info.id.0,
+        incarnation: info.version.incarnation,
+        counter: info.version.counter,
+        x: info.tile.x,
+        y: info.tile.y,
+        heading: info.heading.into(),
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use pampa_world::Direction;
+
+    use super::*;
+    use crate::{io::Output, testing::*};
+
+    #[test]
+    fn an_arrival_waits_for_the_last_batch_of_a_tick_that_is_cut_into_several() {
+        let (mut cx, mut publisher) = (context(WEST), Publisher::new(2));
+        publisher.payload_limit = OVERHEAD + 150;
+        character(&mut cx, ANA, EDGE);
+        (0..3).for_each(|_| cx.state.emit(ANA, vec![b'1'; 100].into()));
+        cx.state.move_to(ANA, EDGE.offset(-30, 0), Direction::West);
+        journal(&mut cx).iter().for_each(|entry| publisher.read(&mut cx, entry));
+        publisher.flush(&mut cx);
+
+        let mut events = Vec::new();
+        for output in cx.outbox.take() {
+            let Output::Bus(BusRequest::Publish(_, message)) = output else { continue };
+            let batch = Batch::decode(message).unwrap();
+            for change in batch.changes {
+                let Some(Change::Event(event)) = change.change else { continue };
+                events.push((
+                    batch.sequence,
+                    Vec::from_iter(event.after.iter().map(|it| it.sequence)),
+                ));
+            }
+        }
+        assert_eq!(events, [(1, vec![3]), (1, vec![]), (2, vec![]), (3, vec![])]);
+    }
+}

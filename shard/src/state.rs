@@ -1,0 +1,418 @@
+//! The shard's regions, entities and items, and the only ways to change them.
+
+use std::{collections::BTreeMap, mem, sync::Arc, time::Duration};
+
+use bytes::Bytes;
+use pampa_feed::Replica;
+use pampa_proto::{client, shard::to_gateway};
+use pampa_rules::host::{Change, Surroundings};
+use pampa_world::{
+    Direction, EntityId, EntityInfo, Epoch, Item, RegionId, SubregionId, Tile, Version, World,
+    WorldRecord,
+};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::{
+    entity::{Dirty, Entity, Player, Work},
+    journal::{Departure, Entry},
+    refusal::Refusal,
+};
+
+/// Each change keeps the indexes right. One that a player could see appends an [`Entry`] to the tick's journal.
+///
+/// A method that names an entity panics unless the shard has it. Ask [`get`](Self::get) first.
+#[derive(Debug)]
+pub(crate) struct State {
+    world: Arc<World>,
+    /// By region id. `None` where the shard has not loaded it.
+    regions: Vec<Option<(Epoch, Phase)>>,
+    entities: FxHashMap<EntityId, Entity>,
+    /// Those that lie on the ground.
+    items: FxHashMap<EntityId, EntityInfo>,
+    /// By subregion id: the entities and items that are in the world there.
+    members: Vec<FxHashSet<EntityId>>,
+    /// Solid entities, and tiles that are reserved for them.
+    bodies: FxHashMap<Tile, EntityId>,
+    records: BTreeMap<String, WorldRecord>,
+    /// What other shards have beyond the border.
+    replica: Replica,
+    journal: Vec<Entry>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Phase {
+    Serving,
+    /// It is to be given away, so nothing new begins in it.
+    Settling,
+    /// Its rows are on their way to the database, so nothing in it may change.
+    Giving,
+}
+
+/// Changes to entities and items.
+impl State {
+    /// The entity's tile must be free, or reserved for it.
+    pub fn insert(&mut self, entity: Entity) {
+        let (id, is_present) = (entity.info.id, entity.is_present);
+        let copy = self.entities.insert(id, entity);
+        assert!(copy.is_none(), "the shard has entity {id} twice");
+        if is_present {
+            self.enter(id);
+        }
+    }
+
+    /// A step or a teleport inside the shard. An entity that is out of the world respawns there.
+    pub fn move_to(&mut self, id: EntityId, tile: Tile, heading: Direction) {
+        let to = self.subregion_at(tile);
+        let entity = self.entity_mut(id);
+        let (from, left) = (entity.subregion, entity.info.tile);
+        (entity.info.tile, entity.info.heading, entity.subregion) = (tile, heading, to);
+        entity.info.version.counter += 1;
+        if !mem::replace(&mut entity.is_present, true) {
+            self.enter(id);
+            return self.log_change(id, Dirty::ROW);
+        }
+        let info = entity.info.clone();
+        if from != to {
+            self.members[from.0 as usize].remove(&id);
+            self.members[to.0 as usize].insert(id);
+        }
+        if info.solid {
+            self.vacate(left, id);
+            self.reserve(tile, id);
+        }
+        self.log(Entry::Moved { from, to, info });
+    }
+
+    pub fn change(
+        &mut self,
+        now: Duration,
+        id: EntityId,
+        changes: impl IntoIterator<Item = Change>,
+    ) {
+        let entity = self.entity_mut(id);
+        let (tile, was_solid) = (entity.info.tile, entity.info.solid);
+        let dirty: Dirty = changes.into_iter().map(|change| entity.apply(now, change)).collect();
+        if dirty.intersects(Dirty::INFO | Dirty::HEADING) {
+            entity.info.version.counter += 1;
+        }
+        match (was_solid, entity.info.solid) {
+            (false, true) => self.reserve(tile, id),
+            (true, false) => self.vacate(tile, id),
+            _ => {}
+        }
+        if !dirty.is_empty() {
+            self.log_change(id, dirty);
+        }
+    }
+
+    /// The inventory as the database has it.
+    pub fn set_inventory(&mut self, id: EntityId, inventory: Vec<Item>) {
+        self.entity_mut(id).inventory = inventory;
+        self.log_change(id, Dirty::DETAILS);
+    }
+
+    /// The entity's row has gone to its next incarnation, and stays with this shard.
+    pub fn renew(&mut self, id: EntityId) {
+        let entity = self.entity_mut(id);
+        entity.info.version = entity.info.version.next_incarnation();
+        if entity.is_present {
+            self.log_change(id, Dirty::INFO);
+        }
+    }
+
+    /// Takes an entity out of the world. The shard keeps it.
+    pub fn despawn(&mut self, id: EntityId) {
+        let entity = self.entity_mut(id);
+        let was_present = mem::take(&mut entity.is_present);
+        assert!(was_present, "entity {id} is out of the world already");
+        entity.info.version.counter += 1;
+        let (at, tile, version) = (entity.subregion, entity.info.tile, entity.info.version);
+        self.vacate(tile, id);
+        self.leave(at, id, Departure::Removed(version));
+    }
+
+    /// Forgets an entity. If it was in the world, it has left as `how` says.
+    pub fn remove(&mut self, id: EntityId, how: Departure) -> Entity {
+        let entity = self.entities.remove(&id).expect("the shard has the entity");
+        self.vacate(entity.info.tile, id);
+        if entity.is_present {
+            self.leave(entity.subregion, id, how);
+        }
+        entity
+    }
+
+    /// An event for all who see the entity.
+    pub fn emit(&mut self, id: EntityId, payload: Bytes) {
+        let entity = self.entity_mut(id);
+        entity.events += 1;
+        let (at, incarnation) = (entity.subregion, entity.info.version.incarnation);
+        let number = entity.events;
+        self.log(Entry::Emitted { at, id, incarnation, number, payload });
+    }
+
+    /// Brings one item up to date. `info` is absent if it is not on the ground.
+    pub fn set_item(&mut self, id: EntityId, info: Option<EntityInfo>) {
+        if self.items.get(&id) == info.as_ref() {
+            return;
+        }
+        let to = info.as_ref().map(|info| self.subregion_at(info.tile));
+        if let Some(EntityInfo { tile, version, .. }) = self.items.remove(&id) {
+            let from = self.subregion_at(tile);
+            let removed = Version { counter: version.counter + 1, ..version };
+            match &info {
+                None => self.leave(from, id, Departure::Removed(removed)),
+                Some(_) if to == Some(from) => {}
+                Some(info) => self.leave(from, id, Departure::To(info.clone())),
+            }
+        }
+        if let Some((info, at)) = info.zip(to).filter(|(_, at)| self.owns(at.region())) {
+            self.members[at.0 as usize].insert(id);
+            self.items.insert(id, info.clone());
+            self.log(Entry::Entered { at, info });
+        }
+    }
+
+    /// Ends a character's command.
+    pub fn answer(&mut self, id: EntityId, number: u32, refusal: Option<Refusal>) {
+        let entity = self.entity_mut(id);
+        let (region, is_refused) = (entity.region(), refusal.is_some());
+        let player = entity.work.player.as_mut().expect("only characters have commands");
+        player.answer(number);
+        player
+            .refused
+            .extend(refusal.map(|it| client::Refusal { number, reason: it.code().into() }));
+        self.log(Entry::Answered { id, region, number, is_refused });
+    }
+
+    /// A message for the entity's gateway, if it has a player.
+    pub fn tell(&mut self, id: EntityId, message: to_gateway::Message) {
+        self.journal.extend(self.entities[&id].session().map(|to| Entry::Told(to, message)));
+    }
+
+    /// For a change that nobody is told of, and that is saved only together with some other.
+    pub fn work(&mut self, id: EntityId) -> &mut Work {
+        &mut self.entity_mut(id).work
+    }
+
+    /// As [`work`](Self::work), for a change that has to be saved.
+    pub fn change_work(&mut self, id: EntityId) -> &mut Work {
+        self.log_change(id, Dirty::ROW);
+        self.work(id)
+    }
+
+    pub fn player(&mut self, id: EntityId) -> &mut Player {
+        self.work(id).player.as_mut().expect("it is a character")
+    }
+
+    /// Keeps other bodies off a tile.
+    pub fn reserve(&mut self, tile: Tile, id: EntityId) {
+        let holder = self.bodies.insert(tile, id);
+        debug_assert!(holder.is_none_or(|holder| holder == id), "two bodies on {tile}");
+    }
+
+    /// Frees a tile that was reserved, unless the entity's body is on it.
+    pub fn unreserve(&mut self, tile: Tile, id: EntityId) {
+        if !self.get(id).is_some_and(|it| it.is_present && it.info.solid && it.info.tile == tile) {
+            self.vacate(tile, id);
+        }
+    }
+
+    fn entity_mut(&mut self, id: EntityId) -> &mut Entity {
+        self.entities.get_mut(&id).expect("the shard has the entity")
+    }
+
+    fn enter(&mut self, id: EntityId) {
+        let (at, info) = (self.entity(id).subregion, self.entity(id).info.clone());
+        assert!(self.owns(at.region()), "entity {id} is in a region of another shard");
+        self.members[at.0 as usize].insert(id);
+        if info.solid {
+            self.reserve(info.tile, id);
+        }
+        self.log(Entry::Entered { at, info });
+    }
+
+    fn leave(&mut self, at: SubregionId, id: EntityId, how: Departure) {
+        let was_member = self.members[at.0 as usize].remove(&id);
+        assert!(was_member, "{id} is not in subregion {at}");
+        self.log(Entry::Left { at, id, how });
+    }
+
+    fn vacate(&mut self, tile: Tile, id: EntityId) {
+        if self.body_at(tile) == Some(id) {
+            self.bodies.remove(&tile);
+        }
+    }
+
+    fn log_change(&mut self, id: EntityId, dirty: Dirty) {
+        let entity = self.entity(id);
+        self.log(Entry::Changed { at: entity.subregion, info: entity.info.clone(), dirty });
+    }
+}
+
+/// Regions, records and the journal.
+impl State {
+    pub fn new(world: Arc<World>) -> Self {
+        let regions = world.layout.regions().len();
+        Self {
+            regions: vec![None; regions],
+            entities: FxHashMap::default(),
+            items: FxHashMap::default(),
+            members: vec![FxHashSet::default(); regions * 16],
+            bodies: FxHashMap::default(),
+            records: BTreeMap::new(),
+            replica: Replica::new(world.layout.clone()),
+            journal: Vec::new(),
+            world,
+        }
+    }
+
+    pub fn add_region(&mut self, region: RegionId, epoch: Epoch) {
+        self.regions[region.0 as usize] = Some((epoch, Phase::Serving));
+        self.log(Entry::RegionAdded(region));
+    }
+
+    pub fn set_phase(&mut self, region: RegionId, phase: Phase) {
+        self.regions[region.0 as usize].as_mut().expect("the shard has the region").1 = phase;
+    }
+
+    /// Forgets a region and its items. Its entities must have been removed.
+    pub fn remove_region(&mut self, region: RegionId) -> Epoch {
+        for id in region.subregions().flat_map(|at| mem::take(&mut self.members[at.0 as usize])) {
+            self.items.remove(&id).expect("only items are left in a region that has gone");
+        }
+        self.log(Entry::RegionRemoved(region));
+        self.regions[region.0 as usize].take().expect("the shard has the region").0
+    }
+
+    pub fn set_record(&mut self, record: WorldRecord) {
+        match record.value.is_empty() {
+            true => self.records.remove(&record.name),
+            false => self.records.insert(record.name.clone(), record),
+        };
+    }
+
+    pub fn replica_mut(&mut self) -> &mut Replica {
+        &mut self.replica
+    }
+
+    /// For what happens without a change here, such as a step of a protocol.
+    pub fn log(&mut self, entry: Entry) {
+        self.journal.push(entry);
+    }
+
+    /// Ends the tick. Its entries replace those in `journal`.
+    pub fn take_journal(&mut self, journal: &mut Vec<Entry>) {
+        journal.clear();
+        mem::swap(journal, &mut self.journal);
+    }
+}
+
+/// Reading.
+impl State {
+    pub fn world(&self) -> &Arc<World> {
+        &self.world
+    }
+
+    pub fn epoch(&self, region: RegionId) -> Option<Epoch> {
+        self.regions.get(region.0 as usize)?.map(|(epoch, _)| epoch)
+    }
+
+    pub fn phase(&self, region: RegionId) -> Option<Phase> {
+        self.regions.get(region.0 as usize)?.map(|(_, phase)| phase)
+    }
+
+    pub fn owns(&self, region: RegionId) -> bool {
+        self.phase(region).is_some()
+    }
+
+    pub fn owns_tile(&self, tile: Tile) -> bool {
+        self.world.layout.region_at(tile).is_some_and(|region| self.owns(region))
+    }
+
+    /// The regions that the shard has.
+    pub fn block(&self) -> impl Iterator<Item = RegionId> + '_ {
+        self.world.layout.regions().filter(|&region| self.owns(region))
+    }
+
+    pub fn get(&self, id: EntityId) -> Option<&Entity> {
+        self.entities.get(&id)
+    }
+
+    pub fn entity(&self, id: EntityId) -> &Entity {
+        self.get(id).expect("the shard has the entity")
+    }
+
+    pub fn entities(&self) -> impl ExactSizeIterator<Item = &Entity> {
+        self.entities.values()
+    }
+
+    /// The ids of those that `matches` picks, so that the caller can go on to change them.
+    pub fn select(&self, matches: impl Fn(&Entity) -> bool) -> Vec<EntityId> {
+        self.entities().filter(|entity| matches(entity)).map(|entity| entity.info.id).collect()
+    }
+
+    pub fn item(&self, id: EntityId) -> Option<&EntityInfo> {
+        self.items.get(&id)
+    }
+
+    pub fn items(&self) -> impl ExactSizeIterator<Item = &EntityInfo> {
+        self.items.values()
+    }
+
+    /// This shard's entities and items in a subregion.
+    pub fn members(&self, at: SubregionId) -> impl ExactSizeIterator<Item = &EntityInfo> {
+        let info = |id| self.entities.get(id).map_or_else(|| &self.items[id], |it| &it.info);
+        self.members[at.0 as usize].iter().map(info)
+    }
+
+    /// Who stands on a tile of this shard's, or has reserved it.
+    pub fn body_at(&self, tile: Tile) -> Option<EntityId> {
+        self.bodies.get(&tile).copied()
+    }
+
+    pub fn replica(&self) -> &Replica {
+        &self.replica
+    }
+
+    /// Panics outside the world.
+    pub fn subregion_at(&self, tile: Tile) -> SubregionId {
+        self.world.layout.subregion_at(tile).expect("the tile is in the world")
+    }
+
+    fn beyond_border(&self, at: SubregionId) -> impl Iterator<Item = &EntityInfo> {
+        let is_here = |id| self.entities.contains_key(id) || self.items.contains_key(id);
+        self.replica.shown_in(at).filter(move |info| !is_here(&info.id))
+    }
+}
+
+impl Surroundings for State {
+    fn entities_in(&self, at: SubregionId) -> Box<dyn Iterator<Item = &EntityInfo> + '_> {
+        match self.owns(at.region()) {
+            true => Box::new(self.members(at)),
+            false => Box::new(self.beyond_border(at)),
+        }
+    }
+
+    fn find(&self, id: EntityId) -> Option<&EntityInfo> {
+        if let Some(entity) = self.get(id) {
+            return entity.is_present.then_some(&entity.info);
+        }
+        // The replica still follows a region for a while after it has become ours.
+        let is_beyond = |info: &&EntityInfo| !self.owns(self.subregion_at(info.tile).region());
+        self.item(id).or_else(|| self.replica.shown(id).filter(is_beyond))
+    }
+
+    fn is_occupied(&self, tile: Tile) -> bool {
+        match self.world.layout.subregion_at(tile).filter(|at| !self.owns(at.region())) {
+            Some(at) => self.beyond_border(at).any(|info| info.solid && info.tile == tile),
+            None => self.bodies.contains_key(&tile),
+        }
+    }
+
+    fn records(&self) -> &BTreeMap<String, WorldRecord> {
+        &self.records
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,24 @@
+//! The simulator: Pampa's promises, checked on the virtual-time driver of `pampa-testkit`.
+//!
+//! One seed fixes every delay, loss and crash. `PAMPA_SEED=N` runs that seed alone.
+//! `PAMPA_SEEDS=N` runs the first N, and `PAMPA_SEEDS=M..N` a range.
+
+// The simulator.
+mod audit;
+mod checks;
+mod game;
+mod observer;
+mod sim;
+
+// Random play.
+mod seeds;
+
+// Tests of one case each.
+mod connections;
+mod health;
+mod hooks;
+mod operations;
+mod views;
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
