@@ -9,7 +9,10 @@ use std::{
 };
 
 use nix::{
-    sys::signal::{Signal, kill},
+    sys::{
+        signal::{Signal, kill},
+        wait::{Id, WaitPidFlag, waitid},
+    },
     unistd::Pid,
 };
 use tempfile::{Builder, NamedTempFile};
@@ -52,9 +55,17 @@ impl Process {
     }
 
     /// Does nothing once the process has ended, as its id may by then be another's.
+    ///
+    /// After SIGSTOP it waits until every thread has stopped. On a busy machine they run on for a while.
     pub fn signal(&mut self, signal: Signal) {
-        if self.is_running() {
-            kill(Pid::from_raw(self.pid() as i32), signal).expect("signalling a child");
+        if !self.is_running() {
+            return;
+        }
+        let pid = Pid::from_raw(self.pid() as i32);
+        kill(pid, signal).expect("signalling a child");
+        if signal == Signal::SIGSTOP {
+            let until = WaitPidFlag::WSTOPPED | WaitPidFlag::WEXITED | WaitPidFlag::WNOWAIT;
+            waitid(Id::Pid(pid), until).expect("waiting for a child to stop");
         }
     }
 
