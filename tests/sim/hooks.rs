@@ -183,6 +183,21 @@ fn logging_in_again_and_again_is_no_faster_than_walking() {
 }
 
 #[test]
+fn a_login_with_another_role_goes_out_and_in_though_the_character_is_still_there() {
+    let mut sim = Sim::quartered(1, &[]);
+    let first = sim.player(at(5, 5), 0);
+    let character = sim.clients[first].character;
+    for (role, logins) in [("", 1), ("staff", 2), ("staff", 2), ("", 3)] {
+        let client = sim.connect(character, 1, role);
+        sim.wait_for_entry(client);
+        let private = private(&sim, client);
+        assert_eq!((private.logins, private.logouts), (logins, logins - 1), "as {role:?}");
+        assert_eq!(sim.tile(client), at(5, 5));
+    }
+    finish(sim);
+}
+
+#[test]
 fn a_login_that_meets_a_logout_never_finds_leave_run_and_enter_not() {
     for delay in 0..25 {
         let mut sim = Sim::quartered(delay, &[]);

@@ -26,7 +26,7 @@ const COMMAND_LIMIT: usize = 256;
 pub(crate) struct Sessions {
     /// Those for which the character's row is being read.
     entering: FxHashMap<EntityId, (Session, Attach)>,
-    /// The latest for each character that is entering or frozen.
+    /// The latest for each character that is entering, frozen or going out.
     waiting: FxHashMap<EntityId, (Session, Attach)>,
 }
 
@@ -71,6 +71,14 @@ impl Sessions {
 
     fn attach(&mut self, cx: &mut Context, from: Session, attach: Attach) {
         let id = from.id;
+        let is_outdated = |it: &Player| it.session < from.number && it.role != attach.role;
+        if !self.must_wait(cx, id)
+            && cx.state.get(id).and_then(|it| it.player()).is_some_and(is_outdated)
+        {
+            // A game may act on the role in `enter`, so the character goes out and comes in again.
+            cx.state.player(id).exit = Some(Exit::Kicked("the account's role has changed".into()));
+            cx.scheduler.wake(id);
+        }
         if self.must_wait(cx, id) {
             if self.waiting.get(&id).is_none_or(|(other, _)| other.number <= from.number) {
                 self.waiting.insert(id, (from, attach));
@@ -89,8 +97,7 @@ impl Sessions {
         self.entering.contains_key(&id)
             || cx.state.get(id).is_some_and(|entity| {
                 entity.work.doing != Doing::Nothing
-                    // Its `leave` has run, so it must go out and `enter` again.
-                    || entity.player().is_some_and(|player| player.has_left)
+                    || entity.player().is_some_and(must_go_out)
                     || cx.state.phase(entity.region()) == Some(Phase::Giving)
             })
     }
@@ -162,6 +169,11 @@ impl Sessions {
     pub fn pending(&self) -> usize {
         self.entering.len() + self.waiting.len()
     }
+}
+
+/// Whether no login may take the character over, as its `leave` has run or it has been put out.
+fn must_go_out(player: &Player) -> bool {
+    player.has_left || matches!(player.exit, Some(Exit::Kicked(_)))
 }
 
 /// Serves a character that is on this shard to a gateway. The later of two logins wins.
