@@ -111,9 +111,10 @@ pub async fn run(args: AllInOneArgs, rules: Rules) -> Result<()> {
     stop.cancel();
     let outcomes = servers.join_all().await;
     admin.stop().await;
-    // This leaves SQLite's file whole, with nothing in its log.
+    // After a stop, SQLite's one file is a whole backup.
+    let merged = store.checkpoint().await.context("moving SQLite's log into its file");
     _ = timeout(LOGOUT_LIMIT, store.close()).await;
-    early.transpose()?.into_iter().chain(outcomes).collect()
+    early.transpose()?.into_iter().chain(outcomes).chain([merged]).collect()
 }
 
 /// Lets only one such process run on a database, until the lock is dropped or the process dies.

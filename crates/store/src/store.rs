@@ -115,6 +115,16 @@ impl Store {
         self.write_at_once(write).await.map(drop)
     }
 
+    /// Moves all that is in SQLite's log into the file itself. PostgreSQL needs nothing.
+    ///
+    /// The last connection to close does it too, but one that was dropped may be slow to end.
+    pub async fn checkpoint(&self) -> Result<(), StoreError> {
+        if !self.postgres {
+            self.pool.acquire().await?.script("PRAGMA wal_checkpoint(TRUNCATE)").await?;
+        }
+        Ok(())
+    }
+
     /// Closes the connections that are not in use.
     pub async fn close(&self) {
         self.pool.close().await;

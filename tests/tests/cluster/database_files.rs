@@ -1,7 +1,8 @@
-//! Which commands make a SQLite file.
+//! Which commands make a SQLite file, and that it is left whole.
 
-use std::{fs, path::Path};
+use std::{fs, path::Path, process::Command};
 
+use pampa_store::Store;
 use pampa_tests::{
     Cluster, Plan, Solo, fail, free_address, pampa_on, run, sqlite_url, store_small_world,
 };
@@ -47,7 +48,7 @@ async fn shards_and_gateways_wait_for_a_file_that_is_not_there_yet() {
     let plan = Plan { shards: 0, gateways: 0, sqlite: true, ..Plan::default() };
     let (mut cluster, folder) = (Cluster::start(plan).await, TempDir::new().unwrap());
     cluster.database = sqlite_url(&folder.path().join("later.db"));
-    cluster.store = pampa_store::Store::open(&cluster.database).unwrap();
+    cluster.store = Store::open(&cluster.database).unwrap();
     cluster.add_shard(&[]);
     cluster.add_gateway(&[]);
     for process in [&mut cluster.shards[0].process, &mut cluster.gateways[0].process] {
@@ -63,4 +64,19 @@ async fn shards_and_gateways_wait_for_a_file_that_is_not_there_yet() {
     let mut solo = Solo::spawn(&cluster.database, &[]);
     assert!(!solo.process.wait().await.success());
     assert!(solo.process.log().contains("other shards are running"));
+}
+
+#[tokio::test]
+async fn a_checkpoint_makes_the_file_whole_though_another_connection_is_still_open() {
+    let folder = TempDir::new().unwrap();
+    let [file, copy] = ["pampa.db", "copy.db"].map(|name| folder.path().join(name));
+    store_small_world(&sqlite_url(&file)).await;
+    let [closing, lingering] = [(); 2].map(|()| Store::open(&sqlite_url(&file)).unwrap());
+    let world = lingering.load_world().await.unwrap().unwrap();
+    let ana = closing.create_character(&world.layout, "Ana", world.start).await.unwrap();
+    closing.checkpoint().await.unwrap();
+
+    // By another process, as closing a descriptor here would drop SQLite's locks.
+    run(Command::new("cp").args([&file, &copy])).await;
+    Store::open(&sqlite_url(&copy)).unwrap().log_in(ana).await.unwrap();
 }
