@@ -118,6 +118,12 @@ impl Store {
         Ok(Some(first))
     }
 
+    /// A heartbeat that reports nothing and reads nothing.
+    pub async fn keep_lease(&self, shard: ShardId) -> Result<(), StoreError> {
+        let beat = format!("UPDATE heartbeats SET beat = beat + 1 WHERE shard = {shard};");
+        self.write_at_once(&beat).await.map(drop)
+    }
+
     /// `last` is the directory of the heartbeat before.
     pub async fn heartbeat(
         &self,

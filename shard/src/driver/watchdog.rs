@@ -2,16 +2,21 @@
 
 use std::time::Duration;
 
-use pampa_store::{Directory, Heartbeat, Store};
+use pampa_store::Store;
 use pampa_telemetry::metrics::STUCK_HOOKS;
 use pampa_world::{Row, ShardId};
-use tokio::time::{sleep, timeout};
+use tokio::{
+    task::JoinHandle,
+    time::{sleep, timeout},
+};
 
 use crate::running::{Run, Running};
 
 const CHECK_INTERVAL: Duration = Duration::from_millis(250);
 /// Counted in checks, and not in time, so that a process that was frozen blames no hook for it.
 const CHECKS: u32 = 8;
+/// Enough to connect to a distant database first.
+const BEAT_LIMIT: Duration = Duration::from_secs(1);
 const WRITE_LIMIT: Duration = Duration::from_secs(5);
 
 /// Returns when one run of a hook has lasted two seconds, with the other entities' rows.
@@ -20,6 +25,7 @@ const WRITE_LIMIT: Duration = Duration::from_secs(5);
 /// over before it is set aside, and be stuck too.
 pub(super) async fn watch(running: &Running, store: &Store, shard: ShardId) -> (Run, Vec<Row>) {
     let (mut last, mut checks) = (None, 0);
+    let mut beating: Option<JoinHandle<()>> = None;
     loop {
         sleep(CHECK_INTERVAL).await;
         let run = running.get();
@@ -32,7 +38,10 @@ pub(super) async fn watch(running: &Running, store: &Store, shard: ShardId) -> (
             {
                 return (run, rows);
             }
-            Some(_) if checks > 0 => beat(store, shard).await,
+            // From the first sight of a hook, as the last heartbeat may be half a lease old.
+            Some(_) if beating.as_ref().is_none_or(JoinHandle::is_finished) => {
+                beating = Some(tokio::spawn(beat(store.clone(), shard)));
+            }
             _ => {}
         }
     }
@@ -57,7 +66,7 @@ pub(super) async fn set_aside(store: &Store, shard: ShardId, run: Run, others: V
     };
     let keep_lease = async {
         loop {
-            beat(store, shard).await;
+            beat(store.clone(), shard).await;
             sleep(CHECK_INTERVAL).await;
         }
     };
@@ -67,7 +76,6 @@ pub(super) async fn set_aside(store: &Store, shard: ShardId, run: Run, others: V
     }
 }
 
-async fn beat(store: &Store, shard: ShardId) {
-    let beat = Heartbeat { shard, draining: false, report: None, records: 0, commits: 0 };
-    _ = timeout(CHECK_INTERVAL, store.heartbeat(&beat, &Directory::default())).await;
+async fn beat(store: Store, shard: ShardId) {
+    _ = timeout(BEAT_LIMIT, store.keep_lease(shard)).await;
 }
