@@ -121,8 +121,10 @@ async fn serve(
             worker = Worker::start(shared.clone()).await?;
             stuck += 1;
         }
-        // If this fails, the others end the lease a moment later.
-        _ = tokio::time::timeout(JOIN_RETRY * 2, store.end_lease(id, None)).await;
+        // If this fails, the others end the lease a moment later. But at a stop they may all be gone.
+        let limit =
+            if matches!(ended, Ok(Status::Stopped)) { JOIN_LIMIT / 2 } else { JOIN_RETRY * 2 };
+        _ = tokio::time::timeout(limit, store.end_lease(id, None)).await;
         match ended {
             Ok(Status::Running) => return Err(ServerError::Unsaved),
             Ok(Status::Stopped) => return Ok(()),
