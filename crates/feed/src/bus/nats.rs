@@ -120,6 +120,9 @@ pub(super) async fn watch(
                     if !matches!(next, Some((_, Due::Retry))) {
                         next = Some((Instant::now() + DENIAL_RETRY, Due::Retry));
                     }
+                } else if denial.is_some() && matches!(event, Event::Disconnected) {
+                    // Most likely the retry's own doing. If not, the failure to connect comes next.
+                    next = None;
                 } else if state.connected {
                     tracing::warn!(cause, "NATS reports a problem");
                 } else if state.fault.as_ref() != Some(&cause) {
