@@ -398,7 +398,7 @@ impl Surroundings for State {
             return entity.is_present.then_some(&entity.info);
         }
         // The replica still follows a region for a while after it has become ours.
-        let is_beyond = |info: &&EntityInfo| !self.owns(self.subregion_at(info.tile).region());
+        let is_beyond = |info: &&EntityInfo| !self.owns_tile(info.tile);
         self.item(id).or_else(|| self.replica.shown(id).filter(is_beyond))
     }
 
