@@ -44,7 +44,7 @@ struct Table {
 pub async fn run(options: Options) -> Result<()> {
     let window = Duration::from_secs(options.seconds);
     let mut table = Table { window, distance: String::new(), lines: Vec::new() };
-    let plan = Plan { binary: options.pampa, ..Plan::default() };
+    let plan = Plan { binary: options.pampa, ..Plan::measured() };
     table.on_loopback(Cluster::start(Plan { shards: 1, ..plan.clone() }).await).await?;
     let away = |millis| Plan { database_lag: Some(Duration::from_millis(millis)), ..plan.clone() };
     table.at_5_ms(Cluster::start(away(5)).await).await?;

@@ -44,7 +44,7 @@ impl Rig {
     pub async fn start(binary: PathBuf, world: PathBuf, seed: u64) -> Result<Self> {
         let collector = Collector::discarding();
         let plan =
-            Plan { world: Some(world), binary: Some(binary), shards: SHARDS, ..Plan::default() };
+            Plan { world: Some(world), binary: Some(binary), shards: SHARDS, ..Plan::measured() };
         let cluster =
             Cluster::start(plan.with("OTEL_EXPORTER_OTLP_ENDPOINT", &collector.url)).await;
         let files = ["authority.pem", "certificate.pem", "key.pem"];

@@ -74,6 +74,13 @@ HUNT = """() => {
 }"""
 
 
+PUT_ASIDE = """([x, y]) => {
+    const far = (it) => Math.max(Math.abs(it.x - x), Math.abs(it.y - y));
+    const crowds = ({ entity }) => entity.kind === 1 && far(entity) <= 2;
+    return far(pampa.client.pose) === 1 && [...pampa.actors.all.values()].some(crowds);
+}"""
+
+
 def talk(ana, bo):
     ana.say(MARKUP)
     bo.shows("#log", f"Ana: {MARKUP}")
@@ -124,7 +131,8 @@ def fight_and_keep_the_loot(player):
 
     player.load(player.page.url)
     assert player.playing().bag == after
-    assert player.tile == tile
+    # A creature that has taken the tile meanwhile puts the player on the next free one.
+    assert player.tile == tile or player.get(PUT_ASIDE, tile), (player.tile, tile)
     player.wait("(n) => document.querySelectorAll('#slots button').length === n", len(after))
 
 

@@ -1,6 +1,6 @@
 //! A game whose hooks take long or never return, for `tests/cluster/stuck_hooks.rs`.
 
-use std::{path::PathBuf, process::ExitCode, time::Duration};
+use std::{fs, path::PathBuf, process::ExitCode, time::Duration};
 
 use pampa::{Ctx, EntityId, Game, Kind, Newcomer, Place, Refusal, World};
 use serde::Deserialize;
@@ -22,7 +22,7 @@ enum Command {
     Oversleep,
     /// Sets the public state, makes an item, and spawns a fixture whose `create` hangs.
     Beget,
-    /// Spawns a creature whose timer hangs if this file exists. Removing the file mends the game.
+    /// Spawns a creature whose timer hangs once this file is empty. Removing the file mends the game.
     Summon(PathBuf),
 }
 
@@ -70,10 +70,11 @@ impl Game for Stubborn {
     }
 
     fn timer(&self, ctx: &mut Ctx<Self>, file: PathBuf) {
-        if file.exists() {
-            hang();
+        match fs::read(&file) {
+            Ok(text) if text.is_empty() => hang(),
+            Ok(_) => self.effect(ctx, ctx.id(), file),
+            Err(_) => *ctx.public_mut() = true,
         }
-        *ctx.public_mut() = true;
     }
 }
 

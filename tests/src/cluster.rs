@@ -19,6 +19,9 @@ use crate::{
 /// How long ownership must stay the same to count as settled: several rounds of balancing.
 const CALM: Duration = Duration::from_millis(1500);
 
+/// A busy machine can keep a process waiting for longer than the default of `--failover-ms`.
+pub const FAILOVER: Duration = Duration::from_secs(4);
+
 /// What to start. The default is two shards and a gateway on PostgreSQL and the generated world.
 #[derive(Clone, Debug)]
 pub struct Plan {
@@ -29,6 +32,8 @@ pub struct Plan {
     pub sqlite: bool,
     /// Puts [`Cluster::database_relay`] between every `pampa` process and PostgreSQL.
     pub database_lag: Option<Duration>,
+    /// For `--failover-ms`, which is [`FAILOVER`] by default. A benchmark leaves it to the product.
+    pub failover: Option<Duration>,
     pub nats_servers: usize,
     /// Lines for nats-server's configuration, such as `max_payload: 4096`.
     pub nats_settings: String,
@@ -46,6 +51,7 @@ impl Default for Plan {
             gateways: 1,
             sqlite: false,
             database_lag: None,
+            failover: Some(FAILOVER),
             nats_servers: 1,
             nats_settings: String::new(),
             env: Vec::new(),
@@ -55,6 +61,11 @@ impl Default for Plan {
 }
 
 impl Plan {
+    /// The default, with the product's own time for a failover.
+    pub fn measured() -> Self {
+        Self { failover: None, ..Self::default() }
+    }
+
     /// Adds a variable for every `pampa` process.
     pub fn with(mut self, name: &str, value: impl ToString) -> Self {
         self.env.push((name.into(), value.to_string()));
@@ -249,6 +260,7 @@ impl Cluster {
 
 fn command(plan: &Plan, database: &str) -> Command {
     let mut command = plan.binary.as_deref().map_or_else(pampa, without_settings);
+    command.envs(plan.failover.map(|it| ("PAMPA_FAILOVER_MS", it.as_millis().to_string())));
     command.env("PAMPA_DATABASE", database).envs(plan.env.iter().cloned());
     command
 }

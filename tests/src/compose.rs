@@ -13,12 +13,14 @@ use serde_json::Value;
 use tempfile::TempDir;
 
 use crate::{
-    Process, eventually, free_address, machine::without_settings, pampa_binary, program,
+    FAILOVER, Process, eventually, free_address, machine::without_settings, pampa_binary, program,
     repository, run, skip,
 };
 
 /// For a build from nothing, on a small machine.
 const BUILD_LIMIT: Duration = Duration::from_secs(30 * 60);
+
+const FILES: [&str; 2] = ["docker-compose.yml", "tests/stand-ins/compose.yml"];
 
 /// One compose project. Dropping it removes its containers, networks and volumes.
 #[derive(Debug)]
@@ -76,6 +78,7 @@ impl Compose {
             ("PAMPA_PROMETHEUS_IMAGE", "pampa-stand-in/prometheus"),
             // No package has Jaeger 2, so it is scaled to none. Compose still wants an image.
             ("PAMPA_JAEGER_IMAGE", "pampa-stand-in/runtime"),
+            ("PAMPA_FAILOVER_MS", &FAILOVER.as_millis().to_string()),
             ("PAMPA_MAP_PORT", &map.port().to_string()),
             ("PAMPA_PROMETHEUS_PORT", &prometheus.port().to_string()),
             ("PAMPA_TCP_PORT", &tcp.port().to_string()),
@@ -107,7 +110,8 @@ impl Compose {
             without_settings(if self.standalone { "docker-compose" } else { "docker" }.as_ref());
         command.args((!self.standalone).then_some("compose"));
         // Named outright, so that an operator's own .env and override file play no part.
-        command.args(["--file", "docker-compose.yml", "--env-file", "/dev/null"]);
+        command.args(FILES.iter().flat_map(|file| ["--file", file]));
+        command.args(["--env-file", "/dev/null"]);
         command.args(["--project-name", &self.project]).args(words.split_whitespace());
         command.current_dir(repository()).envs(self.env.iter().cloned());
         command
@@ -116,7 +120,7 @@ impl Compose {
     /// A script of `deploy/`, for this project. `overlay` is a further compose file.
     pub fn script(&self, name: &str, overlay: Option<&Path>) -> Command {
         let mut command = without_settings(&repository().join("deploy").join(name));
-        let files = [Path::new("docker-compose.yml")].into_iter().chain(overlay);
+        let files = FILES.map(Path::new).into_iter().chain(overlay);
         command.env("COMPOSE_FILE", env::join_paths(files).expect("paths without colons"));
         command.env("COMPOSE_ENV_FILES", "/dev/null").env("COMPOSE_PROJECT_NAME", &self.project);
         command.envs(self.env.iter().cloned());

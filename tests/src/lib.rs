@@ -27,7 +27,7 @@ mod worlds;
 
 pub use admin::AdminPort;
 pub use certificates::certificates;
-pub use cluster::{Cluster, Gateway, Plan, Shard};
+pub use cluster::{Cluster, FAILOVER, Gateway, Plan, Shard};
 pub use collector::{Collector, Span};
 pub use compose::Compose;
 pub use http::{get, get_response};

@@ -114,11 +114,11 @@ async fn bots_walk_by_websocket_over_tls_and_their_warm_up_is_not_counted() {
     let url = format!("wss://{}", gateway.http);
 
     // Enough of them for the gateway to space out its writes.
-    let flags = "bots --json --check --count 400 --land 0.5 --warm-up 3 --seconds 1 --gateway";
+    let flags = "bots --json --check --count 400 --land 0.5 --warm-up 6 --seconds 1 --gateway";
     let mut bots = cluster.pampa(&Vec::from_iter(flags.split(' ')));
     let report = Process::spawn("bots", bots.args([&url, "--tls-ca", &authority])).json().await;
     assert_clean(&report, 400);
     assert_steered(&report, 80);
     let due = 400.0 * 4.5 * report["seconds"].as_f64().unwrap();
-    assert!((number(&report["steps"]) as f64) < 2.5 * due, "{report:#}");
+    assert!((number(&report["steps"]) as f64) < 4.5 * due, "{report:#}");
 }

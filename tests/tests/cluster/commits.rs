@@ -5,7 +5,7 @@ use pampa_store::{
     Attempt, Commit, Directory, Heartbeat, Lane, Notice, Operation, Receipt, Store, StoreError,
     Verdict,
 };
-use pampa_tests::{Postgres, Relay};
+use pampa_tests::{PATIENCE, Postgres, Relay};
 use pampa_world::{Destination, Durable, Item, ItemPlace, Row, Target};
 use pampa_world::{EntityId, Epoch, Geometry, Kind, Placement, RegionId, ShardId, Tile, World};
 
@@ -38,8 +38,15 @@ impl Owner {
 
     async fn run(&mut self, operation: Operation) -> Option<Receipt> {
         let commit = self.next(vec![operation]);
-        self.store.commit(&commit).await.unwrap()
+        send(&self.store, &commit).await.unwrap()
     }
+}
+
+/// As [`Store::commit`], but PostgreSQL waits for a test that a busy machine holds up.
+async fn send(store: &Store, commit: &Commit) -> Result<Option<Receipt>, StoreError> {
+    let mut attempt = Attempt::first(commit);
+    attempt.limit = PATIENCE;
+    store.attempt(commit, attempt).await
 }
 
 async fn two_owners() -> (Postgres, Owner, Owner) {
@@ -55,7 +62,7 @@ async fn two_owners() -> (Postgres, Owner, Owner) {
         let shard = store.join_shard("", "").await.unwrap().unwrap();
         let operations = vec![Operation::Load(vec![(RegionId(region), Epoch(0))])];
         let load = Commit { shard, number: 1, operations, ..Commit::default() };
-        let loaded = store.commit(&load).await.unwrap().unwrap();
+        let loaded = send(&store, &load).await.unwrap().unwrap();
         let creature = loaded.entities.into_values().next().unwrap().row;
         Owner { store: store.clone(), shard, number: 1, creature }
     };
@@ -79,7 +86,7 @@ async fn a_commit_that_is_sent_again_while_still_in_flight_happens_once() {
     let (_postgres, mut west, _) = two_owners().await;
     for coin in 1..=20 {
         let commit = west.next(vec![west.take_coin(coin)]);
-        let (first, second) = tokio::join!(west.store.commit(&commit), west.store.commit(&commit));
+        let (first, second) = tokio::join!(send(&west.store, &commit), send(&west.store, &commit));
         assert_eq!(first.unwrap(), second.unwrap());
     }
     assert_eq!(coins_held(&west.store).await, 20);
@@ -122,9 +129,9 @@ async fn a_group_of_handoffs_gets_a_verdict_each_and_the_same_when_it_is_sent_ag
         let mut stale = east.creature.clone();
         stale.position.version.incarnation += 1;
         let commit = east.next([stale, row.clone(), row.clone()].map(Operation::Take).into());
-        let send = async || east.store.commit(&commit).await.unwrap().unwrap();
-        let (first, second) = tokio::join!(send(), send());
-        assert_eq!([&second, &send().await], [&first; 2]);
+        let again = async || send(&east.store, &commit).await.unwrap().unwrap();
+        let (first, second) = tokio::join!(again(), again());
+        assert_eq!([&second, &again().await], [&first; 2]);
         assert_eq!(first.verdicts[0], Verdict::Stale);
         assert_eq!(first.verdicts.iter().filter(|&&it| it == Verdict::Done).count(), 1);
         assert_eq!(first.inventories[&row.id].len(), 1);
@@ -193,7 +200,7 @@ async fn a_commit_takes_at_most_three_round_trips_whatever_it_holds() {
     {
         let commit = Commit { records_since: Some(0), ..west.next(operations) };
         let before = relay.round_trips();
-        let receipt = store.commit(&commit).await.unwrap().unwrap();
+        let receipt = send(store, &commit).await.unwrap().unwrap();
         let trips = relay.round_trips() - before - login;
         assert!((2..=3).contains(&trips), "{trips} for {} operations", commit.operations.len());
         assert_eq!(receipt.verdicts.len(), commit.operations.len());

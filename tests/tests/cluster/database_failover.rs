@@ -5,8 +5,8 @@ use std::time::Duration;
 use pampa_client::ClientError;
 use pampa_store::Store;
 use pampa_tests::{
-    Cluster, PATIENCE, Plan, Postgres, Relay, assert_clean, drop_one, eventually, free_address,
-    outcome, within,
+    Cluster, FAILOVER, PATIENCE, Plan, Postgres, Relay, assert_clean, drop_one, eventually,
+    free_address, outcome, within,
 };
 use tokio::time::sleep;
 
@@ -33,7 +33,7 @@ async fn the_world_comes_back_by_itself_after_the_database_was_read_only() {
     postgres.sql(end_sessions).await;
     cluster.shard_at(border.from).await.process.wait_for("read-only transaction").await;
     // The length of the outage, which is more than a lease lasts.
-    sleep(Duration::from_secs(2)).await;
+    sleep(FAILOVER + Duration::from_secs(1)).await;
     assert_eq!(cluster.amounts_stored().await.into_values().max(), Some(KIT));
     postgres.sql("BEGIN READ WRITE; ALTER DATABASE postgres RESET ALL; COMMIT").await;
     cluster.store = Store::open(&postgres.url()).unwrap();

@@ -88,7 +88,7 @@ async fn a_burst_of_steps_is_not_punished_and_walks_no_faster_than_the_rules_all
 
 #[tokio::test]
 async fn the_silent_and_the_dawdling_time_out() {
-    let plan = plan().with("PAMPA_HANDSHAKE_SECONDS", 2).with("PAMPA_IDLE_SECONDS", 4);
+    let plan = plan().with("PAMPA_HANDSHAKE_SECONDS", 4).with("PAMPA_IDLE_SECONDS", 8);
     let cluster = Cluster::start(plan).await;
     let (tcp, http) = (cluster.gateways[0].tcp, cluster.gateways[0].http);
     let token = cluster.enlist("Ana", cluster.world.start).await;

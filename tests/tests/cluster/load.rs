@@ -84,8 +84,7 @@ async fn login_storm(players: u64, logins: usize, over: Duration, seconds: u32) 
             .unwrap();
     }
     let mut bots = cluster.bots(&format!("--count {players} --seconds {seconds}"));
-    let are_playing = async || cluster.store.gateways().await.unwrap()[0].players == players as u32;
-    eventually("the bots", async || are_playing().await.then_some(())).await;
+    bots.wait_for("the bots are walking").await;
 
     let began = Instant::now();
     let log_in = async |index: usize| {

@@ -5,8 +5,8 @@ use std::net::SocketAddr;
 use pampa_client::{Client, Event, Gateways};
 use pampa_store::Store;
 use pampa_tests::{
-    Cluster, PATIENCE, Plan, Process, Signal, assert_clean, eventually, free_address, run,
-    sqlite_url, wander, within,
+    Cluster, PATIENCE, Plan, Process, Signal, assert_clean, free_address, run, sqlite_url, wander,
+    within,
 };
 use serde_json::{Value, json};
 
@@ -67,12 +67,8 @@ async fn a_sole_shard_is_restarted_under_its_players() {
     let mut cluster = Cluster::start(one_shard()).await;
     let start = cluster.world.start;
     let (mut ana, mut bo) = (cluster.player("ana", start).await, cluster.player("bo", start).await);
-    let mut bots = cluster.bots("--count 8 --seconds 2 --scenario stroll --check");
-    eventually("the bots to be in", async || {
-        let shards = cluster.directory().await.shards;
-        shards.values().find(|it| it.report.players == 10).map(drop)
-    })
-    .await;
+    let mut bots = cluster.bots("--count 8 --seconds 600 --scenario stroll --check");
+    bots.wait_for("the bots are walking").await;
     for signal in [Signal::SIGTERM, Signal::SIGKILL] {
         let subjects = cluster.directory().await.cluster;
         let shard = &mut cluster.shards.last_mut().unwrap().process;
@@ -85,6 +81,7 @@ async fn a_sole_shard_is_restarted_under_its_players() {
         within("ana to see bo's step", seen).await.unwrap();
         assert_ne!(cluster.directory().await.cluster, subjects);
     }
+    bots.signal(Signal::SIGINT);
     let report = bots.json().await;
     assert_clean(&report, 8);
     assert_eq!(report["disconnects"], 0, "{report:#}");

@@ -47,14 +47,15 @@ async fn a_login_begins_in_order_and_keeps_the_commands_sent_before_its_view() {
     probe.log_in(Request::Register(credentials("Ana", PASSWORD))).await.unwrap();
     let whisper =
         |number, name| game(number, json!({"type": "whisper", "name": name, "text": "Hi"}));
-    let early = [turn(1), game(2, json!({"type": "say", "text": "Hi"})), whisper(3, "Nobody")];
-    probe.write(&early.concat()).await;
+    probe.write(&[turn(1), whisper(2, "Nobody")].concat()).await;
 
     let first = [next(&mut probe).await, next(&mut probe).await, next(&mut probe).await];
     let [Reply::Position(position), Reply::Details(details), Reply::View(view)] = first else {
         panic!("{first:?}");
     };
     assert!(view.reset);
+    // Only now, as what is said before a view may be missing from it.
+    probe.write(&game(3, json!({"type": "say", "text": "Hi"}))).await;
     let (mut position, mut kit, mut told) = (position, details.inventory, false);
     let mut said = false;
     while position.answered < 3 || kit.is_empty() || !told || !said {

@@ -1,6 +1,6 @@
 //! A hook that never returns costs its one entity. The game is `examples/stubborn.rs`.
 
-use std::fs;
+use std::{fs, time::Duration};
 
 use pampa_client::{Client, Event, View};
 use pampa_tests::{
@@ -15,7 +15,9 @@ fn stubborn() -> Plan {
 
 #[tokio::test]
 async fn a_cluster_sets_the_entity_aside_and_plays_on() {
-    drill(Cluster::start(stubborn()).await).await;
+    // Less than a hook may run, so that the lease lasts only if the watchdog keeps it.
+    let failover = Some(Duration::from_millis(1900));
+    drill(Cluster::start(Plan { failover, ..stubborn() }).await).await;
 }
 
 #[tokio::test]
@@ -84,7 +86,7 @@ async fn drill(mut cluster: Cluster) -> Cluster {
     see(&mut ana, "cy to go", |view| !view.entities().contains_key(&cy_id)).await;
 
     let bug = cluster.folder.path().join("bug");
-    fs::write(&bug, "").unwrap();
+    fs::write(&bug, "wait").unwrap();
     bo.command(json!({"summon": bug}).to_string()).await.unwrap();
     let summoned = bo.wait_for(|event| match event {
         Event::Game(id) => serde_json::from_slice::<EntityId>(id).ok(),
@@ -92,6 +94,7 @@ async fn drill(mut cluster: Cluster) -> Cluster {
     });
     let creature = within("a creature", summoned).await.unwrap();
     see(&mut ana, "it to come", |view| view.entities().contains_key(&creature)).await;
+    fs::write(&bug, "").unwrap();
     see(&mut ana, "it to go", |view| !view.entities().contains_key(&creature)).await;
     play(&mut ana, &mut bo).await;
 

@@ -47,7 +47,8 @@ async fn beyond_loopback_nothing_goes_in_clear_unless_a_proxy_is_said_to_see_to_
         !welcomed_over_websocket(socket_from(1, http).await, &format!("ws://{http}/ws"), None)
             .await
     );
-    assert_eq!(get(http, "/health", &[]).await.status(), 200);
+    eventually("health", async || (get(http, "/health", &[]).await.status() == 200).then_some(()))
+        .await;
 
     let (second, ..) = beyond_loopback(&cluster, &[]).await;
     assert_eq!(fingerprint(&second), fingerprint(&gateway));

@@ -41,8 +41,11 @@ async fn status_lists_only_what_is_alive() {
     cluster.shards.iter_mut().for_each(|shard| shard.process.signal(Signal::SIGKILL));
     cluster.gateways[0].process.kill();
     cluster.shards.clear();
-    let dead = status(&cluster).await;
-    assert_eq!((&dead["shards"], &dead["gateways"]), (&json!([]), &json!([])));
+    // A last heartbeat may still be on its way.
+    let is_empty = |it: &Value| it["shards"] == json!([]) && it["gateways"] == json!([]);
+    let dead =
+        eventually("none to be listed", async || Some(status(&cluster).await).filter(is_empty))
+            .await;
     assert_eq!(dead["unowned_regions"], regions);
     failure(&cluster, &["health", "--shard", &shard]).await;
     failure(&cluster, &["health", "--gateway", &http]).await;

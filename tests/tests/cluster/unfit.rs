@@ -1,8 +1,8 @@
 //! A process with a broken link holds no regions and no players, and says why.
 
 use pampa_tests::{
-    Cluster, Nats, PATIENCE, Plan, Relay, assert_clean, eventually, fail, free_address, get, run,
-    within,
+    Cluster, Gateway, Nats, PATIENCE, Plan, Process, Relay, assert_clean, eventually, free_address,
+    get, run, within,
 };
 use serde_json::Value;
 
@@ -58,38 +58,52 @@ async fn each_broken_link_costs_its_process_the_work_and_is_named() {
     assert_eq!(ana.gateway(), cluster.gateways[0].tcp.to_string());
 
     let status = eventually("the one sound shard to have every region", async || {
-        let status = run(&mut cluster.pampa(&["status", "--json"])).await;
-        let status: Value = serde_json::from_str(&status).unwrap();
+        let status = read_status(&cluster).await;
         let is_named = |(address, why): &(String, &str)| {
             entry(&status["shards"], address)["fault"].as_str().is_some_and(|it| it.contains(why))
         };
         let sound = entry(&status["shards"], &cluster.shards[0].address.to_string());
-        (sound["regions"] == status["regions"] && broken.iter().all(is_named)).then_some(status)
+        let is_listed = |it: &Gateway| !entry(&status["gateways"], &it.tcp.to_string()).is_null();
+        let is_known = broken.iter().all(is_named) && cluster.gateways.iter().all(is_listed);
+        (sound["regions"] == status["regions"] && is_known).then_some(status)
     })
     .await;
-    let text = run(&mut cluster.pampa(&["status"])).await;
     let id = |entry: &Value| entry["id"].as_str().unwrap().to_owned();
-    let says = |start: String, why: &str| {
-        text.lines().any(|it| it.starts_with(&start) && it.contains(why))
-    };
+    // How a line of the text begins, and what it holds.
+    let mut lines = Vec::new();
     for ((address, why), shard) in broken.iter().zip(&cluster.shards[1..]) {
         let id = id(entry(&status["shards"], address));
-        assert!(says(format!("shard {id} is not serving"), why), "{text}");
-        let said =
-            fail(&mut cluster.pampa(&["health", "--shard", &shard.address.to_string()])).await;
-        assert!(said.contains(why), "{said}");
+        lines.push((format!("shard {id} is not serving"), why.to_string()));
+        eventually(&format!("shard {id} to say {why:?} itself"), async || {
+            let mut health = cluster.pampa(&["health", "--shard", &shard.address.to_string()]);
+            let mut health = Process::spawn("health", &mut health);
+            (!health.wait().await.success() && health.log().contains(why)).then_some(())
+        })
+        .await;
     }
     run(&mut cluster.pampa(&["health", "--shard", &cluster.shards[0].address.to_string()])).await;
     let [sound, deaf] = [0, 1].map(|it| cluster.gateways[it].tcp.to_string());
     let [sound, deaf] = [&sound, &deaf].map(|address| entry(&status["gateways"], address));
-    assert!(says(format!("gateway {} is not serving", id(deaf)), NO_NATS), "{text}");
+    lines.push((format!("gateway {} is not serving", id(deaf)), NO_NATS.into()));
     for (shard, link, words) in [(1, "no_calls", "cannot call"), (3, "not_heard", "hears nothing")]
     {
         let shard = id(entry(&status["shards"], &broken[shard].0));
-        assert_eq!(sound["links"][&shard], link);
-        let start = format!("gateway {} {words}", id(sound));
-        assert!(text.lines().any(|it| it.starts_with(&start) && it.ends_with(&shard)), "{text}");
+        eventually(&format!("the gateway to report {link}"), async || {
+            let now = read_status(&cluster).await;
+            (entry(&now["gateways"], sound["address"].as_str()?)["links"][&shard] == link)
+                .then_some(())
+        })
+        .await;
+        lines.push((format!("gateway {} {words}", id(sound)), format!("shard {shard}")));
     }
+    eventually(&format!("the text to have {lines:?}"), async || {
+        let text = run(&mut cluster.pampa(&["status"])).await;
+        let has = |(start, part): &(String, String)| {
+            text.lines().any(|it| it.starts_with(start) && it.contains(part))
+        };
+        lines.iter().all(has).then_some(())
+    })
+    .await;
 
     // Both that were denied try again. One now has permission, and the other never claims to.
     cluster.nats[0].reconfigure(NOTHING, "{}");
@@ -104,6 +118,10 @@ async fn each_broken_link_costs_its_process_the_work_and_is_named() {
     // The bots' check calls every shard that is listed.
     cluster.shards[2].process.stop().await;
     assert_clean(&cluster.bots("--count 8 --seconds 1 --scenario stroll --check").json().await, 8);
+}
+
+async fn read_status(cluster: &Cluster) -> Value {
+    Process::spawn("status", &mut cluster.pampa(&["status", "--json"])).json().await
 }
 
 fn entry<'a>(list: &'a Value, address: &str) -> &'a Value {

@@ -208,7 +208,14 @@ async fn a_running_cluster_refuses_a_new_world_and_a_frozen_one_is_fenced() {
         cluster.gateways[0].process.signal(signal);
     };
     signal(&mut cluster, Signal::SIGSTOP);
-    assert_eq!(Process::spawn("import", &mut import).json().await["outcome"], "replaced");
+    // A last heartbeat may still be on its way.
+    let mut done = eventually("the import to be let through", async || {
+        let mut attempt = Process::spawn("import", &mut import);
+        attempt.wait().await;
+        Some(attempt).filter(|it| !it.log().contains("a cluster is running"))
+    })
+    .await;
+    assert_eq!(done.json().await["outcome"], "replaced");
     signal(&mut cluster, Signal::SIGCONT);
     // Neither may go on with the world that it loaded: the shard ends, and the gateway loads the new one.
     assert!(!cluster.shards[0].process.wait().await.success());

@@ -10,12 +10,8 @@ use tokio::time::{Instant, sleep, sleep_until};
 
 use super::drill::{Drill, Probe, main_shard, player};
 
-fn three_shards() -> Plan {
-    Plan { shards: 3, ..Plan::default() }
-}
-
-pub async fn gateway_lost(signal: Signal) -> String {
-    let cluster = Drill::cluster(three_shards()).await;
+pub async fn gateway_lost(plan: Plan, signal: Signal) -> String {
+    let cluster = Drill::cluster(Plan { shards: 3, ..plan }).await;
     let mut ana = player(&cluster, "ana", main_shard(&cluster).await, true).await;
     let mut drill = Drill::start(cluster).await;
     walk(&mut ana, East).await;
@@ -36,8 +32,8 @@ pub async fn gateway_lost(signal: Signal) -> String {
     format!("{resumed} bots resumed by token, the slowest in {pause} ms")
 }
 
-pub async fn nats_restarted() -> String {
-    let mut drill = Drill::start(Drill::cluster(three_shards()).await).await;
+pub async fn nats_restarted(plan: Plan) -> String {
+    let mut drill = Drill::start(Drill::cluster(Plan { shards: 3, ..plan }).await).await;
     drill.cluster.nats[0].process.kill();
     // The length of the outage, in which every view goes stale.
     sleep(Duration::from_secs(2)).await;
@@ -45,8 +41,8 @@ pub async fn nats_restarted() -> String {
     views_come_true(drill).await
 }
 
-pub async fn nats_server_lost() -> String {
-    let cluster = Drill::cluster(Plan { nats_servers: 3, ..three_shards() }).await;
+pub async fn nats_server_lost(plan: Plan) -> String {
+    let cluster = Drill::cluster(Plan { nats_servers: 3, shards: 3, ..plan }).await;
     let mut drill = Drill::start(cluster).await;
     let mut clients = Vec::new();
     for server in &drill.cluster.nats {
@@ -63,8 +59,8 @@ async fn views_come_true(mut drill: Drill) -> String {
     format!("no disconnect; every view true after {} ms", outcome.most("settle_ms"))
 }
 
-pub async fn database_away(outage: Duration) -> String {
-    let cluster = Drill::cluster(three_shards()).await;
+pub async fn database_away(plan: Plan, outage: Duration) -> String {
+    let cluster = Drill::cluster(Plan { shards: 3, ..plan }).await;
     let ana = player(&cluster, "ana", main_shard(&cluster).await, true).await;
     let mut bo = cluster.player_through(1, "bo", ana.view().tile().unwrap().offset(-2, 0)).await;
     walk(&mut bo, South).await;
@@ -105,8 +101,8 @@ pub async fn database_away(outage: Duration) -> String {
     format!("walking and talk went on, longest pause {pause} ms; a drop {drop}; no takeover")
 }
 
-pub async fn everything_killed() -> String {
-    let cluster = Drill::cluster(three_shards()).await;
+pub async fn everything_killed(plan: Plan) -> String {
+    let cluster = Drill::cluster(Plan { shards: 3, ..plan }).await;
     let mut ana = player(&cluster, "ana", main_shard(&cluster).await, true).await;
     let mut bo = player(&cluster, "bo", main_shard(&cluster).await, false).await;
     let mut drill = Drill::start(cluster).await;
@@ -135,6 +131,7 @@ pub async fn everything_killed() -> String {
     cluster.gateways.iter_mut().for_each(|gateway| gateway.process.kill());
     cluster.nats[0].process.kill();
     cluster.postgres.as_mut().unwrap().crash();
+    cluster.shards.clear();
 
     // In the worst order: each starts before what it needs.
     let ports: Vec<_> =

@@ -5,8 +5,8 @@ use pampa_world::{Direction, ShardId};
 
 use super::drill::{Drill, Probe, main_shard, player};
 
-pub async fn scaling() -> String {
-    let mut drill = Drill::start(Drill::cluster(Plan::default()).await).await;
+pub async fn scaling(plan: Plan) -> String {
+    let mut drill = Drill::start(Drill::cluster(plan).await).await;
     let cluster = &mut drill.cluster;
     (0..4).for_each(|_| _ = cluster.add_shard(&[]));
     assert_eq!(cluster.settle().await.shards.len(), 6);
@@ -24,15 +24,15 @@ pub async fn scaling() -> String {
     format!("no disconnect; longest pause {} ms", outcome.most("longest_pause_ms"))
 }
 
-pub async fn killed() -> String {
-    let cluster = Drill::cluster(Plan { shards: 3, ..Plan::default() }).await;
+pub async fn killed(plan: Plan) -> String {
+    let cluster = Drill::cluster(Plan { shards: 3, ..plan }).await;
     let victim = main_shard(&cluster).await;
     let index = index_of(&cluster, victim).await;
     lose(cluster, victim, |cluster| cluster.shards[index].process.kill(), None).await
 }
 
-pub async fn frozen() -> String {
-    let cluster = Drill::cluster(Plan { shards: 3, ..Plan::default() }).await;
+pub async fn frozen(plan: Plan) -> String {
+    let cluster = Drill::cluster(Plan { shards: 3, ..plan }).await;
     let victim = main_shard(&cluster).await;
     let index = index_of(&cluster, victim).await;
     let signal = |signal| move |cluster: &mut Cluster| cluster.shards[index].process.signal(signal);
@@ -40,8 +40,8 @@ pub async fn frozen() -> String {
 }
 
 /// The shard runs on without the database, NATS or callers. Its own calls still reach the others.
-pub async fn cut_off() -> String {
-    let mut cluster = Drill::cluster(Plan { shards: 0, ..Plan::default() }).await;
+pub async fn cut_off(plan: Plan) -> String {
+    let mut cluster = Drill::cluster(Plan { shards: 0, ..plan }).await;
     let (listen, postgres) = (free_address(), cluster.postgres.as_ref().unwrap().address);
     let relays = [
         Relay::to(postgres).await,

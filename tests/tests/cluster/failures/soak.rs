@@ -16,7 +16,8 @@ async fn soak_failures_in_random_order() {
     let end = Instant::now() + Duration::from_mins(setting("PAMPA_SOAK_MINUTES").unwrap_or(10));
     println!("PAMPA_SOAK_SEED={seed}");
     let mut rng = SmallRng::seed_from_u64(seed);
-    let mut drill = Drill::start(Drill::cluster(Plan { shards: 3, ..Plan::default() }).await).await;
+    let mut drill =
+        Drill::start(Drill::cluster(Plan { shards: 3, ..Plan::measured() }).await).await;
 
     while Instant::now() < end {
         let cluster = &mut drill.cluster;

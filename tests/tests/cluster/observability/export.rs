@@ -98,8 +98,8 @@ async fn each_signal_may_have_a_collector_and_a_transport_of_its_own() {
     ];
     export(&mut cluster, &shared, &variables).await;
     assert_eq!(own.span("login", |_| true).await.get("team"), "red, blue");
+    eventually("a metric", async || shared.has_metric(METRIC).then_some(())).await;
     cluster.gateways[0].process.stop().await;
-    assert!(shared.has_metric(METRIC));
     assert!(own.requests().iter().all(|(path, _)| path == "/v1/traces"));
     assert!(shared.requests().iter().all(|(path, _)| path.ends_with("MetricsService/Export")));
 }

@@ -13,9 +13,13 @@ async fn a_process_that_waits_for_another_is_alive_but_not_ready() {
     let shard = cluster.add_shard(&[]).process.admin().await;
     let expect = async |text, status| {
         for port in [shard, gateway] {
-            assert_eq!(port.wait_for_readiness(text).await, status);
-            assert_eq!(port.get("/livez").await.0, 200);
-            assert_eq!(port.metric("pampa_unready").await, f64::from(status == 503));
+            eventually(&format!("/readyz and its metric to mean {status}"), async || {
+                let is_said = port.wait_for_readiness(text).await == status;
+                assert_eq!(port.get("/livez").await.0, 200);
+                let is_counted = port.metric("pampa_unready").await == f64::from(status == 503);
+                (is_said && is_counted).then_some(())
+            })
+            .await;
         }
     };
     expect("ok", 200).await;

@@ -4,7 +4,8 @@ use pampa_tests::{Cluster, PATIENCE, Plan, Process, browse};
 
 #[tokio::test]
 async fn it_shows_a_rescale_a_character_and_a_failover() {
-    let mut cluster = Cluster::start(Plan::default()).await;
+    // Nothing reads this player's connection, so it sends no pings.
+    let mut cluster = Cluster::start(Plan::default().with("PAMPA_IDLE_SECONDS", 3600)).await;
     let _player = cluster.player("Ñandú <b>", cluster.world.start).await;
     let mut map = Process::spawn("map", &mut cluster.pampa(&["map"]));
     let mut script = browse("live_map.py", map.admin().await.0);

@@ -152,13 +152,17 @@ async fn rare_things_are_kept_and_a_named_character_is_followed_but_no_secret_ge
         |it: &Span| it.get("pampa.command") == plain.to_string() && it.get("pampa.slow").is_empty();
     assert!(!collector.spans().iter().any(is_kept));
 
-    // Held up for longer than the quarter of a second that makes a command slow.
+    // The gateway counts her after half a second with no answer, and a quarter makes a command slow.
+    let admin = cluster.gateways[0].process.admin().await;
+    let unattached = "pampa_gateway_unattached_players";
+    eventually("none to wait", async || (admin.metric(unattached).await == 0.0).then_some(()))
+        .await;
     cluster.shards[0].process.signal(Signal::SIGSTOP);
     let late = ana.turn(Direction::West).await.unwrap();
-    tokio::time::sleep(std::time::Duration::from_millis(700)).await;
+    admin.wait_for_metric(unattached, 1.0).await;
     cluster.shards[0].process.signal(Signal::SIGCONT);
     let slow = root(&collector, "turn", late).await;
-    assert!(cluster.gateways[0].process.log().contains(&format!("trace_id={}", slow.trace)));
+    cluster.gateways[0].process.wait_for(&format!("trace_id={}", slow.trace)).await;
 
     assert!(run(&mut cluster.pampa(&["trace", "ñandú"])).await.contains("Ñandú is traced"));
     eventually("the gateway to hear of it", async || {

@@ -1,0 +1,5 @@
+# The tests lay this over docker-compose.yml.
+services:
+  shard:
+    environment:
+      PAMPA_FAILOVER_MS: ${PAMPA_FAILOVER_MS}
