@@ -274,7 +274,8 @@ impl Cluster {
     /// When a member's heartbeat last moved. After an outage it is in the future, until it moves again.
     fn alive_at(&self, shard: ShardId) -> Duration {
         let last = self.monitor.last_heartbeat(shard).expect("the monitor watches every member");
-        if last < self.last_outage { self.last_outage + OUTAGE_PATIENCE } else { last }
+        // A move that the first reading after an outage shows may be from before the outage.
+        if last <= self.last_outage { self.last_outage + OUTAGE_PATIENCE } else { last }
     }
 
     /// The shards that can be given regions.

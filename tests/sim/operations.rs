@@ -190,6 +190,17 @@ fn without_the_database_people_walk_and_talk_and_nobody_is_taken_for_dead() {
 }
 
 #[test]
+fn a_shard_that_finds_the_database_again_later_than_another_is_not_taken_for_dead() {
+    let mut sim = Sim::balanced(5, 2, 2);
+    sim.player(at(15, 5), 0);
+    sim.cut(Node::Database, Node::Everyone, ms(10_000));
+    sim.cut(Node::Database, Node::Shard(1), ms(11_900));
+    sim.run(ms(20_000));
+    assert_eq!(sim.database.stats.evictions, 0);
+    finish(sim);
+}
+
+#[test]
 fn a_handoff_that_outlasts_the_resume_time_does_not_put_its_player_out() {
     let mut late_arrivals = 0;
     for seed in 0..8 {
