@@ -113,8 +113,13 @@ pub async fn run(args: AllInOneArgs, rules: Rules) -> Result<()> {
     admin.stop().await;
     // After a stop, SQLite's one file is a whole backup.
     let merged = store.checkpoint().await.context("moving SQLite's log into its file");
+    if matches!(merged, Ok(false)) {
+        tracing::warn!(
+            "another program is using the database, so the last saves are still in its -wal file: keep that with it"
+        );
+    }
     _ = timeout(LOGOUT_LIMIT, store.close()).await;
-    early.transpose()?.into_iter().chain(outcomes).chain([merged]).collect()
+    early.transpose()?.into_iter().chain(outcomes).chain([merged.map(drop)]).collect()
 }
 
 /// Lets only one such process run on a database, until the lock is dropped or the process dies.

@@ -115,14 +115,17 @@ impl Store {
         self.write_at_once(write).await.map(drop)
     }
 
-    /// Moves all that is in SQLite's log into the file itself. PostgreSQL needs nothing.
+    /// Moves all that is in SQLite's log into the file itself. False if a reader is in the way.
     ///
     /// The last connection to close does it too, but one that was dropped may be slow to end.
-    pub async fn checkpoint(&self) -> Result<(), StoreError> {
-        if !self.postgres {
-            self.pool.acquire().await?.script("PRAGMA wal_checkpoint(TRUNCATE)").await?;
+    pub async fn checkpoint(&self) -> Result<bool, StoreError> {
+        if self.postgres {
+            return Ok(true);
         }
-        Ok(())
+        let mut db = self.pool.acquire().await?;
+        let (busy, pages, moved): (i64, i64, i64) =
+            db.one("PRAGMA wal_checkpoint(FULL)", &[]).await?;
+        Ok(busy == 0 && pages == moved)
     }
 
     /// Closes the connections that are not in use.

@@ -4,7 +4,8 @@ use std::{fs, path::Path, process::Command};
 
 use pampa_store::Store;
 use pampa_tests::{
-    Cluster, Plan, Solo, fail, free_address, pampa_on, run, sqlite_url, store_small_world,
+    Cluster, Plan, Process, Solo, fail, free_address, pampa_on, python, run, sqlite_url,
+    store_small_world,
 };
 use tempfile::TempDir;
 
@@ -67,16 +68,23 @@ async fn shards_and_gateways_wait_for_a_file_that_is_not_there_yet() {
 }
 
 #[tokio::test]
-async fn a_checkpoint_makes_the_file_whole_though_another_connection_is_still_open() {
+async fn a_checkpoint_makes_the_file_whole_beside_an_idle_connection_but_not_beside_a_reader() {
     let folder = TempDir::new().unwrap();
     let [file, copy] = ["pampa.db", "copy.db"].map(|name| folder.path().join(name));
     store_small_world(&sqlite_url(&file)).await;
     let [closing, lingering] = [(); 2].map(|()| Store::open(&sqlite_url(&file)).unwrap());
     let world = lingering.load_world().await.unwrap().unwrap();
     let ana = closing.create_character(&world.layout, "Ana", world.start).await.unwrap();
-    closing.checkpoint().await.unwrap();
+    assert!(closing.checkpoint().await.unwrap());
 
     // By another process, as closing a descriptor here would drop SQLite's locks.
     run(Command::new("cp").args([&file, &copy])).await;
     Store::open(&sqlite_url(&copy)).unwrap().log_in(ana).await.unwrap();
+
+    let read = "import sqlite3, sys, time; db = sqlite3.connect(sys.argv[1]); db.execute('BEGIN'); \
+                db.execute('SELECT * FROM entities').fetchall(); print('reading'); time.sleep(600)";
+    let mut reader = Process::spawn("reader", python().args(["-c", read]).arg(&file));
+    reader.wait_for("reading").await;
+    closing.log_in(ana).await.unwrap();
+    assert!(!closing.checkpoint().await.unwrap(), "a reader keeps the last change in the log");
 }
