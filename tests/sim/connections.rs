@@ -9,7 +9,7 @@ use crate::{
     sim::{Sim, at, creature, ms, small_world},
 };
 
-fn was_displaced(sim: &Sim, client: usize) -> bool {
+pub fn was_displaced(sim: &Sim, client: usize) -> bool {
     matches!(sim.clients[client].events.last(), Some(Event::Closed(why)) if why.code == "displaced")
 }
 

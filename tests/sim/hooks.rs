@@ -6,6 +6,7 @@ use pampa_world::Direction::*;
 
 use crate::{
     audit::finish,
+    connections::was_displaced,
     game::Command,
     sim::{Sim, at, ms},
 };
@@ -185,11 +186,12 @@ fn logging_in_again_and_again_is_no_faster_than_walking() {
 #[test]
 fn a_login_with_another_role_goes_out_and_in_though_the_character_is_still_there() {
     let mut sim = Sim::quartered(1, &[]);
-    let first = sim.player(at(5, 5), 0);
-    let character = sim.clients[first].character;
-    for (role, logins) in [("", 1), ("staff", 2), ("staff", 2), ("", 3)] {
-        let client = sim.connect(character, 1, role);
+    let mut client = sim.player(at(5, 5), 0);
+    let character = sim.clients[client].character;
+    for (role, logins, gateway) in [("", 1, 1), ("staff", 2, 0), ("staff", 2, 1), ("", 3, 0)] {
+        let old = std::mem::replace(&mut client, sim.connect(character, gateway, role));
         sim.wait_for_entry(client);
+        sim.until(ms(2000), "the old one to be told", |sim| was_displaced(sim, old));
         let private = private(&sim, client);
         assert_eq!((private.logins, private.logouts), (logins, logins - 1), "as {role:?}");
         assert_eq!(sim.tile(client), at(5, 5));

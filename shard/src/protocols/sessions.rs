@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 
 use crate::{
     context::{Context, Waiter},
-    entity::{Doing, Exit, Player, STEPS, Session},
+    entity::{Doing, Entity, Exit, Player, STEPS, Session},
     journal::Entry,
     play::presence,
     state::Phase,
@@ -72,9 +72,11 @@ impl Sessions {
     fn attach(&mut self, cx: &mut Context, from: Session, attach: Attach) {
         let id = from.id;
         let is_outdated = |it: &Player| it.session < from.number && it.role != attach.role;
-        if !self.must_wait(cx, id)
-            && cx.state.get(id).and_then(|it| it.player()).is_some_and(is_outdated)
+        let outdated = cx.state.get(id).filter(|it| it.player().is_some_and(is_outdated));
+        if let Some(old) = outdated.and_then(Entity::session)
+            && !self.must_wait(cx, id)
         {
+            tell(cx, old, Message::Displaced(Empty {}));
             // A game may act on the role in `enter`, so the character goes out and comes in again.
             cx.state.player(id).exit = Some(Exit::Kicked("the account's role has changed".into()));
             cx.scheduler.wake(id);

@@ -50,6 +50,16 @@ fn an_attach_waits_while_the_character_is_frozen() {
 }
 
 #[test]
+fn a_new_login_does_not_cancel_a_kick() {
+    let (mut sessions, mut cx) = (Sessions::default(), context(WEST));
+    character(&mut cx, ANA, EDGE);
+    let kick = Some(Exit::Kicked("rude".into()));
+    cx.state.player(ANA).exit = kick.clone();
+    send(&mut sessions, &mut cx, 1, attach());
+    assert_eq!((&cx.state.player(ANA).exit, sessions.pending()), (&kick, 1));
+}
+
+#[test]
 fn a_character_that_is_not_here_is_read_once_however_often_the_gateway_asks() {
     let (mut sessions, mut cx) = (Sessions::default(), context(WEST));
     send(&mut sessions, &mut cx, 1, attach());
