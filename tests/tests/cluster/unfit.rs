@@ -114,6 +114,10 @@ async fn each_broken_link_costs_its_process_the_work_and_is_named() {
         directory.block(Some(barred)).next()
     })
     .await;
+    let log = cluster.shards[5].process.log();
+    let denied = log.split_once("Permissions Violation").unwrap().1;
+    let denied = denied.split_once("NATS grants").unwrap().0;
+    assert!(!denied.contains("disconnected"), "trying again hid the cause: {log}");
     cluster.gateways.truncate(1);
     // The bots' check calls every shard that is listed.
     cluster.shards[2].process.stop().await;
