@@ -1,8 +1,8 @@
 //! One run of the bots, from login to logout.
 
-use std::{convert::Infallible, future::pending, sync::Arc, time::Duration};
+use std::{convert::Infallible, future::pending, pin::pin, sync::Arc, time::Duration};
 
-use futures::{StreamExt, TryStreamExt, future::LocalBoxFuture, stream};
+use futures::{StreamExt, TryFutureExt, TryStreamExt, future::LocalBoxFuture, stream};
 use pampa_store::{Directory, Store};
 use pampa_world::{EntityId, World};
 use rand::{SeedableRng, rngs::SmallRng};
@@ -24,6 +24,8 @@ use crate::{
 };
 
 const ENTERING_AT_ONCE: usize = 100;
+/// After a stop, how long those that are on their way in are waited for, so that they can log out.
+const ARRIVAL_LIMIT: Duration = Duration::from_secs(1);
 const DIRECTORY_INTERVAL: Duration = Duration::from_secs(1);
 /// How long the last commands may take to be answered, and the bots to log out.
 const LOGOUT_LIMIT: Duration = Duration::from_secs(30);
@@ -41,10 +43,14 @@ pub fn run<'a>(
 ) -> LocalBoxFuture<'a, Result<Report, BotsError>> {
     Box::pin(async move {
         MAY_SLEEP.set(false);
-        let entered = stop.run_until_cancelled(Run::enter(settings, store, world)).await;
+        let prepared = stop.run_until_cancelled(Run::prepare(settings, store, world)).await;
+        let (mut run, tokens) = prepared.ok_or(BotsError::Stopped)??;
+        let entered = run.enter(tokens, stop).await;
         MAY_SLEEP.set(true);
-        let mut run = entered.ok_or(BotsError::Stopped)??;
-        let report = run.play(stop).await.inspect(show);
+        let report = match entered {
+            Ok(()) => run.play(stop).await.inspect(show),
+            Err(error) => Err(error),
+        };
         run.orders.clear();
         _ = timeout(LOGOUT_LIMIT, run.tasks.join_all()).await;
         report
@@ -61,11 +67,12 @@ struct Run {
 }
 
 impl Run {
-    async fn enter(
+    /// Makes the characters. Also returns their tokens.
+    async fn prepare(
         settings: &Settings,
         store: &Store,
         world: Arc<World>,
-    ) -> Result<Self, BotsError> {
+    ) -> Result<(Self, Vec<String>), BotsError> {
         let Settings { scenario, count, seed, land, .. } = *settings;
         let mut rng = SmallRng::seed_from_u64(seed);
         let directory = if scenario.is_on_borders() {
@@ -81,19 +88,37 @@ impl Run {
 
         let ids: Vec<EntityId> = created.iter().map(|bot| bot.entity).collect();
         let swarm = Arc::new(Swarm::new(settings, store.clone(), world, directory, &ids));
-        let enter = |index: usize| {
-            Bot::enter(swarm.clone(), index, created[index].token.clone(), assignments[index])
-        };
-        let mut entering = stream::iter(0..count).map(enter).buffered(ENTERING_AT_ONCE);
-        let (mut orders, mut tasks) = (Vec::new(), JoinSet::new());
-        while let Some(bot) = entering.try_next().await? {
+        let run = Self { swarm, assignments, orders: Vec::new(), tasks: JoinSet::new(), rng };
+        Ok((run, created.into_iter().map(|bot| bot.token).collect()))
+    }
+
+    async fn enter(
+        &mut self,
+        tokens: Vec<String>,
+        stop: &CancellationToken,
+    ) -> Result<(), BotsError> {
+        let Self { swarm, assignments, orders, tasks, .. } = self;
+        let enter = |(index, token)| {
             let (sender, receiver) = mpsc::channel(4);
             orders.push(sender);
-            tasks.spawn(bot.run(receiver));
+            let entering = Bot::enter(swarm.clone(), index, token, assignments[index]);
+            entering.map_ok(|bot| bot.run(receiver))
+        };
+        let overdue = async {
+            stop.cancelled().await;
+            sleep(ARRIVAL_LIMIT).await;
+        };
+        let queue = tokens.into_iter().enumerate().take_while(|_| !stop.is_cancelled());
+        let entering = stream::iter(queue).map(enter).buffer_unordered(ENTERING_AT_ONCE);
+        let mut entering = pin!(entering.take_until(overdue));
+        while let Some(playing) = entering.try_next().await? {
+            tasks.spawn(playing);
         }
-        drop(entering);
-        tracing::info!(count, "all the bots are in the world");
-        Ok(Self { swarm, assignments, orders, tasks, rng })
+        if tasks.len() < assignments.len() {
+            return Err(BotsError::Stopped);
+        }
+        tracing::info!(count = tasks.len(), "all the bots are in the world");
+        Ok(())
     }
 
     async fn play(&mut self, stop: &CancellationToken) -> Result<Report, BotsError> {

@@ -47,7 +47,7 @@ async fn one_command_gives_a_living_world_that_outlasts_a_stop_and_a_kill() {
     let (mut process, mut ana) = start(folder.path(), &["--no-bots"]).await;
     ana.login("Ana", PASSWORD).await.unwrap();
     assert_eq!(ana.view().tile(), Some(stood));
-    // A bot that was stopped while it entered has not logged out, and stays for the resume time.
+    // A bot that had no time to log out, on a busy machine, stays for the resume time.
     let alone = ana.wait_until(|view| view.entities().values().all(|e| e.kind != Kind::Character));
     within("the last bot to go", alone).await.unwrap();
     process.kill();
