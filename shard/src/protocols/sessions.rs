@@ -73,7 +73,10 @@ impl Sessions {
         let id = from.id;
         let is_outdated = |it: &Player| it.session < from.number && it.role != attach.role;
         let outdated = cx.state.get(id).filter(|it| it.player().is_some_and(is_outdated));
-        if let Some(old) = outdated.and_then(Entity::session)
+        let outdated = outdated.and_then(Entity::session);
+        // The hooks that are due belong to the old login, such as its `enter` or a kick.
+        if let Some(old) = outdated
+            && cx.state.entity(id).work.inbox.is_empty()
             && !self.must_wait(cx, id)
         {
             tell(cx, old, Message::Displaced(Empty {}));
@@ -81,7 +84,7 @@ impl Sessions {
             cx.state.player(id).exit = Some(Exit::Kicked("the account's role has changed".into()));
             cx.scheduler.wake(id);
         }
-        if self.must_wait(cx, id) {
+        if outdated.is_some() || self.must_wait(cx, id) {
             if self.waiting.get(&id).is_none_or(|(other, _)| other.number <= from.number) {
                 self.waiting.insert(id, (from, attach));
             }

@@ -60,6 +60,21 @@ fn a_new_login_does_not_cancel_a_kick() {
 }
 
 #[test]
+fn a_login_with_another_role_waits_for_the_hooks_that_are_due() {
+    let (mut sessions, mut cx) = (Sessions::default(), context(WEST));
+    character(&mut cx, ANA, EDGE);
+    cx.state.work(ANA).inbox.push_back(Cause::Enter);
+    let attach = Attach { role: "staff".into(), ..Attach::default() };
+    send(&mut sessions, &mut cx, 1, to_shard::Message::Attach(attach));
+    sessions.retry_attach(&mut cx, ANA);
+    assert_eq!((journal(&mut cx), &cx.state.player(ANA).exit), (vec![], &None));
+    cx.state.work(ANA).inbox.clear();
+    sessions.retry_attach(&mut cx, ANA);
+    assert_eq!(told(&mut cx), [(0, Message::Displaced(Empty {}))]);
+    assert!(must_go_out(cx.state.player(ANA)) && sessions.pending() == 1);
+}
+
+#[test]
 fn a_character_that_is_not_here_is_read_once_however_often_the_gateway_asks() {
     let (mut sessions, mut cx) = (Sessions::default(), context(WEST));
     send(&mut sessions, &mut cx, 1, attach());
