@@ -124,8 +124,9 @@ impl Store {
         }
         let mut db = self.pool.acquire().await?;
         let (busy, pages, moved): (i64, i64, i64) =
-            db.one("PRAGMA wal_checkpoint(FULL)", &[]).await?;
-        Ok(busy == 0 && pages == moved)
+            db.one("PRAGMA wal_checkpoint(TRUNCATE)", &[]).await?;
+        // A reader that began after the last write only keeps the log from being emptied.
+        Ok(busy == 0 || (pages > 0 && pages == moved))
     }
 
     /// Closes the connections that are not in use.

@@ -76,6 +76,8 @@ async fn a_checkpoint_makes_the_file_whole_beside_an_idle_connection_but_not_bes
     let world = lingering.load_world().await.unwrap().unwrap();
     let ana = closing.create_character(&world.layout, "Ana", world.start).await.unwrap();
     assert!(closing.checkpoint().await.unwrap());
+    // SQLite would replay it onto a backup that was put in the file's place.
+    assert_eq!(fs::metadata(folder.path().join("pampa.db-wal")).unwrap().len(), 0);
 
     // By another process, as closing a descriptor here would drop SQLite's locks.
     run(Command::new("cp").args([&file, &copy])).await;
