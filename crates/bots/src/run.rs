@@ -1,6 +1,11 @@
 //! One run of the bots, from login to logout.
 
-use std::{convert::Infallible, future::pending, pin::pin, sync::Arc, time::Duration};
+use std::{
+    convert::Infallible,
+    future::{pending, ready},
+    sync::Arc,
+    time::Duration,
+};
 
 use futures::{StreamExt, TryFutureExt, TryStreamExt, future::LocalBoxFuture, stream};
 use pampa_store::{Directory, Store};
@@ -43,13 +48,12 @@ pub fn run<'a>(
 ) -> LocalBoxFuture<'a, Result<Report, BotsError>> {
     Box::pin(async move {
         MAY_SLEEP.set(false);
-        let prepared = stop.run_until_cancelled(Run::prepare(settings, store, world)).await;
-        let (mut run, tokens) = prepared.ok_or(BotsError::Stopped)??;
-        let entered = run.enter(tokens, stop).await;
+        let entered = Run::enter(settings, store, world, stop).await;
         MAY_SLEEP.set(true);
-        let report = match entered {
-            Ok(()) => run.play(stop).await.inspect(show),
-            Err(error) => Err(error),
+        let mut run = entered?;
+        let report = match stop.is_cancelled() {
+            true => Err(BotsError::Stopped),
+            false => run.play(stop).await.inspect(show),
         };
         run.orders.clear();
         _ = timeout(LOGOUT_LIMIT, run.tasks.join_all()).await;
@@ -92,12 +96,16 @@ impl Run {
         Ok((run, created.into_iter().map(|bot| bot.token).collect()))
     }
 
+    /// After a stop, only some of the bots may be in the world.
     async fn enter(
-        &mut self,
-        tokens: Vec<String>,
+        settings: &Settings,
+        store: &Store,
+        world: Arc<World>,
         stop: &CancellationToken,
-    ) -> Result<(), BotsError> {
-        let Self { swarm, assignments, orders, tasks, .. } = self;
+    ) -> Result<Self, BotsError> {
+        let prepared = stop.run_until_cancelled(Self::prepare(settings, store, world)).await;
+        let (mut run, tokens) = prepared.ok_or(BotsError::Stopped)??;
+        let Self { swarm, assignments, orders, tasks, .. } = &mut run;
         let enter = |(index, token)| {
             let (sender, receiver) = mpsc::channel(4);
             orders.push(sender);
@@ -110,20 +118,18 @@ impl Run {
         };
         let queue = tokens.into_iter().enumerate().take_while(|_| !stop.is_cancelled());
         let entering = stream::iter(queue).map(enter).buffer_unordered(ENTERING_AT_ONCE);
-        let mut entering = pin!(entering.take_until(overdue));
-        while let Some(playing) = entering.try_next().await? {
+        let start = |playing| {
             tasks.spawn(playing);
-        }
-        if tasks.len() < assignments.len() {
-            return Err(BotsError::Stopped);
-        }
-        tracing::info!(count = tasks.len(), "all the bots are in the world");
-        Ok(())
+            ready(Ok(()))
+        };
+        entering.take_until(overdue).try_for_each(start).await?;
+        Ok(run)
     }
 
     async fn play(&mut self, stop: &CancellationToken) -> Result<Report, BotsError> {
         let swarm = self.swarm.clone();
         let settings = &swarm.settings;
+        tracing::info!(count = settings.count, "all the bots are in the world");
         let before = match &settings.check {
             Some(rpc) => Some(Truth::read_with_retries(&swarm, rpc).await?),
             None => None,
