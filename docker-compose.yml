@@ -46,6 +46,11 @@ services:
   shard:
     <<: *server
     command: [shard, --listen, "0.0.0.0:7700"]
+    environment:
+      <<: *settings
+      # With no value here, they are passed on if the shell or `.env` sets them.
+      PAMPA_WEBHOOK_URL:
+      PAMPA_WEBHOOK_SECRET:
     deploy:
       replicas: ${PAMPA_SHARDS:-3}
     healthcheck:

@@ -32,6 +32,7 @@ use crate::{
     gateway::GatewayArgs,
     process::{self, say},
     status,
+    webhooks::WebhookArgs,
     world::{DEFAULT_SEED, DEFAULT_SIDE},
 };
 
@@ -60,10 +61,12 @@ pub struct AllInOneArgs {
     /// For the admin port alone.
     #[command(flatten)]
     credentials: CredentialArgs,
+    #[command(flatten)]
+    webhooks: WebhookArgs,
 }
 
 pub async fn run(args: AllInOneArgs, rules: Rules) -> Result<()> {
-    let settings = args.gateway.settings(Rpc::default())?;
+    let settings = args.gateway.settings(Rpc::default(), &rules)?;
     let tls = settings.tls.clone();
     let gateway = pampa_gateway::Server::bind(settings).await?;
     let (url, tcp) = (gateway.url(), gateway.tcp_address());
@@ -72,6 +75,7 @@ pub async fn run(args: AllInOneArgs, rules: Rules) -> Result<()> {
     let _lock = lock_instance(&database).await?;
     let admin = args.admin.start(&database, &args.credentials.load()?, args.shards as usize + 1)?;
     let world = prepare(&store).await?;
+    let webhooks = args.webhooks.start(&store)?;
 
     let (interrupted, stop) = (process::stop_on_signal()?, CancellationToken::new());
     let (bus, mut servers) = (Connector::Local(LocalBus::default()), JoinSet::<Result<()>>::new());
@@ -110,6 +114,7 @@ pub async fn run(args: AllInOneArgs, rules: Rules) -> Result<()> {
     };
     stop.cancel();
     let outcomes = servers.join_all().await;
+    drop(webhooks);
     admin.stop().await;
     // After a stop, SQLite's one file is a whole backup.
     let merged = store.checkpoint().await.context("moving SQLite's log into its file");

@@ -117,7 +117,7 @@ impl Command {
     async fn run(self, rules: Rules) -> Result<()> {
         match self {
             Self::Shard(args) => shard::run(*args, rules).await,
-            Self::Gateway(args) => gateway::run(*args).await,
+            Self::Gateway(args) => gateway::run(*args, rules).await,
             Self::World(command) => world::run(*command).await,
             Self::Account(action) => account::run(action).await,
             Self::Bots(args) => bots::run(*args).await,

@@ -4,8 +4,9 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use pampa_feed::Connector;
-use pampa_gateway::{JwtRules, JwtVerifier, Server, Settings, TlsMode};
+use pampa_gateway::{JwtRules, JwtVerifier, MOST_CHARACTERS, Server, Settings, TlsMode};
 use pampa_proto::rpc::Rpc;
+use pampa_shard::Rules;
 
 use crate::{
     admin::AdminArgs,
@@ -62,16 +63,20 @@ pub struct GatewayArgs {
 
 const SECURITY: &str = "Security";
 
-pub async fn run(command: GatewayCommand) -> Result<()> {
+pub async fn run(command: GatewayCommand, rules: Rules) -> Result<()> {
     let (store, rpc) = (command.database.open_or_wait()?, command.credentials.load()?);
     let _admin = command.admin.start(&command.database, &rpc, 1)?;
-    let server = Server::bind(command.gateway.settings(rpc.clone())?).await?;
+    let server = Server::bind(command.gateway.settings(rpc.clone(), &rules)?).await?;
     let bus = Connector::Nats(command.nats, rpc.credentials().clone().into());
     Ok(server.run(store, bus, process::stop_on_signal()?).await?)
 }
 
 impl GatewayArgs {
-    pub fn settings(mut self, rpc: Rpc) -> Result<Settings> {
+    pub fn settings(mut self, rpc: Rpc, rules: &Rules) -> Result<Settings> {
+        // A studio that gives out the accounts also gives out the names.
+        let usual =
+            if self.settings.closed_registration { 1 } else { rules.0.constants().characters };
+        self.settings.characters.get_or_insert(usual.clamp(1, MOST_CHARACTERS));
         #[cfg(unix)]
         if self.settings.limits.fit_to_descriptors(rlimit::Resource::NOFILE.get_soft()?) {
             let connections = self.settings.limits.max_connections;

@@ -39,6 +39,7 @@ mod process;
 mod shard;
 mod status;
 mod tools;
+mod webhooks;
 mod world;
 
 use std::{

@@ -12,6 +12,7 @@ use crate::{
     credentials::CredentialArgs,
     database::Database,
     process::{self, address},
+    webhooks::WebhookArgs,
 };
 
 #[derive(clap::Args)]
@@ -40,11 +41,14 @@ pub struct ShardCommand {
     admin: AdminArgs,
     #[command(flatten)]
     credentials: CredentialArgs,
+    #[command(flatten)]
+    webhooks: WebhookArgs,
 }
 
 pub async fn run(command: ShardCommand, rules: Rules) -> Result<()> {
     let (store, rpc) = (command.database.open_or_wait()?, command.credentials.load()?);
     let _admin = command.admin.start(&command.database, &rpc, 1)?;
+    let _webhooks = command.webhooks.start(&store)?;
     let stop = process::stop_on_signal()?;
     let server = Server::bind(rpc.clone(), command.listen, command.advertise.as_deref()).await?;
     let world = wait_for(async || {

@@ -12,8 +12,10 @@ use pampa_world::Tile;
 use sqlx::{Connection, PgConnection};
 use tokio::time::Instant;
 
-use self::load::Answers;
-use crate::report::{figure, section};
+use crate::{
+    answers::Answers,
+    report::{figure, section},
+};
 
 /// Enough that the shard, and not their waiting for answers, sets the rate.
 const CROWD: usize = 400;

@@ -2,8 +2,10 @@
 //!
 //! It runs real processes through the harness of `pampa-tests`. Nothing depends on this crate.
 
+mod answers;
 mod cpu;
 mod distance;
+mod model;
 mod peers;
 mod report;
 mod rig;
@@ -44,6 +46,8 @@ enum Command {
     },
     /// Measures item commands and handoffs with the database 0, 5, 20 and 50 ms away
     Distance(distance::Options),
+    /// Measures instances, channels and letters
+    Model(model::Options),
     /// The floor: reads commands and writes filler at 20 Hz
     FloorServe(floor::ServeArgs),
     /// Walks a trace against the floor
@@ -61,6 +65,7 @@ fn main() -> Result<()> {
             ": `scripts/bench report FILE` reports the runs so far",
         ),
         Some(Command::Distance(options)) => benchmark(distance::run(options), ""),
+        Some(Command::Model(options)) => benchmark(model::run(options), ""),
         Some(Command::Report { results, plots }) => report::print(&results, plots.as_deref()),
         Some(Command::FloorServe(args)) => floor::serve(&args),
         Some(Command::FloorBots(args)) => driver::main(args, floor::drive),

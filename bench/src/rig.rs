@@ -30,6 +30,8 @@ pub struct Rig {
     seed: u64,
     /// Whether the running gateway speaks TLS.
     is_secure: bool,
+    /// The names of the bots that are hidden.
+    hidden: Vec<String>,
     /// The last run of Pampa, whose volume the floor is to match.
     last: Option<Run>,
     /// Tracing is off without an endpoint. This one's CPU is not a part of the cost.
@@ -52,7 +54,15 @@ impl Rig {
             fs::write(cluster.folder.path().join(name), pem)?;
         }
         let database = PgConnection::connect(&cluster.database).await?;
-        Ok(Self { cluster, database, seed, is_secure: false, last: None, _collector: collector })
+        Ok(Self {
+            cluster,
+            database,
+            seed,
+            is_secure: false,
+            hidden: Vec::new(),
+            last: None,
+            _collector: collector,
+        })
     }
 
     /// What goes wrong is in the run, which then does not count.
@@ -76,6 +86,7 @@ impl Rig {
         // A gateway that has had players keeps their memory for the next.
         let weighs_memory = row.workload == Scenario::Idle && row.players > 0;
         self.arrange(row, weighs_memory).await;
+        self.hide_bots(row).await?;
         let bots = (row.players > 0).then(|| self.bots(row, timing));
 
         let Cluster { gateways, shards, nats, postgres, .. } = &mut self.cluster;
@@ -124,6 +135,25 @@ impl Rig {
         if new_shards || new_gateway {
             cluster.settle().await;
         }
+    }
+
+    /// Hides a tenth of the row's bots if it wants that, and reveals them for the next that does not.
+    async fn hide_bots(&mut self, row: Row) -> Result<()> {
+        let tenth =
+            (0..row.players as usize).step_by(10).filter(|_| row.variant == Variant::Hidden);
+        let wanted = Vec::from_iter(tenth.map(|index| row.workload.bot_name(self.seed, index)));
+        let cluster = &self.cluster;
+        // A character who has lost the role is revealed as it enters.
+        for name in std::mem::replace(&mut self.hidden, wanted) {
+            cluster.store.set_role(&name, "").await?;
+        }
+        for name in &self.hidden {
+            let mut client = cluster.staff(name, cluster.world.start).await;
+            let hide = client.command(r#"{"type": "hide", "on": true}"#).await?;
+            ensure!(client.answer(hide).await?.is_ok(), "a bot could not hide");
+            client.logout().await?;
+        }
+        Ok(())
     }
 
     fn bots(&self, row: Row, timing: Timing) -> Command {

@@ -206,7 +206,8 @@ impl Bench {
 fn whole_round(found: &[Row]) -> Vec<Row> {
     use row::*;
     // A crowd leaves the blocks lopsided, and borders would still be moving in the row after it.
-    let mut rows = vec![EMPTY, QUIET, DENSE, FULL, SPREAD, FLOOR, BORDER, CROWD, BESIDE_BROWSER];
+    let mut rows =
+        vec![EMPTY, QUIET, DENSE, FULL, SPREAD, FLOOR, BORDER, CROWD, HIDDEN_CROWD, BESIDE_BROWSER];
     for &row in found {
         let pampa = row.by(Contender::Pampa);
         if !rows.contains(&pampa) {

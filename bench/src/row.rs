@@ -16,6 +16,7 @@ pub const FLOOR: Row = SPREAD.by(Contender::Floor);
 pub const BESIDE_BROWSER: Row = Row::pampa(Scenario::Spread, 2000);
 pub const BROWSER: Row = BESIDE_BROWSER.with(Variant::Wss);
 pub const CROWD: Row = Row::pampa(Scenario::Crowd, 1000);
+pub const HIDDEN_CROWD: Row = CROWD.with(Variant::Hidden);
 pub const BORDER: Row = Row::pampa(Scenario::Border, 1000);
 pub const IDLE: Row = Row::pampa(Scenario::Idle, 10_000);
 pub const QUIET: Row = Row::pampa(Scenario::Spread, 100);
@@ -50,6 +51,8 @@ pub enum Variant {
     /// WebSocket over TLS.
     Wss,
     Dense,
+    /// Every tenth player is hidden staff.
+    Hidden,
     Shards(usize),
 }
 
@@ -103,6 +106,7 @@ impl fmt::Display for Row {
             Variant::Plain => Ok(()),
             Variant::Wss => write!(f, "-wss"),
             Variant::Dense => write!(f, "-dense"),
+            Variant::Hidden => write!(f, "-hidden"),
             Variant::Shards(count) => write!(f, "-shards-{count}"),
         }
     }
@@ -134,8 +138,11 @@ impl FromStr for Row {
             [] => Variant::Plain,
             ["wss"] => Variant::Wss,
             ["dense"] if workload == Scenario::Spread => Variant::Dense,
+            ["hidden"] => Variant::Hidden,
             ["shards", count] if *count != "0" => Variant::Shards(count.parse()?),
-            _ => bail!("only -wss, -shards-N or, in spread, -dense may follow the players"),
+            _ => {
+                bail!("only -wss, -hidden, -shards-N or, in spread, -dense may follow the players")
+            }
         };
         let is_compared =
             variant == Variant::Plain && matches!(workload, Scenario::Spread | Scenario::Crowd);
@@ -170,7 +177,16 @@ mod tests {
 
     #[test]
     fn a_name_gives_its_row_back() {
-        for row in [SPREAD, FLOOR, BROWSER, DENSE, EIGHT_SHARDS, EMPTY, CROWD.by(Contender::Nats)] {
+        for row in [
+            SPREAD,
+            FLOOR,
+            BROWSER,
+            DENSE,
+            HIDDEN_CROWD,
+            EIGHT_SHARDS,
+            EMPTY,
+            CROWD.by(Contender::Nats),
+        ] {
             assert_eq!(row.to_string().parse::<Row>().unwrap(), row);
         }
         for name in ["", "spread", "spread-0", "walk-5", "nats-idle-5", "floor-5-wss"] {

@@ -11,8 +11,8 @@ use std::{
     time::Duration,
 };
 
-use pampa_proto::client::{ChangePassword, Credentials, LoggedIn};
-use pampa_store::{Account, AccountError, Key, Login, Name, Store, unix_time};
+use pampa_proto::client::{ChangePassword, Characters, Credentials, LoggedIn};
+use pampa_store::{Account, Character, Key, Login, Name, Store, name_key, unix_time};
 use pampa_telemetry::{Context, Span, StatsRecorder, metrics};
 use pampa_world::{Layout, Tile};
 use tokio::{sync::Semaphore, time::timeout};
@@ -38,7 +38,21 @@ pub(crate) enum Attempt {
     Signed(String),
 }
 
-pub(crate) type Outcome = Result<(Arrival, LoggedIn), Denial>;
+/// Which of the account's characters to play.
+pub(crate) enum Choice {
+    Last,
+    Play(String),
+    Create(String),
+    /// None: the client wants their names.
+    List,
+}
+
+pub(crate) enum Granted {
+    Login(Arrival, LoggedIn),
+    List(Characters),
+}
+
+pub(crate) type Outcome = Result<Granted, Denial>;
 
 pub(crate) struct Accounts {
     store: Store,
@@ -70,8 +84,17 @@ impl Accounts {
     }
 
     /// Queues a login, unless it can be denied without the database or a hash.
-    pub fn enqueue(&self, source: Source, attempt: &Attempt) -> Result<Ticket<'_>, Denial> {
+    pub fn enqueue(
+        &self,
+        source: Source,
+        attempt: &Attempt,
+        choice: &Choice,
+    ) -> Result<Ticket<'_>, Denial> {
         self.throttle().attempt(clock::now(), source)?;
+        if let Choice::Create(name) = choice {
+            Name::new(name)?;
+            self.throttle().register(clock::now(), source)?;
+        }
         let queue = match attempt {
             Attempt::Register(_) if self.settings.closed_registration => {
                 return Err(Denial::RegistrationClosed);
@@ -97,7 +120,7 @@ impl Accounts {
         self: Arc<Self>,
         ticket: &Ticket<'_>,
         source: Source,
-        attempt: Attempt,
+        (attempt, choice): (Attempt, Choice),
         login: Option<Context>,
     ) -> Outcome {
         let mut queued = (Span::under(login, "queue"), StatsRecorder::default());
@@ -107,7 +130,8 @@ impl Accounts {
         // In a task of its own, so that hanging up does not free a worker that still hashes.
         let work = tokio::spawn(async move {
             let _held = (worker, Span::under(login, "verify"));
-            timeout(DATABASE_LIMIT, Context::scope(login, self.serve(source, attempt))).await
+            timeout(DATABASE_LIMIT, Context::scope(login, self.serve(source, attempt, choice)))
+                .await
         });
         work.await.ok().and_then(Result::ok).unwrap_or(Err(Denial::Unavailable))
     }
@@ -122,28 +146,35 @@ impl Accounts {
         matches!(timeout(DATABASE_LIMIT, self.store.revoke_token(token)).await, Ok(Ok(())))
     }
 
-    async fn serve(&self, source: Source, attempt: Attempt) -> Outcome {
+    async fn serve(&self, source: Source, attempt: Attempt, choice: Choice) -> Outcome {
         match attempt {
             Attempt::Register(Credentials { name, password }) => {
                 if self.store.account(&name).await?.is_some() {
                     return Err(Denial::NameTaken);
                 }
                 let hash = self.hashing(Password::new(&password).hash()).await;
-                self.open(self.register(&name, Key::PasswordHash(&hash)).await?, None).await
+                self.open(self.register(&name, Key::PasswordHash(&hash)).await?, choice, None).await
             }
             Attempt::Login(Credentials { name, password }) => {
-                self.open(self.verify(source, &name, &password).await?, None).await
+                self.open(self.verify(source, &name, &password).await?, choice, None).await
             }
             Attempt::ChangePassword(ChangePassword { name, password, new_password }) => {
                 let account = self.verify(source, &name, &password).await?;
-                self.open(account, Some(&self.hashing(Password::new(&new_password).hash()).await))
-                    .await
+                self.open(
+                    account,
+                    choice,
+                    Some(&self.hashing(Password::new(&new_password).hash()).await),
+                )
+                .await
             }
             Attempt::Resume(token) => {
                 let account = self.store.account_of_token(&token).await?.ok_or(Denial::BadToken)?;
                 check_ban(&account)?;
-                let login = self.store.resume(&account, &token).await?;
-                Ok(admit(account, login.ok_or(Denial::Unavailable)?, token))
+                let Some(character) = self.choose(&account, choice).await? else {
+                    return self.list(&account, token).await;
+                };
+                let login = self.store.resume(&account, character.id, &token).await?;
+                Ok(admit(account, character, login.ok_or(Denial::Unavailable)?, token))
             }
             Attempt::Signed(jwt) => {
                 let verifier = self.settings.jwt.as_ref().ok_or(Refusal::NotConfigured);
@@ -154,7 +185,7 @@ impl Accounts {
                         Some(account) => account,
                         None => self.register(&claims.name, Key::Subject(&claims.sub)).await?,
                     };
-                    self.open(account, None).await
+                    self.open(account, choice, None).await
                 };
                 opened.await.inspect_err(log_signed_denial)
             }
@@ -167,12 +198,7 @@ impl Accounts {
     }
 
     async fn register(&self, name: &str, key: Key<'_>) -> Result<Account, Denial> {
-        let registered =
-            self.store.register(&self.layout, &Name::new(name)?, key, self.start).await;
-        registered.map_err(|error| match error {
-            AccountError::Store(error) => error.into(),
-            AccountError::NameTaken(_) | AccountError::Unknown(_) => Denial::NameTaken,
-        })
+        Ok(self.store.register(&self.layout, &Name::new(name)?, key, self.start).await?)
     }
 
     /// An unknown name costs no hash. Names are public, so the time taken tells nothing.
@@ -189,12 +215,49 @@ impl Accounts {
         Err(Denial::BadCredentials)
     }
 
-    async fn open(&self, account: Account, new_password_hash: Option<&str>) -> Outcome {
+    async fn open(
+        &self,
+        account: Account,
+        choice: Choice,
+        new_password_hash: Option<&str>,
+    ) -> Outcome {
         check_ban(&account)?;
-        let lifetime = self.settings.limits.token_lifetime;
-        let opened = self.store.open_account(&account, new_password_hash, lifetime).await?;
+        let (character, lifetime) =
+            (self.choose(&account, choice).await?, self.settings.limits.token_lifetime);
+        let plays = character.as_ref().map(|character| character.id);
+        let opened = self.store.open_account(&account, plays, new_password_hash, lifetime).await?;
         let (login, token) = opened.ok_or(Denial::Unavailable)?;
-        Ok(admit(account, login, token))
+        match character.zip(login) {
+            Some((character, login)) => Ok(admit(account, character, login, token)),
+            None => self.list(&account, token).await,
+        }
+    }
+
+    /// `None` if the client wants the list.
+    async fn choose(&self, account: &Account, choice: Choice) -> Result<Option<Character>, Denial> {
+        Ok(Some(match choice {
+            Choice::List => return Ok(None),
+            Choice::Last => account.played_last.clone(),
+            Choice::Play(name) if name == account.played_last.name => account.played_last.clone(),
+            Choice::Play(name) => {
+                let (all, key) = (self.store.characters(account.id).await?, name_key(&name));
+                all.into_iter().find(|it| name_key(&it.name) == key).ok_or(Denial::NoCharacter)?
+            }
+            Choice::Create(name) => {
+                let (name, limit) = (Name::new(&name)?, self.most_characters());
+                self.store.add_character(&self.layout, account.id, &name, self.start, limit).await?
+            }
+        }))
+    }
+
+    async fn list(&self, account: &Account, token: String) -> Outcome {
+        let names =
+            self.store.characters(account.id).await?.into_iter().map(|it| it.name).collect();
+        Ok(Granted::List(Characters { names, limit: self.most_characters(), token }))
+    }
+
+    fn most_characters(&self) -> u32 {
+        self.settings.characters.unwrap_or(1)
     }
 
     fn throttle(&self) -> MutexGuard<'_, Throttle> {
@@ -214,6 +277,7 @@ fn log_signed_denial(denial: &Denial) {
         Denial::BadName(cause) => &format!("--jwt-name-claim finds no good name in it: {cause}"),
         Denial::Banned(_) => "its account is banned",
         Denial::NameTaken => "another account has its name",
+        Denial::NoCharacter | Denial::TooManyCharacters(_) => "it cannot have that character",
         _ => "the database is away",
     };
     tracing::info!(%cause, "refused a signed login");
@@ -230,7 +294,7 @@ fn check_ban(account: &Account) -> Result<(), Denial> {
     Err(Denial::Banned(text.trim_end().to_owned()))
 }
 
-fn admit(account: Account, login: Login, token: String) -> (Arrival, LoggedIn) {
-    let arrival = Arrival { entity: account.id, login, role: account.role };
-    (arrival, LoggedIn { entity: account.id.0, name: account.name, token })
+fn admit(account: Account, character: Character, login: Login, token: String) -> Granted {
+    let arrival = Arrival { entity: character.id, account: account.id, login, role: account.role };
+    Granted::Login(arrival, LoggedIn { entity: character.id.0, name: character.name, token })
 }

@@ -59,6 +59,10 @@ pub(crate) fn entry(info: &EntityInfo, out: &mut Vec<u8>) {
         amount: info.amount,
         solid: info.solid,
         state: info.state.clone(),
+        step_ms: info.step_ms,
+        hidden: !info.seen_by.is_empty(),
+        live_tile: info.live_tile.map(Into::into),
+        expires_ms: info.expires_ms,
     };
     element(Field::Entered, &entity, out);
 }

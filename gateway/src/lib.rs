@@ -45,6 +45,6 @@ pub use jwt::{JwtError, JwtRules, JwtVerifier};
 pub use login::{Arrival, ConnectionId, End, MAX_PENDING};
 pub use machine::{Gateway, GatewayStats, Output};
 pub use server::{Frames, Server, ServerError, TlsError, read_proxy_header, runtime};
-pub use settings::{Limits, Settings, TlsMode};
+pub use settings::{Limits, MOST_CHARACTERS, Settings, TlsMode};
 pub use traced::TracedGateway;
 pub use tracer::LoginTrace;

@@ -16,6 +16,7 @@ pub struct ConnectionId(pub u64);
 #[derive(Clone, Debug)]
 pub struct Arrival {
     pub entity: EntityId,
+    pub account: EntityId,
     pub login: Login,
     pub role: String,
 }

@@ -5,8 +5,9 @@
 //! | [`Sessions`] | commands, and shards' messages | batches for shards, replies, the journal |
 //! | [`FanOut`] | the feed | encoded changes, shared by all who have the same view |
 //! | [`Schedule`] | how many writes there are | when to write, and to whom |
-//! | [`Clients`] | replies, and the shared changes | each connection's bytes |
+//! | [`Clients`] | replies, channels' lines, and the shared changes | each connection's bytes |
 
+mod channels;
 mod clients;
 mod fan_out;
 mod private_events;
@@ -21,6 +22,7 @@ use std::{collections::BTreeMap, sync::Arc, time::Duration};
 use pampa_feed::{BusEvent, BusRequest, Replica, ReplicaStats, Subject};
 use pampa_proto::{
     client::Command,
+    feed::Line,
     shard::{ToGateway, ToShard},
 };
 use pampa_store::Directory;
@@ -57,7 +59,8 @@ use crate::{
 ///
 /// // A player logs in, and the gateway asks a shard for the character.
 /// let login = Login { session: 1, region: RegionId(0) };
-/// gateway.join(now, ConnectionId(1), Arrival { entity: EntityId(7), login, role: "".into() });
+/// let (entity, role) = (EntityId(7), String::new());
+/// gateway.join(now, ConnectionId(1), Arrival { entity, account: entity, login, role });
 /// let batches = gateway.take_batches(now);
 /// assert!(matches!(batches[&shard][0].message, Some(to_shard::Message::Attach(_))));
 ///
@@ -217,7 +220,10 @@ impl Gateway {
                 self.clients.recheck_loading();
             }
             BusEvent::Message(Subject::Everyone, event) => self.clients.send_to_all(event),
-            BusEvent::Message(Subject::Ask(_) | Subject::Probe, _) => {}
+            BusEvent::Message(Subject::Channel(_), line) => {
+                Line::decode(line).into_iter().for_each(|line| self.clients.send_to_channel(line))
+            }
+            BusEvent::Message(Subject::Ask(_) | Subject::Online | Subject::Probe, _) => {}
             BusEvent::Connected => self.fan_out.replica.handle_reconnect(now),
         }
     }
@@ -291,7 +297,7 @@ impl Gateway {
 
     /// The next thing for the bus to do.
     pub fn poll_bus(&mut self) -> Option<BusRequest> {
-        self.fan_out.poll_bus(self.clients.count() > 0)
+        self.clients.channels.poll_bus().or_else(|| self.fan_out.poll_bus(self.clients.count() > 0))
     }
 
     /// Whether the directory has proved out of date since the last call.

@@ -15,6 +15,9 @@ use pampa_proto::rpc::Rpc;
 
 use crate::jwt::JwtVerifier;
 
+/// A login locks the rows of all the account's characters.
+pub const MOST_CHARACTERS: u32 = 50;
+
 /// How a [`Server`](crate::Server) runs. The default takes free ports on loopback.
 ///
 /// ```
@@ -41,6 +44,10 @@ pub struct Settings {
     /// Take no new accounts, other than by signed token
     #[arg(long, env = "PAMPA_CLOSED_REGISTRATION")]
     pub closed_registration: bool,
+    /// Characters that an account may have [default: the game's number, or 1 with --closed-registration]
+    #[arg(long, env = "PAMPA_CHARACTERS", value_name = "N")]
+    #[arg(value_parser = clap::value_parser!(u32).range(1..=MOST_CHARACTERS as i64))]
+    pub characters: Option<u32>,
     /// Addresses or networks of proxies, whose PROXY header or X-Forwarded-For is believed
     #[arg(long, env = "PAMPA_PROXY_FROM", value_name = "CIDR", value_delimiter = ',')]
     #[arg(value_parser = network, help_heading = "Security")]

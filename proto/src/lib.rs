@@ -8,9 +8,9 @@ pub mod rpc;
 pub const CLIENT_VERSION: u32 = 1;
 
 /// The version of the feed and of calls to shards. Processes that differ in it refuse each other.
-pub const CLUSTER_VERSION: u32 = 2;
+pub const CLUSTER_VERSION: u32 = 3;
 
-/// The time that a step takes, which shards enforce and gateways tell their clients.
+/// The usual time of a step, which shards enforce and gateways tell their clients.
 pub const STEP_MS: u32 = 200;
 
 /// Between a player's client and a gateway.

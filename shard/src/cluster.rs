@@ -4,6 +4,7 @@ use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
 use pampa_store::{Directory, Monitor, Ownership, Standing};
 use pampa_world::{EntityId, Epoch, Layout, RegionId, ShardId};
+use rand::{rngs::SmallRng, seq::IteratorRandom};
 
 use crate::plan::{Loads, Move};
 
@@ -290,6 +291,15 @@ impl Cluster {
             .collect()
     }
 
+    /// A region for a new instance: one with little load, of a shard with little load.
+    pub fn pick_anchor(&self, rng: &mut SmallRng) -> RegionId {
+        let block = |shard| self.ids().filter(move |&it| self.owner(it) == Some(shard));
+        let takers = self.takers().into_iter().filter(|&shard| block(shard).next().is_some());
+        let shard = pick_light(takers.map(|it| (it, block(it).map(|it| self.load(it)).sum())), rng);
+        let regions = block(shard.unwrap_or(self.me)).map(|region| (region, self.load(region)));
+        pick_light(regions, rng).unwrap_or_default()
+    }
+
     /// The regions that have been given to this shard, and that it has yet to load.
     pub fn given_to_me(&self) -> Vec<RegionId> {
         let is_given = |it: &Known| it.ownership.holder == self.me && !it.ownership.loaded;
@@ -365,6 +375,13 @@ impl Cluster {
     fn ids(&self) -> impl Iterator<Item = RegionId> + use<> {
         (0..self.regions.len() as u32).map(RegionId)
     }
+}
+
+/// Any whose load is near the least. Loads are a second old, so a burst must not all go to one.
+fn pick_light<T>(loads: impl Iterator<Item = (T, u32)>, rng: &mut SmallRng) -> Option<T> {
+    let loads = Vec::from_iter(loads);
+    let least = loads.iter().map(|it| it.1).min()?;
+    loads.into_iter().filter(|it| it.1 <= least + least / 5 + 10).choose(rng).map(|it| it.0)
 }
 
 impl Member {

@@ -4,8 +4,9 @@ use std::{sync::Arc, time::Duration};
 
 use pampa_proto::shard::Effect;
 use pampa_rules::host::{Cause, Outcome, Rules};
-use pampa_store::Lane;
-use pampa_world::{EntityId, Row, ShardId, World};
+use pampa_store::{Lane, Stored};
+use pampa_world::{EntityId, Inventory, Row, ShardId, World};
+use rustc_hash::FxHashSet;
 
 use crate::{
     clock::Time, cluster::Cluster, commits::Commits, host::Host, outbox::Outbox,
@@ -23,6 +24,8 @@ pub(crate) struct Context {
     pub scheduler: Scheduler,
     pub commits: Commits<Waiter>,
     pub outbox: Outbox,
+    /// The planes that the database has just said are no open instances.
+    pub closed: FxHashSet<u32>,
 }
 
 /// Who gets the verdict of an operation.
@@ -38,7 +41,16 @@ pub(crate) enum Waiter {
     Arrival(u64),
     Reclaim(u64),
     Transaction(EntityId, Job, Box<Outcome>),
+    /// The hook waits for the items of this holder.
+    Fetch {
+        id: EntityId,
+        job: Job,
+        holder: EntityId,
+    },
     Search(Effect),
+    StartActor(Box<Stored>),
+    /// The instance's plane, and its members.
+    Close(u32, Vec<EntityId>),
 }
 
 /// A hook that is to run.
@@ -47,6 +59,8 @@ pub(crate) struct Job {
     pub cause: Cause,
     /// Present for one that was among the entity's timers: how often it has been undone.
     pub tries: Option<u32>,
+    /// The holders whose items have been read for it.
+    pub fetched: Vec<(EntityId, Inventory)>,
 }
 
 impl Context {
@@ -56,10 +70,11 @@ impl Context {
             time: Time { now: Duration::ZERO, since_1970: settings.clock_origin },
             game: Host::new(me, rules, settings),
             cluster: Cluster::new(me, world.layout.clone()),
-            state: SharedState(Arc::new(State::new(world))),
+            state: SharedState(Arc::new(State::new(world, &settings.placements))),
             scheduler: Scheduler::default(),
             commits: Commits::new(me),
             outbox: Outbox::default(),
+            closed: FxHashSet::default(),
         }
     }
 
@@ -80,6 +95,6 @@ impl Context {
 
 impl From<Cause> for Job {
     fn from(cause: Cause) -> Self {
-        Self { cause, tries: None }
+        Self { cause, tries: None, fetched: Vec::new() }
     }
 }

@@ -10,6 +10,7 @@ mod peers;
 mod service;
 mod shared;
 mod watchdog;
+mod webhooks;
 mod worker;
 
 use std::{
@@ -23,16 +24,19 @@ use pampa_feed::Connector;
 use pampa_proto::rpc::Rpc;
 use pampa_store::{Store, StoreError};
 use pampa_telemetry::metrics::STUCK_HOOKS;
-use pampa_world::{ShardId, World};
+use pampa_world::{Placement, ShardId, World};
 use tokio_util::{sync::CancellationToken, task::AbortOnDropHandle};
 
-pub use self::error::ServerError;
 use self::{
     address::Address,
     database::Database,
     error::STUCK_LIMIT,
     shared::{Shared, SharedVitals},
     worker::Worker,
+};
+pub use self::{
+    error::ServerError,
+    webhooks::{WebhookError, Webhooks},
 };
 use crate::{io::Status, running::Running, settings::Settings, shard::Shard};
 use pampa_rules::{Hook, host::Rules};
@@ -98,10 +102,11 @@ async fn serve(
     loop {
         let joining = join(store, &own, world, std::mem::take(&mut is_first));
         let Some(joined) = stop.run_until_cancelled(joining).await else { return Ok(()) };
-        let (id, address) = joined?;
+        let (id, address, placements) = joined?;
         tracing::info!(shard = %id, address, "joined the cluster");
         let (running, vitals) = (Running::default(), SharedVitals::new(id));
         let settings = Settings {
+            placements: placements.into(),
             seed: rand::random(),
             clock_origin: SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default(),
             running: running.clone(),
@@ -142,18 +147,20 @@ async fn join(
     address: &Address,
     world: &World,
     is_first: bool,
-) -> Result<(ShardId, String), ServerError> {
+) -> Result<(ShardId, String, Vec<Placement>), ServerError> {
     let mut waiting = false;
     loop {
         let joined = async {
             store.check_schema().await?;
             // Only now, as a host that cannot reach the database may have no address either.
             let address = address.find().await.map_err(ServerError::Address)?;
+            // Before joining, which fails if the world has changed meanwhile.
+            let placements = store.placements().await?;
             let id = match is_first {
                 true => store.join_or_found(&address, &world.version).await?,
                 false => store.join_shard(&address, &world.version).await?,
             };
-            Ok((id.ok_or(ServerError::WorldChanged)?, address))
+            Ok((id.ok_or(ServerError::WorldChanged)?, address, placements))
         };
         let Ok(joined) = tokio::time::timeout(JOIN_LIMIT, joined).await else { continue };
         match joined {

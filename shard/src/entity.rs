@@ -1,21 +1,23 @@
-//! A character, creature or fixture, as its owner holds it.
+//! A character, creature, fixture or actor, as its owner holds it.
 
-use std::{collections::VecDeque, time::Duration};
+use std::{
+    collections::{BTreeSet, VecDeque},
+    time::Duration,
+};
 
 use bytes::Bytes;
-use pampa_proto::{
-    STEP_MS,
-    client::{Command, Refusal},
-};
+use pampa_proto::client::{Command, Refusal};
 use pampa_rules::host::{Cause, Change, LastAct, Me, Timer};
 use pampa_world::{
-    Direction, EntityId, EntityInfo, GatewayId, Item, Pace, Position, Rate, RegionId, SubregionId,
-    Tile,
+    EntityId, EntityInfo, GatewayId, Inventory, Pace, Position, Rate, RegionId, SubregionId, Tags,
+    Tile, Way,
 };
 
-/// A rested walker has two seconds of credit, so that a lag burst is not punished.
-pub(crate) const STEPS: Rate =
-    Rate { period: Duration::from_millis(STEP_MS as u64), burst: 2000 / STEP_MS + 1 };
+use crate::mailbox::Mailbox;
+
+/// A step takes one for each of its milliseconds. A rested walker has two seconds of credit, so that a
+/// lag burst is not punished.
+pub(crate) const STEPS: Rate = Rate { period: Duration::from_millis(1), burst: 2000 + 1 };
 
 /// While it is in the shard's `State`, only that can change the fields outside `work`.
 #[derive(Clone, Debug)]
@@ -28,8 +30,10 @@ pub(crate) struct Entity {
     pub shares_tile: bool,
     pub private: Bytes,
     pub state_version: u32,
-    pub inventory: Vec<Item>,
+    pub inventory: Inventory,
     pub home: Tile,
+    pub sight: Tags,
+    pub channels: BTreeSet<String>,
     /// Until then a character stays in the world without its player.
     pub stays_until: Duration,
     pub handoffs: u32,
@@ -51,6 +55,8 @@ pub(crate) struct Work {
     pub pace: Pace,
     pub next_step: Option<NextStep>,
     pub teleport: Option<Teleport>,
+    pub push: Option<Push>,
+    pub mailbox: Mailbox,
     /// It counts only while the entity is not present.
     pub respawns_at: Duration,
     /// It has been spawned, and is not yet on its tile. Effects wait for it.
@@ -59,8 +65,8 @@ pub(crate) struct Work {
     pub stall: Option<Stall>,
     /// The earliest time at which the scheduler will look at it.
     pub alarm: Option<Duration>,
-    /// The region that its row is known to be in.
-    pub saved_region: RegionId,
+    /// Where its row is known to be.
+    pub saved_in: SubregionId,
 }
 
 /// Unless it is doing nothing, an entity is frozen: no hook runs for it and it does not move.
@@ -77,8 +83,15 @@ pub(crate) enum Doing {
 /// A step that the game asked for.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct NextStep {
-    pub way: Direction,
+    pub way: Way,
     pub is_paced: bool,
+}
+
+/// What is left of a push.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Push {
+    pub way: Way,
+    pub tiles: u32,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -107,6 +120,7 @@ pub(crate) struct Player {
     pub session: u64,
     pub gateway: GatewayId,
     pub role: String,
+    pub account: EntityId,
     pub answered: u32,
     /// A shard that has died may have run the commands up to this one.
     pub in_doubt: u32,
@@ -137,7 +151,7 @@ bitflags::bitflags! {
     pub(crate) struct Dirty: u8 {
         /// Its row in the database.
         const ROW = 1;
-        /// What its own player is shown: state, sheet and inventory.
+        /// What its own player is shown: state, sheet, inventory, pace, sight and channels.
         const DETAILS = 2;
         /// The way that viewers see it face.
         const HEADING = 4;
@@ -153,6 +167,28 @@ impl Entity {
         let also = match change {
             Change::Solid(solid) if solid == self.info.solid => return Dirty::empty(),
             Change::Heading(heading) if heading == self.info.heading => return Dirty::empty(),
+            Change::Pace(millis) if millis == self.info.step_ms => return Dirty::empty(),
+            Change::SeenBy(tags) if tags == self.info.seen_by => return Dirty::empty(),
+            Change::PutOffLetter { id, delay, tries } => {
+                self.work.mailbox.put_off(id, now + delay, tries);
+                return Dirty::empty();
+            }
+            Change::Pace(millis) => {
+                self.info.step_ms = millis;
+                Dirty::INFO | Dirty::DETAILS
+            }
+            Change::SeenBy(tags) => {
+                self.info.seen_by = tags;
+                Dirty::INFO | Dirty::DETAILS
+            }
+            Change::Sight(tags) => {
+                self.sight = tags;
+                Dirty::DETAILS
+            }
+            Change::Channels(channels) => {
+                self.channels = channels;
+                Dirty::DETAILS
+            }
             Change::Public(state) => {
                 self.info.state = state;
                 Dirty::INFO | Dirty::DETAILS
@@ -201,7 +237,10 @@ impl Entity {
             inventory: &self.inventory,
             home: self.home,
             role: self.player().map_or("", |player| &player.role),
+            account: self.player().map(|player| player.account),
             timers: &self.work.timers,
+            sight: &self.sight,
+            channels: &self.channels,
         }
     }
 
@@ -235,7 +274,12 @@ impl Work {
             LastAct::Step { way, is_paced } => self.next_step = Some(NextStep { way, is_paced }),
             LastAct::Teleport { to, is_forced } => {
                 (self.teleport, self.next_step) = (Some(Teleport { to, is_forced }), None);
+                self.push = None;
             }
+            LastAct::Push { way, tiles } if tiles > 0 && self.teleport.is_none() => {
+                (self.push, self.next_step) = (Some(Push { way, tiles }), None);
+            }
+            LastAct::Push { .. } => {}
             LastAct::Kick(ref reason) => {
                 if let Some(player) = &mut self.player {
                     player.exit = Some(Exit::Kicked(reason.clone()));
@@ -243,7 +287,7 @@ impl Work {
             }
             LastAct::Despawn { returns_in } => {
                 self.respawns_at = now + returns_in.unwrap_or_default();
-                (self.teleport, self.next_step) = (None, None);
+                (self.teleport, self.next_step, self.push) = (None, None, None);
                 self.inbox.extend(self.timers.drain(..).map(|timer| timer.cause));
                 self.inbox.retain(Cause::is_effect);
             }

@@ -4,7 +4,7 @@ use bytes::Bytes;
 use pampa_proto::shard::SavedState;
 use pampa_rules::{
     Hook, Newcomer, Refusal,
-    host::{Call, Cause, Constants, Erased, Mint, Outcome, Rules, definition},
+    host::{Call, Cause, Constants, Erased, Mint, Outcome, Remote, Rules, definition},
 };
 use pampa_telemetry::{Panic, contain};
 use pampa_world::{EntityId, EntityInfo, ShardId, Tile};
@@ -21,6 +21,7 @@ use crate::{
 #[derive(Debug)]
 pub(crate) struct Host {
     rules: Rules,
+    constants: Constants,
     mint: Mint,
     running: Running,
     runs: u64,
@@ -30,7 +31,14 @@ pub(crate) struct Host {
 impl Host {
     pub fn new(shard: ShardId, rules: Rules, settings: &Settings) -> Self {
         let mint = Mint::new(shard, SmallRng::seed_from_u64(settings.seed ^ shard.0));
-        Self { rules, mint, running: settings.running.clone(), runs: 0, panics: 0 }
+        Self {
+            constants: rules.0.constants(),
+            rules,
+            mint,
+            running: settings.running.clone(),
+            runs: 0,
+            panics: 0,
+        }
     }
 
     /// `None` if the hook panics.
@@ -40,9 +48,11 @@ impl Host {
         time: Time,
         entity: &Entity,
         cause: &Cause,
+        remote: Remote,
     ) -> Option<Result<Outcome, Refusal>> {
-        let run =
-            |game: &dyn Erased, mint: &mut Mint| game.run(call(state, time, entity, mint), cause);
+        let run = |game: &dyn Erased, mint: &mut Mint| {
+            game.run(Call { cluster: Some(remote), ..call(state, time, entity, mint) }, cause)
+        };
         self.guard(state, time, entity.info.id, cause.hook(), run)
     }
 
@@ -64,11 +74,12 @@ impl Host {
         &mut self,
         state: &SharedState,
         time: Time,
-        &EntityInfo { id, kind, tile, definition: number, .. }: &EntityInfo,
+        info: &EntityInfo,
         saved: &mut SavedState,
     ) -> Result<(), String> {
-        let world = state.world();
-        let who = Newcomer { id, kind, definition: definition(world, kind, number), tile };
+        let (world, &EntityInfo { id, kind, tile, definition: number, .. }) = (state.world(), info);
+        let actor = info.is_actor().then_some(&*info.name);
+        let who = Newcomer { id, kind, definition: definition(world, kind, number), tile, actor };
         let prepared =
             self.guard(state, time, id, Hook::Create, |game, _| game.prepare(world, &who, saved));
         prepared.unwrap_or(Err("the game panicked".into())).inspect_err(|cause| {
@@ -83,7 +94,16 @@ impl Host {
     }
 
     pub fn constants(&self) -> Constants {
-        self.rules.0.constants()
+        self.constants
+    }
+
+    /// The names of those that always exist.
+    pub fn actors(&self) -> Vec<String> {
+        self.rules.0.actors()
+    }
+
+    pub fn mint_id(&mut self) -> EntityId {
+        self.mint.id()
     }
 
     pub fn rng(&mut self) -> &mut SmallRng {
@@ -123,5 +143,6 @@ fn call<'a>(state: &'a State, time: Time, entity: &'a Entity, mint: &'a mut Mint
         surroundings: state,
         clock: time.since_1970,
         mint,
+        cluster: None,
     }
 }

@@ -6,7 +6,9 @@
 use bytes::Bytes;
 use pampa_proto::{feed::BatchId, shard::to_gateway};
 use pampa_store::Verdict;
-use pampa_world::{EntityId, EntityInfo, RegionId, ShardId, SubregionId, Tile, Version};
+use pampa_world::{
+    EntityId, EntityInfo, Instance, RegionId, ShardId, SubregionId, Tags, Tile, Version,
+};
 
 use crate::{
     entity::{Dirty, Session},
@@ -41,6 +43,7 @@ pub(crate) enum Entry {
         incarnation: u64,
         number: u32,
         payload: Bytes,
+        seen_by: Tags,
     },
     Answered {
         id: EntityId,
@@ -50,9 +53,18 @@ pub(crate) enum Entry {
     },
     RegionAdded(RegionId),
     RegionRemoved(RegionId),
+    InstanceAdded(Instance),
+    /// Its last character has gone from the instance with this plane.
+    InstanceEmptied(u32),
+    InstanceRemoved,
 
     // What hooks say, and how they end.
     Broadcast(Bytes),
+    Line {
+        channel: String,
+        payload: Bytes,
+    },
+    LetterHandled,
     TurnTaken(RegionId),
     HookUndone,
     TransactionBegun {

@@ -25,8 +25,8 @@
 //! |---|---|
 //! | `driver`, `traced` | sockets, the database, the clock and spans |
 //! | `shard`, `runner` | route inputs and due tasks |
-//! | `protocols` | sessions, handoffs, region moves, effects, items and heartbeats |
-//! | `readers` | read the journal: the feed, replies, saves, the interest set and counts |
+//! | `protocols` | sessions, handoffs, region moves, effects, letters, items, instances and heartbeats |
+//! | `readers` | read the journal: the feed, replies, saves, the interest set, who is online, and counts |
 //! | `play` | steps, hooks, and entities that come and go |
 //! | `context` | holds `state`, `commits`, `cluster`, `scheduler`, `outbox` and the game's `host` |
 //! | `state`, `journal`, `entity` | what is where, and what has happened in this tick |
@@ -38,17 +38,21 @@ mod clock;
 mod cluster;
 mod commits;
 mod context;
+mod deadlines;
 mod driver;
 mod entity;
 mod host;
 mod io;
 mod journal;
+mod live_tiles;
+mod mailbox;
 mod outbox;
 mod plan;
 mod play;
 mod protocols;
 mod readers;
 mod refusal;
+mod roster;
 mod runner;
 mod running;
 mod saved;
@@ -61,7 +65,7 @@ mod state;
 mod testing;
 mod traced;
 
-pub use driver::{Server, ServerError};
+pub use driver::{Server, ServerError, WebhookError, Webhooks};
 pub use io::{Input, Output, Status};
 pub use pampa_rules::host::Rules;
 pub use readers::stats::ShardStats;

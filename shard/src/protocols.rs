@@ -4,6 +4,7 @@
 pub(crate) mod effects;
 pub(crate) mod handoffs;
 pub(crate) mod heartbeats;
+pub(crate) mod instances;
 pub(crate) mod items;
 pub(crate) mod region_moves;
 pub(crate) mod sessions;

@@ -1,5 +1,6 @@
 //! What reads the journal at the end of each tick. The tracer, in `traced`, is one more.
 
+pub(crate) mod announcer;
 pub(crate) mod interest;
 pub(crate) mod load;
 pub(crate) mod publisher;
@@ -10,8 +11,8 @@ pub(crate) mod stats;
 use std::time::Duration;
 
 use self::{
-    interest::Interest, load::Load, publisher::Publisher, replies::Replies, saver::Saver,
-    stats::ShardStats,
+    announcer::Announcer, interest::Interest, load::Load, publisher::Publisher, replies::Replies,
+    saver::Saver, stats::ShardStats,
 };
 use crate::{context::Context, journal::Entry};
 
@@ -23,15 +24,18 @@ pub(crate) struct Readers {
     replies: Replies,
     pub saver: Saver,
     pub interest: Interest,
+    /// Present in a game that lists who is online.
+    pub announcer: Option<Announcer>,
     pub load: Load,
     pub stats: ShardStats,
 }
 
 impl Readers {
-    pub fn new(regions: usize) -> Self {
+    pub fn new(cx: &Context) -> Self {
         let (journal, replies, saver, interest, stats) = Default::default();
-        let (publisher, load) = (Publisher::new(regions), Load::new(regions));
-        Self { journal, publisher, replies, saver, interest, load, stats }
+        let (publisher, load) = (Publisher::new(), Load::new(cx.state.world().regions.len()));
+        let announcer = cx.game.constants().lists_online.then(Announcer::default);
+        Self { journal, publisher, replies, saver, interest, announcer, load, stats }
     }
 
     pub fn read(&mut self, cx: &mut Context) {
@@ -41,18 +45,21 @@ impl Readers {
             self.replies.read(cx, entry);
             self.saver.read(cx.now(), entry);
             self.interest.read(cx, entry);
+            self.announcer.iter_mut().for_each(|it| it.read(cx, entry));
             self.load.read(cx, entry);
             self.stats.read(entry);
         }
         self.interest.flush(cx);
         self.publisher.flush(cx);
         self.replies.flush(cx);
+        self.announcer.iter_mut().for_each(|it| it.flush(cx, self.publisher.room()));
     }
 
     pub fn next_due(&self, cx: &Context) -> Option<Duration> {
         // While a commit is in flight, its receipt will cause a tick.
         let save = self.saver.next_due().filter(|_| cx.commits.is_all_idle());
-        [save, self.interest.next_due(), cx.state.replica().next_timeout()]
+        let list = self.announcer.as_ref().and_then(Announcer::next_due);
+        [save, list, self.interest.next_due(), cx.state.replica().next_timeout()]
             .into_iter()
             .flatten()
             .min()

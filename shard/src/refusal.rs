@@ -27,8 +27,11 @@ impl Refusal {
         }
     }
 
-    /// A destination refuses an offer for one of two reasons.
+    /// A destination refuses an offer for one of three reasons.
     pub fn of_offer(code: &str) -> Self {
-        if code == Self::Occupied.code() { Self::Occupied } else { Self::Unavailable }
+        [Self::Blocked, Self::Occupied]
+            .into_iter()
+            .find(|it| it.code() == code)
+            .unwrap_or(Self::Unavailable)
     }
 }

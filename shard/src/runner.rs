@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use pampa_proto::client::command::Action;
 use pampa_rules::host::{Cause, Change, Timer};
-use pampa_world::{Direction, EntityId};
+use pampa_world::{Direction, EntityId, Way};
 
 use crate::{
     context::{Context, Job},
@@ -41,6 +41,7 @@ enum Task {
     Step,
     Inbox,
     Teleport,
+    Push,
     Respawn,
     /// The timer at this index.
     Timer(usize),
@@ -50,6 +51,8 @@ enum Task {
     /// Its gateway has been gone for the resume time.
     Abandon,
     Turn,
+    /// Last, as many may wait and each takes a commit.
+    Letter,
 }
 
 impl Runner<'_> {
@@ -85,6 +88,7 @@ impl Runner<'_> {
         match task {
             Task::Command => return run_command(cx, id),
             Task::Teleport => return motion::teleport(cx, id),
+            Task::Push => return motion::push(cx, id),
             Task::Respawn => return motion::respawn(cx, id),
             Task::Step => {
                 let step = cx.state.work(id).next_step.take();
@@ -97,7 +101,11 @@ impl Runner<'_> {
             }
             Task::Timer(index) => {
                 let Timer { cause, tries, .. } = cx.state.change_work(id).timers.remove(index);
-                hooks::run(cx, id, Job { cause, tries: Some(tries) });
+                hooks::run(cx, id, Job { tries: Some(tries), ..cause.into() });
+            }
+            Task::Letter => {
+                let (_, letter) = cx.state.entity(id).work.mailbox.next().expect("it has a letter");
+                hooks::run(cx, id, Cause::Letter(letter.clone()));
             }
             Task::Turn => {
                 cx.state.work(id).next_turn = None;
@@ -156,20 +164,22 @@ fn next_task(cx: &Context, entity: &Entity, resume_time: Duration) -> Option<(Du
     let may_step = work.pace.ready_at(STEPS).max(unstalled);
     let command = player.and_then(|player| player.commands.front()).filter(|_| !is_put_out);
     let command = command.map(|command| match command.action {
-        Some(Action::Step(_)) => may_step,
+        Some(Action::Step(_) | Action::Diagonal(_)) => may_step,
         _ => now,
     });
-    let is_still = work.teleport.is_none() && work.next_step.is_none();
+    let is_still = work.teleport.is_none() && work.next_step.is_none() && work.push.is_none();
     let next_step = work.next_step.filter(|_| work.inbox.front() != Some(&Cause::Stepped));
     let tasks = [
         (work.inbox.front().map(|_| now), Task::Inbox),
         (work.teleport.map(|_| unstalled), Task::Teleport),
-        (next_step.map(|_| may_step), Task::Step),
+        (work.push.map(|_| unstalled), Task::Push),
+        (next_step.map(|_| may_step).filter(|_| work.push.is_none()), Task::Step),
         (timer.map(|(at, _)| unheld(at)), Task::Timer(timer.map_or(0, |(_, index)| index))),
         (command.filter(|_| is_still), Task::Command),
         (leaves_at.filter(|_| command.is_none()), Task::Leave),
         (player.and_then(|it| it.unattended).map(|at| at + resume_time), Task::Abandon),
         (work.next_turn.filter(|_| is_still).map(unheld), Task::Turn),
+        (work.mailbox.next().map(|(due, _)| unheld(due)), Task::Letter),
     ];
     tasks.into_iter().filter_map(|(at, task)| Some((at?.max(now), task))).min()
 }
@@ -178,7 +188,10 @@ fn run_command(cx: &mut Context, id: EntityId) -> Option<Crossing> {
     let command = cx.state.player(id).commands.front().expect("it has a command").clone();
     let number = command.number;
     match command.action {
-        Some(Action::Step(way)) if let Ok(way) = Direction::try_from(way) => {
+        Some(Action::Diagonal(_)) if !cx.game.constants().diagonals => {
+            cx.state.answer(id, number, Some(Refusal::Blocked));
+        }
+        Some(action) if let Some(way) = Way::of_command(&action) => {
             return motion::step(cx, id, way, Purpose::Command(number));
         }
         Some(Action::Turn(way)) if let Ok(way) = Direction::try_from(way) => {

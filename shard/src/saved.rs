@@ -5,15 +5,17 @@ use std::time::Duration;
 use bytes::Bytes;
 use pampa_proto::shard::{self, Control, SavedState, timer::Hook};
 use pampa_rules::host::{Cause, Timer};
-use pampa_world::{EntityId, EntityInfo, GatewayId, Kind, Pace, Row, SubregionId, Tile};
+use pampa_world::{
+    EntityId, EntityInfo, GatewayId, Inventory, Kind, Pace, Row, SubregionId, Tags, Tile, WAYS,
+};
 use prost::Message;
 
 use crate::{
     clock::Time,
-    entity::{Doing, Entity, Exit, NextStep, Player, Teleport, Work},
+    entity::{Doing, Entity, Exit, NextStep, Player, Push, Teleport, Work},
 };
 
-/// `solid` and `state` in `info` are taken from `saved`.
+/// `solid`, `state`, `step_ms` and `seen_by` in `info` are taken from `saved`.
 pub(crate) fn restore(
     time: Time,
     info: EntityInfo,
@@ -23,13 +25,16 @@ pub(crate) fn restore(
     let age = time.unix_ms().checked_sub(saved.saved_at_ms).filter(|_| saved.saved_at_ms > 0);
     let after =
         |millis: u64| time.now + Duration::from_millis(millis.saturating_sub(age.unwrap_or(0)));
-    let next_step = saved.next_step.map(|_| NextStep { way: saved.next_step(), is_paced: true });
+    let way = |number: u32| WAYS.get(number as usize).copied();
+    let next_step = saved.next_step.and_then(way).map(|way| NextStep { way, is_paced: true });
+    let push = saved.push.and_then(|push| Some(Push { way: way(push.way)?, tiles: push.tiles }));
     let player = (info.kind == Kind::Character).then(|| {
-        let Control { session, gateway, answered, refused, role, kicked, in_doubt } =
+        let Control { session, gateway, answered, refused, role, kicked, in_doubt, account } =
             saved.control.unwrap_or_default();
         let (gateway, exit) = (GatewayId(gateway), kicked.map(Exit::Kicked));
         let player = Player { session, gateway, role, answered, in_doubt, ..Player::default() };
-        Box::new(Player { refused, exit, ..player })
+        let account = if account == 0 { info.id } else { EntityId(account) };
+        Box::new(Player { refused, exit, account, ..player })
     });
     let timer = |timer: shard::Timer| {
         let paused = time.now + Duration::from_millis(timer.due_in_ms);
@@ -42,10 +47,11 @@ pub(crate) fn restore(
         next_turn: (info.kind == Kind::Creature).then(|| after(saved.next_turn_ms.into())),
         pace: Pace { rested_at: after(saved.pace_ms.into()) },
         next_step,
+        push,
         teleport: saved.bound_for.map(|to| Teleport { to: to.into(), is_forced: saved.forced }),
         respawns_at: after(saved.returns_in_ms.unwrap_or(0)),
         is_unborn: saved.unborn,
-        saved_region: subregion.region(),
+        saved_in: subregion,
         ..Work::default()
     };
     Entity {
@@ -54,13 +60,21 @@ pub(crate) fn restore(
         shares_tile: false,
         private: saved.private,
         state_version: saved.state_version,
-        inventory: Vec::new(),
+        inventory: Inventory::default(),
         home: saved.home.map_or(info.tile, Tile::from),
+        sight: Tags::from_iter(saved.sight),
+        channels: saved.channels.into_iter().collect(),
         stays_until: after(saved.stays_ms.into()),
         handoffs: saved.handoffs,
         events: 0,
         work,
-        info: EntityInfo { solid: saved.solid, state: saved.public, ..info },
+        info: EntityInfo {
+            solid: saved.solid,
+            state: saved.public,
+            step_ms: saved.step_ms,
+            seen_by: Tags::from_iter(saved.seen_by),
+            ..info
+        },
     }
 }
 
@@ -89,6 +103,7 @@ pub(crate) fn save(time: Time, entity: &Entity) -> SavedState {
             in_doubt: player.in_doubt,
             refused: player.refused.clone(),
             role: player.role.clone(),
+            account: player.account.0,
             kicked: match &player.exit {
                 Some(Exit::Kicked(reason)) => Some(reason.clone()),
                 _ => None,
@@ -101,7 +116,12 @@ pub(crate) fn save(time: Time, entity: &Entity) -> SavedState {
         logged_out: work.doing == Doing::LoggingOut,
         unborn: work.is_unborn,
         stays_ms: until(entity.stays_until) as u32,
-        next_step: work.next_step.map(|step| step.way.into()),
+        next_step: work.next_step.map(|step| step.way as u32),
+        step_ms: entity.info.step_ms,
+        push: work.push.map(|Push { way, tiles }| shard::Push { way: way as u32, tiles }),
+        seen_by: entity.info.seen_by.to_vec(),
+        sight: entity.sight.to_vec(),
+        channels: entity.channels.iter().cloned().collect(),
     }
 }
 
@@ -140,7 +160,11 @@ fn save_cause(cause: Cause) -> shard::Timer {
             shard::Timer { payload, bounce: why.into(), ..of(Hook::Undelivered) }
         }
         Cause::InventoryChanged => of(Hook::InventoryChanged),
-        Cause::Leave | Cause::Command { .. } | Cause::Turn | Cause::Undone(_) => {
+        Cause::Leave
+        | Cause::Command { .. }
+        | Cause::Turn
+        | Cause::Letter(_)
+        | Cause::Undone(_) => {
             unreachable!("{:?} is never put off", cause.hook())
         }
     }

@@ -1,8 +1,8 @@
 //! What can be chosen about a shard.
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
-use pampa_world::RegionId;
+use pampa_world::{Placement, RegionId};
 
 use crate::running::Running;
 
@@ -15,6 +15,8 @@ pub struct Settings {
     pub resume_time: Duration,
     /// Claims just these regions and does no balancing, so that a test can put a border where it wants.
     pub block: Option<Vec<RegionId>>,
+    /// What the map puts in the world, of which an instance gets copies.
+    pub placements: Arc<[Placement]>,
     /// Fixes the game's random numbers.
     pub seed: u64,
     /// The time since 1970 at which the `now` that the shard is given was zero. PostgreSQL's clock
@@ -30,6 +32,7 @@ impl Default for Settings {
             failover_after: Duration::from_millis(1200),
             resume_time: Duration::from_secs(10),
             block: None,
+            placements: Arc::default(),
             seed: 0,
             clock_origin: Duration::ZERO,
             running: Running::default(),

@@ -8,7 +8,7 @@ use pampa_proto::{
     shard::{Inspected, peer_message::Message},
 };
 use pampa_rules::host::Rules;
-use pampa_store::{HeartbeatReply, Lane, Receipt, Standing};
+use pampa_store::{HeartbeatReply, Lane, Receipt, Standing, Verdict};
 use pampa_world::{EntityId, EntityInfo, Epoch, RegionId, ShardId, SubregionId, World};
 use prost::Message as _;
 
@@ -17,10 +17,10 @@ use crate::{
     entity::Doing,
     io::{Input, Output, Status},
     journal::Entry,
-    play::hooks,
+    play::{hooks, presence},
     protocols::{
-        effects::Effects, handoffs::Handoffs, heartbeats::Heartbeats, items::Items,
-        region_moves::RegionMoves, sessions::Sessions,
+        effects::Effects, handoffs::Handoffs, heartbeats::Heartbeats, instances::Instances,
+        items::Items, region_moves::RegionMoves, sessions::Sessions,
     },
     readers::{Readers, stats::ShardStats},
     runner::Runner,
@@ -46,6 +46,7 @@ pub struct Shard {
     moves: RegionMoves,
     effects: Effects,
     items: Items,
+    instances: Instances,
     heartbeats: Heartbeats,
     readers: Readers,
 }
@@ -53,9 +54,10 @@ pub struct Shard {
 impl Shard {
     /// `id` comes from `Store::join_shard`.
     pub fn new(id: ShardId, world: Arc<World>, rules: Rules, settings: Settings) -> Self {
+        let cx = Context::new(id, world, rules, &settings);
         Self {
-            readers: Readers::new(world.layout.regions().len()),
-            cx: Context::new(id, world, rules, &settings),
+            readers: Readers::new(&cx),
+            cx,
             status: Status::Running,
             resume_time: settings.resume_time,
             sessions: Sessions::default(),
@@ -63,6 +65,7 @@ impl Shard {
             moves: RegionMoves::new(settings.block),
             effects: Effects::default(),
             items: Items::default(),
+            instances: Instances::default(),
             heartbeats: Heartbeats::new(settings.failover_after),
         }
     }
@@ -106,12 +109,18 @@ impl Shard {
             }
             BusEvent::Message(Subject::Ask(region), ask) if cx.state.owns(region) => {
                 let ask = Ask::decode(ask).unwrap_or_default();
-                let within = |ids: Vec<u32>| {
-                    ids.into_iter().map(SubregionId).filter(|it| it.region() == region)
+                let within = |ids: Vec<u64>| {
+                    let ids = ids.into_iter().map(SubregionId);
+                    ids.filter(|&it| it.region() == region && cx.state.has_subregion(it))
                 };
                 within(ask.snapshots).for_each(|at| readers.publisher.send_snapshot(at));
                 within(ask.keepalives).for_each(|at| readers.publisher.send_keepalive(at));
                 within(ask.wake).for_each(|at| readers.interest.keep_awake(now, at));
+            }
+            BusEvent::Message(Subject::Online, roster)
+                if let Some(announcer) = &mut readers.announcer =>
+            {
+                announcer.handle_message(cx, roster)
             }
             BusEvent::Message(..) => {
                 event.prober().into_iter().for_each(|it| cx.cluster.handle_probe(now, it))
@@ -119,6 +128,7 @@ impl Shard {
             BusEvent::Connected => {
                 cx.state.replica_mut().handle_reconnect(now);
                 self.heartbeats.handle_reconnect();
+                readers.announcer.iter_mut().for_each(|it| it.handle_reconnect());
             }
         }
     }
@@ -143,9 +153,21 @@ impl Shard {
                     hooks::handle_verdict(cx, (id, job, *outcome), verdict, receipt)
                 }
                 Waiter::Search(effect) => Effects::handle_search(cx, effect, verdict, receipt),
+                Waiter::Fetch { id, job, holder } => {
+                    hooks::handle_fetched(cx, id, job, holder, receipt)
+                }
+                Waiter::StartActor(actor) if verdict == Verdict::Done => {
+                    presence::admit_stored(cx, &actor, receipt)
+                }
+                Waiter::StartActor(_) => {}
+                Waiter::Close(plane, members) => {
+                    self.instances.handle_closed(cx, plane, &members, verdict)
+                }
             }
         }
+        self.instances.handle_receipt(cx, receipt);
         self.items.handle_receipt(cx, receipt);
+        receipt.notices.iter().for_each(|&notice| cx.commits.reread(notice));
         receipt.notified.iter().for_each(|&shard| cx.outbox.refresh(shard));
     }
 
@@ -167,11 +189,13 @@ impl Shard {
         }
         let Self { cx, sessions, handoffs, effects, readers, resume_time, .. } = self;
         cx.time.advance(now);
+        cx.state.follow_replica(now);
+        self.items.handle_timeout(cx);
         effects.handle_timeout(cx);
         handoffs.handle_timeout(cx);
         let (interest, resume_time) = (&readers.interest, *resume_time);
         Runner { sessions, handoffs, effects, interest, resume_time }.run_due(cx);
-        self.items.handle_timeout(cx);
+        self.instances.handle_timeout(cx, handoffs);
         if !self.moves.poll(cx, handoffs) {
             for lane in [Lane::Travel, Lane::State] {
                 let saves = || readers.saver.take_rows(&mut cx.state, cx.time);
@@ -182,6 +206,7 @@ impl Shard {
             }
         }
         readers.read(cx);
+        readers.journal.iter().for_each(|entry| self.instances.read(cx, entry));
         self.heartbeats.handle_timeout(cx, &mut readers.load, self.moves.is_stopping());
         if self.moves.poll_stopped(cx) {
             self.status = Status::Stopped;
@@ -198,6 +223,7 @@ impl Shard {
             self.moves.next_due(),
             self.effects.next_due(),
             self.items.next_due(),
+            self.instances.next_due(),
             self.heartbeats.next_due(cx),
             self.readers.next_due(cx),
         ];
@@ -227,13 +253,12 @@ impl Shard {
         served.filter_map(|region| Some((region, state.epoch(region)?)))
     }
 
-    /// Every entity and item that it has in the world.
+    /// Every entity, item and live tile that it has in the world.
     pub fn inspect(&self) -> impl Iterator<Item = Inspected> + '_ {
         let entities = self.cx.state.entities().filter(|it| it.is_present);
-        let all = entities
-            .map(|it| (&it.info, it.handoffs))
-            .chain(self.cx.state.items().map(|it| (it, 0)));
-        all.map(|(info, handoffs)| Inspected { info: Some(info.into()), handoffs })
+        let entities = entities.map(|it| (&it.info, it.handoffs, it.sight.to_vec()));
+        let all = entities.chain(self.cx.state.items().map(|it| (it, 0, Vec::new())));
+        all.map(|(info, handoffs, sight)| Inspected { info: Some(info.into()), handoffs, sight })
     }
 
     /// The characters, creatures and fixtures in the world, but for those frozen to go elsewhere.

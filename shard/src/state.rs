@@ -5,17 +5,22 @@ use std::{collections::BTreeMap, mem, sync::Arc, time::Duration};
 use bytes::Bytes;
 use pampa_feed::Replica;
 use pampa_proto::{client, shard::to_gateway};
-use pampa_rules::host::{Change, Surroundings};
+use pampa_rules::{
+    Online,
+    host::{Change, Surroundings},
+};
 use pampa_world::{
-    Direction, EntityId, EntityInfo, Epoch, Item, RegionId, SubregionId, Tile, Version, World,
-    WorldRecord,
+    ACTORS_PLANE, Direction, EntityId, EntityInfo, Epoch, Instance, Inventory, Kind, Placement,
+    RegionId, Step, StoredTile, SubregionId, Tags, Terrain, Tile, Version, Way, World, WorldRecord,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::{
     entity::{Dirty, Entity, Player, Work},
     journal::{Departure, Entry},
+    live_tiles::LiveTiles,
     refusal::Refusal,
+    roster::Roster,
 };
 
 /// Each change keeps the indexes right. One that a player could see appends an [`Entry`] to the tick's journal.
@@ -26,17 +31,32 @@ pub(crate) struct State {
     world: Arc<World>,
     /// By region id. `None` where the shard has not loaded it.
     regions: Vec<Option<(Epoch, Phase)>>,
+    /// By plane: those of its regions' instances that the shard has read.
+    instances: FxHashMap<u32, OpenInstance>,
+    /// In the order of their planes.
+    placements: Vec<Placement>,
     entities: FxHashMap<EntityId, Entity>,
-    /// Those that lie on the ground.
+    actors: FxHashMap<Arc<str>, EntityId>,
+    /// Those that lie on the ground, and live tiles, which viewers get in the same way.
     items: FxHashMap<EntityId, EntityInfo>,
-    /// By subregion id: the entities and items that are in the world there.
-    members: Vec<FxHashSet<EntityId>>,
+    tiles: LiveTiles,
+    /// The entities and items that are in the world there.
+    members: FxHashMap<SubregionId, FxHashSet<EntityId>>,
     /// Solid entities, and tiles that are reserved for them.
     bodies: FxHashMap<Tile, EntityId>,
     records: BTreeMap<String, WorldRecord>,
     /// What other shards have beyond the border.
     replica: Replica,
+    roster: Roster,
     journal: Vec<Entry>,
+}
+
+#[derive(Debug)]
+pub(crate) struct OpenInstance {
+    pub instance: Instance,
+    pub characters: u32,
+    /// The commit that closes it is under way, so nothing may come in.
+    pub is_closing: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -53,6 +73,9 @@ impl State {
     /// The entity's tile must be free, or reserved for it.
     pub fn insert(&mut self, entity: Entity) {
         let (id, is_present) = (entity.info.id, entity.is_present);
+        if entity.info.is_actor() {
+            self.actors.insert(entity.info.name.clone(), id);
+        }
         let copy = self.entities.insert(id, entity);
         assert!(copy.is_none(), "the shard has entity {id} twice");
         if is_present {
@@ -73,8 +96,12 @@ impl State {
         }
         let info = entity.info.clone();
         if from != to {
-            self.members[from.0 as usize].remove(&id);
-            self.members[to.0 as usize].insert(id);
+            self.members.entry(from).or_default().remove(&id);
+            self.members.entry(to).or_default().insert(id);
+        }
+        if left.plane != tile.plane {
+            self.count_character(info.kind, left, -1);
+            self.count_character(info.kind, tile, 1);
         }
         if info.solid {
             self.vacate(left, id);
@@ -106,7 +133,7 @@ impl State {
     }
 
     /// The inventory as the database has it.
-    pub fn set_inventory(&mut self, id: EntityId, inventory: Vec<Item>) {
+    pub fn set_inventory(&mut self, id: EntityId, inventory: Inventory) {
         self.entity_mut(id).inventory = inventory;
         self.log_change(id, Dirty::DETAILS);
     }
@@ -127,7 +154,9 @@ impl State {
         assert!(was_present, "entity {id} is out of the world already");
         entity.info.version.counter += 1;
         let (at, tile, version) = (entity.subregion, entity.info.tile, entity.info.version);
+        let kind = entity.info.kind;
         self.vacate(tile, id);
+        self.count_character(kind, tile, -1);
         self.leave(at, id, Departure::Removed(version));
     }
 
@@ -135,19 +164,23 @@ impl State {
     pub fn remove(&mut self, id: EntityId, how: Departure) -> Entity {
         let entity = self.entities.remove(&id).expect("the shard has the entity");
         self.vacate(entity.info.tile, id);
+        if self.actor(&entity.info.name) == Some(id) {
+            self.actors.remove(&entity.info.name);
+        }
         if entity.is_present {
+            self.count_character(entity.info.kind, entity.info.tile, -1);
             self.leave(entity.subregion, id, how);
         }
         entity
     }
 
-    /// An event for all who see the entity.
-    pub fn emit(&mut self, id: EntityId, payload: Bytes) {
+    /// An event for all who see the entity, as one that has the tags `seen_by`.
+    pub fn emit(&mut self, id: EntityId, payload: Bytes, seen_by: Tags) {
         let entity = self.entity_mut(id);
         entity.events += 1;
         let (at, incarnation) = (entity.subregion, entity.info.version.incarnation);
         let number = entity.events;
-        self.log(Entry::Emitted { at, id, incarnation, number, payload });
+        self.log(Entry::Emitted { at, id, incarnation, number, payload, seen_by });
     }
 
     /// Brings one item up to date. `info` is absent if it is not on the ground.
@@ -165,10 +198,37 @@ impl State {
                 Some(info) => self.leave(from, id, Departure::To(info.clone())),
             }
         }
-        if let Some((info, at)) = info.zip(to).filter(|(_, at)| self.owns(at.region())) {
-            self.members[at.0 as usize].insert(id);
+        if let Some((info, at)) = info.zip(to).filter(|(_, at)| self.has_subregion(*at)) {
+            self.members.entry(at).or_default().insert(id);
             self.items.insert(id, info.clone());
             self.log(Entry::Entered { at, info });
+        }
+    }
+
+    /// Brings one tile up to date, on either side of the border. `stored` is absent if it is as the map has it.
+    pub fn set_tile(&mut self, tile: Tile, stored: Option<StoredTile>) {
+        if !self.has_subregion(self.subregion_at(tile)) {
+            return self.tiles.learn(tile, stored);
+        }
+        if let Some(before) =
+            self.tiles.set_own(tile, stored).filter(|&before| Some(before) != stored)
+        {
+            self.set_item(before.id, None);
+        }
+        if let Some(StoredTile { id, live, expires_ms }) = stored {
+            let (version, solid) = (Version { incarnation: 1, counter: 0 }, live.terrain.is_wall());
+            let (kind, live_tile) = (Kind::Fixture, Some(live));
+            let info = EntityInfo {
+                id,
+                version,
+                kind,
+                tile,
+                solid,
+                live_tile,
+                expires_ms,
+                ..<_>::default()
+            };
+            self.set_item(id, Some(info));
         }
     }
 
@@ -223,8 +283,9 @@ impl State {
 
     fn enter(&mut self, id: EntityId) {
         let (at, info) = (self.entity(id).subregion, self.entity(id).info.clone());
-        assert!(self.owns(at.region()), "entity {id} is in a region of another shard");
-        self.members[at.0 as usize].insert(id);
+        assert!(self.has_subregion(at), "entity {id} is in a place that the shard does not have");
+        self.members.entry(at).or_default().insert(id);
+        self.count_character(info.kind, info.tile, 1);
         if info.solid {
             self.reserve(info.tile, id);
         }
@@ -232,9 +293,18 @@ impl State {
     }
 
     fn leave(&mut self, at: SubregionId, id: EntityId, how: Departure) {
-        let was_member = self.members[at.0 as usize].remove(&id);
+        let was_member = self.members.get_mut(&at).is_some_and(|members| members.remove(&id));
         assert!(was_member, "{id} is not in subregion {at}");
         self.log(Entry::Left { at, id, how });
+    }
+
+    fn count_character(&mut self, kind: Kind, tile: Tile, change: i32) {
+        if let Some(open) = self.instances.get_mut(&tile.plane).filter(|_| kind == Kind::Character)
+        {
+            open.characters = open.characters.strict_add_signed(change);
+            self.journal
+                .extend((open.characters == 0).then_some(Entry::InstanceEmptied(tile.plane)));
+        }
     }
 
     fn vacate(&mut self, tile: Tile, id: EntityId) {
@@ -249,18 +319,24 @@ impl State {
     }
 }
 
-/// Regions, records and the journal.
+/// Regions, instances, records and the journal.
 impl State {
-    pub fn new(world: Arc<World>) -> Self {
-        let regions = world.layout.regions().len();
+    pub fn new(world: Arc<World>, placements: &[Placement]) -> Self {
+        let mut placements = placements.to_vec();
+        placements.sort_by_key(|placed| placed.tile.plane);
         Self {
-            regions: vec![None; regions],
+            regions: vec![None; world.regions.len()],
+            instances: FxHashMap::default(),
+            placements,
             entities: FxHashMap::default(),
+            actors: FxHashMap::default(),
             items: FxHashMap::default(),
-            members: vec![FxHashSet::default(); regions * 16],
+            tiles: LiveTiles::default(),
+            members: FxHashMap::default(),
             bodies: FxHashMap::default(),
             records: BTreeMap::new(),
             replica: Replica::new(world.layout.clone()),
+            roster: Roster::default(),
             journal: Vec::new(),
             world,
         }
@@ -275,13 +351,57 @@ impl State {
         self.regions[region.0 as usize].as_mut().expect("the shard has the region").1 = phase;
     }
 
-    /// Forgets a region and its items. Its entities must have been removed.
+    /// Forgets a region with its instances, items and tiles. Its entities must have been removed.
     pub fn remove_region(&mut self, region: RegionId) -> Epoch {
-        for id in region.subregions().flat_map(|at| mem::take(&mut self.members[at.0 as usize])) {
-            self.items.remove(&id).expect("only items are left in a region that has gone");
-        }
+        self.forget(self.subregions(region).collect());
+        self.instances.retain(|_, open| open.instance.anchor != region);
         self.log(Entry::RegionRemoved(region));
         self.regions[region.0 as usize].take().expect("the shard has the region").0
+    }
+
+    pub fn add_instance(&mut self, instance: Instance) {
+        assert!(self.owns(instance.anchor), "an instance is of another shard's region");
+        self.instances
+            .insert(instance.plane, OpenInstance { instance, characters: 0, is_closing: false });
+        self.log(Entry::InstanceAdded(instance));
+    }
+
+    pub fn set_closing(&mut self, plane: u32, is_closing: bool) {
+        self.instances.get_mut(&plane).expect("the shard has the instance").is_closing = is_closing;
+    }
+
+    /// Forgets an instance, with its items and tiles.
+    pub fn remove_instance(&mut self, plane: u32) {
+        self.forget(self.world.layout.subregions_on(plane).collect());
+        self.instances.remove(&plane);
+        self.log(Entry::InstanceRemoved);
+    }
+
+    fn forget(&mut self, subregions: Vec<SubregionId>) {
+        for at in subregions {
+            let Some(mut members) = self.members.remove(&at) else { continue };
+            // A character may still be on its way out of an instance that has closed.
+            for id in members.extract_if(|id| !self.entities.contains_key(id)) {
+                let info = self.items.remove(&id).expect("a member is an entity or an item");
+                if info.live_tile.is_some() {
+                    let stored = self.tiles.set_own(info.tile, None);
+                    self.tiles.learn(info.tile, stored);
+                }
+            }
+            self.members.extend((!members.is_empty()).then_some((at, members)));
+        }
+    }
+
+    /// Takes in what the replica has learned. Hooks read its entities as they stand.
+    pub fn follow_replica(&mut self, now: Duration) {
+        self.tiles.handle_time(now);
+        if self.replica.has_deltas() {
+            self.replica.take_deltas().iter().for_each(|delta| self.tiles.handle_delta(delta));
+        }
+    }
+
+    pub fn roster_mut(&mut self) -> &mut Roster {
+        &mut self.roster
     }
 
     pub fn set_record(&mut self, record: WorldRecord) {
@@ -325,6 +445,50 @@ impl State {
         self.phase(region).is_some()
     }
 
+    /// Whether it is in one of the shard's regions, and not in an instance that the shard has not read.
+    pub fn has_subregion(&self, at: SubregionId) -> bool {
+        let plane = || self.world.layout.subregion_cell(at).plane;
+        self.owns(at.region())
+            && (at.0 >> 32 == 0 || at.is_of_actors() || self.instances.contains_key(&plane()))
+    }
+
+    /// Those of a region, and of the instances and actors that it anchors.
+    pub fn subregions(&self, region: RegionId) -> impl Iterator<Item = SubregionId> + '_ {
+        let anchored = self.instances().filter(move |open| open.instance.anchor == region);
+        let actors = self.subregion_at(Tile::new(ACTORS_PLANE, region.0 as i32, 0));
+        let copies = anchored.flat_map(|open| self.world.layout.subregions_on(open.instance.plane));
+        region.subregions().chain(copies).chain([actors])
+    }
+
+    pub fn open_instance(&self, plane: u32) -> Option<&OpenInstance> {
+        self.instances.get(&plane)
+    }
+
+    pub fn instances(&self) -> impl ExactSizeIterator<Item = &OpenInstance> {
+        self.instances.values()
+    }
+
+    pub fn actor(&self, name: &str) -> Option<EntityId> {
+        self.actors.get(name).copied()
+    }
+
+    pub fn roster(&self) -> &Roster {
+        &self.roster
+    }
+
+    /// With live tiles, as far as the shard knows them.
+    pub fn terrain(&self, tile: Tile) -> Terrain {
+        self.live_tile(tile).map_or_else(|| self.world.terrain(tile), |stored| stored.live.terrain)
+    }
+
+    pub fn step(&self, from: Tile, way: Way) -> Step {
+        self.world.step_over(from, way, |tile| self.terrain(tile))
+    }
+
+    pub fn is_standable(&self, tile: Tile) -> bool {
+        !self.terrain(tile).is_wall() && !self.world.is_teleport(tile)
+    }
+
     pub fn owns_tile(&self, tile: Tile) -> bool {
         self.world.layout.region_at(tile).is_some_and(|region| self.owns(region))
     }
@@ -360,9 +524,9 @@ impl State {
     }
 
     /// This shard's entities and items in a subregion.
-    pub fn members(&self, at: SubregionId) -> impl ExactSizeIterator<Item = &EntityInfo> {
+    pub fn members(&self, at: SubregionId) -> impl Iterator<Item = &EntityInfo> {
         let info = |id| self.entities.get(id).map_or_else(|| &self.items[id], |it| &it.info);
-        self.members[at.0 as usize].iter().map(info)
+        self.members.get(&at).into_iter().flatten().map(info)
     }
 
     /// Who stands on a tile of this shard's, or has reserved it.
@@ -402,11 +566,41 @@ impl Surroundings for State {
         self.item(id).or_else(|| self.replica.shown(id).filter(is_beyond))
     }
 
-    fn is_occupied(&self, tile: Tile) -> bool {
+    fn is_occupied(&self, tile: Tile, counts: &dyn Fn(&EntityInfo) -> bool) -> bool {
+        let is_body =
+            |info: &EntityInfo| info.solid && info.tile == tile && info.live_tile.is_none();
         match self.world.layout.subregion_at(tile).filter(|at| !self.owns(at.region())) {
-            Some(at) => self.beyond_border(at).any(|info| info.solid && info.tile == tile),
-            None => self.bodies.contains_key(&tile),
+            Some(at) => self.beyond_border(at).any(|info| is_body(info) && counts(info)),
+            None => self.body_at(tile).is_some_and(|id| match self.get(id) {
+                Some(entity) => counts(&entity.info),
+                None => counts(&EntityInfo::default()),
+            }),
         }
+    }
+
+    fn live_tile(&self, tile: Tile) -> Option<StoredTile> {
+        // One of an instance that has not been read yet is as unknown as another shard's.
+        let is_own =
+            || self.world.layout.subregion_at(tile).is_some_and(|at| self.has_subregion(at));
+        self.tiles.get(tile, is_own)
+    }
+
+    fn instance(&self, plane: u32) -> Option<Instance> {
+        self.open_instance(plane).map(|open| open.instance)
+    }
+
+    fn placements(&self, plane: u32) -> &[Placement] {
+        let first = self.placements.partition_point(|placed| placed.tile.plane < plane);
+        &self.placements
+            [first..self.placements.partition_point(|placed| placed.tile.plane <= plane)]
+    }
+
+    fn online(&self, name: &str) -> Option<&Online> {
+        self.roster.named(name)
+    }
+
+    fn all_online(&self) -> Box<dyn Iterator<Item = &Online> + '_> {
+        Box::new(self.roster.all())
     }
 
     fn records(&self) -> &BTreeMap<String, WorldRecord> {

@@ -167,6 +167,8 @@ impl TracedShard {
         readings.set(&metrics::REGION_MOVES, &["loaded"], stats.regions_loaded);
         readings.set(&metrics::TRANSACTIONS, &[], stats.transactions);
         readings.set(&metrics::PANICS, &[], stats.panics);
+        readings.set(&metrics::INSTANCES, &[], stats.instances);
+        readings.set(&metrics::LETTERS, &[], stats.letters_handled);
         readings.set(&metrics::UNDONE, &[], stats.undone);
         readings.set(&metrics::QUEUE_DEPTH, &["shard", "pending"], stats.pending);
         metrics::FAILOVERS.record(&[], 0.0);

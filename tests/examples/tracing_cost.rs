@@ -107,8 +107,12 @@ async fn play(seconds: u32) {
         let (name, store) = (format!("walker {number}"), &machines.store);
         let tile = Tile::new(0, rng.random_range(0..width), rng.random_range(0..height));
         let entity = store.create_character(&world.layout, &name, tile).await.unwrap();
-        let arrival =
-            Arrival { entity, login: store.log_in(entity).await.unwrap(), role: String::new() };
+        let arrival = Arrival {
+            entity,
+            account: entity,
+            login: store.log_in(entity).await.unwrap(),
+            role: String::new(),
+        };
         let who = LoginTrace { name, span: Span::root("login") };
         machines.gateway.join(machines.now, ConnectionId(number), arrival, who);
         headings.push(DIRECTIONS[rng.random_range(0..4)]);

@@ -5,20 +5,22 @@ use std::{
     time::Duration,
 };
 
+use pampa_client::Entity;
 use pampa_feed::Subject;
 use pampa_shard::Input;
 use pampa_store::Standing;
 use pampa_testkit::driver::{Client, Fault};
-use pampa_world::{EntityId, Kind, Tile};
+use pampa_world::{EntityId, EntityInfo, Kind, Tile};
 
 use crate::{
     checks::Check,
-    game::{Command, Private},
+    game::{COIN, Command, Private},
+    model_audit,
     sim::{Sim, ms},
 };
 
 /// Every character's state.
-type States = BTreeMap<EntityId, Private>;
+pub type States = BTreeMap<EntityId, Private>;
 
 /// Ends a run. Faults stop, everything must converge, and all must then be released.
 pub fn finish(mut sim: Sim) -> Sim {
@@ -28,11 +30,17 @@ pub fn finish(mut sim: Sim) -> Sim {
     check_commands(&mut sim, &states);
     check_effects(&mut sim);
     check_records(&mut sim, &states);
+    if sim.uses_the_model {
+        model_audit::check(&mut sim, &states);
+    }
     check_spawns(&mut sim, &states);
     check_views(&mut sim);
-    check_items(&mut sim);
+    check_items(&mut sim, &states);
     check_counters(&mut sim);
     check_released(&mut sim);
+    if sim.uses_the_model {
+        model_audit::check_instances_close(&mut sim);
+    }
     sim
 }
 
@@ -63,7 +71,7 @@ fn log_everyone_in(sim: &mut Sim) {
 
 /// Waits until `find_fault` finds none in the characters' states, and returns them.
 #[track_caller]
-fn wait_for_states(
+pub fn wait_for_states(
     sim: &mut Sim,
     check: Check,
     mut find_fault: impl FnMut(&mut Sim, &States) -> Option<String>,
@@ -150,7 +158,10 @@ fn check_spawns(sim: &mut Sim, states: &States) {
     let spawned = states.values().flat_map(|it| &it.spawned);
     let wanted = sorted(placed.chain(&sim.characters).chain(spawned));
     sim.eventually(Check::SpawnOnce, ms(30_000), |sim| {
-        let bodies = sim.entities().into_values().filter(|it| it.kind != Kind::Item);
+        let is_body = |it: &EntityInfo| matches!(it.kind, Kind::Character | Kind::Creature);
+        // An instance has creatures of its own.
+        let is_copy = |it: &EntityInfo| !wanted.contains(&it.id) && it.tile.is_in_instance();
+        let bodies = sim.entities().into_values().filter(|it| is_body(it) && !is_copy(it));
         let found = Vec::from_iter(bodies.map(|it| it.id));
         (found != wanted).then(|| format!("the world holds {found:?}, and not {wanted:?}"))
     });
@@ -179,34 +190,85 @@ pub fn untrue_view(sim: &Sim) -> Option<String> {
         let Some(me) = entities.get(&client.character) else {
             return Some(format!("client {index} has no character"));
         };
-        let others = entities.values().filter(|it| it.id != me.id && is_near(it.tile, me.tile));
-        let real: BTreeSet<_> =
-            others.map(|it| (it.id, it.tile, it.heading, it.amount, &it.state)).collect();
+        let sight = sim.private(me.id).map_or_else(Vec::new, |it| it.model.sight);
+        let is_visible = |it: &EntityInfo| {
+            !it.is_actor()
+                && (it.seen_by.is_empty() || sight.iter().any(|tag| it.seen_by.contains(tag)))
+        };
+        let others = entities
+            .values()
+            .filter(|it| it.id != me.id && is_near(it.tile, me.tile) && is_visible(it));
+        let real = BTreeMap::from_iter(others.map(|it| (it.id, as_seen(it))));
+        // A client is told the plane that its instance is a copy of.
+        let placed =
+            |tile: Tile| Tile { plane: client.view.instance().unwrap_or(tile.plane), ..tile };
         let held = client.view.entities().iter();
-        let held: BTreeSet<_> =
-            held.map(|(&id, it)| (id, it.tile, it.heading, it.amount, &it.state)).collect();
+        let held = BTreeMap::from_iter(
+            held.map(|(&id, it)| (id, Entity { tile: placed(it.tile), ..it.clone() })),
+        );
         let own = client.view.player().unwrap();
-        let is_true = real == held && own.tile == Some(me.tile) && own.details.state == me.state;
+        let is_true = real == held
+            && own.tile.map(placed) == Some(me.tile)
+            && own.details.state == me.state
+            && own.details.step_ms == me.step_ms;
         (!is_true).then(|| {
-            let (missing, extra) = (real.difference(&held), held.difference(&real));
-            let (missing, extra) = (Vec::from_iter(missing), Vec::from_iter(extra));
+            let missing = Vec::from_iter(real.iter().filter(|(id, it)| held.get(id) != Some(it)));
+            let extra = Vec::from_iter(held.iter().filter(|(id, it)| real.get(id) != Some(it)));
             format!("client {index} is {own:?} of {me:?}, lacks {missing:?} and has {extra:?}")
         })
     })
 }
 
+fn as_seen(info: &EntityInfo) -> Entity {
+    let EntityInfo {
+        kind,
+        tile,
+        heading,
+        definition,
+        amount,
+        solid,
+        step_ms,
+        live_tile,
+        expires_ms,
+        ..
+    } = *info;
+    let (name, state, hidden) = ((*info.name).into(), info.state.clone(), !info.seen_by.is_empty());
+    Entity {
+        kind,
+        tile,
+        heading,
+        name,
+        definition,
+        amount,
+        solid,
+        state,
+        step_ms,
+        hidden,
+        live_tile,
+        expires_ms,
+    }
+}
+
 /// No item is lost or doubled, and the ground and inventories are as the database has them.
-fn check_items(sim: &mut Sim) {
-    let census = sim.database.ask(async |store| store.all_items().await);
-    let placed: u32 = sim.placed.values().map(|it| it.amount).sum();
-    let stored: u32 = census.iter().map(|it| it.amount).sum();
+///
+/// Only coins are counted. All other items must have expired.
+fn check_items(sim: &mut Sim, states: &States) {
+    // What lies in an instance goes with it, at any moment.
+    let lasts = |tile: Option<Tile>| tile.is_none_or(|it| !it.is_in_instance());
+    let mut census = sim.database.ask(async |store| store.all_items().await);
+    census.retain(|it| it.definition == COIN && lasts(it.tile));
+    let imported = states.values().map(|it| it.model.imported);
+    let placed: i64 = sim.placed.values().map(|it| i64::from(it.amount)).chain(imported).sum();
+    let stored: i64 = census.iter().map(|it| i64::from(it.amount)).sum();
     let failure = || format!("{placed} were placed, and {stored} are stored");
     sim.observer.checks.that(Check::ItemTotal, stored == placed, failure);
 
+    census.retain(|it| it.holder.is_none_or(|holder| !holder.is_container()));
     let stored =
         BTreeSet::from_iter(census.iter().map(|it| (it.id, it.amount, it.tile, it.holder)));
     sim.eventually(Check::ItemsShown, ms(2000), |sim| {
-        let ground = sim.entities().into_values().filter(|it| it.kind == Kind::Item);
+        let ground =
+            sim.entities().into_values().filter(|it| it.kind == Kind::Item && lasts(Some(it.tile)));
         let mut shown =
             BTreeSet::from_iter(ground.map(|it| (it.id, it.amount, Some(it.tile), None)));
         for (_, client) in playing(sim) {
@@ -245,7 +307,8 @@ fn check_released(sim: &mut Sim) {
                 || if is_awake { sim.creatures_sleep() } else { is_following }
         });
         let subscription = sim.bus.subscriptions().iter().find(|(subject, _)| {
-            sim.creatures_sleep() && !matches!(subject, Subject::Ask(_) | Subject::Probe)
+            sim.creatures_sleep()
+                && !matches!(subject, Subject::Ask(_) | Subject::Probe | Subject::Online)
         });
         (gateway.map(|(_, it)| format!("a gateway still has {:?}", it.stats())))
             .or(shard.map(|it| format!("a shard still has {it:?}")))
@@ -266,11 +329,11 @@ pub fn check_unfit(sim: &mut Sim, broken: usize, fault: impl FnOnce(Duration) ->
     });
 }
 
-fn playing(sim: &Sim) -> impl Iterator<Item = (usize, &Client)> {
+pub fn playing(sim: &Sim) -> impl Iterator<Item = (usize, &Client)> {
     sim.clients.iter().enumerate().filter(|(_, it)| it.is_playing())
 }
 
-fn sorted<'a, T: Ord + Copy + 'a>(all: impl IntoIterator<Item = &'a T>) -> Vec<T> {
+pub fn sorted<'a, T: Ord + Copy + 'a>(all: impl IntoIterator<Item = &'a T>) -> Vec<T> {
     let mut all = Vec::from_iter(all.into_iter().copied());
     all.sort_unstable();
     all

@@ -32,6 +32,13 @@ pub enum Check {
     TimerOnce,
     TrueClock,
     NoPanic,
+    Unseen,
+    LineOnce,
+    TrueRoster,
+    LetterOnce,
+    ActorOnce,
+    TileOnce,
+    InstancesClose,
 }
 
 impl Check {

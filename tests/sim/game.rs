@@ -6,6 +6,11 @@ use pampa_rules::{rand::RngExt, *};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::model::{self, GHOST, POST_OFFICE, SIGHTS};
+
+/// The item that is counted.
+pub const COIN: u32 = 1;
+
 /// Creatures' definitions.
 pub const STATUE: u32 = 1;
 pub const WANDERER: u32 = 2;
@@ -14,7 +19,8 @@ pub const MORTAL: u32 = 3;
 /// The record that all characters write.
 const GUEST_BOOK: &str = "guests";
 
-pub struct Trail<const SLEEP: bool, const VERSION: u32>;
+/// With `MODEL` it turns on all that a game can turn on.
+pub struct Trail<const SLEEP: bool, const VERSION: u32, const MODEL: bool = false>;
 
 /// A number that no other command has. It rises with each command of a character.
 pub type Tag = u64;
@@ -42,6 +48,8 @@ pub enum Command {
     /// Adds the tag to the guest book.
     Sign(Tag),
     Spawn(Tag, Tile),
+
+    Model(model::Command),
 }
 
 impl Command {
@@ -52,6 +60,7 @@ impl Command {
             Drop(tag) | Grab(tag) | Give(tag, _) | Promise(tag, ..) | Sign(tag) | Spawn(tag, _) => {
                 Some(tag)
             }
+            Model(ref command) => command.durable_tag(),
             Say(_) | Paint(_) | Teleport(_) | Strike | Nudge(..) | Count | ReadBook => None,
         }
     }
@@ -60,6 +69,9 @@ impl Command {
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Event {
     Said(Tag),
+    /// Emitted by an entity that is hidden.
+    Rustled,
+    Line(Tag),
     /// With the game's clock at that moment.
     Committed(Tag, Duration),
     /// A timer has fired that was set for so many milliseconds.
@@ -72,6 +84,8 @@ pub enum Effect {
     Nudge(Tag),
     Keep(Tag, EntityId, u64),
     Pay(Tag),
+    Shove(Way),
+    Letter(Tag, EntityId),
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -96,9 +110,19 @@ pub struct Private {
     pub count: u32,
     pub logins: u32,
     pub logouts: u32,
+    pub model: model::Private,
 }
 
-impl<const SLEEP: bool, const VERSION: u32> Game for Trail<SLEEP, VERSION> {
+pub fn one_coin<const S: bool, const V: u32, const M: bool>(
+    ctx: &Ctx<Trail<S, V, M>>,
+) -> Result<Item, Refusal> {
+    let coins = ctx.inventory().iter().find(|item| item.definition == COIN).ok_or("nothing")?;
+    Ok(Item { amount: 1, ..coins.clone() })
+}
+
+impl<const SLEEP: bool, const VERSION: u32, const MODEL: bool> Game
+    for Trail<SLEEP, VERSION, MODEL>
+{
     type Command = Command;
     type Event = Event;
     type Effect = Effect;
@@ -107,6 +131,20 @@ impl<const SLEEP: bool, const VERSION: u32> Game for Trail<SLEEP, VERSION> {
 
     const CREATURES_SLEEP: bool = SLEEP;
     const STATE_VERSION: u32 = VERSION;
+    const LISTS_ONLINE: bool = MODEL;
+
+    fn diagonals(&self) -> bool {
+        MODEL
+    }
+
+    fn actors(&self) -> Vec<String> {
+        Vec::from_iter(MODEL.then(|| POST_OFFICE.into()))
+    }
+
+    fn first_seen_by(&self, newcomer: &Newcomer, _: &Private) -> Vec<String> {
+        let is_ghost = newcomer.kind == Kind::Creature && newcomer.definition.name() == "Ghost";
+        Vec::from_iter(is_ghost.then(|| SIGHTS[0].into()))
+    }
 
     fn migrate(&self, _: u32, _: &mut Value, _: &mut Value) -> Result<(), String> {
         Ok(())
@@ -114,6 +152,9 @@ impl<const SLEEP: bool, const VERSION: u32> Game for Trail<SLEEP, VERSION> {
 
     fn enter(&self, ctx: &mut Ctx<Self>) {
         ctx.private_mut().logins += 1;
+        if MODEL {
+            model::enter(ctx);
+        }
     }
 
     fn leave(&self, ctx: &mut Ctx<Self>) {
@@ -125,6 +166,9 @@ impl<const SLEEP: bool, const VERSION: u32> Game for Trail<SLEEP, VERSION> {
     }
 
     fn timer(&self, ctx: &mut Ctx<Self>, effect: Effect) {
+        if let Effect::Letter(tag, to) = effect {
+            return model::pass_on(ctx, tag, to);
+        }
         let Effect::Keep(tag, to, millis) = effect else { unreachable!("no timer has it") };
         ctx.private_mut().kept.push(tag);
         ctx.tell(Event::Kept(tag, millis));
@@ -133,11 +177,15 @@ impl<const SLEEP: bool, const VERSION: u32> Game for Trail<SLEEP, VERSION> {
 
     fn command(&self, ctx: &mut Ctx<Self>, command: Command) -> Result<(), Refusal> {
         let me = Place::Held(ctx.id());
-        let one_held = ctx.inventory().first().map(|item| Item { amount: 1, ..item.clone() });
-        match command {
+        let is_in_instance = i64::from(ctx.tile().is_in_instance());
+        match command.clone() {
+            Command::Model(command) => model::command(ctx, command)?,
             Command::Say(tag) => {
                 ctx.private_mut().said.push(tag);
                 ctx.emit(Event::Said(tag));
+                if !ctx.seen_by().is_empty() {
+                    ctx.emit(Event::Rustled);
+                }
             }
             Command::Paint(paint) => ctx.public_mut().paint = paint,
             Command::Teleport(to) => ctx.teleport(to),
@@ -167,15 +215,18 @@ impl<const SLEEP: bool, const VERSION: u32> Game for Trail<SLEEP, VERSION> {
             Command::Drop(_) => {
                 let ahead = ctx.tile().toward(ctx.heading());
                 let tile = if ctx.world().is_standable(ahead) { ahead } else { ctx.tile() };
-                ctx.move_item(&one_held.ok_or("nothing")?, me, Place::Ground(tile));
+                ctx.move_item(&one_coin(ctx)?, me, Place::Ground(tile));
+                ctx.private_mut().model.imported -= is_in_instance;
             }
             Command::Grab(_) => {
                 let lying = ctx.nearby().filter_map(|seen| Some((seen.tile(), seen.item()?)));
+                let lying = lying.filter(|(_, item)| item.definition == COIN);
                 let nearest = lying.min_by_key(|(tile, item)| (tile.distance(ctx.tile()), item.id));
                 let (tile, item) = nearest.ok_or("nothing")?;
                 ctx.move_item(&item, Place::Ground(tile), me);
+                ctx.private_mut().model.imported += is_in_instance * i64::from(item.amount);
             }
-            Command::Give(_, to) => ctx.move_item(&one_held.ok_or("nothing")?, me, Place::Held(to)),
+            Command::Give(_, to) => ctx.move_item(&one_coin(ctx)?, me, Place::Held(to)),
             Command::Promise(tag, to, millis) => {
                 ctx.after(Duration::from_millis(millis), Effect::Keep(tag, to, millis));
                 ctx.private_mut().promised.push(tag);
@@ -203,6 +254,9 @@ impl<const SLEEP: bool, const VERSION: u32> Game for Trail<SLEEP, VERSION> {
         if ctx.definition_number() == STATUE {
             return None;
         }
+        if ctx.definition_number() == GHOST {
+            ctx.emit(Event::Rustled);
+        }
         let turns = ctx.rng().random_ratio(1, 4);
         let way = if turns { DIRECTIONS[ctx.rng().random_range(0..4)] } else { ctx.heading() };
         ctx.step(way);
@@ -217,12 +271,14 @@ impl<const SLEEP: bool, const VERSION: u32> Game for Trail<SLEEP, VERSION> {
                 ctx.private_mut().paid.push(tag);
                 ctx.save();
             }
+            Effect::Shove(way) => ctx.push(way, 4),
+            Effect::Letter(tag, to) => model::letter(ctx, tag, to),
             Effect::Keep(..) => unreachable!("it is a timer's"),
         }
     }
 
     fn undelivered(&self, ctx: &mut Ctx<Self>, effect: Effect) {
-        if !matches!(effect, Effect::Strike) {
+        if matches!(effect, Effect::Nudge(_) | Effect::Pay(_)) {
             self.effect(ctx, ctx.id(), effect);
         }
     }

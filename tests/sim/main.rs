@@ -7,6 +7,8 @@
 mod audit;
 mod checks;
 mod game;
+mod model;
+mod model_audit;
 mod observer;
 mod sim;
 

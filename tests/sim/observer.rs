@@ -7,11 +7,12 @@ use std::{
 
 use pampa_client::{Departure, Event};
 use pampa_testkit::driver::{CLOCK_ORIGIN, Cluster, Node};
-use pampa_world::{Cell, Direction, EntityId, Kind, Step, Teleport, Tile};
+use pampa_world::{Cell, Direction, EntityId, Kind, Step, Teleport, Tile, Way};
 
 use crate::{
     checks::{Check, Checks},
-    game::{self, Command, Tag},
+    game::{self, Command, MORTAL, Tag},
+    model::{GHOST, is_blind},
 };
 
 /// The refusals that a player can get while nothing fails.
@@ -24,7 +25,7 @@ const CLOCK_ERROR_IN_FAULTS: Duration = Duration::from_secs(20);
 
 #[derive(Clone, Debug)]
 pub enum Request {
-    Step(Direction),
+    Step(Way),
     Turn(Direction),
     Game(Command),
 }
@@ -34,12 +35,14 @@ pub struct Observer {
     pub checks: Checks,
     /// Entities that may vanish from the middle of a view: by a logout, a death or a teleport.
     pub may_vanish: BTreeSet<EntityId>,
+    pub has_been_in_instance: bool,
+    /// Characters who gain and lose tags, so that anything may vanish from their view.
+    pub changes_sight: BTreeSet<EntityId>,
     /// Each of the game's commands that was answered, with its sender and whether it was accepted.
     pub answered: Vec<(EntityId, Command, bool)>,
     /// The commands that their senders were told are committed.
     pub committed: BTreeSet<(EntityId, Tag)>,
     sent_at: BTreeMap<(EntityId, Tag), Duration>,
-    items: BTreeSet<EntityId>,
     clients: BTreeMap<usize, Followed>,
 }
 
@@ -54,6 +57,7 @@ struct Followed {
     centre: Option<Cell>,
     last_heard: BTreeMap<EntityId, Tag>,
     has_stalled: bool,
+    lines: BTreeSet<Tag>,
 }
 
 impl Observer {
@@ -71,6 +75,11 @@ impl Observer {
 
     pub fn stalled(&mut self, client: usize) {
         self.clients.entry(client).or_default().has_stalled = true;
+    }
+
+    /// The lines of the channel that a client has heard. `None` if it has ever stopped reading.
+    pub fn lines(&self, client: usize) -> Option<&BTreeSet<Tag>> {
+        self.clients.get(&client).filter(|it| !it.has_stalled).map(|it| &it.lines)
     }
 
     /// `node` has just handled a message.
@@ -113,18 +122,50 @@ impl Observer {
         self.checks.that(Check::WellFormed, client.violation.is_none(), || {
             format!("client {index}: {:?}", client.violation)
         });
+        self.has_been_in_instance |= client.view.instance().is_some();
         let checked = &mut self.clients.entry(index).or_default().events_checked;
         for event in &client.events[std::mem::replace(checked, client.events.len())..] {
+            if is_blind(client.character) {
+                self.check_unseen(cluster, index, event);
+            }
             match event {
                 Event::Answered { number, refusal } => {
                     self.check_answer(cluster, index, *number, refusal.as_deref());
                 }
-                Event::Game(json) => self.check_told(cluster, client.character, read(json)),
-                Event::Entered { id, kind: Kind::Item, .. } => _ = self.items.insert(*id),
+                Event::Game(json) => self.check_told(cluster, index, read(json)),
+                // Items are taken, live tiles end, and the dead of an instance have ids of their own.
+                Event::Entered { id, kind: Kind::Item | Kind::Fixture, .. } => {
+                    _ = self.may_vanish.insert(*id)
+                }
+                Event::Entered { id, kind: Kind::Creature, .. }
+                    if client.view.instance().is_some() =>
+                {
+                    let is_mortal =
+                        client.view.entities().get(id).is_none_or(|it| it.definition == MORTAL);
+                    self.may_vanish.extend(is_mortal.then_some(id));
+                }
                 _ if cluster.is_calm => self.check_seamless(cluster, index, event),
                 _ => {}
             }
         }
+    }
+
+    /// For a client that holds no tag.
+    fn check_unseen(&mut self, cluster: &Cluster, index: usize, event: &Event) {
+        let client = &cluster.clients[index];
+        let is_hidden = match event {
+            Event::Entered { id, .. } | Event::Changed(id) => {
+                let seen = client.view.entities().get(id);
+                seen.is_some_and(|it| {
+                    it.hidden || it.kind == Kind::Creature && it.definition == GHOST
+                })
+            }
+            Event::Passing { entity, payload } => {
+                *entity != client.character && matches!(read(payload), game::Event::Rustled)
+            }
+            _ => return,
+        };
+        self.checks.that(Check::Unseen, !is_hidden, || format!("client {index} got {event:?}"));
     }
 
     fn check_answer(
@@ -161,7 +202,8 @@ impl Observer {
         }
     }
 
-    fn check_told(&mut self, cluster: &Cluster, character: EntityId, event: game::Event) {
+    fn check_told(&mut self, cluster: &Cluster, index: usize, event: game::Event) {
+        let character = cluster.clients[index].character;
         let error = if cluster.is_calm { CLOCK_ERROR } else { CLOCK_ERROR_IN_FAULTS };
         match event {
             game::Event::Committed(tag, clock) => {
@@ -178,7 +220,13 @@ impl Observer {
                 let is_due = waited + error >= Duration::from_millis(millis);
                 self.checks.that(Check::TrueClock, is_due, failure);
             }
-            game::Event::Said(_) => unreachable!("speech is emitted"),
+            game::Event::Line(tag) => {
+                let is_new = self.clients.entry(index).or_default().lines.insert(tag);
+                // A crash can lose the answer to a command that has published, so it is sent again.
+                let holds = is_blind(character) && (is_new || !cluster.is_calm);
+                self.checks.that(Check::LineOnce, holds, || format!("client {index} heard {tag}"));
+            }
+            game::Event::Said(_) | game::Event::Rustled => unreachable!("it is emitted"),
         }
     }
 
@@ -195,7 +243,7 @@ impl Observer {
             }
             Event::Left { id, tile, how }
                 if *how != Departure::Dropped
-                    && !self.items.contains(id)
+                    && !self.changes_sight.contains(&client.character)
                     && !self.may_vanish.contains(id) =>
             {
                 // Several steps that leave the view in one flush are told as an exit.
@@ -208,7 +256,7 @@ impl Observer {
                 self.checks.that(Check::NoFlicker, is_near_exit, failure);
             }
             Event::Passing { entity, payload } => {
-                let game::Event::Said(tag) = read(payload) else { unreachable!("it is told") };
+                let game::Event::Said(tag) = read(payload) else { return };
                 let last = followed.last_heard.insert(*entity, tag);
                 let failure = || format!("client {index} heard {tag} after {last:?}");
                 self.checks.that(Check::HeardInOrder, last < Some(tag), failure);

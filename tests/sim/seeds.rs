@@ -12,7 +12,7 @@ use std::{
 use pampa_client::Event;
 use pampa_shard::Status;
 use pampa_testkit::driver::{Fault, Moment, Node, Trap};
-use pampa_world::{Area, DIRECTIONS, Direction, EntityId, Teleport, Terrain, Tile, World};
+use pampa_world::{Area, DIRECTIONS, Direction, EntityId, Teleport, Terrain, Tile, WAYS, World};
 use rand::{
     RngExt, SeedableRng,
     rngs::SmallRng,
@@ -22,7 +22,11 @@ use rand::{
 use crate::{
     audit::{check_unfit, end_faults, finish},
     checks::Check::{self, *},
-    game::{Command, MORTAL, STATUE, Tag, WANDERER},
+    game::{
+        Command::{self, Model},
+        MORTAL, STATUE, Tag, WANDERER,
+    },
+    model::{self, GHOST, is_blind},
     observer::LONGEST_ANSWER,
     sim::{SIDE, Sim, creature, item, ms, small_world},
 };
@@ -35,7 +39,7 @@ const MOST_FAILURES: usize = 20;
 /// For each rare case and each checker, the number of runs that had it.
 type Reached = BTreeMap<String, u64>;
 
-const COMMON_CASES: [&str; 11] = [
+const COMMON_CASES: [&str; 19] = [
     "a handoff",
     "a region move",
     "a displaced login",
@@ -47,6 +51,14 @@ const COMMON_CASES: [&str; 11] = [
     "a client fell behind",
     "a commit by a shard with a wrong clock",
     "a deleted record tidied",
+    "a hidden entity seen",
+    "an instance entered",
+    "a live tile changed",
+    "a container emptied",
+    "an item's data changed",
+    "a letter passed on",
+    "a race for an actor's name",
+    "a pet",
 ];
 
 #[test]
@@ -124,7 +136,19 @@ fn search(count: u64, is_faulty: fn(u64) -> bool, checks: &[Check], cases: &[Str
 
     // A few seeds that someone has chosen need not reach everything.
     if chosen.is_none_or(|seeds| seeds.end - seeds.start >= count) {
-        let checks = [CommitOnce, BoundedBacklog, TrueClock].iter().chain(checks);
+        let common = [
+            CommitOnce,
+            BoundedBacklog,
+            TrueClock,
+            Unseen,
+            LineOnce,
+            TrueRoster,
+            LetterOnce,
+            ActorOnce,
+            TileOnce,
+            InstancesClose,
+        ];
+        let checks = common.iter().chain(checks);
         let wanted = checks.map(|it| format!("{it:?}")).chain(COMMON_CASES.map(String::from));
         for what in wanted.chain(cases.iter().cloned()) {
             assert!(reached.contains_key(&what), "no run had {what}");
@@ -206,6 +230,14 @@ fn reached(sim: &Sim, tidied: u64) -> Vec<String> {
         ("a spawn", accepted(|it| matches!(it, Command::Spawn(..)))),
         ("a race for a record", database.record_races > 0),
         ("a deleted record tidied", tidied > 0),
+        ("a hidden entity seen", events().any(|it| matches!(it, Event::Passing { payload, .. } if payload.ends_with(b"Rustled\"")))),
+        ("an instance entered", sim.observer.has_been_in_instance),
+("a live tile changed", accepted(|it| matches!(it, Model(model::Command::Build(..))))),
+        ("a container emptied", accepted(|it| matches!(it, Model(model::Command::Loot(_))))),
+        ("an item's data changed", accepted(|it| matches!(it, Model(model::Command::Stamp(_))))),
+        ("a letter passed on", accepted(|it| matches!(it, Model(model::Command::Post(..))))),
+        ("a race for an actor's name", sim.observer.answered.iter().any(|it| matches!(it, (_, Model(model::Command::Found(_)), false)))),
+        ("a pet", accepted(|it| matches!(it, Model(model::Command::Tame(_))))),
         ("a change of plane", changed_plane),
         ("a client fell behind", gateways().any(|it| it.fell_behind > 0)),
         (
@@ -246,14 +278,22 @@ struct Player {
 impl Run {
     fn new(seed: u64) -> Self {
         let mut rng = SmallRng::seed_from_u64(!seed);
-        let world = two_planes(&mut rng);
+        // The other seeds show that a game which uses none of it is sound too.
+        let (mut world, uses_the_model) = (two_planes(&mut rng), seed % 5 < 3);
+        world.definitions.creatures.insert(GHOST, [("name", "Ghost")].into_iter().collect());
         let mut open = std::iter::repeat_with(|| somewhere(&mut rng));
         let mut open = || open.find(|&it| world.is_standable(it)).unwrap();
-        let kinds = [STATUE, WANDERER, WANDERER, MORTAL].into_iter().cycle().take(16);
+        let kinds = [STATUE, WANDERER, if uses_the_model { GHOST } else { WANDERER }, MORTAL]
+            .into_iter()
+            .cycle()
+            .take(16);
         let mut placements = Vec::from_iter(kinds.map(|definition| creature(definition, open())));
         placements.extend((0..12).map(|_| item(3, open())));
 
         let mut run = Self { sim: Sim::new(seed, world, &placements), rng, players: Vec::new() };
+        if uses_the_model {
+            run.sim.use_the_model();
+        }
         (0..run.rng.random_range(2..=4)).for_each(|_| _ = run.sim.start_shard(None));
         (0..2).for_each(|_| run.start_gateway());
         for i in 0..PLAYERS {
@@ -286,6 +326,9 @@ impl Run {
         if !client.is_open || client.view.player().is_none() {
             self.reconnect(index);
         }
+        if self.sim.uses_the_model && self.rng.random_ratio(1, 3) {
+            return self.use_the_model(index, tag);
+        }
         let Self { sim, rng, players } = self;
         let (other, player) = (*sim.characters.choose(rng).unwrap(), &mut players[index]);
         let command = match rng.random_range(0..100) {
@@ -317,6 +360,39 @@ impl Run {
             }
         };
         sim.command(player.client, command);
+    }
+
+    fn use_the_model(&mut self, index: usize, tag: Tag) {
+        use model::Command::*;
+        let Self { sim, rng, players } = self;
+        let (other, player) = (*sim.characters.choose(rng).unwrap(), &players[index]);
+        let (way, restless) =
+            (*WAYS.choose(rng).unwrap(), &players[rng.random_range(PLAYERS / 2..PLAYERS)]);
+        // On both sides of the point where four regions meet.
+        let corner =
+            Tile::new(0, SIDE[0] - rng.random_range(0..2), SIDE[1] - rng.random_range(0..2));
+        let command = match rng.random_range(0..44) {
+            0..2 => Pace(*[40, 100, 200].choose(rng).unwrap()),
+            2..4 => Shove(restless.character, way),
+            4..8 if !player.is_steady => Hide([None, Some(0), Some(1)][rng.random_range(0..3)]),
+            8..12 if !is_blind(player.character) => {
+                let holds = player.is_steady || rng.random();
+                sim.observer.changes_sight.extend((!holds).then_some(player.character));
+                See(rng.random_range(0..2), holds)
+            }
+            12..14 => Publish(tag),
+            14..16 if !player.is_steady => Delve(tag, on_plane(1, rng), rng.random_ratio(1, 3)),
+            16..22 => Build(tag, corner),
+            22 => Kindle(tag, Tile { x: corner.x + SIDE[0], ..corner }),
+            23..26 => Stash(tag),
+            26..29 => Loot(tag),
+            29..31 => Stamp(tag),
+            31..35 => Post(tag, other),
+            35 => Found(tag),
+            36 if rng.random() => Tame(tag),
+            _ => return sim.step(player.client, way),
+        };
+        sim.command(player.client, Model(command));
     }
 
     fn reconnect(&mut self, index: usize) {

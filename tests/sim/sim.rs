@@ -9,11 +9,11 @@ use std::{
 use pampa_proto::client::command::Action;
 use pampa_shard::{Rules, ShardStats};
 use pampa_testkit::driver::{Client, Cluster};
-use pampa_world::{Direction, EntityId, Geometry, Kind, Placement, RegionId, Tile, World};
+use pampa_world::{Direction, EntityId, Geometry, Kind, Placement, RegionId, Tile, Way, World};
 
 use crate::{
     checks::Check,
-    game::{Command, MORTAL, Private, STATUE, Trail},
+    game::{COIN, Command, MORTAL, Private, STATUE, Trail},
     observer::{Observer, Request},
 };
 
@@ -26,6 +26,7 @@ pub struct Sim {
     /// What the world began with, by id.
     pub placed: BTreeMap<EntityId, Placement>,
     pub characters: Vec<EntityId>,
+    pub uses_the_model: bool,
     creatures_sleep: bool,
 }
 
@@ -38,7 +39,14 @@ impl Sim {
         let mut observer = Observer::default();
         let mortals = placed.iter().filter(|(_, it)| it.definition == MORTAL);
         observer.may_vanish.extend(mortals.map(|(&id, _)| id));
-        Self { cluster, observer, placed, characters: Vec::new(), creatures_sleep: true }
+        Self {
+            cluster,
+            observer,
+            placed,
+            characters: Vec::new(),
+            uses_the_model: false,
+            creatures_sleep: true,
+        }
     }
 
     /// Two by two regions, each with a shard of its own, in reading order, and two gateways.
@@ -81,6 +89,11 @@ impl Sim {
     /// For the shards that start from now on.
     pub fn keep_creatures_awake(&mut self) {
         (self.cluster.rules, self.creatures_sleep) = (Rules::new(Trail::<false, 1>), false);
+    }
+
+    /// For the shards that start from now on.
+    pub fn use_the_model(&mut self) {
+        (self.cluster.rules, self.uses_the_model) = (Rules::new(Trail::<true, 1, true>), true);
     }
 
     pub fn creatures_sleep(&self) -> bool {
@@ -162,8 +175,8 @@ impl Sim {
         self.wait_for_answers(client);
     }
 
-    pub fn step(&mut self, client: usize, direction: Direction) {
-        self.request(client, Request::Step(direction));
+    pub fn step(&mut self, client: usize, way: impl Into<Way>) {
+        self.request(client, Request::Step(way.into()));
     }
 
     pub fn command(&mut self, client: usize, command: Command) {
@@ -173,7 +186,7 @@ impl Sim {
     /// Sends nothing while the client may not.
     pub fn request(&mut self, client: usize, request: Request) {
         let action = match &request {
-            Request::Step(way) => Action::Step((*way).into()),
+            Request::Step(way) => way.command(),
             Request::Turn(way) => Action::Turn((*way).into()),
             Request::Game(command) => Action::Game(serde_json::to_vec(command).unwrap().into()),
         };
@@ -251,5 +264,5 @@ pub fn creature(definition: u32, tile: Tile) -> Placement {
 }
 
 pub fn item(amount: u32, tile: Tile) -> Placement {
-    Placement { kind: Kind::Item, definition: 1, amount, tile }
+    Placement { kind: Kind::Item, definition: COIN, amount, tile }
 }

@@ -7,7 +7,7 @@ use std::{
 
 use pampa_client::Client;
 use pampa_store::{Directory, Store};
-use pampa_world::{ShardId, World};
+use pampa_world::{ShardId, Source, World};
 use tempfile::TempDir;
 use tokio::time::Instant;
 
@@ -27,6 +27,8 @@ pub const FAILOVER: Duration = Duration::from_secs(4);
 pub struct Plan {
     /// What to import, in place of the generated world.
     pub world: Option<PathBuf>,
+    /// Or a world to store as it is.
+    pub source: Option<Source>,
     pub shards: usize,
     pub gateways: usize,
     pub sqlite: bool,
@@ -47,6 +49,7 @@ impl Default for Plan {
     fn default() -> Self {
         Self {
             world: None,
+            source: None,
             shards: 2,
             gateways: 1,
             sqlite: false,
@@ -133,11 +136,15 @@ impl Cluster {
         let database = postgres.as_ref().map_or_else(file, Postgres::url);
 
         let mut fill = command(&plan, &database);
-        match &plan.world {
-            Some(path) => run(fill.args(["world", "import"]).arg(path)).await,
-            None => run(fill.args(["world", "generate"])).await,
+        match (&plan.world, &plan.source) {
+            (Some(path), _) => run(fill.args(["world", "import"]).arg(path)).await,
+            (None, Some(_)) => run(fill.arg("migrate")).await,
+            (None, None) => run(fill.args(["world", "generate"])).await,
         };
         let store = Store::open(&database).expect("the database");
+        if let Some(source) = &plan.source {
+            store.save_world(source).await.expect("storing the world");
+        }
         let world = store.load_world().await.expect("reading the world").expect("a stored world");
         let database_relay = match postgres.as_ref().zip(plan.database_lag) {
             Some((postgres, lag)) => Some(Relay::to_any(vec![postgres.address], lag).await),

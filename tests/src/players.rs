@@ -43,6 +43,13 @@ impl Cluster {
         client
     }
 
+    /// As [`player`](Self::player), with the role `staff`.
+    pub async fn staff(&self, name: &str, tile: Tile) -> Client {
+        self.enlist(name, tile).await;
+        self.store.set_role(name, "staff").await.expect("giving a role");
+        self.player(name, tile).await
+    }
+
     /// Starts `pampa bots --json` with every gateway and `flags`, which are split at spaces.
     pub fn bots(&self, flags: &str) -> Process {
         let mut command = self.pampa(&["bots", "--json"]);

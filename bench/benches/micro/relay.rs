@@ -140,7 +140,7 @@ impl Relay {
             self.store.create_character(&world.layout, &name, Tile::new(0, track.x, track.y));
         let entity = self.runtime.block_on(made).unwrap();
         let login = self.runtime.block_on(self.store.log_in(entity)).unwrap();
-        let arrival = Arrival { entity, login, role: String::new() };
+        let arrival = Arrival { entity, account: entity, login, role: String::new() };
         self.gateway.join(self.now, ConnectionId(index as u64), arrival);
         let view = sample::view_of(sample::login(entity.0, MAX_PENDING)).expect("a login");
         self.views.push((view, Vec::new()));

@@ -1,25 +1,18 @@
-//! Players who trade or cross a border, and how long their commands take to be answered.
+//! Players who trade or cross a border.
 
-use std::{cell::RefCell, fmt, time::Duration};
+use std::{cell::RefCell, time::Duration};
 
 use futures::future::join_all;
 use pampa_client::Client;
 use pampa_tests::{Border, drop_one, outcome, pick_up};
 use tokio::time::{Instant, sleep_until};
 
-use crate::report::{figure, grouped};
+use crate::answers::Answers;
 
 /// A gateway takes 50 messages a second from a client.
 const TRADE_INTERVAL: Duration = Duration::from_millis(25);
 /// Slower than a character may walk, so that no step waits for its pace.
 const STEP_INTERVAL: Duration = Duration::from_millis(250);
-
-#[derive(Default)]
-pub struct Answers {
-    /// Of the commands that were done.
-    times: Vec<Duration>,
-    pub refused: usize,
-}
 
 /// Each drops a coin and picks it up, sending each command when the last is answered.
 pub async fn trade(traders: &mut [Client], window: Duration) -> Answers {
@@ -65,35 +58,4 @@ pub async fn cross(walkers: &mut [Client], border: Border, window: Duration) -> 
     };
     join_all(walkers.iter_mut().zip(0..).map(cross)).await;
     answers.into_inner()
-}
-
-impl Answers {
-    pub fn note(&mut self, sent: Instant, answer: Result<(), String>) {
-        match answer {
-            Ok(()) => self.times.push(sent.elapsed()),
-            Err(_) => self.refused += 1,
-        }
-    }
-
-    pub fn count(&self) -> usize {
-        self.times.len()
-    }
-
-    /// Infinite if no command was done.
-    pub fn millis(&self, quantile: f64) -> f64 {
-        let mut times = self.times.clone();
-        times.sort_unstable();
-        let rank = (times.len() as f64 * quantile).ceil() as usize;
-        times.get(rank.saturating_sub(1)).map_or(f64::INFINITY, |time| time.as_secs_f64() * 1e3)
-    }
-}
-
-impl fmt::Display for Answers {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if self.count() > 0 {
-            let [p50, p99] = [0.5, 0.99].map(|quantile| figure(self.millis(quantile)));
-            write!(f, "p50 {p50} ms, p99 {p99} ms; ")?;
-        }
-        write!(f, "{} done, {} refused", grouped(self.count() as i64), self.refused)
-    }
 }

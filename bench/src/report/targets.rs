@@ -44,7 +44,8 @@ pub fn table(results: &Results) -> Option<String> {
 fn targets(results: &Results) -> Vec<Target> {
     use Goal::*;
     use row::{
-        BORDER, CROWD, DENSE, EIGHT_SHARDS, EMPTY, FLOOR, FULL, IDLE, ONE_SHARD, QUIET, SPREAD,
+        BORDER, CROWD, DENSE, EIGHT_SHARDS, EMPTY, FLOOR, FULL, HIDDEN_CROWD, IDLE, ONE_SHARD,
+        QUIET, SPREAD,
     };
     let figure = |what: &str, goal, unit, row, of: fn(&Run) -> Option<f64>| Target {
         what: what.into(),
@@ -85,6 +86,12 @@ fn targets(results: &Results) -> Vec<Target> {
         figure("Gateway memory for each of 10,000 connections", AtMost(16.0), "KB", IDLE, memory),
         ratio("CPU a player, 5,000 against 500 as dense", Within(SCALING), [FULL, DENSE], each),
         ratio("CPU a player, 8 shards against 1", Within(SCALING), [EIGHT_SHARDS, ONE_SHARD], each),
+        ratio(
+            "CPU of a crowd with a tenth hidden, against a plain one",
+            AtMost(1.25),
+            [HIDDEN_CROWD, CROWD],
+            Run::total_cores,
+        ),
         figure("A world with no players", Under(2.0), "% of a core", EMPTY, percent),
         figure("p99 with 5,000 spread players", AtMost(LATENCY_LIMIT_MS), "ms", FULL, Run::p99),
     ]);

@@ -6,10 +6,11 @@ use bytes::Bytes;
 use pampa_proto::{
     CLIENT_VERSION,
     client::{
-        Credentials, Failure, Hello, Logout, Resume, client_message::Message, command::Action,
+        Characters, Choose, Credentials, Failure, Hello, Logout, Resume, choose,
+        client_message::Message, command::Action,
     },
 };
-use pampa_world::Direction;
+use pampa_world::{Direction, Way};
 use tokio::time::{Instant, sleep, timeout};
 
 use crate::{
@@ -135,10 +136,51 @@ impl Client {
         self.enter(Message::Resume(Resume { token: token.into() })).await
     }
 
+    /// Checks the password, and gives the account's characters and a token. It does not log in.
+    pub async fn characters(
+        &mut self,
+        name: &str,
+        password: &str,
+    ) -> Result<Characters, ClientError> {
+        let login =
+            choose::Account::Login(Credentials { name: name.into(), password: password.into() });
+        self.send(Message::Choose(Choose { account: Some(login), character: None })).await?;
+        loop {
+            if let Some(characters) = self.view.take_characters() {
+                return Ok(characters);
+            }
+            let failed =
+                self.events.iter().position(|event| matches!(event, Event::LoginFailed(_)));
+            if let Some(Event::LoginFailed(failure)) = failed.and_then(|at| self.events.remove(at))
+            {
+                return Err(ClientError::LoginFailed(failure));
+            }
+            self.queue_events().await?;
+        }
+    }
+
+    /// As [`resume`](Self::resume), as one of the account's characters.
+    pub async fn play(&mut self, token: &str, character: &str) -> Result<(), ClientError> {
+        self.enter(choice(token, choose::Character::Play(character.into()))).await
+    }
+
+    /// As [`resume`](Self::resume), as a new character of the account.
+    pub async fn create_character(&mut self, token: &str, name: &str) -> Result<(), ClientError> {
+        self.enter(choice(token, choose::Character::Create(name.into()))).await
+    }
+
     /// Resumes through any of `gateways`, trying for as long as `limit` while none can serve.
     pub async fn resume_any(
         gateways: &Gateways,
         token: &str,
+        limit: Duration,
+    ) -> Result<Self, ClientError> {
+        Self::enter_any(gateways, Message::Resume(Resume { token: token.into() }), limit).await
+    }
+
+    async fn enter_any(
+        gateways: &Gateways,
+        login: Message,
         limit: Duration,
     ) -> Result<Self, ClientError> {
         let give_up = Instant::now() + limit;
@@ -146,7 +188,7 @@ impl Client {
         loop {
             let attempt = async {
                 let mut client = Self::connect(gateways.clone()).await?;
-                client.resume(token).await.map(|()| client)
+                client.enter(login.clone()).await.map(|()| client)
             };
             match attempt.await {
                 Err(error) if error.is_temporary() && Instant::now() < give_up => {}
@@ -164,9 +206,10 @@ impl Client {
     ///
     /// The view begins afresh. Commands that were unanswered may or may not have been done.
     pub async fn reconnect(&mut self, limit: Duration) -> Result<(), ClientError> {
-        let token = &self.view.player().ok_or(ClientError::NotInWorld)?.token;
+        let player = self.view.player().ok_or(ClientError::NotInWorld)?;
+        let login = choice(&player.token, choose::Character::Play(player.name.clone()));
         self.gateways.addresses.rotate_left(1);
-        let fresh = Self::resume_any(&self.gateways, token, limit).await?;
+        let fresh = Self::enter_any(&self.gateways, login, limit).await?;
         *self = Self { bytes_received: self.bytes_received + fresh.bytes_received, ..fresh };
         Ok(())
     }
@@ -178,8 +221,8 @@ impl Client {
     }
 
     /// Sends a step, and returns its number for [`Client::answer`].
-    pub async fn step(&mut self, direction: Direction) -> Result<u32, ClientError> {
-        self.act(Action::Step(direction.into())).await
+    pub async fn step(&mut self, way: impl Into<Way>) -> Result<u32, ClientError> {
+        self.act(way.into().command()).await
     }
 
     pub async fn turn(&mut self, direction: Direction) -> Result<u32, ClientError> {
@@ -322,4 +365,9 @@ impl Client {
     async fn send(&mut self, message: Message) -> Result<(), ClientError> {
         self.connection.send(message).await.map_err(ClientError::Lost)
     }
+}
+
+fn choice(token: &str, character: choose::Character) -> Message {
+    let account = choose::Account::Resume(Resume { token: token.into() });
+    Message::Choose(Choose { account: Some(account), character: Some(character) })
 }

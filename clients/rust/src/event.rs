@@ -31,7 +31,7 @@ pub enum Event {
         kind: Kind,
         tile: Tile,
     },
-    /// Its amount, solidity or state changed.
+    /// Its amount, solidity, state, pace, hiding or expiry changed.
     Changed(EntityId),
     /// A step, a turn or a jump.
     Moved {

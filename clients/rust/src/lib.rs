@@ -34,7 +34,9 @@ pub use client::{Client, ClientError, Gateways};
 pub use event::{Departure, Event, Violation};
 /// The messages on the wire.
 pub use pampa_proto::client as protocol;
-pub use pampa_proto::client::{Details, Failure, Item, Waiting, Welcome, command::Action};
-pub use pampa_world::{Cell, Direction, EntityId, Kind, Tile};
+pub use pampa_proto::client::{
+    Characters, Details, Failure, Item, Waiting, Welcome, command::Action,
+};
+pub use pampa_world::{Cell, Direction, EntityId, Kind, LiveTile, Tile, Way};
 pub use tls::{Tls, TlsError};
 pub use view::{Entity, Player, View};

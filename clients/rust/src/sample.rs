@@ -53,7 +53,7 @@ pub fn exit(id: u64) -> Message {
 }
 
 pub fn look(column: i32, row: i32) -> Message {
-    Message::View(wire::View { plane: 0, column, row, reset: false })
+    Message::View(wire::View { plane: 0, column, row, reset: false, ..<_>::default() })
 }
 
 pub fn position(answered: u32, refused: &[u32]) -> Message {

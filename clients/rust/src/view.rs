@@ -7,7 +7,7 @@ use pampa_proto::client::{
     self as wire, ClientMessage, Details, ServerMessage, Welcome, client_message, command::Action,
     server_message::Message,
 };
-use pampa_world::{Cell, DIRECTIONS, Direction, EntityId, Geometry, Kind, Tile};
+use pampa_world::{Cell, DIRECTIONS, Direction, EntityId, Geometry, Kind, LiveTile, Tile};
 use prost::Message as _;
 use rustc_hash::FxHashMap;
 
@@ -45,6 +45,8 @@ pub struct View {
     geometry: Geometry,
     player: Option<Player>,
     subregion: Option<Cell>,
+    instance: u32,
+    characters: Option<wire::Characters>,
     entities: FxHashMap<EntityId, Entity>,
 }
 
@@ -79,6 +81,14 @@ pub struct Entity {
     pub solid: bool,
     /// The game's public state.
     pub state: Bytes,
+    /// The time of its step. 0 is the welcome's.
+    pub step_ms: u32,
+    /// Only some can see it.
+    pub hidden: bool,
+    /// Present if this fixture replaces the map's tile.
+    pub live_tile: Option<LiveTile>,
+    /// When an item or a live tile ceases to exist, in milliseconds since 1970. 0 is never.
+    pub expires_ms: u64,
 }
 
 impl View {
@@ -145,6 +155,7 @@ impl View {
             Message::LoginFailed(failure) => on(Event::LoginFailed(failure)),
             Message::Closed(failure) => on(Event::Closed(failure)),
             Message::Waiting(waiting) => on(Event::Waiting(waiting)),
+            Message::Characters(characters) => self.characters = Some(characters),
             Message::Pong(ping) => on(Event::Pong(ping.value)),
         }
         Ok(())
@@ -192,6 +203,16 @@ impl View {
     /// The cell of the grid of subregions that the server last named.
     pub fn subregion(&self) -> Option<Cell> {
         self.subregion
+    }
+
+    /// The answer to a choice that named no character, if one has come since the last call.
+    pub fn take_characters(&mut self) -> Option<wire::Characters> {
+        self.characters.take()
+    }
+
+    /// The number of the instance that the player is in. Tiles name the plane that it is a copy of.
+    pub fn instance(&self) -> Option<u32> {
+        self.subregion.and(Some(self.instance)).filter(|&number| number != 0)
     }
 
     /// Every entity in view but the player's own.
@@ -255,7 +276,7 @@ impl View {
         }
         let centre = Cell { plane: view.plane, column: view.column, row: view.row };
         let geometry = self.geometry;
-        self.subregion = Some(centre);
+        (self.subregion, self.instance) = (Some(centre), view.instance);
         self.drop_unless(|tile| !view.reset && centre.touches(geometry.subregion_cell(tile)), on);
         on(Event::Subregion(centre));
         Ok(())
@@ -291,15 +312,41 @@ impl View {
             let (Entry::Vacant(place), false) = (entities.entry(id), id == own) else {
                 return Err(Violation::AlreadyKnown(id));
             };
-            let wire::Entity { name, definition, amount, solid, state, .. } = entered;
-            let name = name.into();
-            place.insert(Entity { kind, tile, heading, name, definition, amount, solid, state });
+            let wire::Entity {
+                name,
+                definition,
+                amount,
+                solid,
+                state,
+                step_ms,
+                hidden,
+                expires_ms,
+                ..
+            } = entered;
+            let (name, live_tile) = (name.into(), entered.live_tile.map(Into::into));
+            place.insert(Entity {
+                kind,
+                tile,
+                heading,
+                name,
+                definition,
+                amount,
+                solid,
+                state,
+                step_ms,
+                hidden,
+                live_tile,
+                expires_ms,
+            });
             on(Event::Entered { id, kind, tile });
         }
-        for wire::Changed { id, amount, solid, state } in update.changed {
+        for wire::Changed { id, amount, solid, state, step_ms, hidden, expires_ms } in
+            update.changed
+        {
             let id = EntityId(id);
             let entity = entities.get_mut(&id).ok_or_else(unknown("a change", id))?;
             (entity.amount, entity.solid, entity.state) = (amount, solid, state);
+            (entity.step_ms, entity.hidden, entity.expires_ms) = (step_ms, hidden, expires_ms);
             on(Event::Changed(id));
         }
         for wire::Event { entity, payload } in update.events {

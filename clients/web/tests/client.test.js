@@ -1,57 +1,19 @@
 import assert from "node:assert/strict";
 import test from "node:test";
-import { Client } from "../static/pampa/client.js";
-import { decode, Frames, frame } from "../static/pampa/codec.js";
 import { EAST } from "../static/pampa/geometry.js";
-import { CLIENT_MESSAGE, SERVER_MESSAGE } from "../static/pampa/messages.js";
+import { ENTRY, newClient, WELCOME } from "./gateway.js";
 
 const CREDENTIALS = { name: "Ana", password: "correct horse" };
-const WELCOME = {
-  welcome: { worldVersion: "v", regionWidth: 82, regionHeight: 86, maxPending: 4 },
-};
-const ENTRY = [
-  { loggedIn: { entity: 1, name: "Ana", token: "t1" } },
-  { position: { tile: { x: 40, y: 30 } } },
-  { details: {} },
-  { view: { column: 1, row: 1, reset: true } },
-];
+const TOKEN = { resume: { token: "t1" } };
 
-class Socket {
-  OPEN = 1;
-  readyState = 1;
-  sent = [];
-
-  send(bytes) {
-    this.sent.push(...new Frames().push(bytes).map((each) => decode(CLIENT_MESSAGE, each)));
-  }
-
-  close() {
-    this.readyState = 3;
-  }
-
-  deliver(...messages) {
-    const data = Uint8Array.from(
-      messages.flatMap((message) => [...frame(SERVER_MESSAGE, message)]),
-    );
-    this.onmessage({ data: data.buffer });
-  }
-}
-
-/** A client on open ground that has sent its password. Its timers run only by `ring`. */
-function connect(context) {
-  const [sockets, timers] = [[], {}];
-  for (const name of ["Timeout", "Interval"]) {
-    context.mock.method(globalThis, `set${name}`, (callback) => {
-      timers[name] = callback;
-    });
-    context.mock.method(globalThis, `clear${name}`, () => delete timers[name]);
-  }
-  const client = new Client("http://127.0.0.1/", () => sockets[sockets.push(new Socket()) - 1]);
-  client.world = { manifest: { version: "v" }, terrain: () => 0 };
-  client.logIn({ register: CREDENTIALS });
-  sockets[0].onopen();
-  sockets[0].deliver(WELCOME);
-  return { client, sockets, ring: (name) => timers[name]?.() };
+/** A client on open ground that has sent a login, by default a registration. */
+function connect(context, logIn = (client) => client.logIn({ register: CREDENTIALS })) {
+  const game = newClient(context);
+  game.client.world = { manifest: { version: "v" }, terrain: () => 0 };
+  logIn(game.client);
+  game.sockets[0].onopen();
+  game.sockets[0].deliver(WELCOME);
+  return game;
 }
 
 test("a predicted or confirmed step into another subregion frees nothing", (context) => {
@@ -89,7 +51,7 @@ const LOSSES = {
   silence: ({ ring }) => [1, 2, 3, 4, 5].map(() => ring("Interval")),
 };
 for (const [name, lose] of Object.entries(LOSSES)) {
-  test(`after ${name} it resumes by token, and counts commands afresh`, (context) => {
+  test(`after ${name} it resumes the same character, and counts commands afresh`, (context) => {
     context.mock.method(console, "error", () => {});
     const game = connect(context);
     const { client, sockets, ring } = game;
@@ -104,7 +66,7 @@ for (const [name, lose] of Object.entries(LOSSES)) {
     client.act({ step: EAST });
     const expected = [
       { hello: { version: 1 } },
-      { resume: { token: "t1" } },
+      { choose: { ...TOKEN, play: "Ana" } },
       { command: { number: 1, step: EAST } },
     ];
     assert.deepEqual(sockets[1].sent, expected);
@@ -121,5 +83,54 @@ for (const [name, end] of Object.entries(ENDS)) {
     end(sockets[0]);
     ring("Timeout");
     assert.deepEqual([client.status, sockets.length], ["out", 1]);
+  });
+}
+
+test("the list of characters logs nobody in, and its token plays one", (context) => {
+  const { client, sockets } = connect(context, (it) => it.listCharacters({ login: CREDENTIALS }));
+  assert.deepEqual(sockets[0].sent.at(-1), { choose: { login: CREDENTIALS } });
+  client.on("characters", ({ names, token }) => {
+    assert.equal(client.status, "out");
+    client.playCharacter({ resume: { token } }, names[1]);
+  });
+  sockets[0].deliver({ characters: { names: ["Bo", "Ana"], limit: 3, token: "t1" } });
+  sockets[1].onopen();
+  sockets[1].deliver(WELCOME, ...ENTRY);
+  assert.deepEqual(sockets[1].sent.at(-1), { choose: { ...TOKEN, play: "Ana" } });
+  assert.deepEqual([sockets[0].readyState, client.status], [3, "playing"]);
+});
+
+const CHOICES = {
+  "a choice by token is sent again": [(it) => it.playCharacter(TOKEN, "Bo"), "lost"],
+  "a password is not sent again": [(it) => it.listCharacters({ login: CREDENTIALS }), "out"],
+  "a new character is not made again": [(it) => it.createCharacter(TOKEN, "Bo"), "out"],
+};
+for (const [name, [logIn, status]] of Object.entries(CHOICES)) {
+  test(`after a loss before its answer, ${name}`, (context) => {
+    const { client, sockets } = connect(context, logIn);
+    sockets[0].onclose();
+    assert.equal(client.status, status);
+  });
+}
+
+test("a character that was just made is resumed, and not made again", (context) => {
+  const { sockets, ring } = connect(context, (it) => it.createCharacter(TOKEN, "Ana"));
+  assert.deepEqual(sockets[0].sent.at(-1), { choose: { ...TOKEN, create: "Ana" } });
+  sockets[0].deliver(...ENTRY);
+  sockets[0].onclose();
+  ring("Timeout");
+  sockets[1].onopen();
+  assert.deepEqual(sockets[1].sent.at(-1), { choose: { ...TOKEN, play: "Ana" } });
+});
+
+for (const [options, forget] of [
+  [undefined, true],
+  [{ keepToken: true }, false],
+]) {
+  test(`a logout ${forget ? "revokes" : "can keep"} the token`, (context) => {
+    const { client, sockets } = connect(context);
+    sockets[0].deliver(...ENTRY);
+    client.logOut(options);
+    assert.deepEqual(sockets[0].sent.at(-1), { logout: { forget } });
   });
 }

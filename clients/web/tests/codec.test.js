@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import test from "node:test";
 import { decode, encode, Frames, frame, Malformed } from "../static/pampa/codec.js";
+import { NORTH_EAST, NORTH_WEST, SOUTH_EAST, SOUTH_WEST } from "../static/pampa/diagonals.js";
 import { CLIENT_MESSAGE, SERVER_MESSAGE } from "../static/pampa/messages.js";
 import { Feature, Ground, Level, REGION_FILE } from "../static/pampa/region.js";
 
@@ -27,6 +28,25 @@ test("a step north is written although it is zero", () => {
   );
 });
 
+test("a live tile's ground of zero is told from none", () => {
+  const groundOf = (hex) => decode(SERVER_MESSAGE, bytes(hex)).update.entered[0].liveTile.ground;
+  assert.equal(groundOf("0a 06 0a 04 6a 02 10 00"), 0);
+  assert.equal(groundOf("0a 04 0a 02 6a 00"), undefined);
+});
+
+test("a time of expiry is a plain number", () => {
+  const { details } = decode(SERVER_MESSAGE, bytes("22 09 1a 07 28 80 80 80 80 80 40"));
+  assert.equal(details.inventory[0].expiresMs, 2 ** 41);
+});
+
+test("the diagonals have the numbers of the .proto file", () => {
+  const found = [...proto("client").matchAll(/((?:NORTH|SOUTH)_\w+) = (\d)/g)];
+  assert.deepEqual(
+    { NORTH_EAST, SOUTH_EAST, SOUTH_WEST, NORTH_WEST },
+    Object.fromEntries(found.map(([, name, number]) => [name, Number(number)])),
+  );
+});
+
 test("packed steps keep ids beyond 32 bits", () => {
   const { update } = decode(SERVER_MESSAGE, bytes("0a 0a 22 08 83 80 80 80 80 80 01 05"));
   assert.deepEqual(update.steps, [2 ** 42 + 3, 5]);
@@ -34,7 +54,7 @@ test("packed steps keep ids beyond 32 bits", () => {
 
 test("a negative coordinate takes ten bytes", () => {
   const { view } = decode(SERVER_MESSAGE, bytes("1a 0b 10 fe ff ff ff ff ff ff ff ff 01"));
-  assert.deepEqual(view, { plane: 0, column: -2, row: 0, reset: false });
+  assert.deepEqual(view, { plane: 0, column: -2, row: 0, reset: false, instance: 0 });
 });
 
 test("an empty event is told from none", () => {
@@ -102,16 +122,18 @@ test("the tables are those of the .proto files", () => {
   const tableOf = (source, name) => {
     if (source.includes(`enum ${name} {`)) return "uint";
     const [, body] = source.match(new RegExp(`message ${name} \\{(|\\n[^]*?\\n)\\}`));
-    const fields = [...body.matchAll(/(repeated )?(\w+) (\w+) = (\d+);/g)].map((found) => {
-      const [, repeated, type, field, number] = found;
-      const inOneof = type !== "uint32" && body.slice(0, found.index).includes("oneof");
-      const kind = scalars[type] ?? tableOf(source, type);
-      const label = repeated ? ["repeated"] : inOneof && typeof kind === "string" ? ["oneof"] : [];
-      return [
-        number,
-        [field.replace(/_(.)/g, (_, letter) => letter.toUpperCase()), kind, ...label],
-      ];
-    });
+    const fields = [...body.matchAll(/(?:(repeated|optional) )?(\w+) (\w+) = (\d+);/g)].map(
+      (found) => {
+        const [, written, type, field, number] = found;
+        const inOneof = type !== "uint32" && body.slice(0, found.index).includes("oneof");
+        const kind = scalars[type] ?? tableOf(source, type);
+        const label = written ? [written] : inOneof && typeof kind === "string" ? ["oneof"] : [];
+        return [
+          number,
+          [field.replace(/_(.)/g, (_, letter) => letter.toUpperCase()), kind, ...label],
+        ];
+      },
+    );
     return Object.fromEntries(fields);
   };
   assert.deepEqual(CLIENT_MESSAGE, tableOf(proto("client"), "ClientMessage"));

@@ -21,14 +21,46 @@ test("chat lines become the game's commands", () => {
     "/tp Nueva Esperanza": { type: "teleport", to: "Nueva Esperanza" },
     "/mute Ana 0": { type: "mute", name: "Ana", minutes: 0 },
     "/ban Ana 60 too rude": { type: "ban", name: "Ana", minutes: 60, reason: "too rude" },
+    "/join trade": { type: "join", channel: "trade" },
+    "/dejar «la plaza»": { type: "leave", channel: "la plaza" },
+    '/c "la plaza" hola a todos': { type: "chat", channel: "la plaza", text: "hola a todos" },
+    "/friends": { type: "friends" },
+    "/friend Don Segundo": { type: "friends", add: "Don Segundo" },
+    "/unfriend Bo": { type: "friends", remove: "Bo" },
+    "/mail Ana see you": { type: "mail", name: "Ana", text: "see you" },
+    "/paquete Ana toma": { type: "parcel", name: "Ana", text: "toma" },
+    "/buzón": { type: "mailbox" },
+    "/bank": { type: "bank" },
+    "/pace 100": { type: "pace", step_ms: 100 },
+    "/instance 5 9": { type: "instance", to: { plane: 2, x: 5, y: 9 } },
+    "/instancia Nix": { type: "instance", to: "Nix" },
+    "/wall 5 9": { type: "wall", x: 5, y: 9, on: true },
+    "/muro 5 9 no": { type: "wall", x: 5, y: 9, on: false },
   };
   for (const [line, order] of Object.entries(lines)) {
     assert.deepEqual(parseLine(line, { plane: 2, lastWhisperer: "Bo" }), order);
   }
 });
 
+test("/hide toggles, unless it is told which way", () => {
+  const on = (line) => [false, true].map((hidden) => parseLine(line, { plane: 0, hidden }).on);
+  assert.deepEqual(on("/hide"), [true, false]);
+  assert.deepEqual(on("/ocultar sí"), [true, true]);
+  assert.deepEqual(on("/hide off"), [false, false]);
+});
+
 test("a mistyped command is never said aloud", () => {
-  for (const line of ["/wAna secret", "/w Ana", "/r secret", "/mute Ana", " /nonsense"]) {
+  for (const line of [
+    "/wAna secret",
+    "/w Ana",
+    "/r secret",
+    "/mute Ana",
+    " /nonsense",
+    "/c trade",
+    "/mail Ana",
+    "/hide me",
+    "/wall 5",
+  ]) {
     assert.equal(parseLine(line, { plane: 0 }), undefined, line);
   }
 });
@@ -43,9 +75,19 @@ test("every documented refusal of the game has a sentence", () => {
   const rows = page("game").match(/^\| `\{"type".*\|.*\|.*\|$/gm);
   const codes = rows.flatMap((row) => quoted(row.split("|").at(-2)));
   assert.ok(codes.length > 20);
-  const silent = ["too_soon", "say"];
+  const silent = ["too_soon", "say", "drop"];
   assert.deepEqual(
     codes.filter((code) => !ENGLISH[`refusal.${code}`] && !silent.includes(code)),
+    [],
+  );
+});
+
+test("every documented failure of a login has a sentence", () => {
+  const [table] = page("protocol").match(/^\| `login_failed\.code`.*\n(\|.*\n)+/m);
+  const codes = [...table.matchAll(/^\| `(\w+)` /gm)].map(([, code]) => code);
+  assert.ok(codes.length > 10);
+  assert.deepEqual(
+    codes.filter((code) => !ENGLISH[`failure.${code}`]),
     [],
   );
 });

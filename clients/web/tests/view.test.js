@@ -35,10 +35,11 @@ test("a new subregion frees what is outside it, and only that", () => {
   assert.deepEqual(ids(view), [3]);
 });
 
-test("a reset or another plane frees everything", () => {
+test("a reset, another plane or another instance frees everything", () => {
   for (const notice of [
     { plane: 0, reset: true },
     { plane: 1, reset: false },
+    { plane: 0, reset: false, instance: 4 },
   ]) {
     const view = viewWith([2, 30, 30]);
     view.handleView({ column: 1, row: 1, ...notice });

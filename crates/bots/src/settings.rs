@@ -79,7 +79,7 @@ impl Scenario {
     }
 
     /// Runs that differ in scenario or seed have different characters, and can share a world.
-    pub(crate) fn bot_name(self, seed: u64, index: usize) -> String {
+    pub fn bot_name(self, seed: u64, index: usize) -> String {
         match (self, seed) {
             (Self::Stroll, 0) => format!("Gaucho#{}", index + 1),
             _ => format!("{self:?}#{seed}.{}", index + 1),

@@ -11,7 +11,7 @@ use pampa_proto::{
     shard::{Empty, HoldRequest, Inspected},
 };
 use pampa_store::Directory;
-use pampa_world::{EntityId, Kind, Tile};
+use pampa_world::{Cell, EntityId, Kind, Tile};
 use rustc_hash::{FxHashMap, FxHashSet};
 use tokio::time::{Instant, sleep, timeout};
 
@@ -128,7 +128,11 @@ impl Truth {
         };
         let own = self.info(player.id).ok_or("is on no shard")?;
         let (tile, heading) = (tile_of(own), own.heading());
-        if (player.tile, player.heading, &player.details.state) != (Some(tile), heading, &own.state)
+        // In an instance, a client's tiles name the plane that it is a copy of.
+        let real = |told: Tile| Tile { plane: view.instance().unwrap_or(told.plane), ..told };
+        let named = Cell { plane: view.instance().unwrap_or(named.plane), ..named };
+        if (player.tile.map(real), player.heading, &player.details.state)
+            != (Some(tile), heading, &own.state)
         {
             let (tile, heading, state) = (player.tile, player.heading, &player.details.state);
             return Err(format!("takes itself for {tile:?} {heading:?} {state:?}, but is {own:?}"));
@@ -148,17 +152,32 @@ impl Truth {
             is_near(other)
                 && square(welcome, other).iter().zip(centre).all(|(a, b)| (a - b).abs() <= 1)
         };
+        let sight = &self.entities[&player.id].sight;
+        let is_visible = |id| {
+            let tags = self.info(id).map_or(&[][..], |info| &info.seen_by);
+            tags.is_empty() || tags.iter().any(|tag| sight.contains(tag))
+        };
         let judged = |id: &EntityId| !self.moving.contains(id);
         for (id, place) in self.places.iter().filter(|(_, place)| in_view(*place)) {
-            if *id != player.id && judged(id) && !view.entities().contains_key(id) {
+            if *id != player.id
+                && judged(id)
+                && is_visible(*id)
+                && !view.entities().contains_key(id)
+            {
                 return Err(format!("lacks entity {id} at {place}"));
             }
         }
         let mut compared = 0;
         for (&id, seen) in view.entities().iter().filter(|(id, _)| judged(id)) {
             match self.info(id) {
-                Some(real) if in_view(tile_of(real)) && is_same(seen, real) => compared += 1,
-                real => return Err(format!("holds entity {id} as {seen:?}, but it is {real:?}")),
+                Some(it)
+                    if in_view(tile_of(it))
+                        && is_visible(id)
+                        && is_same(seen, real(seen.tile), it) =>
+                {
+                    compared += 1
+                }
+                it => return Err(format!("holds entity {id} as {seen:?}, but it is {it:?}")),
             }
         }
         Ok(compared)
@@ -195,10 +214,13 @@ fn tile_of(info: &EntityInfo) -> Tile {
     info.tile.unwrap_or_default().into()
 }
 
-fn is_same(seen: &Entity, real: &EntityInfo) -> bool {
-    let Entity { kind, tile, heading, name, definition, amount, solid, state } = seen;
-    (*kind, *tile, *heading, &**name) == (real.kind(), tile_of(real), real.heading(), &*real.name)
+fn is_same(seen: &Entity, tile: Tile, real: &EntityInfo) -> bool {
+    let Entity {
+        kind, heading, name, definition, amount, solid, state, step_ms, live_tile, ..
+    } = seen;
+    (*kind, tile, *heading, &**name) == (real.kind(), tile_of(real), real.heading(), &*real.name)
         && (*definition, *amount, *solid) == (real.definition, real.amount, real.solid)
+        && (*step_ms, *live_tile) == (real.step_ms, real.live_tile.map(Into::into))
         && *state == real.state
 }
 

@@ -8,7 +8,7 @@ use std::{
 
 use bytes::Bytes;
 use pampa_proto::feed::{self, change::Change};
-use pampa_world::{EntityId, EntityInfo, Layout, SubregionId, Tile, Version};
+use pampa_world::{EntityId, EntityInfo, Layout, SubregionId, Tags, Tile, Version};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// How long an entity stays shown while no subregion lists it, and how long a tombstone is kept.
@@ -22,10 +22,18 @@ pub struct Delta {
     pub id: EntityId,
     pub before: Option<(SubregionId, EntityInfo)>,
     pub after: Option<(SubregionId, EntityInfo)>,
-    /// Where it went, if `after` is absent because that place is not followed.
+    /// Where it went, if `after` is absent because that place is not followed, and its tags are the same.
     pub left_for: Option<Tile>,
-    /// Its passing events, oldest first, each with the subregion that it happened in.
-    pub events: Vec<(SubregionId, Bytes)>,
+    /// Its passing events, oldest first.
+    pub events: Vec<PassingEvent>,
+}
+
+/// A passing event. Only those hear it who saw the entity where and when it happened.
+#[derive(Clone, Debug, PartialEq)]
+pub struct PassingEvent {
+    pub at: SubregionId,
+    pub seen_by: Tags,
+    pub payload: Bytes,
 }
 
 #[derive(Debug)]
@@ -165,7 +173,7 @@ impl Entities {
         }
         let shown = self.all.get(&id).and_then(|tracked| tracked.shown.as_ref());
         let delta = self.deltas.entry(id).or_insert_with(|| Delta::of(id, shown.cloned()));
-        delta.events.push((at, payload));
+        delta.events.push(PassingEvent { at, seen_by: Tags::from_iter(event.seen_by), payload });
     }
 
     /// Decides anew where an entity is shown.
@@ -189,8 +197,11 @@ impl Entities {
             }
             if from.is_some() || to.is_some() {
                 let delta = self.deltas.entry(id).or_insert_with(|| Delta::of(id, before));
-                delta.left_for =
-                    tracked.newest.as_ref().filter(|_| listed.is_none()).map(|r| r.tile);
+                let is_as_seen = |now: &&EntityInfo| {
+                    delta.before.as_ref().is_some_and(|(_, then)| then.seen_by == now.seen_by)
+                };
+                let beyond = tracked.newest.as_ref().filter(|_| listed.is_none());
+                delta.left_for = beyond.filter(is_as_seen).map(|info| info.tile);
             }
         }
 

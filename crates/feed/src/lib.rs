@@ -32,7 +32,7 @@ mod tracer;
 
 pub use bus::{Bus, BusError, NatsUser, NatsUserError};
 pub use connector::Connector;
-pub use entities::{Delta, GRACE};
+pub use entities::{Delta, GRACE, PassingEvent};
 pub use local_bus::LocalBus;
 pub use message::{BusEvent, BusRequest, Role};
 pub use replica::{LINGER, Replica, ReplicaStats};

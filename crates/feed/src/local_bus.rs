@@ -30,6 +30,9 @@ impl LocalBus {
                     let senders = subscribers.entry(subject).or_default();
                     senders.retain(|other| !other.same_channel(&events) && !other.is_closed());
                     senders.extend(wanted.then(|| events.clone()));
+                    if senders.is_empty() {
+                        subscribers.remove(&subject);
+                    }
                 }
                 for (subject, payload, mut span) in work.messages {
                     span.set("messaging.system", SYSTEM);

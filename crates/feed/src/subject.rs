@@ -1,7 +1,7 @@
 //! The names that things are published under.
 
 use pampa_telemetry::{Context, Span, SpanKind, key};
-use pampa_world::{RegionId, SubregionId};
+use pampa_world::{RegionId, SubregionId, hash_name};
 
 /// A NATS subject of one cluster.
 ///
@@ -17,6 +17,10 @@ pub enum Subject {
     Ask(RegionId),
     /// Events of the game for every player, as they are to be sent.
     Everyone,
+    /// `Line` messages of the channels whose names have this hash. So no user's text is in a subject.
+    Channel(u64),
+    /// `Roster` messages, which say who is online.
+    Online,
     /// Each shard's id, once a second, by which others know that they hear it.
     Probe,
 }
@@ -31,12 +35,18 @@ pub enum Operation {
 }
 
 impl Subject {
+    pub fn of_channel(name: &str) -> Self {
+        Self::Channel(hash_name(name))
+    }
+
     /// `prefix` is `pampa.<world>.<cluster>`.
     pub fn name(self, prefix: &str) -> String {
         match self {
             Self::Subregion(id) => format!("{prefix}.sub.{id}"),
             Self::Ask(id) => format!("{prefix}.ask.{id}"),
             Self::Everyone => format!("{prefix}.everyone"),
+            Self::Channel(hash) => format!("{prefix}.channel.{hash:x}"),
+            Self::Online => format!("{prefix}.online"),
             Self::Probe => format!("{prefix}.probe"),
         }
     }
@@ -65,7 +75,7 @@ impl Subject {
                 span.with_number(key::SUBREGION, id.0).with_number(key::REGION, id.region().0)
             }
             Self::Ask(id) => span.with_number(key::REGION, id.0),
-            Self::Everyone | Self::Probe => span,
+            _ => span,
         }
     }
 }

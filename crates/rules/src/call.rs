@@ -1,12 +1,16 @@
 //! One run of a hook, without the game's types: why it runs, what it may read, and what it wants.
 
-use std::{collections::BTreeMap, time::Duration};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    time::Duration,
+};
 
 use bytes::Bytes;
 use pampa_proto::shard::Bounce;
-use pampa_world::{Direction, EntityId, ShardId, Tile};
-use pampa_world::{Durable, Target};
-use pampa_world::{EntityInfo, Item, SubregionId, World, WorldRecord};
+use pampa_world::{
+    Direction, Durable, EntityId, EntityInfo, Instance, Inventory, Letter, Placement, RegionId,
+    ShardId, StoredTile, SubregionId, Tags, Target, Tile, Way, World, WorldRecord,
+};
 use rand::rngs::SmallRng;
 
 use crate::{Hook, Reason, Recovery, Undone};
@@ -24,6 +28,7 @@ pub enum Cause {
     Undelivered(Bytes, Bounce),
     Timer(Bytes),
     InventoryChanged,
+    Letter(Letter),
     Undone(Box<Failure>),
 }
 
@@ -50,6 +55,7 @@ impl Cause {
             Self::Undelivered(..) => Hook::Undelivered,
             Self::Timer(_) => Hook::Timer,
             Self::InventoryChanged => Hook::InventoryChanged,
+            Self::Letter(_) => Hook::Letter,
             Self::Undone(_) => Hook::Undone,
         }
     }
@@ -79,6 +85,7 @@ impl Failure {
         let effect = match &self.cause {
             Cause::Effect { payload, .. }
             | Cause::Undelivered(payload, _)
+            | Cause::Letter(Letter { payload, .. })
             | Cause::Timer(payload) => read(payload),
             _ => None,
         };
@@ -94,6 +101,33 @@ pub struct Call<'a> {
     /// The time since 1970.
     pub clock: Duration,
     pub mint: &'a mut Mint,
+    /// Absent for `can_enter`, which changes nothing and cannot wait.
+    pub cluster: Option<Remote<'a>>,
+}
+
+/// What a hook can know of the rest of the cluster.
+#[derive(Clone, Copy)]
+pub struct Remote<'a> {
+    /// The holders' items that have been read for this hook. It waits for any other that it asks for.
+    pub fetched: &'a [(EntityId, Inventory)],
+    /// Picks a region of a shard that has little load.
+    pub pick_anchor: &'a dyn Fn(&mut SmallRng) -> RegionId,
+}
+
+/// A character whose player is in the world.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Online {
+    pub id: EntityId,
+    pub name: String,
+    pub seen_by: Tags,
+}
+
+impl Online {
+    #[doc(hidden)]
+    pub fn new(id: EntityId, name: String, seen_by: Tags) -> Self {
+        Self { id, name, seen_by }
+    }
 }
 
 /// The entity that a hook runs for, as it was before the hook.
@@ -102,11 +136,14 @@ pub struct Me<'a> {
     pub info: &'a EntityInfo,
     pub subregion: SubregionId,
     pub private: &'a [u8],
-    pub inventory: &'a [Item],
+    pub inventory: &'a Inventory,
     pub home: Tile,
     /// Empty unless it is a character whose account has one.
     pub role: &'a str,
+    pub account: Option<EntityId>,
     pub timers: &'a [Timer],
+    pub sight: &'a Tags,
+    pub channels: &'a BTreeSet<String>,
 }
 
 /// What a hook can read beyond its own entity, on this shard or over its border.
@@ -114,7 +151,16 @@ pub trait Surroundings {
     fn entities_in(&self, subregion: SubregionId) -> Box<dyn Iterator<Item = &EntityInfo> + '_>;
     /// An entity or an item, if it is in the world.
     fn find(&self, id: EntityId) -> Option<&EntityInfo>;
-    fn is_occupied(&self, tile: Tile) -> bool;
+    /// Whether a body that `counts` is on the tile. One that is on its way there is given as a character.
+    fn is_occupied(&self, tile: Tile, counts: &dyn Fn(&EntityInfo) -> bool) -> bool;
+    /// As far as the shard knows.
+    fn live_tile(&self, tile: Tile) -> Option<StoredTile>;
+    /// One of this shard's.
+    fn instance(&self, plane: u32) -> Option<Instance>;
+    /// What the map puts on a plane.
+    fn placements(&self, plane: u32) -> &[Placement];
+    fn online(&self, name: &str) -> Option<&Online>;
+    fn all_online(&self) -> Box<dyn Iterator<Item = &Online> + '_>;
     fn records(&self) -> &BTreeMap<String, WorldRecord>;
 }
 
@@ -155,6 +201,8 @@ impl Mint {
 /// All that a hook wants done.
 #[derive(Debug, Default)]
 pub struct Outcome {
+    /// The hook was stopped, and is to run again once this holder's items have been read.
+    pub waits_for: Option<EntityId>,
     pub changes: Vec<Change>,
     /// It is to be committed though nothing in it is durable.
     pub saves: bool,
@@ -177,13 +225,29 @@ pub enum Change {
     /// It is due that long after the hook.
     SetTimer(Timer),
     ClearTimers,
+    /// In milliseconds. 0 is the usual one.
+    Pace(u32),
+    SeenBy(Tags),
+    Sight(Tags),
+    Channels(BTreeSet<String>),
+    /// The letter is tried again that long after the hook, and has then been undone so often.
+    PutOffLetter {
+        id: EntityId,
+        delay: Duration,
+        tries: u32,
+    },
 }
 
 #[derive(Debug)]
 pub enum Message {
     Tell(Bytes),
-    Emit(Bytes),
+    /// With the entity's tags at that moment.
+    Emit(Bytes, Tags),
     Broadcast(Bytes),
+    Line {
+        channel: String,
+        payload: Bytes,
+    },
     Effect(Target, Bytes),
     /// An effect that goes back to this sender.
     Return(EntityId, Bytes),
@@ -192,7 +256,8 @@ pub enum Message {
 /// What happens to the entity once all else is done.
 #[derive(Debug)]
 pub enum LastAct {
-    Step { way: Direction, is_paced: bool },
+    Step { way: Way, is_paced: bool },
+    Push { way: Way, tiles: u32 },
     Teleport { to: Tile, is_forced: bool },
     Despawn { returns_in: Option<Duration> },
     Kick(String),

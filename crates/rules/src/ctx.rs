@@ -1,14 +1,25 @@
 //! What a hook can read and ask for.
 
+mod channels;
 mod durable;
+mod items;
+mod letters;
+mod motion;
+mod places;
+mod view;
 
-use std::time::Duration;
+use std::{borrow::Cow, collections::BTreeSet, time::Duration};
 
 use pampa_proto::shard::Bounce;
-use pampa_world::{Definition, Direction, EntityId, Item, Kind, Target, Tile, World};
+use pampa_world::{Definition, Direction, EntityId, Item, Kind, Tags, Target, Tile, World};
 use rand::Rng;
 
-pub use self::durable::Place;
+pub use self::{
+    channels::CHANNEL_LIMIT,
+    items::{Container, Location, Place},
+    motion::{PACES, USUAL_PACE},
+};
+pub(crate) use self::{durable::is_actor_name, items::Unread, view::checked_tags};
 use crate::{
     call::{Call, Cause, Change, LastAct, Message, Outcome, Timer},
     json::{Lazy, PRIVATE_LIMIT, PUBLIC_LIMIT, write},
@@ -25,7 +36,7 @@ const LONGEST_DELAY: Duration = Duration::from_secs(100 * 365 * 24 * 3600);
 /// The entity that a hook runs for, and the world round it.
 ///
 /// Its own state reads as the hook has changed it. All else reads as it was before the hook, as
-/// nothing that the hook asks for happens until it returns. Of a step, a teleport, a despawn and a
+/// nothing that the hook asks for happens until it returns. Of a step, a push, a teleport, a despawn and a
 /// kick, only the last that it asks for is done.
 ///
 /// ```
@@ -54,6 +65,10 @@ pub struct Ctx<'a, G: GameTypes> {
     pub(crate) outcome: Outcome,
     pub(crate) bounce: Option<Bounce>,
     heading: Direction,
+    pace: Duration,
+    seen_by: Tags,
+    sight: Tags,
+    channels: Cow<'a, BTreeSet<String>>,
     /// How many timers the entity will have.
     timers: usize,
     public: Lazy<G::Public>,
@@ -65,6 +80,10 @@ impl<'a, G: GameTypes> Ctx<'a, G> {
         Self {
             game,
             heading: call.me.info.heading,
+            pace: call.me.info.pace(),
+            seen_by: call.me.info.seen_by.clone(),
+            sight: call.me.sight.clone(),
+            channels: Cow::Borrowed(call.me.channels),
             timers: call.me.timers.iter().filter(|timer| timer.is_the_games()).count(),
             call,
             outcome: Outcome::default(),
@@ -78,6 +97,9 @@ impl<'a, G: GameTypes> Ctx<'a, G> {
         let entity = self.call.me;
         if self.heading != entity.info.heading {
             self.outcome.changes.push(Change::Heading(self.heading));
+        }
+        if let Cow::Owned(channels) = self.channels {
+            self.outcome.changes.push(Change::Channels(channels));
         }
         let public = self.public.changed().map(|it| write("public state", it, PUBLIC_LIMIT));
         let private = self.private.changed().map(|it| write("private state", it, PRIVATE_LIMIT));
@@ -98,11 +120,22 @@ impl<'a, G: GameTypes> Ctx<'a, G> {
         self.me().id()
     }
 
+    /// An [actor](Self::actor) counts as a fixture.
     pub fn kind(&self) -> Kind {
         self.me().kind()
     }
 
-    /// A character's name, or else that of its definition.
+    /// Its name, if it is an actor.
+    pub fn actor(&self) -> Option<&'a str> {
+        self.call.me.info.is_actor().then_some(&self.call.me.info.name)
+    }
+
+    /// The same for all characters of one account. It is the id of the first of them.
+    pub fn account(&self) -> Option<EntityId> {
+        self.call.me.account
+    }
+
+    /// A character's or an actor's name, or else that of its definition.
     pub fn name(&self) -> &'a str {
         self.me().name()
     }
@@ -116,6 +149,7 @@ impl<'a, G: GameTypes> Ctx<'a, G> {
         self.me().definition()
     }
 
+    /// An actor's is in no plane of the world.
     pub fn tile(&self) -> Tile {
         self.me().tile()
     }
@@ -151,10 +185,10 @@ impl<'a, G: GameTypes> Ctx<'a, G> {
     }
 
     pub fn inventory(&self) -> &'a [Item] {
-        self.call.me.inventory
+        &self.call.me.inventory.items
     }
 
-    /// Terrain, cities and every imported definition.
+    /// The static world: the map's terrain, cities and every imported definition.
     pub fn world(&self) -> &'a World {
         self.call.world
     }
@@ -168,69 +202,6 @@ impl<'a, G: GameTypes> Ctx<'a, G> {
     /// Random numbers that a test's seed fixes.
     pub fn rng(&mut self) -> &mut impl Rng {
         &mut self.call.mint.rng
-    }
-
-    /// Every other entity in this one's view, in no order.
-    pub fn nearby(&self) -> impl Iterator<Item = Seen<'a, G>> + use<'a, G> {
-        let (around, world, id) = (self.call.surroundings, self.world(), self.id());
-        let view = world.layout.view(self.call.me.subregion);
-        let records = view.flat_map(move |subregion| around.entities_in(subregion));
-        records.filter(move |it| it.id != id).map(move |info| Seen::new(info, world))
-    }
-
-    /// The other entities on one tile of the view.
-    pub fn at(&self, tile: Tile) -> impl Iterator<Item = Seen<'a, G>> + use<'a, G> {
-        let (around, world, id) = (self.call.surroundings, self.world(), self.id());
-        let subregion = world.layout.subregion_at(tile).filter(|_| self.sees(tile));
-        let records =
-            subregion.into_iter().flat_map(move |subregion| around.entities_in(subregion));
-        let here = records.filter(move |it| it.tile == tile && it.id != id);
-        here.map(move |info| Seen::new(info, world))
-    }
-
-    /// An entity, if it is in view.
-    pub fn entity(&self, id: EntityId) -> Option<Seen<'a, G>> {
-        let info = self.call.surroundings.find(id).filter(|info| self.sees(info.tile))?;
-        Some(Seen::new(info, self.world()))
-    }
-
-    /// Whether a solid entity, perhaps this one, is on a tile of the view.
-    pub fn is_occupied(&self, tile: Tile) -> bool {
-        self.sees(tile) && self.call.surroundings.is_occupied(tile)
-    }
-
-    /// Whether a tile is in this entity's view.
-    pub fn sees(&self, tile: Tile) -> bool {
-        let geometry = self.world().geometry();
-        geometry.subregion_cell(self.tile()).touches(geometry.subregion_cell(tile))
-    }
-
-    pub fn face(&mut self, direction: Direction) {
-        self.heading = direction;
-    }
-
-    /// Tries a step. If walls, bodies or [`Game::can_enter`](crate::Game::can_enter) forbid it, the entity only turns.
-    ///
-    /// It keeps the pace of a player's steps, and waits if it comes early. One step can wait: a later
-    /// step or teleport takes its place. In [`Game::turn`](crate::Game::turn) it never waits, since the time that the
-    /// hook returns is the creature's pace.
-    pub fn step(&mut self, direction: Direction) {
-        self.outcome.last = Some(LastAct::Step { way: direction, is_paced: true });
-    }
-
-    /// As [`step`](Self::step), but at once and outside the pace.
-    pub fn force_step(&mut self, direction: Direction) {
-        self.outcome.last = Some(LastAct::Step { way: direction, is_paced: false });
-    }
-
-    /// Moves to the free tile nearest to `to`, anywhere in the world, if [`Game::can_enter`](crate::Game::can_enter) allows `to`.
-    pub fn teleport(&mut self, to: Tile) {
-        self.outcome.last = Some(LastAct::Teleport { to, is_forced: false });
-    }
-
-    /// As [`teleport`](Self::teleport), whatever [`Game::can_enter`](crate::Game::can_enter) says.
-    pub fn force_teleport(&mut self, to: Tile) {
-        self.outcome.last = Some(LastAct::Teleport { to, is_forced: true });
     }
 
     /// Keeps this character in the world for `time`, at most 50 s, even if its player logs out or
@@ -253,6 +224,7 @@ impl<'a, G: GameTypes> Ctx<'a, G> {
     }
 
     pub fn set_home(&mut self, home: Tile) {
+        assert!(self.actor().is_none(), "an actor cannot move");
         self.call.me.home = home;
         self.outcome.changes.push(Change::Home(home));
     }
@@ -260,7 +232,9 @@ impl<'a, G: GameTypes> Ctx<'a, G> {
     /// Sets whether the entity keeps bodies off its tile, as characters and creatures do at first
     /// and fixtures do not. False, with no change, if another body is on the tile.
     pub fn set_solid(&mut self, solid: bool) -> bool {
-        let can = !solid || self.me().is_solid() || !self.is_occupied(self.tile());
+        assert!(!solid || self.actor().is_none(), "an actor has no body");
+        let is_free = || !self.call.surroundings.is_occupied(self.tile(), &|_| true);
+        let can = !solid || self.me().is_solid() || is_free();
         if can {
             self.outcome.changes.push(Change::Solid(solid));
         }
@@ -272,9 +246,11 @@ impl<'a, G: GameTypes> Ctx<'a, G> {
         self.outcome.messages.push(Message::Tell(write("event", &event, MESSAGE_LIMIT)));
     }
 
-    /// Sends an event about this entity to every player who has it in view, its own included.
+    /// Sends an event about this entity to every player who sees it at this point of the hook, its own included.
     pub fn emit(&mut self, event: G::Event) {
-        self.outcome.messages.push(Message::Emit(write("event", &event, MESSAGE_LIMIT)));
+        self.outcome
+            .messages
+            .push(Message::Emit(write("event", &event, MESSAGE_LIMIT), self.seen_by.clone()));
     }
 
     /// Sends an event to every player in the world.
@@ -291,6 +267,11 @@ impl<'a, G: GameTypes> Ctx<'a, G> {
     /// As [`send`](Self::send), to the character with this name.
     pub fn send_to_name(&mut self, name: &str, effect: G::Effect) {
         self.send_effect(Target::Name(name.into()), &effect);
+    }
+
+    /// As [`send`](Self::send), to the actor with this name. It needs no database.
+    pub fn send_to_actor(&mut self, name: &str, effect: G::Effect) {
+        self.send_effect(Target::Actor(name.into()), &effect);
     }
 
     fn send_effect(&mut self, to: Target, effect: &G::Effect) {

@@ -1,16 +1,22 @@
 //! A game behind a trait object, so that the shard is compiled once and not for each game.
 
-use std::{fmt, sync::Arc, time::Duration};
+use std::{
+    fmt,
+    panic::{AssertUnwindSafe, catch_unwind, resume_unwind},
+    sync::Arc,
+    time::Duration,
+};
 
 use bytes::Bytes;
 use pampa_proto::shard::SavedState;
-use pampa_world::{Tile, World};
+use pampa_world::{Letter, Tile, World};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use crate::{
     Ctx, Game, Newcomer, Refusal,
     call::{Call, Cause, Outcome},
+    ctx::{Unread, checked_tags, is_actor_name},
     json::{PRIVATE_LIMIT, PUBLIC_LIMIT, write},
 };
 
@@ -50,11 +56,14 @@ impl fmt::Debug for Rules {
 }
 
 /// A game's constants.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct Constants {
     pub state_version: u32,
     pub creatures_sleep: bool,
     pub ground_lifetime: Option<Duration>,
+    pub lists_online: bool,
+    pub characters: u32,
+    pub diagonals: bool,
 }
 
 pub trait Erased: Send + Sync {
@@ -65,6 +74,7 @@ pub trait Erased: Send + Sync {
     fn prepare(&self, world: &World, who: &Newcomer, saved: &mut SavedState) -> Result<(), String>;
     fn sheet(&self, private: &[u8]) -> Bytes;
     fn constants(&self) -> Constants;
+    fn actors(&self) -> Vec<String>;
 }
 
 struct Typed<G: Game> {
@@ -74,12 +84,8 @@ struct Typed<G: Game> {
 
 type Script<G> = dyn Fn(&mut Ctx<G>) + Send + Sync;
 
-impl<G: Game> Erased for Typed<G> {
-    fn load(&self, world: &World) -> Result<(), String> {
-        self.game.load(world)
-    }
-
-    fn run(&self, call: Call, cause: &Cause) -> Result<Outcome, Refusal> {
+impl<G: Game> Typed<G> {
+    fn run_hook(&self, call: Call, cause: &Cause) -> Result<Outcome, Refusal> {
         let (game, mut ctx) = (&self.game, Ctx::new(&self.game, call));
         let script = |it: &Cause| {
             self.script
@@ -97,7 +103,11 @@ impl<G: Game> Erased for Typed<G> {
             Cause::TeleportFailed(to) => game.teleport_failed(&mut ctx, *to),
             Cause::Turn => ctx.outcome.next_turn = game.turn(&mut ctx),
             Cause::Effect { from, payload } => game.effect(&mut ctx, *from, read(payload)?),
-            Cause::Undelivered(payload, why) => {
+            Cause::Letter(Letter { sender, payload, bounce: None, .. }) => {
+                game.letter(&mut ctx, *sender, read(payload)?)
+            }
+            Cause::Undelivered(payload, why)
+            | Cause::Letter(Letter { payload, bounce: Some(why), .. }) => {
                 ctx.bounce = Some(*why);
                 game.undelivered(&mut ctx, read(payload)?);
             }
@@ -109,6 +119,25 @@ impl<G: Game> Erased for Typed<G> {
             Cause::InventoryChanged => game.inventory_changed(&mut ctx),
         }
         Ok(ctx.finish())
+    }
+}
+
+impl<G: Game> Erased for Typed<G> {
+    fn load(&self, world: &World) -> Result<(), String> {
+        self.game.load(world)?;
+        match self.game.actors().into_iter().find(|name| !is_actor_name(name)) {
+            Some(name) => {
+                Err(format!("the actor's name {name:?} does not have from 1 to 256 bytes"))
+            }
+            None => Ok(()),
+        }
+    }
+
+    fn run(&self, call: Call, cause: &Cause) -> Result<Outcome, Refusal> {
+        catch_unwind(AssertUnwindSafe(|| self.run_hook(call, cause))).unwrap_or_else(|stop| {
+            let Unread(holder) = *stop.downcast().unwrap_or_else(|panic| resume_unwind(panic));
+            Ok(Outcome { waits_for: Some(holder), ..Outcome::default() })
+        })
     }
 
     fn can_enter(&self, call: Call, tile: Tile) -> bool {
@@ -131,6 +160,9 @@ impl<G: Game> Erased for Typed<G> {
             let public = serde_json::from_value(public).map_err(unreadable)?;
             (public, serde_json::from_value(private).map_err(unreadable)?)
         };
+        if saved.public.is_empty() || saved.unborn {
+            saved.seen_by = checked_tags(self.game.first_seen_by(who, &private)).to_vec();
+        }
         saved.public = write("public state", &public, PUBLIC_LIMIT);
         saved.private = write("private state", &private, PRIVATE_LIMIT);
         saved.state_version = known;
@@ -147,7 +179,14 @@ impl<G: Game> Erased for Typed<G> {
             state_version: G::STATE_VERSION,
             creatures_sleep: G::CREATURES_SLEEP,
             ground_lifetime: G::GROUND_LIFETIME,
+            lists_online: G::LISTS_ONLINE,
+            characters: G::CHARACTERS,
+            diagonals: self.game.diagonals(),
         }
+    }
+
+    fn actors(&self) -> Vec<String> {
+        self.game.actors()
     }
 }
 

@@ -16,8 +16,8 @@ use crate::{
 ///
 /// **A hook is a transaction.** It changes its own entity and asks for other things to be done, and
 /// all of that happens after it returns, or none of it does. None does if the hook panics, refuses,
-/// or moves an item that is no longer there. If it does anything durable (items, records, spawning,
-/// despawning, banning), that is committed with the entity's state before anyone is told. A hook can
+/// or moves an item that is no longer there. If it does anything durable (items, records, tiles,
+/// letters, spawning and the like), that is committed with the entity's state before anyone is told. A hook can
 /// be run again when a record that it writes has changed meanwhile, so it must act only through its [`Ctx`].
 ///
 /// A hook cannot change another entity. It [sends](Ctx::send) it an effect.
@@ -45,6 +45,21 @@ pub trait Game: Sized + Send + Sync + 'static {
     /// How long a stack that a hook put on the ground lies there. By default for ever, as what the
     /// map placed always does.
     const GROUND_LIFETIME: Option<Duration> = None;
+    /// Whether shards tell each other who is in the world, for [`Ctx::online`].
+    const LISTS_ONLINE: bool = false;
+    /// How many characters an account may have, up to 50, unless the operator says otherwise.
+    const CHARACTERS: u32 = 1;
+
+    /// Whether players may step diagonally. It is asked once, when a shard starts.
+    fn diagonals(&self) -> bool {
+        false
+    }
+
+    /// The names of the actors that always exist, such as the world's clock. Each gets its state from
+    /// [`create`](Self::create). It is asked once, when a shard starts.
+    fn actors(&self) -> Vec<String> {
+        Vec::new()
+    }
 
     /// Runs before a shard joins the cluster: the place to read definitions and check settings
     /// against them. An error stops the process, with this text.
@@ -52,9 +67,14 @@ pub trait Game: Sized + Send + Sync + 'static {
         Ok(())
     }
 
-    /// The state of a character, creature or fixture that has never been in the world.
+    /// The state of a character, creature, fixture or actor that has never been in the world.
     fn create(&self, world: &World, newcomer: &Newcomer) -> (Self::Public, Self::Private) {
         Default::default()
+    }
+
+    /// The tags that a new entity is [seen by](Ctx::set_seen_by) from its first moment. By default all see it.
+    fn first_seen_by(&self, newcomer: &Newcomer, private: &Self::Private) -> Vec<String> {
+        Vec::new()
     }
 
     /// Brings saved state from version `from` to `from + 1`.
@@ -65,7 +85,7 @@ pub trait Game: Sized + Send + Sync + 'static {
         Err(format!("the game has no migration from version {from}"))
     }
 
-    /// A character has logged in, or a creature or fixture has appeared or respawned.
+    /// A character has logged in, or a creature, fixture or actor has appeared or respawned.
     fn enter(&self, ctx: &mut Ctx<Self>) {}
 
     /// A character is about to leave the world. A crash can skip this.
@@ -76,10 +96,10 @@ pub trait Game: Sized + Send + Sync + 'static {
 
     /// Whether the entity may step or teleport onto `tile`, which is no wall. By default, unless it is water.
     fn can_enter(&self, ctx: &Ctx<Self>, tile: Tile) -> bool {
-        !ctx.world().terrain(tile).is_water()
+        !ctx.terrain(tile).is_water()
     }
 
-    /// The entity has taken a step or been teleported.
+    /// The entity has taken a step, or been pushed or teleported.
     fn stepped(&self, ctx: &mut Ctx<Self>) {}
 
     /// A [teleport](Ctx::teleport) was forbidden or found no room, or that part of the world is out of service.
@@ -94,7 +114,13 @@ pub trait Game: Sized + Send + Sync + 'static {
     /// An effect from the entity `from`.
     fn effect(&self, ctx: &mut Ctx<Self>, from: EntityId, effect: Self::Effect) {}
 
-    /// An effect that this entity sent has come back. [`Ctx::bounce`] says why.
+    /// A [letter](Ctx::post) from the entity `from`. This hook is always committed, and that uses the
+    /// letter up. By default it runs [`effect`](Self::effect).
+    fn letter(&self, ctx: &mut Ctx<Self>, from: EntityId, effect: Self::Effect) {
+        self.effect(ctx, from, effect);
+    }
+
+    /// An effect or a letter that this entity sent has come back. [`Ctx::bounce`] says why.
     fn undelivered(&self, ctx: &mut Ctx<Self>, effect: Self::Effect) {}
 
     /// A timer set by [`Ctx::after`] is due.
@@ -128,6 +154,8 @@ impl<G: Game> GameTypes for G {
     type Private = G::Private;
 
     const CAPACITY: u32 = G::INVENTORY_STACKS;
+    const VERSION: u32 = G::STATE_VERSION;
+    const HAS_ROSTER: bool = G::LISTS_ONLINE;
 
     fn stacks_items(&self, object: &Definition) -> bool {
         self.stacks(object)
@@ -142,6 +170,8 @@ pub struct Newcomer<'a> {
     /// Empty for a character.
     pub definition: &'a Definition,
     pub tile: Tile,
+    /// Its name, if it is an actor.
+    pub actor: Option<&'a str>,
 }
 
 /// Why a command was not done: a short word for the client. Write `Err("too_far".into())`.

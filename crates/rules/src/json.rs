@@ -15,6 +15,10 @@ pub(crate) fn write(what: &str, value: &impl Serialize, limit: usize) -> Bytes {
     json.into()
 }
 
+pub(crate) fn text(what: &str, value: &impl Serialize, limit: usize) -> String {
+    String::from_utf8(write(what, value, limit).into()).expect("JSON is UTF-8")
+}
+
 /// State that is decoded only if the hook reads it, and encoded only if it may have changed.
 pub(crate) struct Lazy<T> {
     value: OnceCell<T>,

@@ -44,12 +44,13 @@ mod seen;
 mod types;
 mod undone;
 
-pub use ctx::{Ctx, Place};
+pub use call::Online;
+pub use ctx::{CHANNEL_LIMIT, Container, Ctx, Location, PACES, Place, USUAL_PACE};
 pub use game::{Game, Newcomer, Refusal};
 pub use pampa_proto::shard::Bounce;
 pub use pampa_world::{
-    DIRECTIONS, Definition, Definitions, Direction, EntityId, Item, Kind, Step, Terrain, Tile,
-    World,
+    DIRECTIONS, Definition, Definitions, Direction, EntityId, Feature, Ground, Item, Kind,
+    LiveTile, Step, Tags, Terrain, Tile, WAYS, Way, World,
 };
 pub use seen::Seen;
 pub use types::State;

@@ -1,10 +1,10 @@
 //! Another entity, as a hook sees it.
 
-use std::marker::PhantomData;
+use std::{marker::PhantomData, time::Duration};
 
 use pampa_world::EntityInfo;
 use pampa_world::Item;
-use pampa_world::{Definition, Direction, EntityId, Kind, Tile, World};
+use pampa_world::{Definition, Direction, EntityId, Kind, Tags, Tile, World};
 
 use crate::types::GameTypes;
 
@@ -59,9 +59,19 @@ impl<'a, G: GameTypes> Seen<'a, G> {
         self.info.solid
     }
 
+    /// The time of its straight step.
+    pub fn pace(&self) -> Duration {
+        self.info.pace()
+    }
+
+    /// Empty if all see it.
+    pub fn seen_by(&self) -> &'a Tags {
+        &self.info.seen_by
+    }
+
     /// A character's name, or else that of its definition.
     pub fn name(&self) -> &'a str {
-        if self.kind() == Kind::Character { &self.info.name } else { self.definition().name() }
+        if self.info.name.is_empty() { self.definition().name() } else { &self.info.name }
     }
 
     pub fn definition_number(&self) -> u32 {

@@ -18,5 +18,9 @@ pub trait GameTypes {
     #[doc(hidden)]
     const CAPACITY: u32;
     #[doc(hidden)]
+    const VERSION: u32;
+    #[doc(hidden)]
+    const HAS_ROSTER: bool;
+    #[doc(hidden)]
     fn stacks_items(&self, object: &Definition) -> bool;
 }

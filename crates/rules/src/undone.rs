@@ -22,6 +22,8 @@ pub enum Hook {
     InventoryChanged,
     Undone,
     Sheet,
+    /// Or `undelivered`, for a letter that has come back.
+    Letter,
 }
 
 /// Why a hook was undone.
@@ -30,9 +32,9 @@ pub enum Hook {
 pub enum Reason {
     /// It needs the database, which is away or far behind.
     Unavailable,
-    /// A holder would have had too many stacks.
+    /// There would have been too many stacks, letters, webhooks, actors or instances.
     Full,
-    /// An item was not as described, or a holder or a name does not exist.
+    /// An item was not as described, a holder, name or instance does not exist, or an actor does.
     Conflict,
     /// The database rejected it, as for a constraint that an operator has added.
     Rejected,
@@ -45,7 +47,7 @@ pub enum Reason {
 #[non_exhaustive]
 pub struct Undone<E> {
     pub hook: Hook,
-    /// What `effect`, `undelivered` or `timer` was given, if it can be read.
+    /// What `effect`, `letter`, `undelivered` or `timer` was given, if it can be read.
     pub effect: Option<E>,
     pub reason: Reason,
     /// How often it was undone before, not counting the times when the database was away.
@@ -58,7 +60,7 @@ pub enum Recovery {
     /// Run it again later: after a second, and then at longer gaps of up to a minute. That is saved
     /// with the entity. `leave` cannot be run again.
     TryAgain,
-    /// Return an effect to its sender, for `undelivered`. For any other hook it is as `GiveUp`.
+    /// Return an effect or a letter to its sender, for `undelivered`. For any other hook it is as `GiveUp`.
     SendBack,
     GiveUp,
 }
@@ -68,10 +70,12 @@ impl<E> Undone<E> {
     ///
     /// A timer and `enter` are tried until they succeed, and so is anything while the database is
     /// away. The rest are tried three times, and an effect then goes back to its sender. `stepped`
-    /// is never tried again, as the entity has walked on, nor is a hook that has panicked.
+    /// is never tried again, as the entity has walked on, nor is a hook that has panicked. A letter is
+    /// never given up.
     pub fn usual_recovery(&self) -> Recovery {
         match (self.hook, self.reason) {
             (Hook::Stepped | Hook::Leave, _) => Recovery::GiveUp,
+            (Hook::Letter, _) => Recovery::TryAgain,
             (_, Reason::Failed) => Recovery::SendBack,
             (Hook::Timer | Hook::Enter, _) | (_, Reason::Unavailable) => Recovery::TryAgain,
             _ if self.tries + 1 < USUAL_TRIES => Recovery::TryAgain,
@@ -83,7 +87,7 @@ impl<E> Undone<E> {
 impl Hook {
     /// Each one, in the order of their numbers, with its name in the trait.
     #[doc(hidden)]
-    pub const NAMES: [&str; 14] = [
+    pub const NAMES: [&str; 15] = [
         "create",
         "enter",
         "leave",
@@ -98,6 +102,7 @@ impl Hook {
         "inventory_changed",
         "undone",
         "sheet",
+        "letter",
     ];
 
     /// As the trait has it, such as `inventory_changed`.

@@ -7,12 +7,12 @@ use sha2::{Digest, Sha256};
 use sqlx::AssertSqlSafe;
 
 use crate::{
-    Login, Name, Store, StoreError,
+    Character, Login, Name, Store, StoreError,
+    characters::{evict, list_characters, lock_characters},
     columns::{Parameters, from_columns},
     name_key,
     pool::Db,
-    population::{insert_character, place, raise_session},
-    store::take_numbers,
+    population::{insert_character, place},
 };
 
 /// An account keeps this many of its newest tokens, so that logins cannot fill the table.
@@ -24,7 +24,7 @@ const BOTS_PER_TRANSACTION: usize = 100;
 const SET_BAN: &str = "UPDATE accounts SET banned_until = $2, ban_reason = $3 WHERE id = $1";
 const SET_PASSWORD: &str = "UPDATE accounts SET password = $2 WHERE id = $1";
 
-/// An account, and the one character that it has.
+/// Its id and name are those of its first character.
 #[derive(Clone, PartialEq, Eq)]
 pub struct Account {
     pub id: EntityId,
@@ -35,6 +35,7 @@ pub struct Account {
     /// Seconds since 1970.
     pub banned_until: i64,
     pub ban_reason: String,
+    pub played_last: Character,
 }
 
 /// What opens a new account.
@@ -48,10 +49,13 @@ pub enum Key<'a> {
 /// Why an account could not be made or changed.
 #[derive(Debug, thiserror::Error)]
 pub enum AccountError {
-    /// Another account has this name, or one that looks the same.
+    /// A character has this name, or one that looks the same.
     #[error("the name {0:?} is taken")]
     NameTaken(String),
-    /// No account has this name.
+    /// The account has as many characters as it may.
+    #[error("an account has at most {0} characters")]
+    TooManyCharacters(u32),
+    /// No character has this name.
     #[error("no account is named {0:?}")]
     Unknown(String),
     #[error(transparent)]
@@ -78,7 +82,7 @@ pub struct Eviction {
 }
 
 from_columns! {
-    Account { id, name, password_hash, role, banned_until, ban_reason }
+    Account { id, name, password_hash, role, banned_until, ban_reason, played_last }
     Eviction { number, character, session, code, detail }
 }
 
@@ -102,15 +106,46 @@ impl Store {
         };
         let name = name.as_str();
         let mut tx = self.begin().await?;
-        let id = insert_character(&mut tx, layout, name, start).await?;
+        let id = insert_character(&mut tx, layout, name, start, None).await?;
         let insert = "INSERT INTO accounts (id, name, name_key, password, subject)
                       VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING";
-        if tx.execute(insert, &[&id, &name, &name_key(name), &password, &subject]).await? == 0 {
-            return Err(AccountError::NameTaken(name.to_owned()));
+        let taken = || AccountError::NameTaken(name.to_owned());
+        if tx
+            .execute(insert, &[&id.ok_or_else(taken)?, &name, &name_key(name), &password, &subject])
+            .await?
+            == 0
+        {
+            return Err(taken());
         }
         let account = named(&mut tx, name).await?;
         tx.commit().await?;
         Ok(account)
+    }
+
+    /// Gives an account one more character, if it has fewer than `limit`.
+    pub async fn add_character(
+        &self,
+        layout: &Layout,
+        account: EntityId,
+        name: &Name,
+        start: Tile,
+        limit: u32,
+    ) -> Result<Character, AccountError> {
+        let (name, mut tx) = (name.as_str().to_owned(), self.begin().await?);
+        lock_characters(&mut tx, self.dialect(), account, None).await?;
+        if list_characters(&mut tx, account).await?.len() >= limit as usize {
+            return Err(AccountError::TooManyCharacters(limit));
+        }
+        let Some(id) = insert_character(&mut tx, layout, &name, start, Some(account)).await? else {
+            return Err(AccountError::NameTaken(name));
+        };
+        tx.commit().await?;
+        Ok(Character { id, name })
+    }
+
+    /// The one played last comes first, and then the others by age.
+    pub async fn characters(&self, account: EntityId) -> Result<Vec<Character>, StoreError> {
+        list_characters(&mut self.pool.acquire().await?, account).await
     }
 
     /// The account whose name is `name`, however it was typed.
@@ -135,21 +170,23 @@ impl Store {
         Ok(self.read("SELECT value FROM secrets WHERE name = $1", &[&name]).await?.pop())
     }
 
-    /// Logs in to an account whose password or signature was checked, and returns a new token.
+    /// Opens an account whose password or signature was checked, and returns a new token. With a
+    /// `character` it also logs that one in.
     ///
     /// `None` if the account has changed since it was read. With `new_password_hash` it replaces
     /// the password and revokes all earlier tokens.
     pub async fn open_account(
         &self,
         account: &Account,
+        character: Option<EntityId>,
         new_password_hash: Option<&str>,
         lifetime: Duration,
-    ) -> Result<Option<(Login, String)>, StoreError> {
+    ) -> Result<Option<(Option<Login>, String)>, StoreError> {
         let mut tx = self.begin().await?;
-        let login = raise_session(&mut tx, account.id).await?;
-        if find_by_name(&mut tx, &account.name).await?.as_ref() != Some(account) {
-            return Ok(None);
-        }
+        let logins = lock_characters(&mut tx, self.dialect(), account.id, character).await?;
+        let now = find_by_name(&mut tx, &account.name).await?;
+        let Some(now) = now.filter(|now| now.is_opened_as(account)) else { return Ok(None) };
+        let login = play(&mut tx, &now, character, logins).await?;
         let mut kept = TOKENS_PER_ACCOUNT - 1;
         if let Some(hash) = new_password_hash {
             tx.execute(SET_PASSWORD, &[&account.id, &hash]).await?;
@@ -169,15 +206,16 @@ impl Store {
     pub async fn resume(
         &self,
         account: &Account,
+        character: EntityId,
         token: &str,
     ) -> Result<Option<Login>, StoreError> {
         let mut tx = self.begin().await?;
-        let login = raise_session(&mut tx, account.id).await?;
-        if holder(&mut tx, token).await?.as_ref() != Some(account) {
-            return Ok(None);
-        }
+        let logins = lock_characters(&mut tx, self.dialect(), account.id, Some(character)).await?;
+        let now = holder(&mut tx, token).await?;
+        let Some(now) = now.filter(|now| now.is_opened_as(account)) else { return Ok(None) };
+        let login = play(&mut tx, &now, Some(character), logins).await?;
         tx.commit().await?;
-        Ok(Some(login))
+        Ok(login)
     }
 
     pub async fn revoke_token(&self, token: &str) -> Result<(), StoreError> {
@@ -242,7 +280,7 @@ impl Store {
 
     /// The evictions whose number is above `after`, oldest first.
     pub async fn evictions(&self, after: u64) -> Result<Vec<Eviction>, StoreError> {
-        let read = "SELECT number, account, session, code, detail FROM evictions
+        let read = "SELECT number, entity, session, code, detail FROM evictions
                     WHERE number > $1 ORDER BY number";
         self.read(read, &[&after]).await
     }
@@ -258,15 +296,36 @@ impl Store {
     ) -> Result<(Db, EntityId), AccountError> {
         let mut tx = self.begin().await?;
         let id = named(&mut tx, name).await?.id;
-        let lock = "UPDATE entities SET session = session WHERE id = $1 RETURNING session";
-        let session: i64 = tx.one(lock, &[&id]).await?;
-        let number = take_numbers(&mut tx, "eviction", 1).await?;
-        let upsert = "INSERT INTO evictions (account, number, session, code, detail)
-                      VALUES ($1, $2, $3, $4, $5) ON CONFLICT (account)
-                      DO UPDATE SET number = $2, session = $3, code = $4, detail = $5";
-        tx.execute(upsert, &[&id, &number, &session, &code, &detail]).await?;
+        for (character, _) in lock_characters(&mut tx, self.dialect(), id, None).await? {
+            evict(&mut tx, character, code, detail).await?;
+        }
         Ok((tx, id))
     }
+}
+
+impl Account {
+    /// Whether a login that was checked against `earlier` would pass now too.
+    fn is_opened_as(&self, earlier: &Account) -> bool {
+        *self == Account { played_last: self.played_last.clone(), ..earlier.clone() }
+    }
+}
+
+/// Notes that the account now plays `character`, and puts out the one that it played before.
+async fn play(
+    db: &mut Db,
+    account: &Account,
+    character: Option<EntityId>,
+    logins: Vec<(EntityId, Login)>,
+) -> Result<Option<Login>, StoreError> {
+    let Some((id, login)) = logins.into_iter().find(|it| Some(it.0) == character) else {
+        return Ok(None);
+    };
+    if id != account.played_last.id {
+        let detail = "This account has logged in as another character.";
+        evict(db, account.played_last.id, "displaced", detail).await?;
+        db.execute("UPDATE accounts SET played = $2 WHERE id = $1", &[&account.id, &id]).await?;
+    }
+    Ok(Some(login))
 }
 
 async fn prepare_bot(
@@ -286,7 +345,8 @@ async fn prepare_bot(
             Ok(id)
         }
         None => {
-            let id = insert_character(db, layout, name, tile).await?;
+            let id = insert_character(db, layout, name, tile, None).await?;
+            let id = id.ok_or_else(|| AccountError::NameTaken(name.to_owned()))?;
             let insert = "INSERT INTO accounts (id, name, name_key, password, bot)
                           VALUES ($1, $2, $3, '', 1)";
             db.execute(insert, &[&id, &name, &key]).await?;
@@ -295,8 +355,10 @@ async fn prepare_bot(
     }
 }
 
-pub(crate) async fn named(db: &mut Db, name: &str) -> Result<Account, AccountError> {
-    find_by_name(db, name).await?.ok_or_else(|| AccountError::Unknown(name.to_owned()))
+/// The account that has a character of this name.
+async fn named(db: &mut Db, name: &str) -> Result<Account, AccountError> {
+    let owner = "a.id = (SELECT account FROM characters WHERE name_key = $1)";
+    find(db, owner, &[&name_key(name)]).await?.ok_or_else(|| AccountError::Unknown(name.to_owned()))
 }
 
 async fn find_by_name(db: &mut Db, name: &str) -> Result<Option<Account>, StoreError> {
@@ -304,7 +366,7 @@ async fn find_by_name(db: &mut Db, name: &str) -> Result<Option<Account>, StoreE
 }
 
 async fn holder(db: &mut Db, token: &str) -> Result<Option<Account>, StoreError> {
-    let holder = "id = (SELECT account FROM tokens WHERE hash = $1 AND expires > $2)";
+    let holder = "a.id = (SELECT account FROM tokens WHERE hash = $1 AND expires > $2)";
     find(db, holder, &[&digest(token), &unix_time()]).await
 }
 
@@ -314,7 +376,8 @@ async fn find(
     parameters: Parameters<'_>,
 ) -> Result<Option<Account>, StoreError> {
     let read = format!(
-        "SELECT id, name, password, role, banned_until, ban_reason FROM accounts WHERE {condition}"
+        "SELECT a.id, a.name, password, role, banned_until, ban_reason, e.id, e.name
+         FROM accounts a JOIN entities e ON e.id = COALESCE(a.played, a.id) WHERE {condition}"
     );
     Ok(db.all(AssertSqlSafe(read), parameters).await?.pop())
 }

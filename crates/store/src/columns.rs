@@ -2,10 +2,13 @@
 //!
 //! Every number, id and flag is kept in a signed 64-bit column.
 
+use std::time::Duration;
+
 use bytes::Bytes;
+use pampa_proto::shard::Bounce;
 use pampa_world::{
-    Direction, EntityId, Epoch, Item, ItemPlace, Kind, Placement, Position, RegionId, Row, ShardId,
-    Tile, Version, WorldRecord,
+    Direction, EntityId, Epoch, Feature, Ground, Instance, Item, ItemPlace, Kind, Letter, LiveTile,
+    Placement, Position, RegionId, Row, ShardId, StoredTile, Terrain, Tile, Version, WorldRecord,
 };
 use sqlx::{
     Arguments, Row as _, ValueRef,
@@ -90,6 +93,11 @@ from_columns! {
     Bytes => |row| row.take::<Option<Vec<u8>>>()?.unwrap_or_default().into();
     Kind => |row| known(row.take()?, "kind of entity")?;
     Direction => |row| known(row.take()?, "heading")?;
+    Bounce => |row| known(row.take()?, "bounce")?;
+    Ground => |row| known(row.take()?, "ground")?;
+    Feature => |row| known(row.take()?, "feature")?;
+    Terrain => |row| Self(row.take::<u32>()? as u8);
+    Duration => |row| Self::from_millis(row.take()?);
     // Holder, region, plane, x and y, of which the holder or the rest are null.
     ItemPlace => |row| match row.take()? {
         Some(holder) => {
@@ -106,6 +114,10 @@ from_columns! {
     Position { region, tile, heading, version }
     Row { id, position, saved_state }
     Item { id, definition, amount, state }
+    LiveTile { terrain, ground, feature, graphic }
+    StoredTile { id, live, expires_ms }
+    Instance { plane, anchor, exit, exit_region, empty_for }
+    Letter { id, sender, payload, bounce }
     Placement { kind, definition, amount, tile }
     WorldRecord { name, value, version }
 }

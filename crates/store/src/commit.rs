@@ -5,6 +5,7 @@
 //! changed, reads the receipt and commits.
 
 mod items;
+mod needs;
 mod read;
 mod receipt;
 mod rows;

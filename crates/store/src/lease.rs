@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use pampa_world::{EntityId, RegionId, ShardId};
+use pampa_world::{EntityId, ShardId};
 
 use crate::{
     Directory, Notice, Report, Store, StoreError, columns::Columns, sql::or_null,
@@ -166,16 +166,11 @@ impl Store {
     }
 
     async fn notices(&self, shard: ShardId) -> Result<Vec<Notice>, StoreError> {
-        let read = "SELECT n.subject, n.region FROM notices n
-                    LEFT JOIN entities e ON e.id = n.subject
+        let read = "SELECT n.kind, n.subject, n.region, n.x, n.y FROM notices n
+                    LEFT JOIN entities e ON n.kind = 0 AND e.id = n.subject
                     JOIN ownership o ON o.region = COALESCE(e.region, n.region)
                     WHERE o.owner = $1 AND o.loaded = 1 LIMIT $2";
-        let rows = self.read(read, &[&shard, &NOTICES_PER_BEAT]).await?;
-        let notice = |(subject, region): (EntityId, i64)| match u32::try_from(region) {
-            Ok(region) => Notice::Ground(subject, RegionId(region)),
-            Err(_) => Notice::Inventory(subject),
-        };
-        Ok(rows.into_iter().map(notice).collect())
+        self.read(read, &[&shard, &NOTICES_PER_BEAT]).await
     }
 
     /// Ends a lease, once any commit in flight under it has finished. Its regions become unowned.
@@ -202,6 +197,15 @@ impl Store {
              DELETE FROM shards;"
         );
         self.begin().await?.commit_after(end).await.map(drop)
+    }
+
+    /// Deletes items and live tiles that expired a minute ago or more. No shard reads them by then.
+    pub async fn tidy_expired(&self) -> Result<(), StoreError> {
+        let now = self.dialect().now_ms();
+        let delete = |table| {
+            format!("DELETE FROM {table} WHERE expires > 0 AND expires < (SELECT {now}) - 60000;")
+        };
+        self.begin().await?.commit_after(delete("items") + &delete("live_tiles")).await.map(drop)
     }
 
     /// Removes the deleted records that every shard knows to be deleted, and returns how many.

@@ -59,7 +59,7 @@ pub struct StoredItem {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct SetAside {
     pub entity: EntityId,
-    /// Empty unless it is a character.
+    /// Empty unless it is a character or an actor.
     pub name: String,
     pub hook: String,
 }
@@ -129,17 +129,18 @@ impl Store {
         self.read(read, &[]).await
     }
 
-    /// Where those who play were at their last saves.
+    /// Where those who play were at their last saves, unless that is in an instance.
     pub async fn positions(&self) -> Result<Vec<Tile>, StoreError> {
         let read = "SELECT plane, x, y FROM entities WHERE kind = $1 AND presence > 0 LIMIT $2";
-        self.read(read, &[&Kind::Character, &POSITION_LIMIT]).await
+        let all: Vec<Tile> = self.read(read, &[&Kind::Character, &POSITION_LIMIT]).await?;
+        Ok(all.into_iter().filter(|tile| !tile.is_in_instance()).collect())
     }
 
     /// The characters whose names begin with `text`, as names are compared.
     pub async fn find_characters(&self, text: &str) -> Result<Vec<CharacterPlace>, StoreError> {
-        let find = "SELECT a.name, e.region, e.plane, e.x, e.y, e.presence,
+        let find = "SELECT e.name, e.region, e.plane, e.x, e.y, e.presence,
                            CASE WHEN t.until > $3 THEN 1 ELSE 0 END
-                    FROM accounts a JOIN entities e ON e.id = a.id LEFT JOIN traced t ON t.account = a.id
+                    FROM characters a JOIN entities e ON e.id = a.id LEFT JOIN traced t ON t.entity = a.id
                     WHERE SUBSTR(a.name_key, 1, LENGTH($1)) = $1
                     ORDER BY LENGTH(a.name_key), a.name_key LIMIT $2";
         self.read(find, &[&name_key(text), &FOUND_LIMIT, &unix_time()]).await
@@ -156,20 +157,24 @@ impl Store {
     /// Traces all that a character does until `until`, in seconds since 1970.
     pub async fn trace_character(&self, name: &str, until: i64) -> Result<(), AccountError> {
         let mut db = self.begin().await?;
-        let id = crate::accounts::named(&mut db, name).await?.id;
-        let tidy = "DELETE FROM traced WHERE account NOT IN
-                    (SELECT account FROM traced ORDER BY until DESC LIMIT $1)";
+        let found = db
+            .all("SELECT id FROM characters WHERE name_key = $1", &[&name_key(name)])
+            .await?
+            .pop();
+        let id: EntityId = found.ok_or_else(|| AccountError::Unknown(name.to_owned()))?;
+        let tidy = "DELETE FROM traced WHERE entity NOT IN
+                    (SELECT entity FROM traced ORDER BY until DESC LIMIT $1)";
         db.execute(tidy, &[&(TRACED_LIMIT - 1)]).await?;
-        let choose = "INSERT INTO traced (account, until) VALUES ($1, $2)
-                      ON CONFLICT (account) DO UPDATE SET until = $2";
+        let choose = "INSERT INTO traced (entity, until) VALUES ($1, $2)
+                      ON CONFLICT (entity) DO UPDATE SET until = $2";
         db.execute(choose, &[&id, &until]).await?;
         Ok(db.commit().await?)
     }
 
     pub async fn traced_characters(&self) -> Result<Vec<Traced>, StoreError> {
         let read =
-            "SELECT t.account, a.name, t.until FROM traced t JOIN accounts a ON a.id = t.account
-                    WHERE t.until > $1 ORDER BY a.name_key";
+            "SELECT t.entity, e.name, t.until FROM traced t JOIN entities e ON e.id = t.entity
+                    JOIN characters c ON c.id = e.id WHERE t.until > $1 ORDER BY c.name_key";
         self.read(read, &[&unix_time()]).await
     }
 

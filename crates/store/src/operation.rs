@@ -3,10 +3,15 @@
 use std::collections::BTreeMap;
 
 use pampa_world::{
-    Durable, EntityId, Epoch, Item, Kind, Position, RegionId, Row, ShardId, Target, Tile,
-    WorldRecord,
+    Durable, EntityId, Epoch, Instance, Inventory, Item, Kind, Letter, Position, RegionId, Row,
+    ShardId, StoredTile, Target, Tile, WorldRecord,
 };
 use serde::{Deserialize, Serialize};
+
+use crate::notice::Notice;
+
+/// How many of an entity's letters a receipt has, oldest first.
+pub const LETTERS_READ: usize = 64;
 
 /// A group of operations that commit together, under one shard's lease.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -56,6 +61,25 @@ pub enum Operation {
     Reread(Notice),
     /// Finds an entity's row.
     Locate(Target),
+    /// Makes an actor in a region of this shard, unless there is one of that name.
+    StartActor { row: Row, name: String },
+    /// Deletes an instance with all that is in it, and puts its characters at its exit. Fails if
+    /// one of them is in the world. `members` are deleted too, wherever their rows are.
+    Close { instance: Instance, members: Vec<EntityId> },
+}
+
+impl Operation {
+    /// What its receipt reads.
+    pub fn reads(&self) -> Vec<Notice> {
+        match self {
+            Self::Enter { entity, .. } => vec![Notice::Inventory(*entity)],
+            Self::Take(row) => vec![Notice::Inventory(row.id)],
+            Self::Transact { changes, .. } => changes.iter().flat_map(Notice::of).collect(),
+            Self::Expire { item, region, .. } => vec![Notice::Ground(*item, *region)],
+            Self::Reread(notice) => vec![*notice],
+            _ => Vec::new(),
+        }
+    }
 }
 
 /// An entity's row as read. The version in it is the entity's new incarnation.
@@ -81,18 +105,13 @@ pub struct Stored {
 pub struct GroundItem {
     pub item: Item,
     pub tile: Tile,
+    /// In milliseconds since 1970. 0 is never.
+    pub expires_ms: u64,
     /// Rises with each change to its row.
     pub version: u64,
     /// When a hook put it there, in milliseconds since 1970, or 0 if that is not known.
     /// Absent where the map placed it.
     pub dropped: Option<u64>,
-}
-
-/// Says that items have changed behind their owner's back.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Notice {
-    Inventory(EntityId),
-    Ground(EntityId, RegionId),
 }
 
 /// What came of one [`Operation`].
@@ -103,12 +122,14 @@ pub enum Verdict {
     Found(EntityId),
     /// The row is not as the operation needs it, or there is none.
     Stale,
-    /// An item is not where it was said to be, or a holder or name does not exist.
+    /// An item is not where it was said to be, a holder, name or instance does not exist, or an actor does.
     Conflict,
-    /// A holder would have too many stacks.
+    /// There would be too many stacks, letters, webhooks, actors or instances.
     Full,
-    /// A record has changed.
-    RecordChanged,
+    /// A record or a tile has changed, or an instance's number is taken. The hook is to run again.
+    Outdated,
+    /// The letter has been handled already.
+    Handled,
     /// The database rejects it, as for a constraint that an operator has added.
     Failed,
 }
@@ -124,12 +145,19 @@ pub struct Receipt {
     /// The regions that a `Load` got, with their new epochs.
     pub regions: Vec<(RegionId, Epoch)>,
     pub entities: BTreeMap<EntityId, Stored>,
-    pub inventories: BTreeMap<EntityId, Vec<Item>>,
+    pub inventories: BTreeMap<EntityId, Inventory>,
     /// `None` for an item that is not on the ground.
     pub ground: BTreeMap<EntityId, Option<GroundItem>>,
+    /// `None` for a tile that is as the map has it.
+    pub tiles: BTreeMap<Tile, Option<StoredTile>>,
+    /// By plane. `None` for one that is not open.
+    pub instances: BTreeMap<u32, Option<Instance>>,
+    /// By recipient.
+    pub letters: BTreeMap<EntityId, Vec<Letter>>,
     pub records: Vec<WorldRecord>,
     /// The version up to which `records` is complete. 0 if they were not asked for.
     pub records_up_to: u64,
-    /// Shards for which it left notices.
+    /// Other shards for which it left notices, and the notices that it left for this one.
     pub notified: Vec<ShardId>,
+    pub notices: Vec<Notice>,
 }

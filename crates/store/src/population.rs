@@ -3,9 +3,13 @@
 use pampa_world::{EntityId, Kind, Layout, Placement, RegionId, Tile};
 use sqlx::AssertSqlSafe;
 
-use crate::{Store, StoreError, name_key, pool::Db, sql::list, store::take_numbers};
+use crate::{
+    Store, StoreError, name_key, notice::insert_notices, pool::Db, sql::list, store::take_numbers,
+};
 
 const ROWS_PER_STATEMENT: usize = 200;
+pub(crate) const INSTANCE_COLUMNS: &str =
+    "plane, anchor, exit_plane, exit_x, exit_y, exit_region, empty_ms";
 
 /// The right to drive a character, until its next login.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,7 +36,8 @@ impl Store {
         tile: Tile,
     ) -> Result<EntityId, StoreError> {
         let mut tx = self.begin().await?;
-        let id = insert_character(&mut tx, layout, name, tile).await?;
+        let id = insert_character(&mut tx, layout, name, tile, None).await?;
+        let id = id.ok_or_else(|| StoreError::Damaged(format!("name, {name}, which is taken")))?;
         let insert = "INSERT INTO accounts (id, name, name_key, password) VALUES ($1, $2, $3, '')";
         tx.execute(insert, &[&id, &name, &name_key(name)]).await?;
         tx.commit().await?;
@@ -42,18 +47,28 @@ impl Store {
     /// Raises the character's login number, which displaces any earlier connection.
     pub async fn log_in(&self, character: EntityId) -> Result<Login, StoreError> {
         let mut tx = self.begin().await?;
-        let login = raise_session(&mut tx, character).await?;
+        let raise =
+            "UPDATE entities SET session = session + 1 WHERE id = $1 RETURNING session, region";
+        let (session, region) = tx.one(raise, &[&character]).await?;
         tx.commit().await?;
-        Ok(login)
+        Ok(Login { session, region })
     }
 }
 
-/// It locks the character's row, as an operator's change does, so a login is wholly before that
-/// change and evicted by it, or wholly after.
-pub(crate) async fn raise_session(db: &mut Db, id: EntityId) -> Result<Login, StoreError> {
-    let raise = "UPDATE entities SET session = session + 1 WHERE id = $1 RETURNING session, region";
-    let (session, region) = db.one(raise, &[&id]).await?;
-    Ok(Login { session, region })
+/// The statements that delete entities with what they hold. Their letters go back to the senders.
+pub(crate) fn delete_entities(gone: &str) -> String {
+    let senders =
+        format!("SELECT DISTINCT 0, sender, 0, 0, 0 FROM letters WHERE recipient IN ({gone})");
+    format!(
+        "DELETE FROM items WHERE holder IN ({gone});
+         DELETE FROM notices WHERE kind = 0 AND subject IN ({gone});
+         DELETE FROM entities WHERE id IN ({gone});
+         DELETE FROM letters WHERE recipient IN ({gone})
+             AND (bounce IS NOT NULL OR NOT EXISTS (SELECT 1 FROM entities WHERE id = letters.sender));
+         {};
+         UPDATE letters SET recipient = sender, sender = recipient, bounce = 0 WHERE recipient IN ({gone})",
+        insert_notices(&senders)
+    )
 }
 
 pub(crate) async fn insert_regions(db: &mut Db, layout: &Layout) -> Result<(), StoreError> {
@@ -84,18 +99,25 @@ pub(crate) async fn insert_placements(
     Ok(first)
 }
 
+/// Without an `account` it is to be the first of a new one. `None` if the name is taken.
 pub(crate) async fn insert_character(
     db: &mut Db,
     layout: &Layout,
     name: &str,
     tile: Tile,
-) -> Result<EntityId, StoreError> {
-    let id = take_numbers(db, "entity", 1).await?;
+    account: Option<EntityId>,
+) -> Result<Option<EntityId>, StoreError> {
+    let id = EntityId(take_numbers(db, "entity", 1).await? as u64);
+    let claim =
+        "INSERT INTO characters (id, account, name_key) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING";
+    if db.execute(claim, &[&id, &account.unwrap_or(id), &name_key(name)]).await? == 0 {
+        return Ok(None);
+    }
     let insert = "INSERT INTO entities (name, id, kind, region, plane, x, y)
                   VALUES ($1, $2, $3, $4, $5, $6, $7)";
     let [region, plane, x, y] = place(layout, tile)?;
     db.execute(insert, &[&name, &id, &Kind::Character, &region, &plane, &x, &y]).await?;
-    Ok(EntityId(id as u64))
+    Ok(Some(id))
 }
 
 /// The columns region, plane, x and y.

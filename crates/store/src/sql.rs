@@ -5,7 +5,10 @@
 
 use std::fmt::{self, Display, Write};
 
-use pampa_world::EntityId;
+use pampa_world::{EntityId, Tile};
+
+/// The condition for a row of `entities` to be an actor's, as its index has it.
+pub(crate) const IS_ACTOR: &str = "kind = 3 AND name <> ''";
 
 pub(crate) struct Script {
     text: String,
@@ -37,6 +40,14 @@ impl Dialect {
         if self.postgres { "FOR UPDATE" } else { "" }
     }
 
+    /// The database's time, in milliseconds since 1970.
+    pub fn now_ms(self) -> &'static str {
+        match self.postgres {
+            true => "CAST(EXTRACT(EPOCH FROM clock_timestamp()) * 1000 AS BIGINT)",
+            false => "CAST(unixepoch('subsec') * 1000 AS BIGINT)",
+        }
+    }
+
     pub fn bytes(self, bytes: &[u8]) -> String {
         let hex = hex::encode(bytes);
         if self.postgres { format!("decode('{hex}','hex')") } else { format!("X'{hex}'") }
@@ -61,6 +72,17 @@ pub(crate) fn list(values: impl IntoIterator<Item: Display>) -> String {
     let mut list = String::new();
     values.into_iter().for_each(|value| write!(list, "{value},").expect("a string grows"));
     if list.pop().is_none() { "NULL".into() } else { list }
+}
+
+/// The condition for a row of `items` or `live_tiles` to exist at a time.
+pub(crate) fn unexpired(now_ms: u64) -> String {
+    format!("(expires = 0 OR expires > {now_ms})")
+}
+
+/// The condition for a row to be on one of the tiles.
+pub(crate) fn on_tiles<'a>(tiles: impl IntoIterator<Item = &'a Tile>) -> String {
+    let tiles = tiles.into_iter().map(|Tile { plane, x, y }| format!("({plane},{x},{y})"));
+    format!("(plane, x, y) IN (VALUES {})", list(tiles))
 }
 
 pub(crate) fn or_null(value: Option<impl Display>) -> String {

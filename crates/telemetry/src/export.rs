@@ -16,6 +16,7 @@ use opentelemetry_sdk::{
 };
 use tokio::runtime::{Builder, Runtime};
 
+pub use self::trust::system_trust;
 use self::{
     destination::Destination,
     variables::{Signal, Transport, Variables},

@@ -24,6 +24,7 @@ mod span;
 use std::time::Duration;
 
 pub use context::Context;
+pub use export::system_trust;
 pub use health::{HealthReporter, Member, liveness, member_joined, members, readiness};
 pub use logs::{LogFormat, Settings};
 pub use metric::{Metric, StatsRecorder, Words, scrape};

@@ -28,7 +28,7 @@ metrics! {
     TICK_TIME: Histogram "pampa.shard.tick.duration" in "s";
     /// Characters in the world.
     SHARD_PLAYERS: UpDown "pampa.shard.players" in "{player}";
-    /// Characters, creatures and fixtures.
+    /// Characters, creatures, fixtures and actors.
     ENTITIES: UpDown "pampa.shard.entities" in "{entity}";
     /// Stacks of items on the ground.
     GROUND_ITEMS: UpDown "pampa.shard.ground_items" in "{item}";
@@ -50,6 +50,12 @@ metrics! {
     PANICS: Counter "pampa.shard.panics" in "{panic}";
     /// Hooks other than commands that were undone, and of which the game was told.
     UNDONE: Counter "pampa.shard.undone_hooks" in "{hook}";
+    /// Instances that the shard has open.
+    INSTANCES: UpDown "pampa.shard.instances" in "{instance}";
+    /// Letters handled.
+    LETTERS: Counter "pampa.shard.letters" in "{letter}";
+    /// Tries to send a webhook.
+    WEBHOOKS: Counter "pampa.shard.webhooks" in "{request}" by "outcome";
     /// Hooks that never returned. Each cost its entity, which was set aside.
     STUCK_HOOKS: Counter "pampa.shard.stuck_hooks" in "{hook}" by "hook";
 

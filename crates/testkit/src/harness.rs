@@ -13,7 +13,8 @@ use pampa_proto::{
 };
 use pampa_rules::{Ctx, Game, Item};
 use pampa_shard::{Input, Rules};
-use pampa_world::{Direction, EntityId, EntityInfo, Kind, RegionId, ShardId, Tile};
+use pampa_store::StoredItem;
+use pampa_world::{Direction, EntityId, EntityInfo, Kind, LiveTile, RegionId, ShardId, Tile, Way};
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::Value;
 
@@ -142,8 +143,8 @@ impl<G: Game> Harness<G> {
     }
 
     #[track_caller]
-    pub fn step(&mut self, player: EntityId, direction: Direction) -> Result<(), String> {
-        let ticket = self.send_step(player, direction);
+    pub fn step(&mut self, player: EntityId, way: impl Into<Way>) -> Result<(), String> {
+        let ticket = self.send_step(player, way);
         self.see_through(ticket)
     }
 
@@ -161,8 +162,8 @@ impl<G: Game> Harness<G> {
     }
 
     #[track_caller]
-    pub fn send_step(&mut self, player: EntityId, direction: Direction) -> Ticket {
-        self.send_action(player, Action::Step(direction.into()))
+    pub fn send_step(&mut self, player: EntityId, way: impl Into<Way>) -> Ticket {
+        self.send_action(player, way.into().command())
     }
 
     /// Lets time pass until a command is answered, and no longer.
@@ -229,6 +230,11 @@ impl<G: Game> Harness<G> {
         self.start_shards();
         self.wait_until("the players' return", |it| it.cluster.gateways[0].stats().unattached == 0);
         self.settle();
+    }
+
+    /// Cuts everyone off from the database for `time`, from now on.
+    pub fn lose_database(&mut self, time: Duration) {
+        self.cluster.cut(Node::Database, Node::Everyone, time);
     }
 
     /// Logs everyone out, stops the shards, and starts `game` on what they saved.
@@ -315,7 +321,7 @@ impl<G: Game> Harness<G> {
 
 /// What the shards hold. No time passes.
 impl<G: Game> Harness<G> {
-    /// Every character, creature, fixture and item on the ground, in the order of their ids.
+    /// Every character, creature, fixture, actor, live tile and item on the ground, in the order of their ids.
     pub fn entities(&self) -> Vec<EntityInfo> {
         self.cluster.entities().into_values().collect()
     }
@@ -335,6 +341,31 @@ impl<G: Game> Harness<G> {
         let found =
             self.entities().into_iter().find(|it| (it.kind, it.definition) == (kind, definition));
         found.expect("an entity of that definition").id
+    }
+
+    /// The actor of this name, if it exists.
+    pub fn actor(&self, name: &str) -> Option<EntityId> {
+        self.entities().into_iter().find(|it| it.is_actor() && *it.name == *name).map(|it| it.id)
+    }
+
+    /// What is in a container, by the database.
+    pub fn contents(&self, container: &str) -> Vec<StoredItem> {
+        let (all, holder) = (
+            self.cluster.database.ask(async |store| store.all_items().await),
+            EntityId::of_container(container),
+        );
+        all.into_iter().filter(|item| item.holder == Some(holder)).collect()
+    }
+
+    /// The bodies of all webhooks that hooks have committed. None is sent.
+    pub fn webhooks(&self) -> Vec<Value> {
+        let all = self.cluster.database.ask(async |store| store.webhooks().await);
+        all.iter().map(|webhook| read(webhook.body.as_bytes())).collect()
+    }
+
+    /// How many instances are open.
+    pub fn instances(&self) -> usize {
+        self.cluster.live_shards().map(|(_, shard)| shard.stats().instances).sum()
     }
 
     #[track_caller]
@@ -397,14 +428,18 @@ impl<G: Game> Harness<G> {
         })
     }
 
+    /// How many bytes it has been sent. A test of what is hidden compares two readings.
+    pub fn bytes(&self, player: EntityId) -> usize {
+        self.client(player).bytes
+    }
+
+    /// The live tile that it knows of, if any.
+    pub fn live_tile(&self, player: EntityId, tile: Tile) -> Option<LiveTile> {
+        self.sees(player).values().find_map(|it| it.live_tile.filter(|_| it.tile == tile))
+    }
+
     pub fn inventory(&self, player: EntityId) -> Vec<Item> {
-        let items = self.details(player).inventory.iter().map(|item| Item {
-            id: EntityId(item.id),
-            definition: item.definition,
-            amount: item.amount,
-            state: String::from_utf8_lossy(&item.state).into_owned(),
-        });
-        items.collect()
+        self.details(player).inventory.iter().cloned().map(Item::from).collect()
     }
 
     /// How much of an object is in its inventory.
@@ -448,7 +483,8 @@ impl<G: Game> Harness<G> {
         })
     }
 
-    fn details(&self, id: EntityId) -> &Details {
+    /// All that it has been told of its own character, besides where it is.
+    pub fn details(&self, id: EntityId) -> &Details {
         &self.client(id).view.player().expect("a player who is logged in").details
     }
 

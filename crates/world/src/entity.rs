@@ -1,11 +1,11 @@
 //! All that is public about an entity.
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
 use bytes::Bytes;
-use pampa_proto::feed;
+use pampa_proto::{STEP_MS, feed};
 
-use crate::{Direction, EntityId, Kind, Tile, Version};
+use crate::{Direction, EntityId, Kind, LiveTile, Tags, Tile, Version};
 
 /// An entity as anyone in view may know it. Cloning copies no text.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -15,7 +15,7 @@ pub struct EntityInfo {
     pub kind: Kind,
     pub tile: Tile,
     pub heading: Direction,
-    /// Characters only.
+    /// Characters and actors only.
     pub name: Arc<str>,
     pub definition: u32,
     /// Items only.
@@ -24,6 +24,26 @@ pub struct EntityInfo {
     pub solid: bool,
     /// The game's public state.
     pub state: Bytes,
+    /// The time of its step. 0 is the usual one.
+    pub step_ms: u32,
+    /// Only those who hold one of these see it. With none, all do.
+    pub seen_by: Tags,
+    /// Present if it is a live tile, which travels as a fixture does.
+    pub live_tile: Option<LiveTile>,
+    /// When an item or a live tile ceases to exist, in milliseconds since 1970. 0 is never.
+    pub expires_ms: u64,
+}
+
+impl EntityInfo {
+    /// The time of one straight step.
+    pub fn pace(&self) -> Duration {
+        Duration::from_millis(if self.step_ms == 0 { STEP_MS } else { self.step_ms }.into())
+    }
+
+    /// An actor is a fixture with a name.
+    pub fn is_actor(&self) -> bool {
+        self.kind == Kind::Fixture && !self.name.is_empty()
+    }
 }
 
 impl From<feed::EntityInfo> for EntityInfo {
@@ -40,6 +60,10 @@ impl From<feed::EntityInfo> for EntityInfo {
             solid: wire.solid,
             // A slice would keep the whole read buffer alive for as long as the entity.
             state: Bytes::copy_from_slice(&wire.state),
+            step_ms: wire.step_ms,
+            seen_by: Tags::from_iter(wire.seen_by),
+            live_tile: wire.live_tile.map(Into::into),
+            expires_ms: wire.expires_ms,
         }
     }
 }
@@ -58,6 +82,10 @@ impl From<&EntityInfo> for feed::EntityInfo {
             amount: info.amount,
             solid: info.solid,
             state: info.state.clone(),
+            step_ms: info.step_ms,
+            seen_by: info.seen_by.to_vec(),
+            live_tile: info.live_tile.map(Into::into),
+            expires_ms: info.expires_ms,
         }
     }
 }

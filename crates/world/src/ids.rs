@@ -3,6 +3,11 @@
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+/// The upper half of a subregion's id: none in the static world, this for actors, and more in an instance.
+pub(crate) const ACTORS: u64 = 1;
+const CONTAINERS: u64 = 1 << 62;
 
 macro_rules! numbers {
     ($($(#[$doc:meta])* $name:ident($inner:ty))*) => {$(
@@ -22,8 +27,8 @@ macro_rules! numbers {
 numbers! {
     /// A region's place along the space-filling curve, from 0.
     RegionId(u32)
-    /// Region * 16 + row * 4 + column.
-    SubregionId(u32)
+    /// Region * 16 + row * 4 + column. In an instance the region is the anchor, and the upper 32 bits are not 0.
+    SubregionId(u64)
     /// A character, creature, fixture or item. An id never passes to another entity.
     EntityId(u64)
     /// One membership of a shard in the cluster. A shard that was taken for dead rejoins under a new id.
@@ -39,15 +44,36 @@ numbers! {
 impl RegionId {
     /// Its sixteen subregions.
     pub fn subregions(self) -> impl Iterator<Item = SubregionId> {
-        (self.0 * 16..(self.0 + 1) * 16).map(SubregionId)
+        (self.0 * 16..(self.0 + 1) * 16).map(|id| SubregionId(id.into()))
     }
 }
 
 impl SubregionId {
-    /// The region that it is part of.
+    /// The region whose owner has it: the one that it is part of, or its instance's anchor.
     pub fn region(self) -> RegionId {
-        RegionId(self.0 / 16)
+        RegionId(self.0 as u32 / 16)
     }
+
+    /// Whether it is where a region's actors are. Nobody sees it.
+    pub fn is_of_actors(self) -> bool {
+        self.0 >> 32 == ACTORS
+    }
+}
+
+impl EntityId {
+    /// What stands for a container where a holder's id is expected.
+    pub fn of_container(name: &str) -> Self {
+        Self(CONTAINERS | hash_name(name) >> 2)
+    }
+
+    pub fn is_container(self) -> bool {
+        self.0 >> 62 == 1
+    }
+}
+
+/// The same in every process and version, and too hard to make equal for two names.
+pub fn hash_name(name: &str) -> u64 {
+    u64::from_be_bytes(Sha256::digest(name)[..8].try_into().expect("a digest is longer"))
 }
 
 /// Orders the changes to one entity, whichever shards made them.

@@ -4,9 +4,16 @@ use std::{array, collections::BTreeMap};
 
 use rustc_hash::FxHashMap;
 
-use crate::{Cell, Geometry, RegionId, SubregionId, Tile};
+use crate::{
+    Cell, Geometry, RegionId, SubregionId, Tile, hash_name,
+    ids::ACTORS,
+    tile::{ACTORS_PLANE, FIRST_INSTANCE},
+};
 
 /// The shape of a world without its contents: all that a gateway needs to know of it.
+///
+/// Instances and actors have no regions of their own. Each has an **anchor**, a region whose owner
+/// runs it. An instance's plane number holds its anchor and its source, so no table is needed to find them.
 ///
 /// ```
 /// # use pampa_world::{Geometry, Tile, World};
@@ -21,6 +28,15 @@ pub struct Layout {
     ids: FxHashMap<Cell, RegionId>,
     /// By region id: the three by three regions with that one in the middle, row by row.
     around: Vec<[Option<RegionId>; 9]>,
+    /// One more than the highest plane's number.
+    plane_count: u32,
+}
+
+/// What an instance's plane number holds.
+struct InstanceKey {
+    serial: u32,
+    anchor: RegionId,
+    source: u32,
 }
 
 impl Layout {
@@ -34,7 +50,8 @@ impl Layout {
             ids.get(&Cell { column, row, ..*cell }).copied()
         };
         let around = cells.iter().map(|it| array::from_fn(|i| beside(it, i as i32))).collect();
-        Self { geometry, cells, ids, around }
+        let plane_count = cells.last().map_or(0, |cell| cell.plane.saturating_add(1));
+        Self { geometry, cells, ids, around, plane_count }
     }
 
     pub fn geometry(&self) -> Geometry {
@@ -60,42 +77,128 @@ impl Layout {
         planes
     }
 
+    /// The region whose owner has the tile. In an instance that is the anchor.
     pub fn region_at(&self, tile: Tile) -> Option<RegionId> {
-        self.ids.get(&self.geometry.region_cell(tile)).copied()
+        match tile.plane {
+            ..FIRST_INSTANCE => self.ids.get(&self.geometry.region_cell(tile)).copied(),
+            _ => self.subregion_at(tile).map(SubregionId::region),
+        }
     }
 
     pub fn subregion_at(&self, tile: Tile) -> Option<SubregionId> {
+        if tile.plane == ACTORS_PLANE {
+            let anchor = self.regions().nth(usize::try_from(tile.x).ok()?)?;
+            return Some(SubregionId(ACTORS << 32 | (u64::from(anchor.0) * 16)));
+        }
         self.subregion_in(self.geometry.subregion_cell(tile))
     }
 
     /// The subregion in a cell of the grid of subregions.
     pub fn subregion_in(&self, cell: Cell) -> Option<SubregionId> {
+        let copy = self.copy(cell.plane);
+        let plane = copy.as_ref().map_or(cell.plane, |copy| copy.source);
         let region =
-            self.ids.get(&Cell { column: cell.column >> 2, row: cell.row >> 2, ..cell })?;
-        Some(SubregionId(region.0 * 16 + ((cell.row & 3) * 4 + (cell.column & 3)) as u32))
+            *self.ids.get(&Cell { plane, column: cell.column >> 2, row: cell.row >> 2 })?;
+        Some(self.subregion(copy.as_ref(), region, ((cell.row & 3) * 4 + (cell.column & 3)) as u32))
     }
 
     /// Where a subregion lies in its plane's grid of subregions.
     pub fn subregion_cell(&self, subregion: SubregionId) -> Cell {
-        let region = self.cell(subregion.region());
-        let within = (subregion.0 % 16) as i32;
-        Cell { column: region.column * 4 + within % 4, row: region.row * 4 + within / 4, ..region }
+        if subregion.is_of_actors() {
+            return Cell { plane: ACTORS_PLANE, ..Cell::default() };
+        }
+        let (copy, region) = self.parts(subregion);
+        let (region, within) = (self.cell(region), (subregion.0 % 16) as i32);
+        let plane = copy.map_or(region.plane, |copy| self.plane(&copy));
+        Cell { plane, column: region.column * 4 + within % 4, row: region.row * 4 + within / 4 }
     }
 
-    /// A subregion and those of the eight round it that exist.
+    /// A subregion and those of the eight round it that exist. An actor sees none.
     pub fn view(&self, subregion: SubregionId) -> impl Iterator<Item = SubregionId> + '_ {
-        let around = &self.around[subregion.region().0 as usize];
-        (0..9).filter_map(move |i| {
+        let ((copy, region), within) = (self.parts(subregion), subregion.0 as u32 % 16);
+        let around = &self.around[region.0 as usize];
+        (0..if subregion.is_of_actors() { 0 } else { 9 }).filter_map(move |i| {
             // Counted from the corner of the nine regions.
-            let (column, row) = (3 + subregion.0 % 4 + i % 3, 3 + subregion.0 % 16 / 4 + i / 3);
+            let (column, row) = (3 + within % 4 + i % 3, 3 + within / 4 + i / 3);
             let region = around[(row / 4 * 3 + column / 4) as usize]?;
-            Some(SubregionId(region.0 * 16 + row % 4 * 4 + column % 4))
+            Some(self.subregion(copy.as_ref(), region, row % 4 * 4 + column % 4))
         })
     }
 
     /// The regions that share a side with this one.
     pub fn neighbours(&self, region: RegionId) -> impl Iterator<Item = RegionId> + '_ {
         self.around[region.0 as usize].iter().skip(1).step_by(2).flatten().copied()
+    }
+}
+
+/// Instances and actors.
+impl Layout {
+    /// The plane number for an instance of `source`. `serial` tells it from others, and wraps round.
+    ///
+    /// `None` if there is no such source, or the world is so large that no numbers are left.
+    pub fn instance_plane(&self, source: u32, anchor: RegionId, serial: u32) -> Option<u32> {
+        let kinds = u32::try_from(self.cells.len() as u64 * u64::from(self.plane_count)).ok()?;
+        let serial = serial.checked_rem((ACTORS_PLANE - FIRST_INSTANCE) / kinds)?;
+        self.regions_on(source).next().map(|_| self.plane(&InstanceKey { serial, anchor, source }))
+    }
+
+    /// The plane that an instance is a copy of. Any other plane is its own source.
+    pub fn source_plane(&self, plane: u32) -> u32 {
+        self.copy(plane).map_or(plane, |copy| copy.source)
+    }
+
+    /// The tile of the static world that this one is a copy of, or else itself.
+    pub fn source_tile(&self, tile: Tile) -> Tile {
+        Tile { plane: self.source_plane(tile.plane), ..tile }
+    }
+
+    /// Every subregion of a plane, which may be an instance.
+    pub fn subregions_on(&self, plane: u32) -> impl Iterator<Item = SubregionId> + '_ {
+        let regions = self.regions_on(self.source_plane(plane));
+        regions.flat_map(move |region| {
+            (0..16).map(move |within| self.subregion(self.copy(plane).as_ref(), region, within))
+        })
+    }
+
+    /// Where the row of the actor with this name is.
+    pub fn actor_tile(&self, name: &str) -> Tile {
+        Tile::new(ACTORS_PLANE, (hash_name(name) % self.cells.len() as u64) as i32, 0)
+    }
+
+    fn regions_on(&self, plane: u32) -> impl Iterator<Item = RegionId> + use<> {
+        let first = self.cells.partition_point(|cell| cell.plane < plane);
+        let end = self.cells.partition_point(|cell| cell.plane <= plane);
+        (first as u32..end as u32).map(RegionId)
+    }
+
+    fn copy(&self, plane: u32) -> Option<InstanceKey> {
+        let number = plane.checked_sub(FIRST_INSTANCE).filter(|_| plane != ACTORS_PLANE)?;
+        let (rest, regions) = (number / self.plane_count, self.cells.len() as u32);
+        let source = number % self.plane_count;
+        Some(InstanceKey { serial: rest / regions, anchor: RegionId(rest % regions), source })
+    }
+
+    fn plane(&self, copy: &InstanceKey) -> u32 {
+        let rest = u64::from(copy.serial) * self.cells.len() as u64 + u64::from(copy.anchor.0);
+        (u64::from(FIRST_INSTANCE + copy.source) + rest * u64::from(self.plane_count)) as u32
+    }
+
+    fn subregion(&self, copy: Option<&InstanceKey>, source: RegionId, within: u32) -> SubregionId {
+        let Some(copy) = copy else { return SubregionId((source.0 * 16 + within).into()) };
+        let rest = u64::from(copy.serial) * self.cells.len() as u64 + u64::from(source.0);
+        SubregionId((ACTORS + 1 + rest) << 32 | u64::from(copy.anchor.0 * 16 + within))
+    }
+
+    /// The reverse of [`subregion`](Self::subregion).
+    fn parts(&self, subregion: SubregionId) -> (Option<InstanceKey>, RegionId) {
+        let anchor = subregion.region();
+        let Some(rest) = (subregion.0 >> 32).checked_sub(ACTORS + 1) else { return (None, anchor) };
+        let (rest, regions) = (rest as u32, self.cells.len() as u32);
+        let source = RegionId(rest % regions);
+        (
+            Some(InstanceKey { serial: rest / regions, anchor, source: self.cell(source).plane }),
+            source,
+        )
     }
 }
 
@@ -115,5 +218,27 @@ mod tests {
             view.sort();
             assert_eq!(view, Vec::from_iter(all().filter(touches)));
         }
+    }
+
+    #[test]
+    fn an_instance_has_the_shape_of_its_source_and_subregions_of_its_own() {
+        let cell = |i| Cell { plane: i as u32 / 4, column: i % 2, row: i % 4 / 2 };
+        let layout = Layout::new(Geometry::default(), (0..7).map(cell));
+        let mut all = Vec::from_iter(layout.regions().flat_map(RegionId::subregions));
+        for (source, anchor, serial) in [(0, 0, 0), (1, 0, 0), (1, 6, 0), (1, 6, u32::MAX)] {
+            let plane = layout.instance_plane(source, RegionId(anchor), serial).unwrap();
+            assert_eq!(layout.source_plane(plane), source);
+            for (copy, original) in layout.subregions_on(plane).zip(layout.subregions_on(source)) {
+                let cell = Cell { plane, ..layout.subregion_cell(original) };
+                assert_eq!((layout.subregion_cell(copy), copy.region().0), (cell, anchor));
+                assert_eq!(layout.subregion_in(cell), Some(copy));
+                let moved = |it| layout.subregion_in(Cell { plane, ..layout.subregion_cell(it) });
+                assert!(layout.view(copy).map(Some).eq(layout.view(original).map(moved)));
+                assert!(!all.contains(&copy));
+                all.push(copy);
+            }
+        }
+        assert_eq!(all.len(), 16 * (7 + 4 + 3 * 3));
+        assert_eq!(layout.instance_plane(2, RegionId(0), 0), None);
     }
 }

@@ -20,31 +20,44 @@ mod file;
 mod finding;
 mod geometry;
 mod ids;
+mod item;
 mod layout;
+mod live_tile;
 mod pace;
 mod packed;
 mod public;
 mod source;
+mod tags;
 mod terrain;
 mod tile;
+mod way;
 mod world;
 
 pub use area::{Area, OldName, SourceMap, Zone};
 pub use art::{Atlas, FLIPS, Graphic, LayerKey, RegionArt};
 pub use definition::{Definition, Definitions, OBJECT_TYPES};
-pub use durable::{Destination, Durable, Item, ItemPlace, Position, Row, Target, WorldRecord};
+pub use durable::{
+    Alteration, Destination, Durable, Instance, ItemPlace, Letter, Position, Row, StoredTile,
+    Target, WorldRecord,
+};
 pub use entity::EntityInfo;
 pub use file::WorldFile;
 pub use finding::{Finding, Topic};
 pub use geometry::{Cell, Geometry, GeometryError};
-pub use ids::{EntityId, Epoch, GatewayId, RegionId, Sequence, ShardId, SubregionId, Version};
+pub use ids::{
+    EntityId, Epoch, GatewayId, RegionId, Sequence, ShardId, SubregionId, Version, hash_name,
+};
+pub use item::{Inventory, Item, expiry_ms, has_expired};
 pub use layout::Layout;
+pub use live_tile::LiveTile;
 pub use pace::{Pace, Rate};
 pub use packed::{Outline, Packed, PackedRegion};
 pub use pampa_proto::client::{Direction, Kind};
 pub use pampa_proto::region::{Feature, Ground, Level};
 pub use public::PublicKeys;
 pub use source::{DOOR, Source};
+pub use tags::Tags;
 pub use terrain::Terrain;
-pub use tile::{DIRECTIONS, Tile, opposite};
+pub use tile::{ACTORS_PLANE, Tile};
+pub use way::{DIRECTIONS, WAYS, Way, opposite};
 pub use world::{City, Placement, Region, Step, Teleport, World};

@@ -1,18 +1,16 @@
-//! Places and the ways between them.
+//! Places in the world.
 
 use std::fmt;
 
 use pampa_proto::client::{self, Direction};
 use serde::{Deserialize, Serialize};
 
-/// The four ways to face or step, clockwise from north.
-pub const DIRECTIONS: [Direction; 4] =
-    [Direction::North, Direction::East, Direction::South, Direction::West];
+use crate::way::{DIRECTIONS, WAYS, Way};
 
-/// South for north, and west for east.
-pub fn opposite(direction: Direction) -> Direction {
-    DIRECTIONS[(direction as usize + 2) % 4]
-}
+/// The planes of instances are numbered from here.
+pub(crate) const FIRST_INSTANCE: u32 = 1 << 30;
+/// Where the rows of actors are. It has no tiles: `x` is the actor's anchor.
+pub const ACTORS_PLANE: u32 = u32::MAX;
 
 /// A place in the world. `x` grows east and `y` south from the plane's top left corner.
 #[derive(
@@ -33,14 +31,21 @@ impl Tile {
         Self::new(self.plane, self.x.saturating_add(east), self.y.saturating_add(south))
     }
 
-    /// The next tile in `direction`.
-    pub fn toward(self, direction: Direction) -> Self {
-        match direction {
-            Direction::North => self.offset(0, -1),
-            Direction::East => self.offset(1, 0),
-            Direction::South => self.offset(0, 1),
-            Direction::West => self.offset(-1, 0),
-        }
+    /// The next tile in a direction, or along a diagonal.
+    pub fn toward(self, way: impl Into<Way>) -> Self {
+        let [east, south] = way.into().offsets();
+        self.offset(east, south)
+    }
+
+    /// The one of the eight ways that leads most nearly to `other`. `None` if that is this tile.
+    pub fn way_to(self, other: Tile) -> Option<Way> {
+        let signs = [other.x.cmp(&self.x) as i32, other.y.cmp(&self.y) as i32];
+        WAYS.into_iter().find(|way| way.offsets() == signs)
+    }
+
+    /// Whether its plane is an instance, open or not.
+    pub fn is_in_instance(self) -> bool {
+        (FIRST_INSTANCE..ACTORS_PLANE).contains(&self.plane)
     }
 
     /// The way to `other`, if it is one step away.

@@ -8,14 +8,16 @@ use std::{
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Area, Cell, Definition, Definitions, Direction, Geometry, Kind, Layout, OldName, PublicKeys,
-    SourceMap, Terrain, Tile, Zone,
+    ACTORS_PLANE, Area, Cell, Definition, Definitions, Direction, Geometry, Kind, Layout, OldName,
+    PublicKeys, SourceMap, Terrain, Tile, Way, Zone,
 };
 
 /// How many steps away [`World::nearest`] looks.
 const FURTHEST_MOVE: i32 = 170;
 
 /// Terrain, teleports and definitions. Nothing in it changes while a cluster runs.
+///
+/// A tile of an instance reads as the tile that it is a copy of.
 #[derive(Clone, Debug, PartialEq)]
 pub struct World {
     /// Lower-case ASCII letters, digits and `-`, as it is a part of NATS subjects.
@@ -160,12 +162,13 @@ impl World {
     }
 
     pub fn region(&self, tile: Tile) -> Option<&Region> {
-        self.layout.region_at(tile).map(|id| &self.regions[id.0 as usize])
+        self.locate(tile).map(|(region, _)| &self.regions[region])
     }
 
     /// The index of the region that holds `tile`, and the tile's place in it.
     pub fn locate(&self, tile: Tile) -> Option<(usize, usize)> {
-        Some((self.layout.region_at(tile)?.0 as usize, self.geometry().index_in_region(tile)))
+        let source = Some(self.layout.source_tile(tile)).filter(|it| it.plane != ACTORS_PLANE)?;
+        Some((self.layout.region_at(source)?.0 as usize, self.geometry().index_in_region(tile)))
     }
 
     /// A wall where there is no region.
@@ -186,6 +189,7 @@ impl World {
 
     /// The zones that hold `tile`, the one that wins first.
     pub fn zones_at(&self, tile: Tile) -> impl Iterator<Item = &Zone> {
+        let tile = self.layout.source_tile(tile);
         self.zones.iter().rev().filter(move |zone| zone.area.contains(tile))
     }
 
@@ -203,7 +207,7 @@ impl World {
 
     pub fn map_at(&self, tile: Tile) -> Option<&SourceMap> {
         let mut near = self.region(tile)?.maps.iter().map(|&index| &self.maps[index]);
-        near.find(|map| map.area.contains(tile))
+        near.find(|map| map.area.contains(self.layout.source_tile(tile)))
     }
 
     /// The tile that a source map knows as (`x`, `y`), unless that was cut away with its margin.
@@ -216,20 +220,43 @@ impl World {
         self.map_at(tile).map(|map| map.name_of(tile))
     }
 
-    /// Where a step leads, ignoring bodies and the game's rules on water.
-    pub fn step(&self, from: Tile, direction: Direction) -> Step {
-        if let Some(&to) = self.teleports.get(&Teleport::Leaving(from, direction)) {
-            return Step::Teleport(to);
+    /// Where a step leads, ignoring bodies, live tiles and the game's rules on water.
+    pub fn step(&self, from: Tile, way: impl Into<Way>) -> Step {
+        self.step_over(from, way.into(), |tile| self.terrain(tile))
+    }
+
+    /// As [`step`](Self::step), where tiles have the `terrain` given.
+    pub fn step_over(&self, from: Tile, way: Way, terrain: impl Fn(Tile) -> Terrain) -> Step {
+        let leaving = |from, way| self.teleport(from, |from| Teleport::Leaving(from, way));
+        let is_open = |from: Tile, way| !terrain(from.toward(way)).has(Terrain::closed(way));
+        let may_go = match way.parts() {
+            None if let Some(to) = leaving(from, way.heading()) => return Step::Teleport(to),
+            None => is_open(from, way.heading()),
+            Some([a, b]) => [(from, a), (from.toward(a), b), (from, b), (from.toward(b), a)]
+                .into_iter()
+                .all(|(from, way)| is_open(from, way) && leaving(from, way).is_none()),
+        };
+        let next = from.toward(way);
+        match may_go {
+            true => self.teleport(next, Teleport::Onto).map_or(Step::Walk(next), Step::Teleport),
+            false => Step::Blocked,
         }
-        let next = from.toward(direction);
-        if self.terrain(next).has(Terrain::closed(direction)) {
-            return Step::Blocked;
-        }
-        self.teleports.get(&Teleport::Onto(next)).map_or(Step::Walk(next), |&to| Step::Teleport(to))
     }
 
     /// Whether a body may be put on `tile` other than by a step: no wall, and no teleport.
     pub fn is_standable(&self, tile: Tile) -> bool {
-        !self.terrain(tile).is_wall() && !self.teleports.contains_key(&Teleport::Onto(tile))
+        !self.terrain(tile).is_wall() && !self.is_teleport(tile)
+    }
+
+    /// Whether a step onto `tile` leads somewhere else.
+    pub fn is_teleport(&self, tile: Tile) -> bool {
+        self.teleport(tile, Teleport::Onto).is_some()
+    }
+
+    /// A teleport that stays on its plane also stays in an instance of that plane.
+    fn teleport(&self, at: Tile, kind: impl FnOnce(Tile) -> Teleport) -> Option<Tile> {
+        let source = self.layout.source_tile(at);
+        let to = *self.teleports.get(&kind(source))?;
+        Some(if to.plane == source.plane { Tile { plane: at.plane, ..to } } else { to })
     }
 }

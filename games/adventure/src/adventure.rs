@@ -13,6 +13,9 @@ pub struct Settings {
     /// helmet, potion, food, gold), each with an amount after a colon
     #[arg(long, env = "PAMPA_STARTING_KIT", value_name = "LIST", default_value = Kit::DEFAULT)]
     pub starting_kit: Kit,
+    /// Let players step diagonally
+    #[arg(long, env = "PAMPA_DIAGONALS")]
+    pub diagonals: bool,
 }
 
 /// The game. One value serves one world, whose definitions it reads once.

@@ -21,5 +21,5 @@ pub fn may_fight(ctx: &Ctx, other: Tile, duel: bool) -> bool {
 }
 
 pub fn is_safe(ctx: &Ctx, tile: Tile) -> bool {
-    ctx.world().terrain(tile).has(Terrain::SAFE)
+    ctx.terrain(tile).has(Terrain::SAFE)
 }

@@ -12,17 +12,21 @@ const LIES_DEAD: Duration = Duration::from_secs(2);
 const TOP_LEVEL: u32 = 99;
 
 pub fn can_enter(ctx: &Ctx, catalogue: &Catalogue, tile: Tile) -> bool {
-    let water = |tile| ctx.world().terrain(tile).is_water();
+    let water = |tile| ctx.terrain(tile).is_water();
     // One who was put on water without a boat may swim ashore.
     let floats = || items::boats(ctx, catalogue) > 0 || water(ctx.tile());
     (!water(tile) || floats()) && ctx.public().is_alive()
 }
 
 /// From a safe zone nobody can strike a player who is in the way, so in and beside one players walk
-/// through each other.
+/// through each other. Nobody bumps into hidden staff either.
 pub fn give_way(ctx: &mut Ctx) {
     let is_sheltered = ctx.tile().around(1).any(|tile| blow::is_safe(ctx, tile));
-    ctx.set_solid(!is_sheltered);
+    ctx.set_solid(!is_sheltered && !is_hidden(ctx));
+}
+
+pub fn is_hidden(ctx: &Ctx) -> bool {
+    !ctx.seen_by().is_empty()
 }
 
 /// Starts the wait to mend or to revive afresh, after a blow.
@@ -45,7 +49,7 @@ pub fn mend(ctx: &mut Ctx) {
 
 pub fn revive(ctx: &mut Ctx) {
     ctx.public_mut().heal(u32::MAX);
-    let (world, here) = (ctx.world(), ctx.tile());
+    let (world, here) = (ctx.world(), ctx.exit().unwrap_or(ctx.tile()));
     let cities = world.cities.iter().map(|city| city.tile).filter(|it| it.plane == here.plane);
     // The fight is over.
     ctx.stay(Duration::ZERO);

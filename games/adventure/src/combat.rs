@@ -23,9 +23,12 @@ const PLAYER_BLOW_MS: u64 = 800;
 const REACH: u32 = 2;
 
 pub fn attack(ctx: &mut Ctx, catalogue: &Catalogue) -> Done {
+    // Those who saw the blow would learn of the one who is hidden.
+    require(!character::is_hidden(ctx), "hidden")?;
     require(now(ctx) >= ctx.private().next_blow, "too_soon")?;
     let front = ctx.tile().toward(ctx.heading());
     let bodies = ctx.at(front).filter(|it| matches!(it.kind(), Kind::Character | Kind::Creature));
+    let bodies = bodies.filter(|it| it.seen_by().is_empty());
     // Those who give way must not shield the one who does not.
     let target = bodies.max_by_key(|it| (it.is_solid(), it.id()));
     if let Some(target) = &target {
@@ -43,7 +46,8 @@ pub fn attack(ctx: &mut Ctx, catalogue: &Catalogue) -> Done {
 
 pub fn suffer(ctx: &mut Ctx, catalogue: &Catalogue, by: EntityId, blow: Blow) {
     let (public, is_player) = (*ctx.public(), ctx.kind() == Kind::Character);
-    let sheltered = is_player && !may_fight(ctx, blow.from, blow.by_player);
+    let sheltered =
+        is_player && (character::is_hidden(ctx) || !may_fight(ctx, blow.from, blow.by_player));
     if public.hp == 0 || sheltered || blow.from.distance(ctx.tile()) > REACH {
         return;
     }

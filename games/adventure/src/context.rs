@@ -12,6 +12,10 @@ pub fn require(condition: bool, reason: &'static str) -> Done {
     if condition { Ok(()) } else { Err(reason.into()) }
 }
 
+pub fn is_staff(ctx: &Ctx) -> bool {
+    ctx.role() == "staff"
+}
+
 /// The time in milliseconds, as state keeps it.
 pub fn now(ctx: &Ctx) -> u64 {
     ctx.now().as_millis() as u64

@@ -2,12 +2,14 @@
 
 use std::time::Duration;
 
-use pampa_rules::{Bounce, EntityId, Game, Kind, Newcomer, Tile, World};
+use pampa_rules::{
+    Bounce, EntityId, Game, Hook, Kind, Newcomer, Reason, Recovery, Tile, Undone, World,
+};
 use serde_json::{Value, json};
 
 use crate::{
-    Adventure, Command, Ctx, Done, Effect, Event, Private, Public, catalogue::Species, character,
-    combat, creature, doors, items, kit, require, speech, staff, ways,
+    Adventure, Command, Ctx, Done, Effect, Event, Private, Public, bank, catalogue::Species,
+    character, combat, creature, doors, items, kit, mail, require, social, speech, staff, ways,
 };
 
 impl Game for Adventure {
@@ -19,6 +21,12 @@ impl Game for Adventure {
 
     const INVENTORY_STACKS: u32 = kit::INVENTORY_STACKS;
     const GROUND_LIFETIME: Option<Duration> = Some(Duration::from_secs(10 * 60));
+    const LISTS_ONLINE: bool = true;
+    const CHARACTERS: u32 = 5;
+
+    fn diagonals(&self) -> bool {
+        self.settings.diagonals
+    }
 
     fn load(&self, world: &World) -> Result<(), String> {
         self.settings.starting_kit.check(world, self.catalogue(world))
@@ -32,7 +40,10 @@ impl Game for Adventure {
     fn enter(&self, ctx: &mut Ctx) {
         match ctx.kind() {
             Kind::Character => {
-                ctx.private_mut().staff = staff::is_staff(ctx);
+                staff::enter(ctx);
+                if ctx.channels().next().is_some() {
+                    social::show_channels(ctx);
+                }
                 character::give_way(ctx);
                 items::grant(ctx, self.catalogue(ctx.world()), &self.settings.starting_kit);
             }
@@ -43,7 +54,15 @@ impl Game for Adventure {
 
     fn command(&self, ctx: &mut Ctx, command: Command) -> Done {
         let catalogue = self.catalogue(ctx.world());
-        let speaks = matches!(command, Command::Say { .. } | Command::Whisper { .. });
+        let speaks = matches!(
+            command,
+            Command::Say { .. }
+                | Command::Whisper { .. }
+                | Command::Join { .. }
+                | Command::Leave { .. }
+                | Command::Chat { .. }
+                | Command::Friends { .. }
+        );
         require(speaks || ctx.public().is_alive(), "dead")?;
         match command {
             Command::Attack => combat::attack(ctx, catalogue),
@@ -54,18 +73,35 @@ impl Game for Adventure {
             Command::Door { open } => doors::work(ctx, open),
             Command::Say { text } => speech::say(ctx, &text),
             Command::Whisper { name, text } => speech::whisper(ctx, &name, &text),
+            Command::Join { channel } => social::join(ctx, &channel),
+            Command::Leave { channel } => social::leave(ctx, &channel),
+            Command::Chat { channel, text } => social::chat(ctx, &channel, &text),
+            Command::Friends { add, remove } => {
+                social::friends(ctx, add.as_deref(), remove.as_deref())
+            }
+            Command::Mail { name, text, item, amount } => {
+                mail::send(ctx, catalogue, &name, &text, item.map(|item| (item, amount)))
+            }
+            Command::Mailbox => mail::show(ctx),
+            Command::Bank => bank::show(ctx),
+            Command::Deposit { item, amount } => bank::deposit(ctx, catalogue, item, amount),
+            Command::Withdraw { item, amount } => bank::withdraw(ctx, item, amount),
             Command::Teleport { to } => staff::teleport(ctx, to),
             Command::Kick { name, reason } => staff::kick(ctx, &name, &reason),
             Command::Mute { name, minutes } => staff::mute(ctx, &name, minutes),
             Command::Ban { name, minutes, reason } => staff::ban(ctx, &name, minutes, &reason),
             Command::Announce { text } => staff::announce(ctx, &text),
+            Command::Hide { on } => staff::hide(ctx, on),
+            Command::Pace { step_ms } => staff::pace(ctx, step_ms),
+            Command::Instance { to } => staff::instance(ctx, &to),
+            Command::Wall { x, y, on } => staff::wall(ctx, x, y, on),
         }
     }
 
     fn can_enter(&self, ctx: &Ctx, tile: Tile) -> bool {
         match ctx.kind() {
             Kind::Character => character::can_enter(ctx, self.catalogue(ctx.world()), tile),
-            Kind::Creature => ways::Habitat::of(ctx, species(self, ctx)).holds(ctx.world(), tile),
+            Kind::Creature => ways::Habitat::of(ctx, species(self, ctx)).holds(ctx, tile),
             Kind::Fixture | Kind::Item => true,
         }
     }
@@ -93,7 +129,10 @@ impl Game for Adventure {
             Effect::Notice(event) => ctx.tell(event),
             Effect::Swing { open, leaves } => doors::swing(ctx, open, &leaves),
             Effect::Follow { open, leaves } => doors::follow(ctx, from, open, leaves),
-            Effect::Whisper { from: name, text, .. } => speech::hear(ctx, from, name, text),
+            Effect::Whisper { from: name, to, text, by_staff } => {
+                speech::hear(ctx, from, name, to, text, by_staff)
+            }
+            Effect::Mail { mail, parcel } => mail::receive(ctx, mail, parcel),
             Effect::Order { order, .. } => staff::obey(ctx, from, order),
             Effect::Here(tile) => ctx.force_teleport(tile),
             Effect::Mend => character::mend(ctx),
@@ -115,6 +154,13 @@ impl Game for Adventure {
 
     fn inventory_changed(&self, ctx: &mut Ctx) {
         items::take_off_what_is_gone(ctx);
+    }
+
+    fn undone(&self, ctx: &mut Ctx, undone: Undone<Effect>) -> Recovery {
+        if (undone.hook, undone.reason, undone.tries) == (Hook::Letter, Reason::Full, 0) {
+            ctx.tell(Event::MailWaits);
+        }
+        undone.usual_recovery()
     }
 
     fn sheet(&self, private: &Private) -> Value {

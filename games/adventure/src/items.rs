@@ -99,7 +99,8 @@ pub fn grant(ctx: &mut Ctx, catalogue: &Catalogue, kit: &Kit) {
 /// Puts loot on a creature's tile and those beside it, as far as there is room.
 pub fn scatter(ctx: &mut Ctx, loot: &Loot) {
     let (world, here) = (ctx.world(), ctx.tile());
-    let tiles = here.around(1).filter(|&tile| world.is_standable(tile));
+    let tiles =
+        here.around(1).filter(|&tile| !ctx.terrain(tile).is_wall() && !world.is_teleport(tile));
     let room = |tile| std::iter::repeat_n(tile, room_at(ctx, tile, LOOT_IN_VIEW));
     let places: Vec<_> = tiles.flat_map(room).collect();
     for (stack, tile) in loot.roll(ctx.rng()).into_iter().zip(places) {
@@ -125,7 +126,7 @@ fn held<'a>(ctx: &Ctx<'a>, id: EntityId) -> Result<&'a Item, Refusal> {
 }
 
 /// A part of a stack that the character can do without.
-fn spare(
+pub fn spare(
     ctx: &Ctx,
     catalogue: &Catalogue,
     id: EntityId,
@@ -134,9 +135,7 @@ fn spare(
     let stack = held(ctx, id)?;
     let amount = amount.unwrap_or(stack.amount);
     require((1..=stack.amount).contains(&amount), "bad_amount")?;
-    if catalogue.thing(stack.definition) == Thing::Boat
-        && ctx.world().terrain(ctx.tile()).is_water()
-    {
+    if catalogue.thing(stack.definition) == Thing::Boat && ctx.terrain(ctx.tile()).is_water() {
         require(boats(ctx, catalogue) > amount.into(), "afloat")?;
     }
     Ok(Item { amount, ..stack.clone() })

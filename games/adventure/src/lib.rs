@@ -15,6 +15,7 @@
 //! `pampa-rules` alone, as a studio's game would.
 
 mod adventure;
+mod bank;
 mod blow;
 mod catalogue;
 mod character;
@@ -27,14 +28,16 @@ mod items;
 mod keys;
 mod kit;
 mod loot;
+mod mail;
 mod messages;
+mod social;
 mod speech;
 mod staff;
 mod state;
 mod ways;
 
 pub use adventure::{Adventure, Settings};
-use context::{Ctx, Done, Seen, now, require};
+use context::{Ctx, Done, Seen, is_staff, now, require};
 pub use kit::Kit;
-pub use messages::{Command, Destination, Effect, Event};
+pub use messages::{Command, Destination, Effect, Event, Friend, Mail};
 pub use state::{Private, Public};

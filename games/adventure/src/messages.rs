@@ -1,6 +1,6 @@
 //! Commands, events and effects. `docs/game.md` explains the first two.
 
-use pampa_rules::{EntityId, Tile};
+use pampa_rules::{EntityId, Item, Tile};
 use serde::{Deserialize, Serialize};
 
 /// What a player can ask for.
@@ -32,6 +32,36 @@ pub enum Command {
         name: String,
         text: String,
     },
+    Join {
+        channel: String,
+    },
+    Leave {
+        channel: String,
+    },
+    Chat {
+        channel: String,
+        text: String,
+    },
+    Friends {
+        add: Option<String>,
+        remove: Option<String>,
+    },
+    Mail {
+        name: String,
+        text: String,
+        item: Option<EntityId>,
+        amount: Option<u32>,
+    },
+    Mailbox,
+    Bank,
+    Deposit {
+        item: EntityId,
+        amount: Option<u32>,
+    },
+    Withdraw {
+        item: EntityId,
+        amount: Option<u32>,
+    },
     Teleport {
         to: Destination,
     },
@@ -52,6 +82,20 @@ pub enum Command {
     },
     Announce {
         text: String,
+    },
+    Hide {
+        on: bool,
+    },
+    Pace {
+        step_ms: u64,
+    },
+    Instance {
+        to: Destination,
+    },
+    Wall {
+        x: i32,
+        y: i32,
+        on: bool,
     },
 }
 
@@ -136,6 +180,28 @@ pub enum Event {
     Unreachable {
         name: String,
     },
+    Channels {
+        channels: Vec<String>,
+    },
+    Chat {
+        channel: String,
+        name: String,
+        text: String,
+    },
+    Friends {
+        friends: Vec<Friend>,
+    },
+    Mailed {
+        name: String,
+    },
+    Mail(Mail),
+    MailWaits,
+    Mailbox {
+        letters: Vec<Mail>,
+    },
+    Bank {
+        items: Vec<Item>,
+    },
     Muted {
         minutes: u32,
     },
@@ -147,6 +213,23 @@ pub enum Event {
         name: String,
         text: String,
     },
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Friend {
+    pub name: String,
+    pub online: bool,
+}
+
+/// A letter from the player `name`, and what came with it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Mail {
+    pub name: String,
+    pub text: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub definition: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub amount: Option<u32>,
 }
 
 /// What one entity does to another, or to itself later.
@@ -174,6 +257,13 @@ pub enum Effect {
         from: String,
         to: String,
         text: String,
+        #[serde(default)]
+        by_staff: bool,
+    },
+    /// A letter. Its item waits in the container `parcel`.
+    Mail {
+        mail: Mail,
+        parcel: Option<String>,
     },
     /// From staff. They are told if `to` names a player who is absent.
     Order {

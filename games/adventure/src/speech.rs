@@ -1,8 +1,8 @@
-//! Speech and whispers, and the limits on both.
+//! Speech and whispers, and the limits on all that players write.
 
 use pampa_rules::{EntityId, Refusal};
 
-use crate::{Ctx, Done, Effect, Event, now, require};
+use crate::{Ctx, Done, Effect, Event, character, is_staff, now, require};
 
 const MOST_CHARACTERS: usize = 200;
 const MESSAGE_MS: u64 = 500;
@@ -16,20 +16,47 @@ pub fn say(ctx: &mut Ctx, text: &str) -> Done {
 
 pub fn whisper(ctx: &mut Ctx, name: &str, text: &str) -> Done {
     let (to, text) = (clean(name)?, utter(ctx, text)?);
-    ctx.send_to_name(&to.clone(), Effect::Whisper { from: ctx.name().into(), to, text });
+    let (from, by_staff) = (ctx.name().into(), is_staff(ctx));
+    ctx.send_to_name(&to.clone(), Effect::Whisper { from, to, text, by_staff });
     Ok(())
 }
 
-pub fn hear(ctx: &mut Ctx, sender: EntityId, name: String, text: String) {
-    ctx.tell(Event::Whisper { name, text: text.clone() });
-    ctx.send(sender, Effect::Notice(Event::Whispered { name: ctx.name().into(), text }));
+/// `to` is this character's name as it was typed.
+pub fn hear(
+    ctx: &mut Ctx,
+    sender: EntityId,
+    from: String,
+    to: String,
+    text: String,
+    by_staff: bool,
+) {
+    ctx.tell(Event::Whisper { name: from, text: text.clone() });
+    let answer = match character::is_hidden(ctx) && !by_staff {
+        true => Event::Absent { name: to },
+        false => Event::Whispered { name: ctx.name().into(), text },
+    };
+    ctx.send(sender, Effect::Notice(answer));
+}
+
+/// Silences all of the account's characters until then.
+pub fn mute(ctx: &mut Ctx, until: u64) {
+    ctx.private_mut().muted_until = 0;
+    match until > now(ctx) {
+        true => ctx.set_record(&mute_record(ctx), &until),
+        false => ctx.delete_record(&mute_record(ctx)),
+    }
+}
+
+fn mute_record(ctx: &Ctx) -> String {
+    format!("muted/{}", ctx.account().unwrap_or(ctx.id()))
 }
 
 /// `text` as it may be passed on, if the character may speak now.
 pub fn utter(ctx: &mut Ctx, text: &str) -> Result<String, Refusal> {
     let (text, now) = (clean(text)?, now(ctx));
     require(!text.is_empty(), "empty")?;
-    require(now >= ctx.private().muted_until, "muted")?;
+    let muted_until = ctx.record(&mute_record(ctx)).unwrap_or(ctx.private().muted_until);
+    require(now >= muted_until, "muted")?;
     let until = ctx.private().speaking_until.max(now) + MESSAGE_MS;
     require(until <= now + BURST * MESSAGE_MS, "too_fast")?;
     ctx.private_mut().speaking_until = until;

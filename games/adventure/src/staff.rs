@@ -2,34 +2,92 @@
 
 use std::time::Duration;
 
-use pampa_rules::EntityId;
+use pampa_rules::{EntityId, Feature, LiveTile, PACES, Terrain, Tile, USUAL_PACE, World};
 
 use crate::{
-    Ctx, Destination, Done, Effect, Event,
+    Ctx, Destination, Done, Effect, Event, character, is_staff,
     messages::Order,
     now, require,
-    speech::{clean, utter},
+    speech::{self, clean, utter},
 };
 
-pub fn is_staff(ctx: &Ctx) -> bool {
-    ctx.role() == "staff"
+/// Staff hold it, and hidden staff are seen by it.
+const TAG: &str = "staff";
+const INSTANCE_WAITS: Duration = Duration::from_secs(5 * 60);
+
+/// Gives a character what goes with the role, or takes that from one who has lost it.
+pub fn enter(ctx: &mut Ctx) {
+    let is_staff = is_staff(ctx);
+    ctx.private_mut().staff = is_staff;
+    ctx.set_sight(TAG, is_staff);
+    if !is_staff {
+        ctx.reveal();
+        ctx.set_pace(USUAL_PACE);
+    }
 }
 
 pub fn teleport(ctx: &mut Ctx, to: Destination) -> Done {
     require(is_staff(ctx), "not_staff")?;
-    let world = ctx.world();
-    let tile = match to {
-        Destination::Tile(tile) => world.region(tile).map(|_| tile),
-        Destination::Map { map, x, y } => world.place(&map, x, y),
+    match (place(ctx.world(), &to), to) {
+        (Some(tile), _) => ctx.force_teleport(tile),
+        (None, Destination::Name(name)) => order(ctx, &name, Order::Locate)?,
+        (None, _) => return Err("no_place".into()),
+    }
+    Ok(())
+}
+
+pub fn instance(ctx: &mut Ctx, to: &Destination) -> Done {
+    require(is_staff(ctx), "not_staff")?;
+    let tile = place(ctx.world(), to).ok_or("no_place")?;
+    let plane = ctx.open_instance(tile.plane, ctx.tile(), INSTANCE_WAITS);
+    ctx.force_teleport(Tile { plane, ..tile });
+    Ok(())
+}
+
+fn place(world: &World, to: &Destination) -> Option<Tile> {
+    match to {
+        Destination::Tile(tile) => world.region(*tile).map(|_| *tile),
+        Destination::Map { map, x, y } => world.place(map, *x, *y),
         Destination::Name(name) => {
             let wanted = name.trim().to_lowercase();
-            match world.cities.iter().find(|city| city.name.to_lowercase() == wanted) {
-                Some(city) => Some(city.tile),
-                None => return order(ctx, &name, Order::Locate),
-            }
+            world
+                .cities
+                .iter()
+                .find(|city| city.name.to_lowercase() == wanted)
+                .map(|city| city.tile)
         }
-    };
-    ctx.force_teleport(tile.ok_or("no_place")?);
+    }
+}
+
+pub fn hide(ctx: &mut Ctx, on: bool) -> Done {
+    require(is_staff(ctx), "not_staff")?;
+    ctx.set_seen_by(on.then_some(TAG));
+    character::give_way(ctx);
+    // Or a crash would show the character.
+    ctx.save();
+    Ok(())
+}
+
+pub fn pace(ctx: &mut Ctx, step_ms: u64) -> Done {
+    require(is_staff(ctx), "not_staff")?;
+    let pace = Duration::from_millis(step_ms);
+    require(PACES.contains(&pace), "bad_pace")?;
+    ctx.set_pace(pace);
+    Ok(())
+}
+
+pub fn wall(ctx: &mut Ctx, x: i32, y: i32, on: bool) -> Done {
+    require(is_staff(ctx), "not_staff")?;
+    let tile = Tile { x, y, ..ctx.tile() };
+    require(ctx.world().region(tile).is_some(), "no_place")?;
+    let mapped = ctx.world().terrain(tile);
+    match on {
+        true => ctx.set_tile(tile, LiveTile::new(mapped.with(Terrain::WALL), Feature::Wall)),
+        false if mapped.is_wall() => {
+            ctx.set_tile(tile, LiveTile::new(mapped.without(Terrain::WALL), Feature::None))
+        }
+        false => ctx.clear_tile(tile),
+    }
     Ok(())
 }
 
@@ -76,8 +134,7 @@ pub fn obey(ctx: &mut Ctx, staff: EntityId, order: Order) {
         }
         Order::Banish(reason) => ctx.kick(&reason),
         Order::Mute { minutes } => {
-            ctx.private_mut().muted_until = now(ctx) + u64::from(minutes) * 60_000;
-            ctx.save();
+            speech::mute(ctx, now(ctx) + u64::from(minutes) * 60_000);
             ctx.tell(Event::Muted { minutes });
             ctx.send(staff, done);
         }

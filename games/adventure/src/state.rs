@@ -5,6 +5,8 @@
 use pampa_rules::EntityId;
 use serde::{Deserialize, Serialize};
 
+use crate::messages::Mail;
+
 /// What everyone in view knows of an entity.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
@@ -84,8 +86,14 @@ pub struct Private {
     /// When the character would have finished all that it has said, at the steady rate.
     #[serde(skip_serializing_if = "is_default")]
     pub speaking_until: u64,
+    /// A mute from before mutes were kept for the whole account.
     #[serde(skip_serializing_if = "is_default")]
     pub muted_until: u64,
+    #[serde(skip_serializing_if = "is_default")]
+    pub friends: Vec<String>,
+    /// The last few letters, oldest first.
+    #[serde(skip_serializing_if = "is_default")]
+    pub mail: Vec<Mail>,
     /// Whom a creature is chasing or fleeing.
     #[serde(skip_serializing_if = "is_default")]
     pub foe: Option<EntityId>,

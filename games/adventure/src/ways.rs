@@ -1,6 +1,6 @@
 //! Where a creature may go, and how it gets there.
 
-use pampa_rules::{DIRECTIONS, Direction, Step, Terrain, Tile, World};
+use pampa_rules::{DIRECTIONS, Direction, Step, Terrain, Tile};
 use pathfinding::directed::astar::astar;
 
 use crate::{
@@ -31,16 +31,16 @@ impl Habitat {
         }
     }
 
-    pub fn holds(self, world: &World, tile: Tile) -> bool {
-        let terrain = world.terrain(tile);
+    pub fn holds(self, ctx: &Ctx, tile: Tile) -> bool {
+        let terrain = ctx.terrain(tile);
         let suits = if terrain.is_water() { self.water } else { self.land };
         suits && terrain.without(self.forbidden) == terrain
     }
 
     /// Where a step leads, if that is a free tile of the habitat and no teleport.
     pub fn step(self, ctx: &Ctx, from: Tile, direction: Direction) -> Option<Tile> {
-        let Step::Walk(tile) = ctx.world().step(from, direction) else { return None };
-        (self.holds(ctx.world(), tile) && !ctx.is_occupied(tile)).then_some(tile)
+        let Step::Walk(tile) = ctx.step_from(from, direction) else { return None };
+        (self.holds(ctx, tile) && !ctx.is_occupied(tile)).then_some(tile)
     }
 
     pub fn ways_from(self, ctx: &Ctx, from: Tile) -> impl Iterator<Item = (Direction, Tile)> {

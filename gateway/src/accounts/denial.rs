@@ -1,7 +1,7 @@
 //! Why a login fails.
 
 use pampa_proto::client::Failure;
-use pampa_store::{NameError, StoreError};
+use pampa_store::{AccountError, NameError, StoreError};
 
 use super::password::PasswordError;
 
@@ -18,6 +18,10 @@ pub(crate) enum Denial {
     BadPassword(#[from] PasswordError),
     #[error("That name is taken.")]
     NameTaken,
+    #[error("This account has no character of that name.")]
+    NoCharacter,
+    #[error("An account has at most {0} characters.")]
+    TooManyCharacters(u32),
     #[error("This server takes no new accounts.")]
     RegistrationClosed,
     #[error("{0}")]
@@ -36,6 +40,16 @@ impl From<StoreError> for Denial {
     }
 }
 
+impl From<AccountError> for Denial {
+    fn from(cause: AccountError) -> Self {
+        match cause {
+            AccountError::Store(cause) => cause.into(),
+            AccountError::TooManyCharacters(limit) => Self::TooManyCharacters(limit),
+            AccountError::NameTaken(_) | AccountError::Unknown(_) => Self::NameTaken,
+        }
+    }
+}
+
 impl From<Denial> for Failure {
     fn from(denial: Denial) -> Self {
         let code = match denial {
@@ -44,6 +58,8 @@ impl From<Denial> for Failure {
             Denial::BadName(_) => "bad_name",
             Denial::BadPassword(_) => "bad_password",
             Denial::NameTaken => "name_taken",
+            Denial::NoCharacter => "no_character",
+            Denial::TooManyCharacters(_) => "too_many_characters",
             Denial::RegistrationClosed => "registration_closed",
             Denial::Banned(_) => "banned",
             Denial::Throttled => "throttled",

@@ -1,13 +1,9 @@
 //! Where a JSON Web Key Set is read from.
 
-use std::{fs::File, io::Read, path::PathBuf, sync::Arc, time::Duration};
+use std::{fs::File, io::Read, path::PathBuf, time::Duration};
 
-use tokio_rustls::rustls::crypto::ring;
-use ureq::{
-    Agent,
-    http::Uri,
-    tls::{Certificate, RootCerts, TlsConfig},
-};
+use pampa_telemetry::system_trust;
+use ureq::{Agent, http::Uri};
 
 use super::{
     error::{JwtError, SIZE_LIMIT},
@@ -64,14 +60,4 @@ impl Source {
         }
         Key::from_set(&json)
     }
-}
-
-#[expect(deprecated, reason = "NATS and the database use ring, and two providers clash")]
-fn system_trust() -> TlsConfig {
-    let roots = rustls_native_certs::load_native_certs().certs;
-    let roots: Vec<_> = roots.iter().map(|der| Certificate::from_der(der).to_owned()).collect();
-    TlsConfig::builder()
-        .unversioned_rustls_crypto_provider(Arc::new(ring::default_provider()))
-        .root_certs(RootCerts::new_with_certs(&roots))
-        .build()
 }

@@ -3,13 +3,20 @@
 use std::{mem, ops::Range, time::Duration};
 
 use bytes::Bytes;
+use pampa_feed::PassingEvent;
 use pampa_proto::client::{
     Details, Event, LoggedOut, Position, Update, Waiting, server_message::Message,
 };
-use pampa_world::{EntityId, SubregionId};
+use pampa_proto::feed::Line;
+use pampa_world::{EntityId, SubregionId, Tags};
 use rustc_hash::FxHashMap;
 
-use super::{fan_out::FanOut, schedule::Schedule, session::Reply};
+use super::{
+    channels::Channels,
+    fan_out::{FanOut, Outlook},
+    schedule::Schedule,
+    session::Reply,
+};
 use crate::{ConnectionId, End, encode};
 
 /// How long a login waits for the snapshots of its view before it goes on with what there is.
@@ -25,6 +32,7 @@ pub(super) type Write = (ConnectionId, Range<usize>, Option<End>);
 pub(super) struct Clients {
     all: FxHashMap<EntityId, Client>,
     by_connection: FxHashMap<ConnectionId, EntityId>,
+    pub channels: Channels,
     due: Vec<EntityId>,
     /// Those that wait for their first view's snapshots.
     loading: Vec<EntityId>,
@@ -37,8 +45,10 @@ struct Client {
     connection: ConnectionId,
     /// The character's subregion. The replica follows the view round it.
     subregion: Option<SubregionId>,
-    /// The subregion that the client was last told of, and whose view group it is in.
-    group: Option<SubregionId>,
+    sight: Tags,
+    channels: Vec<String>,
+    /// What the client was last told of. It is in the view group of that subregion.
+    outlook: Option<Outlook>,
     /// It reads too slowly, and gets nothing until it has caught up.
     is_paused: bool,
     /// The schedule's mark that it is counted among the busy.
@@ -77,8 +87,9 @@ impl Clients {
         let Some(mut client) = self.all.remove(&entity) else { return false };
         self.by_connection.remove(&client.connection);
         fan_out.follow(now, client.subregion, None);
+        self.channels.set(entity, &client.channels, &[]);
         let mut unsent = Vec::new();
-        if let Some(group) = client.group {
+        if let Some(group) = client.group() {
             fan_out.leave(entity, group);
             client.write_own(&mut unsent);
             unsent.append(&mut client.events);
@@ -108,9 +119,18 @@ impl Clients {
     ) {
         match (reply, self.mark_due(entity)) {
             (_, None) => {}
-            (Reply::Own(subregion, position, details), Some(client)) => {
-                client.set_own(position, details);
+            (Reply::Own(subregion, mut position, profile), Some(client)) => {
+                // A client draws an instance from its source's files.
+                position.tile =
+                    position.tile.map(|tile| fan_out.layout.source_tile(tile.into()).into());
+                client.set_position(position);
                 client.set_subregion(now, subregion, fan_out);
+                if let Some(profile) = profile {
+                    client.set_details(profile.details);
+                    client.sight = profile.sight;
+                    let before = mem::replace(&mut client.channels, profile.channels);
+                    self.channels.set(entity, &before, &self.all[&entity].channels);
+                }
             }
             (Reply::Event(event), Some(client)) => {
                 encode::frame(Message::Event(event), &mut client.events);
@@ -132,12 +152,24 @@ impl Clients {
         }
     }
 
+    pub fn send_to_channel(&mut self, line: Line) {
+        let mut message = Vec::new();
+        encode::frame(Message::Event(line.payload), &mut message);
+        for entity in self.channels.members(&line.channel) {
+            let client = self.all.get_mut(&entity).expect("a member is a client");
+            client.events.extend_from_slice(&message);
+            if !mem::replace(&mut client.due, true) {
+                self.due.push(entity);
+            }
+        }
+    }
+
     /// Stops writing to a client. Returns whether it had a view, which it has now lost.
     pub fn pause(&mut self, connection: ConnectionId, fan_out: &mut FanOut) -> bool {
         let Some(entity) = self.entity(connection) else { return false };
         let client = self.mark_due(entity).expect("a connection has a client");
         client.is_paused = true;
-        client.group.take().inspect(|&group| fan_out.leave(entity, group)).is_some()
+        client.outlook.take().inspect(|outlook| fan_out.leave(entity, outlook.centre)).is_some()
     }
 
     pub fn resume(&mut self, connection: ConnectionId) {
@@ -154,14 +186,19 @@ impl Clients {
 
     /// Begins a flush: shares out the replica's deltas, and finds who is to be written to now.
     pub fn take_changes(&mut self, now: Duration, fan_out: &mut FanOut, schedule: &mut Schedule) {
-        for delta in fan_out.replica.take_deltas() {
-            fan_out.distribute(&delta, self.all.get(&delta.id).and_then(|it| it.group), schedule);
+        let mut deltas = fan_out.replica.take_deltas();
+        // So that hidden entities do not cut the bytes that all share into many pieces.
+        deltas.sort_by_key(|delta| {
+            delta.after.as_ref().is_some_and(|(_, it)| !it.seen_by.is_empty())
+        });
+        for delta in deltas {
+            fan_out.distribute(&delta, self.all.get(&delta.id).and_then(Client::group), schedule);
             // The replica may show a player's entity outside that player's view, as after a
             // teleport, so events about it cannot go with the shared bytes.
             if !delta.events.is_empty()
                 && let Some(client) = self.mark_due(delta.id)
             {
-                let event = |(_, payload)| Event { entity: delta.id.0, payload };
+                let event = |PassingEvent { payload, .. }| Event { entity: delta.id.0, payload };
                 let events = delta.events.into_iter().map(event).collect();
                 let update = Update { events, ..Update::default() };
                 encode::frame(Message::Update(update), &mut client.events);
@@ -170,7 +207,7 @@ impl Clients {
         // Only a change of view is written at once. The others wait for their group's slot.
         self.due.retain(|entity| {
             let Some(client) = self.all.get_mut(entity) else { return false };
-            if let Some(group) = client.group.filter(|_| client.group == client.subregion) {
+            if let Some(group) = client.group().filter(|_| client.is_told_outlook()) {
                 client.due = false;
                 fan_out.book(group, schedule);
             }
@@ -240,7 +277,11 @@ impl Clients {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.all.is_empty() && self.count() == 0 && self.loading.is_empty() && !self.has_due()
+        self.all.is_empty()
+            && self.count() == 0
+            && self.loading.is_empty()
+            && self.channels.is_empty()
+            && !self.has_due()
     }
 
     /// Gives a client to change, and has the next flush visit it.
@@ -254,18 +295,29 @@ impl Clients {
 }
 
 impl Client {
+    fn group(&self) -> Option<SubregionId> {
+        self.outlook.as_ref().map(|outlook| outlook.centre)
+    }
+
+    fn is_told_outlook(&self) -> bool {
+        self.outlook
+            .as_ref()
+            .is_some_and(|told| Some(told.centre) == self.subregion && told.sight == self.sight)
+    }
+
     /// What the client knows already is not sent again, so it cannot tell a handoff from a step.
-    fn set_own(&mut self, mut position: Position, details: Option<Details>) {
+    fn set_position(&mut self, mut position: Position) {
         let place = |position: &Position| (position.answered, position.tile, position.heading);
         self.position_due |= place(&position) != place(&self.position);
         position.refused.splice(..0, mem::take(&mut self.position.refused));
         self.position = position;
-        if let Some(details) = details {
-            let mut bytes = Vec::new();
-            encode::frame(Message::Details(details), &mut bytes);
-            self.details_due |= bytes != self.details;
-            self.details = bytes;
-        }
+    }
+
+    fn set_details(&mut self, details: Details) {
+        let mut bytes = Vec::new();
+        encode::frame(Message::Details(details), &mut bytes);
+        self.details_due |= bytes != self.details;
+        self.details = bytes;
     }
 
     fn set_subregion(&mut self, now: Duration, subregion: SubregionId, fan_out: &mut FanOut) {
@@ -280,8 +332,8 @@ impl Client {
 
     /// The order matters: the rest of the old view, the position, the new view, and then events.
     fn write(&mut self, now: Duration, entity: EntityId, fan_out: &mut FanOut, out: &mut Vec<u8>) {
-        if let Some(group) = self.group {
-            fan_out.write_updates(entity, group, out);
+        if let Some(outlook) = &self.outlook {
+            fan_out.write_updates(entity, outlook, out);
         }
         if mem::replace(&mut self.told_waiting, self.waiting) != self.waiting {
             encode::frame(Message::Waiting(Waiting { waiting: self.waiting, place: 0 }), out);
@@ -293,9 +345,10 @@ impl Client {
         }
         self.loading_until = None;
         self.write_own(out);
-        let before = self.group.replace(subregion);
-        if before != self.group {
-            fan_out.change_view(entity, before, subregion, out);
+        if !self.is_told_outlook() {
+            let outlook = Outlook { centre: subregion, sight: self.sight.clone() };
+            fan_out.change_view(entity, self.outlook.as_ref(), &outlook, out);
+            self.outlook = Some(outlook);
         }
         out.extend_from_slice(&mem::take(&mut self.events));
     }

@@ -2,21 +2,24 @@
 //!
 //! Players in one subregion have one view, and form a view group. A delta is encoded once and copied
 //! to the nine or so groups that see it, however many players they hold. A group with something to
-//! read books a write slot.
+//! read books a write slot. What is about a hidden entity is in the log too, marked with its audience.
 
 use std::{collections::hash_map::Entry, mem, ops::Range, sync::Arc, time::Duration};
 
-use pampa_feed::{BusRequest, Delta, Replica, Subject};
-use pampa_proto::client::{Changed, Event, Moved, View, server_message::Message};
-use pampa_world::{Cell, Direction, EntityId, EntityInfo, Kind, Layout, SubregionId};
+use pampa_feed::{BusRequest, Delta, PassingEvent, Replica, Subject};
+use pampa_proto::client::{Changed, Event, Moved, Update, View, server_message::Message};
+use pampa_world::{Cell, Direction, EntityId, EntityInfo, Kind, Layout, SubregionId, Tags};
 use prost::encoding::encode_varint;
 use rustc_hash::FxHashMap;
 
-use super::{schedule::Schedule, view_group::ViewGroup};
+use super::{
+    schedule::Schedule,
+    view_group::{Audience, ViewGroup},
+};
 use crate::encode::{self, Field, Piece};
 
 pub(super) struct FanOut {
-    layout: Arc<Layout>,
+    pub layout: Arc<Layout>,
     pub replica: Replica,
     /// By the subregion at the centre of their view.
     groups: FxHashMap<SubregionId, ViewGroup>,
@@ -40,8 +43,18 @@ struct Area {
 
 #[derive(Default)]
 struct Entries {
+    /// Those that all see come first, up to `public`.
     bytes: Vec<u8>,
+    public: u32,
     characters: FxHashMap<EntityId, Range<u32>>,
+    hidden: Vec<(EntityId, Tags, Range<u32>)>,
+}
+
+/// What a client is sent: the nine subregions round `centre`, as one sees them who holds `sight`.
+#[derive(Clone, PartialEq)]
+pub(super) struct Outlook {
+    pub centre: SubregionId,
+    pub sight: Tags,
 }
 
 impl FanOut {
@@ -75,20 +88,34 @@ impl FanOut {
         }
     }
 
-    /// Moves a viewer to the group of `to`, and appends the new view and all that has come into it.
+    /// Moves a viewer to the group of `to`, and appends the new view and all that it gains or loses by that.
     pub fn change_view(
         &mut self,
         viewer: EntityId,
-        from: Option<SubregionId>,
-        to: SubregionId,
+        from: Option<&Outlook>,
+        to: &Outlook,
         out: &mut Vec<u8>,
     ) {
-        let Cell { plane, column, row } = self.layout.subregion_cell(to);
-        encode::frame(Message::View(View { plane, column, row, reset: from.is_none() }), out);
+        let left = from.map(|from| from.centre);
+        if left == Some(to.centre) {
+            return self.write_entries(viewer, from, to, out);
+        }
+        let Cell { plane, column, row } = self.layout.subregion_cell(to.centre);
+        let instance = |plane| if self.layout.source_plane(plane) == plane { 0 } else { plane };
+        let reset = left
+            .is_none_or(|left| instance(self.layout.subregion_cell(left).plane) != instance(plane));
+        let view = View {
+            plane: self.layout.source_plane(plane),
+            column,
+            row,
+            reset,
+            instance: instance(plane),
+        };
+        encode::frame(Message::View(view), out);
         // Joining first keeps the cached entries of the subregions that both views hold.
-        self.join(viewer, to);
+        self.join(viewer, to.centre);
         self.write_entries(viewer, from, to, out);
-        from.inspect(|&from| self.leave(viewer, from));
+        left.inspect(|&left| self.leave(viewer, left));
     }
 
     fn join(&mut self, viewer: EntityId, centre: SubregionId) {
@@ -152,25 +179,57 @@ impl FanOut {
         let gained = see.iter().filter(|centre| !saw.contains(centre));
         let lost = saw.iter().filter(|centre| !see.contains(centre));
 
+        let none = Tags::default();
+        let [then, now] = [before, after].map(|info| info.map_or(&none, |info| &info.seen_by));
+        // Within a group that keeps it in view, some gain or lose sight of an entity whose tags change.
+        let changing = |tags: &Tags| {
+            kept.clone().take(if tags.is_empty() || then == now { 0 } else { usize::MAX })
+        };
+        let (gaining, losing) = (changing(then), changing(now));
+        let those = |first: &Tags, second: &Tags, misses: &Tags| Audience {
+            sees: [first.clone(), second.clone()],
+            misses: misses.clone(),
+        };
+        let both = those(then, now, &none);
+
         if let Some(after) = after {
-            delivery.send(gained.clone(), Field::Entered, |out| encode::entry(after, out));
+            let entry = |out: &mut _| encode::entry(after, out);
+            delivery.send(gained.clone(), &those(now, &none, &none), Field::Entered, entry);
+            delivery.send(gaining.clone(), &those(now, &none, then), Field::Entered, entry);
         }
         if let Some((before, after)) = before.zip(after) {
-            delivery.change(kept.clone(), before, after);
+            delivery.change(kept.clone(), &both, before, after);
         }
-        for (place, payload) in &delta.events {
-            let there = self.areas.get(place).map_or(&[][..], |area| &area.groups);
-            let hearing = saw.iter().chain(gained.clone()).filter(|centre| there.contains(centre));
+        for PassingEvent { at, seen_by, payload } in &delta.events {
+            let there = self.areas.get(at).map_or(&[][..], |area| &area.groups);
+            let hears = |centre: &&SubregionId| there.contains(centre);
             let event = Event { entity: delta.id.0, payload: payload.clone() };
-            delivery
-                .send(hearing, Field::Events, |out| encode::element(Field::Events, &event, out));
+            let event = |out: &mut _| encode::element(Field::Events, &event, out);
+            delivery.send(
+                saw.iter().filter(hears),
+                &those(seen_by, then, &none),
+                Field::Events,
+                event,
+            );
+            delivery.send(
+                gained.clone().filter(hears),
+                &those(seen_by, now, &none),
+                Field::Events,
+                event,
+            );
+            delivery.send(
+                gaining.clone().filter(hears),
+                &those(seen_by, now, then),
+                Field::Events,
+                event,
+            );
         }
         let Some(before) = before else { return };
         if let Some(after) = after {
-            delivery.motion(kept, before, after);
+            delivery.motion(kept, &both, before, after);
         }
         // A client drops an entity that steps out of its view. Any other way out hides where to.
-        let to = after.map(|after| after.tile).or(delta.left_for);
+        let to = after.filter(|_| then == now).map(|after| after.tile).or(delta.left_for);
         let step = to.and_then(|to| Some((before.tile.direction_to(to)?, to)));
         let steps_out = |centre: &&SubregionId| {
             step.is_some_and(|(_, to)| {
@@ -178,11 +237,14 @@ impl FanOut {
                 !self.layout.subregion_cell(**centre).touches(cell)
             })
         };
+        let (seeing, exit) =
+            (those(then, &none, &none), |out: &mut _| encode_varint(delta.id.0, out));
         if let Some((direction, _)) = step {
-            delivery.step(lost.clone().filter(steps_out), delta.id, direction);
+            delivery.step(lost.clone().filter(steps_out), &seeing, delta.id, direction);
         }
         let exits = lost.filter(|centre| !steps_out(centre));
-        delivery.send(exits, Field::Exited, |out| encode_varint(delta.id.0, out));
+        delivery.send(exits, &seeing, Field::Exited, exit);
+        delivery.send(losing, &those(then, &none, now), Field::Exited, exit);
     }
 
     /// Books a write slot for a group, though its log may be empty.
@@ -208,34 +270,50 @@ impl FanOut {
     }
 
     /// Appends what the viewer has not had of its group's log.
-    pub fn write_updates(&mut self, viewer: EntityId, centre: SubregionId, out: &mut Vec<u8>) {
-        let group = self.groups.get_mut(&centre).expect("a viewer has joined");
-        group.read(viewer, &mut self.pieces, out);
+    pub fn write_updates(&mut self, viewer: EntityId, outlook: &Outlook, out: &mut Vec<u8>) {
+        let group = self.groups.get_mut(&outlook.centre).expect("a viewer has joined");
+        group.read(viewer, &outlook.sight, &mut self.pieces, out);
     }
 
-    /// Appends an entry for all that the view of `to` holds and that of `from` does not.
+    /// Appends an entry for all that `to` holds and `from` does not, and an exit for what is in the
+    /// view of both but hidden from `to`.
     fn write_entries(
         &mut self,
         viewer: EntityId,
-        from: Option<SubregionId>,
-        to: SubregionId,
+        from: Option<&Outlook>,
+        to: &Outlook,
         out: &mut Vec<u8>,
     ) {
-        let from = from.map(|from| self.layout.subregion_cell(from));
-        for seen in self.layout.view(to) {
-            if from.is_some_and(|from| from.touches(self.layout.subregion_cell(seen))) {
+        let (mut exited, from) =
+            (Vec::new(), from.map(|it| (self.layout.subregion_cell(it.centre), &it.sight)));
+        for seen in self.layout.view(to.centre) {
+            let old_sight = from
+                .filter(|(cell, _)| cell.touches(self.layout.subregion_cell(seen)))
+                .map(|it| it.1);
+            if old_sight == Some(&to.sight) {
                 continue;
             }
             let area = self.areas.get_mut(&seen).expect("the viewer has joined `to`");
-            let entries =
-                area.entries.get_or_insert_with(|| Entries::of(self.replica.shown_in(seen)));
-            let own = entries.characters.get(&viewer).unwrap_or(&(0..0));
-            let others = [0..own.start, own.end..entries.bytes.len() as u32];
+            let entries = area.entries.get_or_insert_with(|| Entries::of(&self.replica, seen));
             self.pieces.clear();
-            self.pieces.extend(
-                others.into_iter().filter(|it| !it.is_empty()).map(|it| (Field::Entered, it)),
-            );
+            if old_sight.is_none() {
+                let own = entries.characters.get(&viewer).unwrap_or(&(0..0));
+                let others = [0..own.start, own.end..entries.public];
+                self.pieces.extend(
+                    others.into_iter().filter(|it| !it.is_empty()).map(|it| (Field::Entered, it)),
+                );
+            }
+            for (id, tags, entry) in entries.hidden.iter().filter(|it| it.0 != viewer) {
+                match (old_sight.is_some_and(|sight| sight.sees(tags)), to.sight.sees(tags)) {
+                    (false, true) => self.pieces.push((Field::Entered, entry.clone())),
+                    (true, false) => exited.push(id.0),
+                    _ => {}
+                }
+            }
             encode::updates(&entries.bytes, &self.pieces, out);
+        }
+        if !exited.is_empty() {
+            encode::frame(Message::Update(Update { exited, ..Update::default() }), out);
         }
     }
 
@@ -253,16 +331,25 @@ fn book(schedule: &mut Schedule, centre: SubregionId, group: &mut ViewGroup, vie
 }
 
 impl Entries {
-    fn of<'a>(entities: impl Iterator<Item = &'a EntityInfo>) -> Self {
-        let mut entries = Self::default();
-        for info in entities {
-            let start = entries.bytes.len() as u32;
-            encode::entry(info, &mut entries.bytes);
-            if info.kind == Kind::Character {
-                entries.characters.insert(info.id, start..entries.bytes.len() as u32);
+    fn of(replica: &Replica, subregion: SubregionId) -> Self {
+        let (mut entries, mut hidden) = (Self::default(), Vec::new());
+        for info in replica.shown_in(subregion) {
+            if !info.seen_by.is_empty() {
+                hidden.push(info);
+            } else if let (entry, Kind::Character) = (entries.add(info), info.kind) {
+                entries.characters.insert(info.id, entry);
             }
         }
+        entries.public = entries.bytes.len() as u32;
+        entries.hidden =
+            hidden.into_iter().map(|it| (it.id, it.seen_by.clone(), entries.add(it))).collect();
         entries
+    }
+
+    fn add(&mut self, info: &EntityInfo) -> Range<u32> {
+        let start = self.bytes.len() as u32;
+        encode::entry(info, &mut self.bytes);
+        start..self.bytes.len() as u32
     }
 }
 
@@ -280,30 +367,60 @@ trait Centres<'a>: Iterator<Item = &'a SubregionId> + Clone {}
 impl<'a, T: Iterator<Item = &'a SubregionId> + Clone> Centres<'a> for T {}
 
 impl Delivery<'_> {
-    fn change<'a>(&mut self, to: impl Centres<'a>, before: &EntityInfo, after: &EntityInfo) {
-        let EntityInfo { id: EntityId(id), amount, solid, ref state, .. } = *after;
-        if (before.amount, before.solid, &before.state) != (amount, solid, state) {
-            let changed = Changed { id, amount, solid, state: state.clone() };
-            self.send(to, Field::Changed, |out| encode::element(Field::Changed, &changed, out));
+    fn change<'a>(
+        &mut self,
+        to: impl Centres<'a>,
+        those: &Audience,
+        before: &EntityInfo,
+        after: &EntityInfo,
+    ) {
+        let facts = |it: &EntityInfo| {
+            (it.amount, it.solid, it.step_ms, !it.seen_by.is_empty(), it.expires_ms)
+        };
+        if facts(before) != facts(after) || before.state != after.state {
+            let (amount, solid, step_ms, hidden, expires_ms) = facts(after);
+            let (id, state) = (after.id.0, after.state.clone());
+            let changed = Changed { id, amount, solid, state, step_ms, hidden, expires_ms };
+            self.send(to, those, Field::Changed, |out| {
+                encode::element(Field::Changed, &changed, out)
+            });
         }
     }
 
-    fn motion<'a>(&mut self, to: impl Centres<'a>, before: &EntityInfo, after: &EntityInfo) {
+    fn motion<'a>(
+        &mut self,
+        to: impl Centres<'a>,
+        those: &Audience,
+        before: &EntityInfo,
+        after: &EntityInfo,
+    ) {
         let EntityInfo { id: EntityId(id), tile, heading, .. } = *after;
         if before.tile.toward(heading) == tile {
-            self.step(to, after.id, heading);
+            self.step(to, those, after.id, heading);
         } else if (before.tile, before.heading) != (tile, heading) {
             let moved = Moved { id, x: tile.x, y: tile.y, heading: heading.into() };
-            self.send(to, Field::Moved, |out| encode::element(Field::Moved, &moved, out));
+            self.send(to, those, Field::Moved, |out| encode::element(Field::Moved, &moved, out));
         }
     }
 
-    fn step<'a>(&mut self, to: impl Centres<'a>, id: EntityId, direction: Direction) {
-        self.send(to, Field::Steps, |out| encode_varint(id.0 * 4 + direction as u64, out));
+    fn step<'a>(
+        &mut self,
+        to: impl Centres<'a>,
+        those: &Audience,
+        id: EntityId,
+        direction: Direction,
+    ) {
+        self.send(to, those, Field::Steps, |out| encode_varint(id.0 * 4 + direction as u64, out));
     }
 
     /// Encodes at most once, and only if there is a group.
-    fn send<'a>(&mut self, to: impl Centres<'a>, field: Field, encode: impl Fn(&mut Vec<u8>)) {
+    fn send<'a>(
+        &mut self,
+        to: impl Centres<'a>,
+        those: &Audience,
+        field: Field,
+        encode: impl Fn(&mut Vec<u8>),
+    ) {
         self.scratch.clear();
         for centre in to {
             if self.scratch.is_empty() {
@@ -312,7 +429,7 @@ impl Delivery<'_> {
             let group = self.groups.get_mut(centre).expect("areas list only live groups");
             book(self.schedule, *centre, group, self.viewers);
             let except = self.viewer.filter(|(_, at)| at == centre).map(|(id, _)| id);
-            group.append(field, self.scratch, except);
+            group.append(field, self.scratch, those, except);
         }
     }
 }

@@ -7,7 +7,7 @@ use pampa_proto::{
     client::{Command, Details, Position, command::Action},
     shard::{Attach, Commands, Elsewhere, Empty, LastSeen, Own, ToShard, to_shard::Message},
 };
-use pampa_world::{EntityId, RegionId, ShardId, SubregionId};
+use pampa_world::{EntityId, RegionId, ShardId, SubregionId, Tags};
 
 use super::{private_events::PrivateEvents, routes::Routes};
 use crate::{
@@ -32,6 +32,7 @@ pub(super) struct Session {
     /// The login number in the character's row.
     number: u64,
     role: String,
+    account: EntityId,
     /// Where the character was last known to be.
     region: RegionId,
     seen: Option<LastSeen>,
@@ -67,11 +68,18 @@ pub(super) struct Outputs {
 /// What one client alone is to be told.
 pub(super) enum Reply {
     /// Its own character, and the answers to its commands.
-    Own(SubregionId, Position, Option<Details>),
+    Own(SubregionId, Position, Option<Box<Profile>>),
     Event(Bytes),
     /// Whether it has been without a shard for long.
     Waiting(bool),
     End(End),
+}
+
+/// What a shard tells of a character only when it has changed.
+pub(super) struct Profile {
+    pub details: Details,
+    pub sight: Tags,
+    pub channels: Vec<String>,
 }
 
 impl Session {
@@ -80,6 +88,7 @@ impl Session {
             player: Player { entity: arrival.entity, connection, ..Player::default() },
             number: arrival.login.session,
             role: arrival.role,
+            account: arrival.account,
             region: arrival.login.region,
             unattached_since: Some(now),
             ..Self::default()
@@ -128,7 +137,7 @@ impl Session {
 
     pub fn command(&mut self, now: Duration, command: Command, read: Duration, out: &mut Outputs) {
         let kind = match command.action {
-            Some(Action::Step(_)) => "step",
+            Some(Action::Step(_) | Action::Diagonal(_)) => "step",
             Some(Action::Turn(_)) => "turn",
             _ => "command",
         };
@@ -199,7 +208,10 @@ impl Session {
         }
         own.refused.retain(|refusal| had < refusal.number && refusal.number <= answered);
         let position = Position { answered, tile, heading, refused: own.refused };
-        self.reply(Reply::Own(at, position, own.details), out);
+        let profile = |details| {
+            Box::new(Profile { details, sight: Tags::from_iter(own.sight), channels: own.channels })
+        };
+        self.reply(Reply::Own(at, position, own.details.map(profile)), out);
     }
 
     pub fn handle_event(&mut self, now: Duration, from: ShardId, event: Bytes, out: &mut Outputs) {
@@ -290,7 +302,10 @@ impl Session {
         self.pause(now, shard, RETRY);
         self.asked = shard.is_some_and(|shard| routes.is_linked(shard));
         let last_seen = self.seen.map(|seen| LastSeen { sent: self.sent, ..seen });
-        self.send(Message::Attach(Attach { last_seen, role: self.role.clone() }), routes);
+        self.send(
+            Message::Attach(Attach { last_seen, role: self.role.clone(), account: self.account.0 }),
+            routes,
+        );
     }
 
     fn pause(&mut self, now: Duration, next: Option<ShardId>, pause: Duration) {

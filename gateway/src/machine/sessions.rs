@@ -185,7 +185,11 @@ mod tests {
         };
         let login = Login { session: 1, region: RegionId(0) };
         sessions.handle_link_up(NOW, SHARD);
-        sessions.open(NOW, ConnectionId(1), Arrival { entity: ANA, login, role: String::new() });
+        sessions.open(
+            NOW,
+            ConnectionId(1),
+            Arrival { entity: ANA, account: ANA, login, role: String::new() },
+        );
         sessions.handle_shard(NOW, SHARD, from_shard(Own { greeting: true, ..Own::default() }));
         sessions.command(NOW, ANA, Command { number: 1, action: None }, NOW);
         let refused = vec![Refusal { number: 1, reason: "blocked".into() }];

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use pampa_world::EntityId;
+use pampa_world::{EntityId, Tags};
 use rustc_hash::FxHashMap;
 
 use crate::encode::{self, Field};
@@ -16,12 +16,28 @@ pub(super) struct ViewGroup {
     viewers: FxHashMap<EntityId, Viewer>,
     /// Elements of `Update`'s fields, in the order in which they happened.
     log: Vec<u8>,
-    /// The stretches of the log that are of one field.
-    runs: Vec<encode::Piece>,
+    /// The stretches of the log that are of one field, and for one audience.
+    runs: Vec<(encode::Piece, Audience)>,
     /// The last of them, by its start. Most logs have no other, and so never touch `runs`.
-    open: Option<(Field, u32)>,
+    open: Option<(Field, u32, Audience)>,
     /// Whether it waits for a write slot.
     pub is_booked: bool,
+}
+
+/// Which of a group's viewers some elements are for. By default, all.
+#[derive(Clone, Default, PartialEq)]
+pub(super) struct Audience {
+    /// They see what has each of these sets of tags.
+    pub sees: [Tags; 2],
+    /// They do not see what has these, unless there are none.
+    pub misses: Tags,
+}
+
+impl Audience {
+    fn holds(&self, sight: &Tags) -> bool {
+        self.sees.iter().all(|tags| sight.sees(tags))
+            && (self.misses.is_empty() || !sight.sees(&self.misses))
+    }
 }
 
 #[derive(Default)]
@@ -45,32 +61,55 @@ impl ViewGroup {
         self.viewers.keys().copied()
     }
 
-    /// Adds elements for all viewers but `except`.
-    pub fn append(&mut self, field: Field, elements: &[u8], except: Option<EntityId>) {
+    /// Adds elements for the viewers of `audience`, but not for `except`.
+    pub fn append(
+        &mut self,
+        field: Field,
+        elements: &[u8],
+        audience: &Audience,
+        except: Option<EntityId>,
+    ) {
         let added = self.log.len() as u32..(self.log.len() + elements.len()) as u32;
         self.log.extend_from_slice(elements);
-        let closed = self.open.take_if(|(last, _)| *last != field);
-        self.runs.extend(closed.map(|(last, start)| (last, start..added.start)));
-        self.open.get_or_insert((field, added.start));
+        if self.open.as_ref().is_none_or(|(last, _, those)| *last != field || those != audience) {
+            let closed = self.open.replace((field, added.start, audience.clone()));
+            self.runs
+                .extend(closed.map(|(last, start, those)| ((last, start..added.start), those)));
+        }
         if let Some(viewer) = except.and_then(|id| self.viewers.get_mut(&id)) {
             viewer.own.push(added);
         }
     }
 
     /// Appends what the viewer has not had, as few `Update`s as keep it in order.
-    pub fn read(&mut self, viewer: EntityId, pieces: &mut Vec<encode::Piece>, out: &mut Vec<u8>) {
+    ///
+    /// `sight` is the viewer's, which may change only when it has read the whole log.
+    pub fn read(
+        &mut self,
+        viewer: EntityId,
+        sight: &Tags,
+        pieces: &mut Vec<encode::Piece>,
+        out: &mut Vec<u8>,
+    ) {
         let viewer = self.viewers.get_mut(&viewer).expect("a viewer has joined");
         let from = std::mem::replace(&mut viewer.read, self.log.len() as u32);
         let mut own = viewer.own.drain(..).peekable();
         pieces.clear();
-        let open = self.open.map(|(field, start)| (field, start..self.log.len() as u32));
-        for (field, run) in self.runs.iter().chain(&open).filter(|(_, run)| run.end > from) {
-            let mut start = run.start.max(from);
+        let open = self
+            .open
+            .as_ref()
+            .map(|(field, start, those)| (*field, *start..self.log.len() as u32, those));
+        let closed = self.runs.iter().map(|((field, run), those)| (*field, run.clone(), those));
+        for (field, run, those) in closed.chain(open).filter(|(_, run, _)| run.end > from) {
+            let (mut start, before) = (run.start.max(from), pieces.len());
             while let Some(cut) = own.next_if(|cut| cut.end <= run.end) {
-                pieces.push((*field, start..cut.start));
+                pieces.push((field, start..cut.start));
                 start = cut.end;
             }
-            pieces.push((*field, start..run.end));
+            pieces.push((field, start..run.end));
+            if !those.holds(sight) {
+                pieces.truncate(before);
+            }
         }
         pieces.retain(|(_, piece)| !piece.is_empty());
         encode::updates(&self.log, pieces, out);
@@ -99,13 +138,13 @@ mod tests {
     fn a_viewer_reads_what_came_after_it_joined_but_not_its_own_steps() {
         let (mut group, [ana, bo]) = (ViewGroup::default(), [1, 2].map(EntityId));
         group.join(ana);
-        group.append(Field::Steps, &[10], None);
+        group.append(Field::Steps, &[10], &Audience::default(), None);
         group.join(bo);
-        group.append(Field::Steps, &[11], Some(ana));
-        group.append(Field::Steps, &[12], Some(bo));
+        group.append(Field::Steps, &[11], &Audience::default(), Some(ana));
+        group.append(Field::Steps, &[12], &Audience::default(), Some(bo));
         let steps = [ana, bo].map(|viewer| {
             let mut bytes = Vec::new();
-            group.read(viewer, &mut Vec::new(), &mut bytes);
+            group.read(viewer, &Tags::default(), &mut Vec::new(), &mut bytes);
             match ServerMessage::decode_length_delimited(&bytes[..]).unwrap().message {
                 Some(Message::Update(update)) => update.steps,
                 other => panic!("{other:?}"),

@@ -9,8 +9,8 @@ use std::{pin::pin, sync::Arc, time::Duration};
 use pampa_proto::{
     CLIENT_VERSION,
     client::{
-        Direction, Failure, Waiting, client_message::Message as Request, command::Action,
-        server_message::Message as Reply,
+        Choose, Diagonal, Direction, Failure, Waiting, choose, client_message::Message as Request,
+        command::Action, server_message::Message as Reply,
     },
 };
 use pampa_telemetry::{Context, Span, StatsRecorder, Words, metrics};
@@ -22,7 +22,7 @@ pub(super) use self::{websocket::websocket_stream, wire::Wire};
 use super::{input::Input, outbox::Stream, shared::Shared, world::ServedWorld};
 use crate::{
     Arrival, Closing, End, Limits, LoginTrace,
-    accounts::{Attempt, Outcome},
+    accounts::{Attempt, Choice, Granted, Outcome},
     admission::Permit,
     clock,
 };
@@ -91,7 +91,11 @@ impl Connection<'_> {
         let mut deadline = Instant::now() + self.limits.idle / 2;
         loop {
             self.wire.set_deadline(deadline, "log in");
-            let (method, attempt) = match self.next_request().await? {
+            let (request, choice) = match self.next_request().await? {
+                Request::Choose(choose) => unpack(choose)?,
+                request => (request, Choice::Last),
+            };
+            let (method, attempt) = match request {
                 Request::Register(credentials) => ("register", Attempt::Register(credentials)),
                 Request::Login(credentials) => ("password", Attempt::Login(credentials)),
                 Request::ChangePassword(new) => ("change_password", Attempt::ChangePassword(new)),
@@ -104,11 +108,16 @@ impl Connection<'_> {
                 }
                 // These may have crossed `LoggedOut` on their way.
                 Request::Command(_) | Request::Logout(_) => continue,
+                Request::Choose(_) => unreachable!("it has been unpacked"),
             };
             let queued_at = Instant::now();
             let mut span = Span::root("login").with("pampa.login.method", method);
-            match self.queue(attempt, span.context()).await? {
-                Ok((arrival, logged_in)) => {
+            match self.queue((attempt, choice), span.context()).await? {
+                Ok(Granted::List(characters)) => {
+                    count_login("listed");
+                    self.wire.send(Reply::Characters(characters));
+                }
+                Ok(Granted::Login(arrival, logged_in)) => {
                     count_login("done");
                     let trace = LoginTrace { name: logged_in.name.clone(), span };
                     let token = logged_in.token.clone();
@@ -125,9 +134,13 @@ impl Connection<'_> {
         }
     }
 
-    async fn queue(&mut self, attempt: Attempt, login: Option<Context>) -> Result<Outcome, Hangup> {
+    async fn queue(
+        &mut self,
+        attempt: (Attempt, Choice),
+        login: Option<Context>,
+    ) -> Result<Outcome, Hangup> {
         let (accounts, source) = (&self.world.accounts, self.permit.source);
-        let ticket = match accounts.enqueue(source, &attempt) {
+        let ticket = match accounts.enqueue(source, &attempt.0, &attempt.1) {
             Ok(ticket) => ticket,
             Err(denial) => return Ok(Err(denial)),
         };
@@ -165,8 +178,15 @@ impl Connection<'_> {
                 self.wire.set_deadline(Instant::now() + self.limits.idle, "send anything");
                 match self.wire.next().await? {
                     Incoming::Request(Request::Command(command)) => {
-                        if let Some(Action::Step(way) | Action::Turn(way)) = command.action {
-                            Direction::try_from(way).or(Err(Closing::Malformed("no direction")))?;
+                        let has_direction = match command.action {
+                            Some(Action::Step(way) | Action::Turn(way)) => {
+                                Direction::try_from(way).is_ok()
+                            }
+                            Some(Action::Diagonal(way)) => Diagonal::try_from(way).is_ok(),
+                            _ => true,
+                        };
+                        if !has_direction {
+                            return Err(Closing::Malformed("no direction").into());
                         }
                         break Input::Command(id, command, clock::now());
                     }
@@ -196,6 +216,21 @@ impl Connection<'_> {
             }
         }
     }
+}
+
+/// The login that it holds, and the character that it names.
+fn unpack(choose: Choose) -> Result<(Request, Choice), Closing> {
+    let request = match choose.account.ok_or(Closing::Malformed("a choice with no login"))? {
+        choose::Account::Login(credentials) => Request::Login(credentials),
+        choose::Account::Resume(resume) => Request::Resume(resume),
+        choose::Account::Signed(signed) => Request::Signed(signed),
+    };
+    let choice = match choose.character {
+        Some(choose::Character::Play(name)) => Choice::Play(name),
+        Some(choose::Character::Create(name)) => Choice::Create(name),
+        None => Choice::List,
+    };
+    Ok((request, choice))
 }
 
 /// Returns the outcome as a label.

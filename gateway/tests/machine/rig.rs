@@ -77,7 +77,12 @@ impl Rig {
         }
         self.seats.insert(connection, seat);
         let login = Login { session, region: Default::default() };
-        let arrival = Arrival { entity: EntityId(entity), login, role: String::new() };
+        let arrival = Arrival {
+            entity: EntityId(entity),
+            account: EntityId(entity),
+            login,
+            role: String::new(),
+        };
         self.gateway.join(self.now, ConnectionId(connection), arrival);
     }
 

@@ -144,12 +144,13 @@ fn note(store: Store, happening: HistoryEntry) {
     tokio::spawn(async move { timeout(BEAT_TIME, store.add_history(&happening)).await });
 }
 
-/// Removes deleted records, and gateways that have died.
+/// Removes deleted records, what has expired, and gateways that have died.
 pub(super) async fn tidy(store: Store) {
     let mut beats = BTreeMap::new();
     loop {
         sleep(TIDY_INTERVAL).await;
         _ = timeout(EVICT_TIME, store.tidy_records()).await;
+        _ = timeout(EVICT_TIME, store.tidy_expired()).await;
         let Ok(Ok(gateways)) = timeout(EVICT_TIME, store.gateways()).await else { continue };
         for gateway in gateways.iter().filter(|it| beats.get(&it.id) == Some(&it.beat)) {
             _ = timeout(EVICT_TIME, store.remove_gateway(gateway.id)).await;

@@ -1,15 +1,18 @@
-//! Steps, teleports and respawns, up to the shard's border.
+//! Steps, pushes, teleports and respawns, up to the shard's border.
 
 use std::time::Duration;
 
-use pampa_proto::client::command::Action;
-use pampa_rules::host::{Cause, Change};
-use pampa_world::{Direction, EntityId, Kind, RegionId, Step, Tile};
+use pampa_rules::host::{Cause, Change, Surroundings};
+use pampa_store::Notice;
+use pampa_world::{Direction, EntityId, EntityInfo, Kind, RegionId, Step, Tile, Way};
 
-use super::room::{self, Reach, SEARCH_RADIUS};
+use super::{
+    hooks,
+    room::{self, Reach, SEARCH_RADIUS},
+};
 use crate::{
     context::Context,
-    entity::{STEPS, Stall, Teleport, Work},
+    entity::{Push, STEPS, Stall, Teleport, Work},
     refusal::Refusal,
     scheduler::turn_time,
     state::Phase,
@@ -26,6 +29,8 @@ pub(crate) struct Trip {
     pub id: EntityId,
     pub purpose: Purpose,
     pub heading: Direction,
+    /// What it takes of the entity's pace, if it is paced.
+    pub time: Duration,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -36,8 +41,38 @@ pub(crate) enum Purpose {
     Step {
         is_paced: bool,
     },
+    /// One tile of a push, after which so many are left.
+    Push {
+        left: u32,
+    },
     Teleport,
     Respawn,
+}
+
+/// Whether an entity can come onto a tile now, as far as the tile's region and instance go.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Access {
+    Open,
+    /// It is on the move, or its instance is being read or closed.
+    Later,
+    /// It is in an instance that is not open.
+    Closed,
+    Elsewhere,
+}
+
+/// An instance that the shard has not heard of yet is asked for.
+pub(crate) fn access(cx: &mut Context, region: RegionId, tile: Tile) -> Access {
+    match (cx.state.phase(region), cx.state.open_instance(tile.plane)) {
+        (None, _) => Access::Elsewhere,
+        (Some(Phase::Serving), Some(open)) if !open.is_closing => Access::Open,
+        (Some(Phase::Serving), None) if !tile.is_in_instance() => Access::Open,
+        (Some(Phase::Serving), None) if cx.closed.contains(&tile.plane) => Access::Closed,
+        (Some(Phase::Serving), None) => {
+            cx.commits.reread(Notice::Instance(tile.plane, region));
+            Access::Later
+        }
+        _ => Access::Later,
+    }
 }
 
 /// A trip that ends in a region which this shard does not have. It needs a handoff.
@@ -51,20 +86,40 @@ pub(crate) struct Crossing {
     pub near: bool,
 }
 
-pub(crate) fn step(
-    cx: &mut Context,
-    id: EntityId,
-    heading: Direction,
-    purpose: Purpose,
-) -> Option<Crossing> {
-    let (trip, entity) = (Trip { id, purpose, heading }, cx.state.entity(id));
-    let goal = match cx.state.world().step(entity.info.tile, heading) {
-        Step::Walk(tile) => Some((tile, false)),
-        Step::Teleport(tile) => Some((tile, true)),
-        Step::Blocked => None,
+pub(crate) fn step(cx: &mut Context, id: EntityId, way: Way, purpose: Purpose) -> Option<Crossing> {
+    let time = way.time(cx.state.entity(id).info.pace());
+    let goal = goal(cx, id, way);
+    Trip { id, purpose, heading: way.heading(), time }.go(cx, goal)
+}
+
+pub(crate) fn push(cx: &mut Context, id: EntityId) -> Option<Crossing> {
+    let entity = cx.state.entity(id);
+    let (Push { way, tiles }, heading) =
+        (entity.work.push.expect("it is being pushed"), entity.info.heading);
+    let goal = goal(cx, id, way);
+    let is_teleport = goal.is_some_and(|(_, near)| near);
+    Trip::unpaced(id, Purpose::Push { left: if is_teleport { 0 } else { tiles - 1 } }, heading)
+        .go(cx, goal)
+}
+
+/// Where a step leads, as [`Trip::go`] takes it.
+fn goal(cx: &mut Context, id: EntityId, way: Way) -> Option<(Tile, bool)> {
+    let entity = cx.state.entity(id);
+    let EntityInfo { kind, tile: Tile { plane, .. }, .. } = entity.info;
+    let is_native =
+        kind != Kind::Character && entity.home.is_in_instance() && entity.home.plane == plane;
+    let (tile, is_teleport) = match cx.state.step(entity.info.tile, way) {
+        Step::Walk(tile) => (tile, false),
+        // Or each copy of a dungeon would leave its creatures in the world for good.
+        Step::Teleport(tile) if is_native && tile.plane != plane => return None,
+        Step::Teleport(tile) => (tile, true),
+        Step::Blocked => return None,
     };
-    let goal = goal.filter(|&(tile, _)| cx.game.can_enter(&cx.state, cx.time, entity, tile));
-    trip.go(cx, goal)
+    let mut can_enter = |tile| cx.game.can_enter(&cx.state, cx.time, entity, tile);
+    let mut corners = way.parts().into_iter().flatten().map(|part| entity.info.tile.toward(part));
+    let has_door = |corner| cx.state.is_occupied(corner, &|body| body.kind == Kind::Fixture);
+    (corners.all(|it| !has_door(it) && can_enter(it)) && can_enter(tile))
+        .then_some((tile, is_teleport))
 }
 
 pub(crate) fn teleport(cx: &mut Context, id: EntityId) -> Option<Crossing> {
@@ -73,17 +128,20 @@ pub(crate) fn teleport(cx: &mut Context, id: EntityId) -> Option<Crossing> {
     // One who is sent into a wall lands near it, so the game is asked about those tiles.
     let radius = if world.is_standable(to) { 0 } else { SEARCH_RADIUS };
     let can_land = |it| world.is_standable(it) && cx.game.can_enter(&cx.state, cx.time, entity, it);
-    let may_go = is_forced || (world.region(to).is_some() && to.around(radius).any(can_land));
-    let trip = Trip { id, purpose: Purpose::Teleport, heading: entity.info.heading };
-    trip.go(cx, may_go.then_some((to, true)))
+    let may_go = world.region(to).is_some() && (is_forced || to.around(radius).any(can_land));
+    Trip::unpaced(id, Purpose::Teleport, entity.info.heading).go(cx, may_go.then_some((to, true)))
 }
 
 pub(crate) fn respawn(cx: &mut Context, id: EntityId) -> Option<Crossing> {
     let (heading, home) = (cx.state.entity(id).info.heading, cx.state.entity(id).home);
-    Trip { id, purpose: Purpose::Respawn, heading }.go(cx, Some((home, true)))
+    Trip::unpaced(id, Purpose::Respawn, heading).go(cx, Some((home, true)))
 }
 
 impl Trip {
+    pub fn unpaced(id: EntityId, purpose: Purpose, heading: Direction) -> Self {
+        Self { id, purpose, heading, time: Duration::ZERO }
+    }
+
     /// `goal` is a tile, and whether one near it will do. It is absent if the way is blocked.
     pub fn go(self, cx: &mut Context, goal: Option<(Tile, bool)>) -> Option<Crossing> {
         let region = goal.and_then(|(tile, _)| cx.state.world().layout.region_at(tile));
@@ -91,8 +149,8 @@ impl Trip {
             self.give_up(cx, Refusal::Blocked);
             return None;
         };
-        match cx.state.phase(region) {
-            Some(Phase::Serving) => {
+        match access(cx, region, tile) {
+            Access::Open => {
                 let reach = match self.purpose {
                     _ if !near => Reach::Exact,
                     // The next shard would send it straight back, as it respawns at its home.
@@ -108,8 +166,9 @@ impl Trip {
                     Err(_) => self.give_up(cx, Refusal::Occupied),
                 }
             }
-            Some(_) => self.stall(cx),
-            None => return Some(Crossing { trip: self, region, tile, near }),
+            Access::Later => self.stall(cx),
+            Access::Closed => self.give_up(cx, Refusal::Blocked),
+            Access::Elsewhere => return Some(Crossing { trip: self, region, tile, near }),
         }
         None
     }
@@ -139,7 +198,12 @@ impl Trip {
     pub fn complete(self, work: &mut Work, now: Duration) {
         work.stall = None;
         match self.purpose {
-            Purpose::Command(_) | Purpose::Step { is_paced: true } => work.pace.take(STEPS, now, 1),
+            Purpose::Command(_) | Purpose::Step { is_paced: true } => {
+                work.pace.take(STEPS, now, self.time.as_millis() as u32)
+            }
+            Purpose::Push { left } => {
+                work.push = work.push.map(|push| Push { tiles: left, ..push }).filter(|_| left > 0)
+            }
             Purpose::Teleport => work.teleport = None,
             Purpose::Step { .. } | Purpose::Respawn => {}
         }
@@ -163,7 +227,7 @@ impl Trip {
         // Further steps the same way are refused at once, and do not each wait their time.
         let is_still_stalled = refusal == Refusal::Unavailable
             && self.command().is_some()
-            && matches!(next.and_then(|it| it.action.as_ref()), Some(Action::Step(_)));
+            && next.and_then(|it| it.action.as_ref()).and_then(Way::of_command).is_some();
         work.stall.take_if(|_| !is_still_stalled);
         match self.purpose {
             Purpose::Command(_) | Purpose::Step { .. } => {
@@ -173,7 +237,14 @@ impl Trip {
                 let work = cx.state.change_work(id);
                 work.inbox.extend(work.teleport.take().map(|it| Cause::TeleportFailed(it.to)));
             }
-            Purpose::Respawn => work.respawns_at = now + RESPAWN_RETRY,
+            Purpose::Push { .. } => cx.state.change_work(id).push = None,
+            Purpose::Respawn => {
+                work.respawns_at = now + RESPAWN_RETRY;
+                // Its home is in an instance that has closed.
+                if refusal == Refusal::Blocked && cx.state.entity(id).home.is_in_instance() {
+                    hooks::vanish(cx, id);
+                }
+            }
         }
         if let Some(number) = self.command() {
             cx.state.answer(id, number, Some(refusal));

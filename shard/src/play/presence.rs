@@ -16,26 +16,40 @@ use crate::{
     saved,
 };
 
+/// Takes in the creature, fixture or actor of a row, unless it cannot be in the world.
+pub(crate) fn admit_stored(cx: &mut Context, stored: &Stored, receipt: &Receipt) {
+    if let Ok(entity) = restore(cx, stored, receipt, false) {
+        admit(cx, entity);
+    }
+}
+
 /// Makes an entity of a row, on the free tile nearest to its own. It is not yet admitted.
 ///
+/// One that `was_there` a moment ago keeps its tile even if that has become a wall under it.
 /// The error says why it cannot be in the world.
 pub(crate) fn restore(
     cx: &mut Context,
     stored: &Stored,
     receipt: &Receipt,
+    was_there: bool,
 ) -> Result<Entity, String> {
     if stored.is_set_aside {
         return Err("it is set aside, as a rule of the game never finished for it".into());
     }
     let Stored { ref row, kind, definition, .. } = *stored;
     let (id, Position { version, tile, heading, .. }) = (row.id, row.position);
+    if !cx.state.has_subregion(cx.state.subregion_at(tile)) {
+        return Err("its instance is not open".into());
+    }
     let saved = SavedState::decode(row.saved_state.clone()).map_err(|error| error.to_string())?;
     let (is_new, name) = (saved.public.is_empty(), stored.name.as_str().into());
     let info = EntityInfo { id, version, kind, tile, heading, name, definition, ..<_>::default() };
     let mut entity = unpack(cx, info, saved)?;
     entity.inventory = receipt.inventories.get(&id).cloned().unwrap_or_default();
     if entity.is_present {
-        let room = room::find(&cx.state, &mut cx.game, cx.time, &entity, tile, Reach::Shard);
+        let stays = was_there && !is_new && cx.state.body_at(tile).is_none();
+        let reach = if stays { Reach::Exact } else { Reach::Shard };
+        let room = room::find(&cx.state, &mut cx.game, cx.time, &entity, tile, reach);
         entity.info.tile = match room {
             Ok(free) => free,
             Err(_) if kind != Kind::Character => {
@@ -90,7 +104,9 @@ pub(crate) fn admit(cx: &mut Context, mut entity: Entity) {
 
 /// Takes an entity out of the world, and out of the shard too unless it `returns`.
 pub(crate) fn despawn(cx: &mut Context, id: EntityId, returns: bool) {
-    cx.state.despawn(id);
+    if cx.state.entity(id).is_present {
+        cx.state.despawn(id);
+    }
     let inbox = mem::take(&mut cx.state.work(id).inbox);
     forward(cx, id, inbox);
     if !returns {

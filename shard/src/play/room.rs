@@ -41,9 +41,10 @@ pub(crate) fn find(
     reach: Reach,
 ) -> Result<Tile, Option<Tile>> {
     match reach {
+        _ if entity.info.is_actor() => Ok(tile),
         Reach::Exact if state.body_at(tile).is_none_or(|it| it == entity.info.id) => Ok(tile),
         Reach::Exact => Err(Some(tile)),
-        _ if !entity.needs_room() && state.world().is_standable(tile) => Ok(tile),
+        _ if !entity.needs_room() && state.is_standable(tile) => Ok(tile),
         _ => {
             let can_enter = |it| game.can_enter(state, time, entity, it);
             free_tile(state, tile, entity.info.id, reach, can_enter)
@@ -60,12 +61,12 @@ fn free_tile(
     reach: Reach,
     mut can_enter: impl FnMut(Tile) -> bool,
 ) -> Result<Tile, Option<Tile>> {
-    let terrain = state.world().terrain(near);
+    let terrain = state.terrain(near);
     let phase = |tile| state.world().layout.region_at(tile).and_then(|region| state.phase(region));
     let is_open = |tile: Tile| {
         phase(tile) != Some(Phase::Giving)
-            && state.world().is_standable(tile)
-            && state.world().terrain(tile).is_water() == (terrain.is_water() && !terrain.is_wall())
+            && state.is_standable(tile)
+            && state.terrain(tile).is_water() == (terrain.is_water() && !terrain.is_wall())
     };
     let body = |tile: Tile| state.body_at(tile).filter(|&body| body != who);
     let can_start = |&tile: &Tile| state.owns_tile(tile) && is_open(tile);
@@ -87,14 +88,15 @@ fn free_tile(
         let mut frontier = VecDeque::from([start]);
         while let Some(from) = frontier.pop_front().filter(|_| visited.len() < SEARCH_TILES) {
             for direction in DIRECTIONS {
-                let Step::Walk(tile) = state.world().step(from, direction) else { continue };
+                let Step::Walk(tile) = state.step(from, direction.into()) else { continue };
                 if !visited.insert(tile) || !is_open(tile) || (has_rules && !can_enter(tile)) {
                     continue;
                 }
                 // The search ends at the border, as a door may be there that this shard cannot see.
                 if !state.owns_tile(tile) {
                     let is_own = state.find(who).is_some_and(|it| it.tile == tile);
-                    beyond = beyond.or((is_own || !state.is_occupied(tile)).then_some(tile));
+                    beyond =
+                        beyond.or((is_own || !state.is_occupied(tile, &|_| true)).then_some(tile));
                     continue;
                 }
                 let Some(body) = body(tile) else { return Some(tile) };

@@ -33,9 +33,12 @@ impl Effects {
     }
 
     fn route(&mut self, cx: &mut Context, mut effect: Effect) {
-        let id = match effect.target {
-            Some(effect::Target::Entity(id)) => Some(EntityId(id)),
-            _ => None,
+        let (id, anchor) = match &effect.target {
+            Some(effect::Target::Entity(id)) => (Some(EntityId(*id)), None),
+            Some(effect::Target::Actor(name)) => {
+                (cx.state.actor(name), Some(cx.state.world().layout.actor_tile(name)))
+            }
+            _ => (None, None),
         };
         if let Some((id, entity)) = id.zip(id.and_then(|id| cx.state.get(id))) {
             if !entity.is_present && !entity.work.is_unborn {
@@ -52,8 +55,9 @@ impl Effects {
         }
 
         effect.hops += 1;
-        let seen = id.filter(|_| effect.hops == 1).and_then(|id| cx.state.find(id));
-        let region = seen.and_then(|info| cx.state.world().layout.region_at(info.tile));
+        let seen = id.and_then(|id| cx.state.find(id)).map(|info| info.tile).or(anchor);
+        let region =
+            seen.filter(|_| effect.hops == 1).and_then(|it| cx.state.world().layout.region_at(it));
         match region.and_then(|region| cx.cluster.owner(region)).filter(|&it| it != cx.me) {
             Some(owner) => cx.outbox.peer(owner, peer_message::Message::Effect(effect)),
             None if effect.hops <= QUICK_HOPS => search(cx, effect),
@@ -105,6 +109,7 @@ fn search(cx: &mut Context, effect: Effect) {
     let target = match effect.target.clone().filter(|_| cx.can_commit(Lane::Travel)) {
         Some(effect::Target::Entity(id)) => Target::Id(EntityId(id)),
         Some(effect::Target::Name(name)) => Target::Name(name),
+        Some(effect::Target::Actor(name)) => Target::Actor(name),
         None => return send_back(cx, effect, Bounce::Unavailable),
     };
     cx.commits.push(Operation::Locate(target), Waiter::Search(effect));

@@ -10,7 +10,7 @@ use pampa_proto::{
 };
 use pampa_rules::host::Cause;
 use pampa_store::{Lane, Operation, Receipt, Verdict};
-use pampa_world::{EntityId, EntityInfo, Item, RegionId, ShardId};
+use pampa_world::{EntityId, EntityInfo, Inventory, ShardId};
 use rustc_hash::FxHashMap;
 
 use crate::{
@@ -18,13 +18,12 @@ use crate::{
     entity::{Doing, Entity},
     journal::{Departure, Entry, OfferEnd},
     play::{
-        motion::{Crossing, Trip},
+        motion::{self, Access, Crossing, Trip},
         presence,
         room::{self, Reach},
     },
     refusal::Refusal,
     saved,
-    state::Phase,
 };
 
 /// How long an offer may go unanswered before the database is asked to settle it.
@@ -86,7 +85,7 @@ impl Handoffs {
         }
         let (info, saved_state) = (Some((&after.info).into()), Some(saved::save(cx.time, &after)));
         let needs_items = near || after.player().is_none();
-        let inventory = after.inventory.iter().filter(|_| needs_items).map(Into::into).collect();
+        let inventory = if needs_items { after.inventory.to_wire() } else { Vec::new() };
         // The publisher fills in `events`, once it has numbered this tick's.
         let offer = Offer { info, saved_state, near, attempt, inventory, events: Vec::new() };
         cx.outbox.peer(to, peer_message::Message::Offer(offer));
@@ -154,7 +153,7 @@ impl Handoffs {
             return depart(cx, trip.id, to, Departure::Unknown);
         }
         cx.state.renew(trip.id);
-        cx.state.work(trip.id).saved_region = cx.state.entity(trip.id).region();
+        cx.state.work(trip.id).saved_in = cx.state.entity(trip.id).subregion;
         stay(cx, trip.id, OfferEnd::Reclaimed);
         trip.give_up(cx, Refusal::Unavailable);
     }
@@ -181,7 +180,7 @@ impl Handoffs {
             // It left here and is coming back, before word came that it had arrived.
             presence::disown(cx, id);
         }
-        match make_room(cx, info, saved, inventory.into_iter().map(Item::from).collect(), near) {
+        match make_room(cx, info, saved, inventory.into(), near) {
             Ok(entity) => {
                 self.last += 1;
                 cx.commits.push(
@@ -239,9 +238,9 @@ impl Handoffs {
         cx.state.log(Entry::ArrivalEnded(id, OfferEnd::Accepted));
     }
 
-    /// Whether a handoff into one of the regions is being committed.
-    pub fn has_arrivals_in(&self, regions: &[RegionId]) -> bool {
-        self.arrivals.values().any(|it| regions.contains(&it.entity.region()))
+    /// The entities whose handoffs to this shard are being committed.
+    pub fn arriving(&self) -> impl Iterator<Item = &Entity> {
+        self.arrivals.values().map(|it| &it.entity)
     }
 }
 
@@ -266,13 +265,19 @@ fn make_room(
     cx: &mut Context,
     info: EntityInfo,
     saved: SavedState,
-    inventory: Vec<Item>,
+    inventory: Inventory,
     near: bool,
 ) -> Result<Entity, OfferEnd> {
-    let phase = cx.state.world().layout.region_at(info.tile).and_then(|it| cx.state.phase(it));
-    // A shard whose game is the older is about to give its regions away.
-    if phase != Some(Phase::Serving) || saved.state_version > cx.game.constants().state_version {
-        return Err(OfferEnd::Retry);
+    let region = cx.state.world().layout.region_at(info.tile).ok_or(OfferEnd::Retry)?;
+    match motion::access(cx, region, info.tile) {
+        // A shard whose game is the older is about to give its regions away.
+        Access::Open if saved.state_version <= cx.game.constants().state_version => {}
+        Access::Closed => return Err(OfferEnd::Refused(Refusal::Blocked)),
+        _ => return Err(OfferEnd::Retry),
+    }
+    // The source may not have heard of a new wall yet.
+    if !near && cx.state.terrain(info.tile).is_wall() {
+        return Err(OfferEnd::Refused(Refusal::Blocked));
     }
     // One that is set aside may have stopped this shard before, on its way in.
     if !cx.can_commit(Lane::Travel) || cx.cluster.set_aside.contains(&info.id) {
@@ -290,7 +295,7 @@ fn make_room(
             return Err(OfferEnd::Beyond(tile));
         }
         (entity.info.tile, entity.subregion) = (tile, cx.state.subregion_at(tile));
-        entity.work.saved_region = entity.region();
+        entity.work.saved_in = entity.subregion;
         if entity.info.solid {
             cx.state.reserve(tile, entity.info.id);
         }

@@ -7,7 +7,7 @@ use std::{
 
 use pampa_proto::shard::{Elsewhere, to_gateway::Message};
 use pampa_store::{Lane, Notice, Operation, Ownership, Receipt, Stored};
-use pampa_world::{EntityId, Epoch, Kind, RegionId, ShardId};
+use pampa_world::{EntityId, Epoch, Kind, Position, RegionId, Row, ShardId, Version};
 
 use super::handoffs::Handoffs;
 use crate::{
@@ -133,7 +133,7 @@ impl RegionMoves {
             && entities < ENTITIES_PER_BATCH
             && let Some((region, _)) = self.to_give.pop_front_if(|(_, it)| *it == to)
         {
-            entities += region.subregions().map(|at| cx.state.members(at).len()).sum::<usize>();
+            entities += cx.state.subregions(region).flat_map(|at| cx.state.members(at)).count();
             cx.state.set_phase(region, Phase::Settling);
             regions.push(region);
         }
@@ -179,11 +179,13 @@ impl RegionMoves {
             cx.state.add_region(region, epoch);
             cx.cluster.learn(cx.time.now, region, Ownership { holder: cx.me, epoch, loaded: true });
         }
+        receipt.instances.values().flatten().for_each(|&instance| cx.state.add_instance(instance));
+        receipt.tiles.iter().for_each(|(&tile, &stored)| cx.state.set_tile(tile, stored));
         // Rows saved at different moments can name one tile. A door must be the one to keep it.
         let mut rows: Vec<_> = receipt.entities.values().collect();
         rows.sort_by_key(|stored| stored.kind != Kind::Fixture);
         for stored in rows {
-            match presence::restore(cx, stored, receipt) {
+            match presence::restore(cx, stored, receipt, true) {
                 Ok(entity) => presence::admit(cx, entity),
                 Err(_) if stored.kind == Kind::Character => {
                     let leave = Operation::Leave { row: stored.row.clone(), ended_session: None };
@@ -196,6 +198,7 @@ impl RegionMoves {
             }
         }
         if !receipt.regions.is_empty() {
+            start_actors(cx, receipt);
             tracing::debug!(regions = receipt.regions.len(), "loaded regions");
             announce(cx);
         }
@@ -209,10 +212,8 @@ impl RegionMoves {
         };
         for (id, stored) in self.set_aside.extract_if(.., is_back).collect::<Vec<_>>() {
             let stored = Stored { is_set_aside: false, ..stored };
-            if let Ok(entity) = presence::restore(cx, &stored, &Receipt::default()) {
-                presence::admit(cx, entity);
-                cx.commits.reread(Notice::Inventory(id));
-            }
+            presence::admit_stored(cx, &stored, &Receipt::default());
+            cx.commits.reread(Notice::Inventory(id));
         }
     }
 
@@ -236,21 +237,38 @@ impl RegionMoves {
     }
 }
 
-/// Whether no handoff, transaction or logout is under way in the regions.
+/// Makes those of the game's standing actors that belong in the regions, and that do not exist yet.
+fn start_actors(cx: &mut Context, loaded: &Receipt) {
+    for name in cx.game.actors() {
+        let tile = cx.state.world().layout.actor_tile(&name);
+        let region = cx.state.subregion_at(tile).region();
+        if cx.state.actor(&name).is_none() && loaded.regions.iter().any(|it| it.0 == region) {
+            let version = Version { incarnation: 1, counter: 0 };
+            let position = Position { version, region, tile, ..Position::default() };
+            let row = Row { id: cx.game.mint_id(), position, ..Row::default() };
+            let start = Operation::StartActor { row: row.clone(), name: name.clone() };
+            let stored = Stored { row, kind: Kind::Fixture, name, ..Stored::default() };
+            cx.commits.push(start, Waiter::StartActor(Box::new(stored)));
+        }
+    }
+}
+
+/// Whether no handoff, transaction, logout or closing is under way in the regions.
 fn is_settled(cx: &Context, handoffs: &Handoffs, regions: &[RegionId]) -> bool {
     let is_busy = |it: &Entity| it.work.doing != Doing::Nothing || it.work.has_local_hook();
-    !handoffs.has_arrivals_in(regions)
+    !handoffs.arriving().any(|it| regions.contains(&it.region()))
+        && !cx.state.instances().any(|it| it.is_closing && regions.contains(&it.instance.anchor))
         && !cx.state.entities().any(|it| is_busy(it) && regions.contains(&it.region()))
 }
 
 fn give(cx: &mut Context, regions: &[RegionId], to: ShardId) -> Operation {
     let within = |region| regions.contains(&region);
     // A row left behind by an entity that has walked on would come to life at the new owner.
-    let going = cx.state.select(|it| within(it.region()) || within(it.work.saved_region));
+    let going = cx.state.select(|it| within(it.region()) || within(it.work.saved_in.region()));
     let row = |id| {
-        let region = cx.state.entity(id).region();
-        cx.state.work(id).saved_region = region;
-        if within(region) {
+        let subregion = cx.state.entity(id).subregion;
+        cx.state.work(id).saved_in = subregion;
+        if within(subregion.region()) {
             cx.state.work(id).pack_inbox(cx.time.now);
         }
         cx.row(id)

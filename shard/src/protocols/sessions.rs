@@ -127,11 +127,13 @@ impl Sessions {
         if verdict != Verdict::Done {
             return tell(cx, from, why_not_entered(cx, from, stored, saved));
         }
-        let mut entity = match presence::restore(cx, stored, receipt) {
+        let mut entity = match presence::restore(cx, stored, receipt, false) {
             Ok(entity) => entity,
             Err(cause) => return turn_away(cx, from, stored, saved.state_version, &cause),
         };
         let work = &mut entity.work;
+        // After a crash it may have been pushed already, to where its gateway last saw it.
+        work.push = None;
         let player = work.player.as_mut().expect("only characters enter");
         // Until the row has been saved under this login, nothing that `enter` did has lasted.
         let is_login = player.session != from.number;
@@ -193,7 +195,8 @@ fn bind(cx: &mut Context, from: Session, attach: Attach) {
         *cx.state.player(from.id) = Player { session, unattended, ..Player::default() };
     }
     let player = cx.state.player(from.id);
-    (player.gateway, player.role) = (from.gateway, attach.role);
+    (player.gateway, player.role, player.account) =
+        (from.gateway, attach.role, EntityId(attach.account));
     player.answer(attach.last_seen.map_or(0, |seen| seen.answered));
     cx.state.log(Entry::Attached(from.id));
     cx.scheduler.wake(from.id);

@@ -84,10 +84,9 @@ impl Interest {
         for (region, ask) in asks {
             cx.outbox.bus(BusRequest::Publish(Subject::Ask(region), ask.encode_to_vec().into()));
         }
+        cx.state.replica_mut().handle_timeout(cx.time.now);
+        cx.state.follow_replica(cx.time.now);
         let replica = cx.state.replica_mut();
-        replica.handle_timeout(cx.time.now);
-        // Hooks read the replica as it stands, so nothing here needs its changes.
-        replica.take_deltas();
         std::iter::from_fn(|| replica.poll_request()).for_each(|request| cx.outbox.bus(request));
     }
 
@@ -103,6 +102,10 @@ impl Interest {
         seen.extend(self.asked_for.keys());
         if !cx.game.constants().creatures_sleep {
             seen.extend(state.block().flat_map(RegionId::subregions));
+            let entered = state.instances().filter(|open| open.characters > 0);
+            seen.extend(
+                entered.flat_map(|it| state.world().layout.subregions_on(it.instance.plane)),
+            );
         }
         self.last = now;
         self.seen_beyond.clear();

@@ -4,8 +4,10 @@ use std::{ops::Range, time::Duration};
 
 use bytes::BytesMut;
 use pampa_feed::{BusRequest, GRACE, Subject};
-use pampa_proto::feed::{self, Batch, BatchId, Event, SnapshotPart, Tombstone, change::Change};
-use pampa_world::{EntityId, EntityInfo, RegionId, Sequence, SubregionId, Version};
+use pampa_proto::feed::{
+    self, Batch, BatchId, Event, Line, SnapshotPart, Tombstone, change::Change,
+};
+use pampa_world::{EntityId, EntityInfo, Instance, RegionId, Sequence, SubregionId, Version};
 use prost::Message;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -23,10 +25,11 @@ const OVERHEAD: usize = 192;
 const BUFFER: usize = 4096;
 const SMALL_BATCH: usize = 256;
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(crate) struct Publisher {
-    /// By subregion id.
-    feeds: Vec<Feed>,
+    feeds: FxHashMap<SubregionId, Feed>,
+    /// Where a feed's numbers begin. An instance's may have been used before, and a follower must then meet a gap.
+    first_sequence: Sequence,
     pending: Vec<(SubregionId, Pending)>,
     /// This tick's changes, each encoded as an element of a batch.
     changes: Vec<u8>,
@@ -34,6 +37,10 @@ pub(crate) struct Publisher {
     buffer: BytesMut,
     /// The regions whose feeds begin in this tick.
     added: FxHashSet<RegionId>,
+    /// Likewise the instances, by plane.
+    opened: FxHashSet<u32>,
+    /// Whether any feeds end with this tick.
+    has_ended: bool,
     /// For each entity, the last batch of each subregion that had one of its events, with when that
     /// ceases to matter. Its next event waits for those.
     events: FxHashMap<EntityId, Vec<(Duration, BatchId)>>,
@@ -41,12 +48,18 @@ pub(crate) struct Publisher {
     pub payload_limit: usize,
 }
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug)]
 struct Feed {
     published: Sequence,
     /// How many batches this tick's changes fill, and the bytes in the last of them.
     batches: u32,
     bytes: u32,
+}
+
+impl Feed {
+    fn new(published: Sequence) -> Self {
+        Self { published, batches: 0, bytes: 0 }
+    }
 }
 
 #[derive(Debug, PartialEq)]
@@ -58,10 +71,8 @@ enum Pending {
 }
 
 impl Publisher {
-    pub fn new(regions: usize) -> Self {
-        let (pending, changes, buffer, added, events, swept) = Default::default();
-        let (feeds, payload_limit) = (vec![Feed::default(); regions * 16], 128 << 10);
-        Self { feeds, pending, changes, buffer, added, events, swept, payload_limit }
+    pub fn new() -> Self {
+        Self { payload_limit: 128 << 10, ..Self::default() }
     }
 
     pub fn send_snapshot(&mut self, at: SubregionId) {
@@ -79,7 +90,10 @@ impl Publisher {
                 self.arrive(cx, to, info);
                 self.add(from, Change::Departed(info.into()));
             }
-            Entry::Entered { at, ref info } if !self.added.contains(&at.region()) => {
+            Entry::Entered { at, ref info }
+                if !self.added.contains(&at.region())
+                    && !self.opened.contains(&info.tile.plane) =>
+            {
                 self.arrive(cx, at, info);
             }
             Entry::Changed { at, ref info, dirty } if dirty.contains(Dirty::INFO) => {
@@ -95,10 +109,19 @@ impl Publisher {
                 Departure::To(ref info) => self.add(at, Change::Departed(info.into())),
                 Departure::Unknown => self.add(at, Change::Unlisted(id)),
             },
-            Entry::Emitted { at, id, incarnation, number, ref payload } => {
+            Entry::Emitted { at, id, incarnation, number, ref payload, ref seen_by }
+                if !at.is_of_actors() =>
+            {
                 let (after, payload) =
                     (self.recent_events(cx.now(), id, Some(at)), payload.clone());
-                let event = Event { entity: id.0, payload, incarnation, number, after };
+                let event = Event {
+                    entity: id.0,
+                    payload,
+                    incarnation,
+                    number,
+                    after,
+                    seen_by: seen_by.to_vec(),
+                };
                 self.add(at, Change::Event(event));
                 self.note_event(cx, id, at);
             }
@@ -109,27 +132,43 @@ impl Publisher {
             Entry::Broadcast(ref payload) => {
                 cx.outbox.bus(BusRequest::Publish(Subject::Everyone, payload.clone()))
             }
+            Entry::Line { ref channel, ref payload } => {
+                let line = Line { channel: channel.clone(), payload: payload.clone() };
+                cx.outbox.bus(BusRequest::Publish(
+                    Subject::of_channel(channel),
+                    line.encode_to_vec().into(),
+                ))
+            }
             // Nobody knows who watches, so all get a snapshot.
             Entry::RegionAdded(region) => {
                 cx.outbox.bus(BusRequest::Subscribe(Subject::Ask(region)));
                 self.added.insert(region);
-                for at in region.subregions() {
-                    self.feeds[at.0 as usize] = Feed::default();
-                    self.send_snapshot(at);
-                }
+                region.subregions().for_each(|at| self.send_snapshot(at));
             }
+            Entry::InstanceAdded(Instance { plane, anchor, .. })
+                if self.added.contains(&anchor) =>
+            {
+                cx.state.world().layout.subregions_on(plane).for_each(|at| self.send_snapshot(at));
+            }
+            // Nobody has been in it yet, so nobody watches.
+            Entry::InstanceAdded(instance) => _ = self.opened.insert(instance.plane),
+            Entry::InstanceRemoved => self.has_ended = true,
             Entry::RegionRemoved(region) => {
-                cx.outbox.bus(BusRequest::Unsubscribe(Subject::Ask(region)))
+                cx.outbox.bus(BusRequest::Unsubscribe(Subject::Ask(region)));
+                self.has_ended = true;
             }
             _ => {}
         }
     }
 
     fn add(&mut self, at: SubregionId, change: Change) {
+        if at.is_of_actors() {
+            return;
+        }
         let (start, change) = (self.changes.len(), feed::Change { change: Some(change) });
         prost::encoding::message::encode(CHANGES, &change, &mut self.changes);
         let (size, room) = (self.changes.len() - start, self.room());
-        let feed = &mut self.feeds[at.0 as usize];
+        let feed = self.feeds.entry(at).or_insert(Feed::new(self.first_sequence));
         if feed.batches == 0 || feed.bytes as usize + size > room {
             (feed.batches, feed.bytes) = (feed.batches + 1, 0);
         }
@@ -138,7 +177,7 @@ impl Publisher {
     }
 
     /// For the changes or entities of one batch.
-    fn room(&self) -> usize {
+    pub fn room(&self) -> usize {
         self.payload_limit.saturating_sub(OVERHEAD)
     }
 
@@ -165,7 +204,7 @@ impl Publisher {
 
     /// The change that was last added to the subregion is an event of this entity's.
     fn note_event(&mut self, cx: &Context, id: EntityId, at: SubregionId) {
-        let (feed, batches) = (self.feeds[at.0 as usize], self.events.entry(id).or_default());
+        let (feed, batches) = (self.feeds[&at], self.events.entry(id).or_default());
         batches.retain(|(until, batch)| cx.now() < *until && batch.subregion != at.0);
         let (epoch, sequence) =
             (cx.cluster.epoch(at.region()).0, feed.published.0 + u64::from(feed.batches));
@@ -186,6 +225,12 @@ impl Publisher {
         self.pending.clear();
         self.changes.clear();
         self.added.clear();
+        self.opened.clear();
+        if std::mem::take(&mut self.has_ended) {
+            for (_, ended) in self.feeds.extract_if(|&at, _| !cx.state.has_subregion(at)) {
+                self.first_sequence = self.first_sequence.max(Sequence(ended.published.0 + 2));
+            }
+        }
     }
 
     fn publish(&mut self, cx: &mut Context) {
@@ -193,7 +238,7 @@ impl Publisher {
         self.pending.sort_by_key(|&(at, _)| at);
         for pending in self.pending.chunk_by(|a, b| a.0 == b.0) {
             let at = pending[0].0;
-            let feed = &mut self.feeds[at.0 as usize];
+            let feed = self.feeds.entry(at).or_insert(Feed::new(self.first_sequence));
             feed.batches = 0;
             let Some(epoch) = cx.state.epoch(at.region()) else { continue };
             let header = |sequence: Sequence| Batch {
@@ -259,10 +304,10 @@ mod tests {
 
     #[test]
     fn an_arrival_waits_for_the_last_batch_of_a_tick_that_is_cut_into_several() {
-        let (mut cx, mut publisher) = (context(WEST), Publisher::new(2));
+        let (mut cx, mut publisher) = (context(WEST), Publisher::new());
         publisher.payload_limit = OVERHEAD + 150;
         character(&mut cx, ANA, EDGE);
-        (0..3).for_each(|_| cx.state.emit(ANA, vec![b'1'; 100].into()));
+        (0..3).for_each(|_| cx.state.emit(ANA, vec![b'1'; 100].into(), <_>::default()));
         cx.state.move_to(ANA, EDGE.offset(-30, 0), Direction::West);
         journal(&mut cx).iter().for_each(|entry| publisher.read(&mut cx, entry));
         publisher.flush(&mut cx);

@@ -50,8 +50,15 @@ impl Replies {
             let details = (owed >= Owed::Details).then(|| Details {
                 state: info.state.clone(),
                 sheet: cx.game.sheet(&cx.state, cx.time, entity),
-                inventory: entity.inventory.iter().map(Into::into).collect(),
+                inventory: entity.inventory.to_wire(),
+                step_ms: info.step_ms,
+                diagonals: cx.game.constants().diagonals,
+                hidden: !info.seen_by.is_empty(),
             });
+            let (sight, channels) = match details {
+                Some(_) => (entity.sight.to_vec(), entity.channels.iter().cloned().collect()),
+                None => Default::default(),
+            };
             let own = Own {
                 incarnation: info.version.incarnation,
                 counter: info.version.counter,
@@ -60,6 +67,8 @@ impl Replies {
                 answered: player.answered,
                 refused: player.refused.clone(),
                 details,
+                sight,
+                channels,
                 greeting: owed == Owed::Greeting,
             };
             cx.outbox.gateway(to, Message::Own(own));

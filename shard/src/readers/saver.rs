@@ -55,7 +55,7 @@ impl Saver {
                 }
                 Some(entity) => {
                     rows.push(saved::row(time, entity));
-                    state.work(id).saved_region = entity.region();
+                    state.work(id).saved_in = entity.subregion;
                 }
                 None => {}
             }

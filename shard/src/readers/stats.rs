@@ -19,6 +19,7 @@ pub struct ShardStats {
     pub entities: usize,
     pub ground_items: usize,
     pub records: usize,
+    pub instances: usize,
     pub awake_subregions: usize,
     /// Operations, handoffs, attaches and effects that wait for something.
     pub pending: usize,
@@ -35,6 +36,7 @@ pub struct ShardStats {
     pub panics: u64,
     /// Hooks other than commands that were undone.
     pub undone: u64,
+    pub letters_handled: u64,
 }
 
 impl ShardStats {
@@ -50,6 +52,7 @@ impl ShardStats {
             Entry::RegionRemoved(_) => self.regions_given += 1,
             Entry::RegionAdded(_) => self.regions_loaded += 1,
             Entry::TransactionEnded { verdict: Verdict::Done, .. } => self.transactions += 1,
+            Entry::LetterHandled => self.letters_handled += 1,
             Entry::HookUndone => self.undone += 1,
             _ => {}
         }
@@ -62,8 +65,9 @@ impl ShardStats {
             regions: cx.state.block().count(),
             players: cx.state.entities().filter(|it| it.player().is_some()).count(),
             entities: cx.state.entities().len(),
-            ground_items: cx.state.items().len(),
+            ground_items: cx.state.items().filter(|it| it.live_tile.is_none()).count(),
             records: cx.state.records().len(),
+            instances: cx.state.instances().len(),
             awake_subregions,
             pending: frozen + waiting + cx.commits.pending(),
             replica: cx.state.replica().stats(),

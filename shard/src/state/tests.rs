@@ -10,7 +10,7 @@ fn a_step_moves_the_body_and_the_membership_and_is_one_entry() {
     let state = &cx.state;
     assert_eq!((state.body_at(from), state.body_at(to)), (None, Some(ANA)));
     let [old, new] = [from, to].map(|tile| state.subregion_at(tile));
-    assert_eq!((state.members(old).len(), state.members(new).len()), (0, 1));
+    assert_eq!((state.members(old).count(), state.members(new).count()), (0, 1));
     let info = state.entity(ANA).info.clone();
     assert_eq!(journal(&mut cx), [Entry::Moved { from: old, to: new, info }]);
 }
@@ -35,10 +35,12 @@ fn an_entity_that_has_despawned_is_kept_but_not_seen_until_it_is_moved_back() {
     character(&mut cx, ANA, EDGE);
     cx.state.despawn(ANA);
     assert!(
-        cx.state.get(ANA).is_some() && cx.state.find(ANA).is_none() && !cx.state.is_occupied(EDGE)
+        cx.state.get(ANA).is_some()
+            && cx.state.find(ANA).is_none()
+            && !cx.state.is_occupied(EDGE, &|_| true)
     );
     cx.state.move_to(ANA, EDGE, Direction::North);
-    assert!(cx.state.find(ANA).is_some() && cx.state.is_occupied(EDGE));
+    assert!(cx.state.find(ANA).is_some() && cx.state.is_occupied(EDGE, &|_| true));
     assert!(matches!(
         journal(&mut cx)[..],
         [Entry::Left { .. }, Entry::Entered { .. }, Entry::Changed { .. }]

@@ -285,8 +285,9 @@ fn verdict_word(verdict: Verdict) -> &'static str {
         Verdict::Done | Verdict::Found(_) => "done",
         Verdict::Stale => "stale",
         Verdict::Conflict => "conflict",
+        Verdict::Handled => "handled",
         Verdict::Failed => "failed",
         Verdict::Full => "full",
-        Verdict::RecordChanged => "record_changed",
+        Verdict::Outdated => "record_changed",
     }
 }

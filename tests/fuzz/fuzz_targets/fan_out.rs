@@ -35,7 +35,11 @@ libfuzzer_sys::fuzz_target!(|messages: Vec<(u8, &[u8])>| {
     let (mut gateway, mut now) = (Gateway::new(LAYOUT.clone()), Duration::ZERO);
     let login = Login { session: 0, region: Default::default() };
     gateway.handle_link_up(now, SHARD);
-    gateway.join(now, ConnectionId(1), Arrival { entity: EntityId(1), login, role: String::new() });
+    gateway.join(
+        now,
+        ConnectionId(1),
+        Arrival { entity: EntityId(1), account: EntityId(1), login, role: String::new() },
+    );
     gateway.handle_shard(now, SHARD, own(Own { greeting: true, ..Own::default() }));
     for subregion in LAYOUT.view(SubregionId(0)) {
         let snapshot = Some(SnapshotPart::default());

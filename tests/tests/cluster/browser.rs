@@ -55,3 +55,19 @@ async fn a_tiled_map_is_drawn_with_its_own_tiles() {
     let cluster = Cluster::start(Plan { world, shards: 1, sqlite: true, ..Plan::default() }).await;
     finish(browse("tiles.py", cluster.gateways[0].http)).await;
 }
+
+#[tokio::test]
+async fn a_horse_a_poison_and_a_blow_show_no_step_back_at_a_border() {
+    let cluster = crate::world_model::start(Plan::default()).await;
+    let slow = Relay::to_any(vec![cluster.gateways[0].http], Duration::from_millis(150)).await;
+    finish(browse("motion.py", slow.address)).await;
+}
+
+#[tokio::test]
+async fn players_chat_write_bank_and_choose_characters_and_staff_change_the_world() {
+    let cluster = Cluster::start(Plan { shards: 2, ..small_world() }).await;
+    let mut script = browse("model.py", cluster.gateways[0].http);
+    script.wait_for("make Gil staff").await;
+    run(&mut cluster.pampa(&["account", "role", "Gil", "staff"])).await;
+    finish(script).await;
+}

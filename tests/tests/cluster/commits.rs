@@ -28,11 +28,15 @@ impl Owner {
 
     fn take_coin(&self, split: u64) -> Operation {
         let part = Item { id: EntityId(3), definition: 1, amount: 1, state: String::new() };
-        let to =
-            Destination { place: ItemPlace::Held(self.creature.id), stacks: true, capacity: 1 };
+        let to = Destination {
+            place: ItemPlace::Held(self.creature.id),
+            stacks: true,
+            capacity: 1,
+            container: None,
+        };
         let (from, split) =
             (ItemPlace::Ground(RegionId(0), HEAP), EntityId(self.shard.0 << 32 | split));
-        let changes = vec![Durable::Move { part, from, to, split }];
+        let changes = vec![Durable::Move { part, from, to, split, alteration: None }];
         Operation::Transact { row: self.creature.clone(), changes }
     }
 
@@ -134,7 +138,7 @@ async fn a_group_of_handoffs_gets_a_verdict_each_and_the_same_when_it_is_sent_ag
         assert_eq!([&second, &again().await], [&first; 2]);
         assert_eq!(first.verdicts[0], Verdict::Stale);
         assert_eq!(first.verdicts.iter().filter(|&&it| it == Verdict::Done).count(), 1);
-        assert_eq!(first.inventories[&row.id].len(), 1);
+        assert_eq!(first.inventories[&row.id].items.len(), 1);
         row.position.version.incarnation += 1;
     }
     let found = east.run(Operation::Locate(Target::Id(row.id))).await.unwrap();
@@ -166,7 +170,7 @@ async fn a_commit_takes_at_most_three_round_trips_whatever_it_holds() {
     let (character, session) = character(&west.store, "Ana").await;
     let spawn = |number: u64| {
         let row = Row { id: EntityId(1 << 40 | number), ..west.creature.clone() };
-        Durable::Spawn { row, kind: Kind::Creature, definition: 1 }
+        Durable::Spawn { row, kind: Kind::Creature, definition: 1, name: String::new() }
     };
     let mut mixed = vec![Operation::Enter { entity: character, session, last_seen: None }];
     let mut walker = east.creature.clone();

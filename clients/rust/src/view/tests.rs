@@ -60,7 +60,13 @@ fn only_the_servers_notice_frees_a_subregion() {
     assert_eq!(known(&after(messages.clone()).unwrap()), [7, 8]);
     messages.push(look(3, 2));
     assert_eq!(known(&after(messages.clone()).unwrap()), [8]);
-    messages.push(Message::View(wire::View { plane: 0, column: 3, row: 2, reset: true }));
+    messages.push(Message::View(wire::View {
+        plane: 0,
+        column: 3,
+        row: 2,
+        reset: true,
+        ..<_>::default()
+    }));
     assert!(after(messages).unwrap().entities().is_empty());
 }
 

@@ -11,6 +11,9 @@ const CHUNK = PATTERN_TILES;
 const KEPT_CHUNKS = 36;
 /** Tiles beyond the window that are painted before they show. */
 const AHEAD = 2;
+/** Tiles beyond a chunk whose ground shapes its picture. */
+const FRINGE = 2;
+const SURVEYED = CHUNK + 2 * FRINGE;
 
 /** Each kind laps over those before it. */
 const STACK = [
@@ -25,7 +28,13 @@ const BUILT = new Map([
   [Ground.VOID, Ground.CAVE],
 ]);
 
-/** @typedef {{land: HTMLCanvasElement, surf?: HTMLCanvasElement}} Chunk */
+/**
+ * @typedef {object} Chunk
+ * @property {HTMLCanvasElement} land
+ * @property {HTMLCanvasElement} [surf]
+ * @property {number[]} kinds the ground that it was painted from, with its fringe
+ * @property {number} revision of the live tiles, when `kinds` was last known to hold
+ */
 /** @typedef {(x: number, y: number) => boolean} Mask Of tiles counted from a chunk's corner. */
 
 export class GroundPainter {
@@ -89,23 +98,40 @@ export class GroundPainter {
   #chunk(plane, x, y) {
     if (!this.world.isLoaded({ plane, x: x + CHUNK / 2, y: y + CHUNK / 2 }, CHUNK)) return;
     const key = `${plane} ${x} ${y}`;
-    const chunk = this.#chunks.get(key) ?? this.#paint(plane, x, y);
+    const { revision } = this.world.liveTiles;
+    let chunk = this.#chunks.get(key);
+    if (chunk?.revision !== revision) {
+      // Painting is slow, and most live tiles are elsewhere or leave the ground as it is.
+      const kinds = this.#survey(plane, x, y);
+      const pictures = chunk?.kinds.every((kind, index) => kind === kinds[index])
+        ? chunk
+        : this.#paint(x, y, kinds);
+      chunk = { ...pictures, kinds, revision };
+    }
     this.#chunks.delete(key);
     this.#chunks.set(key, chunk);
     if (this.#chunks.size > KEPT_CHUNKS) this.#chunks.delete([...this.#chunks.keys()][0]);
     return chunk;
   }
 
-  /** @type {(plane: number, left: number, top: number) => Chunk} */
-  #paint(plane, left, top) {
+  /** @type {(plane: number, left: number, top: number) => number[]} */
+  #survey(plane, left, top) {
+    return Array.from({ length: SURVEYED ** 2 }, (_, index) =>
+      this.world.ground(
+        plane,
+        left - FRINGE + (index % SURVEYED),
+        top - FRINGE + Math.floor(index / SURVEYED),
+      ),
+    );
+  }
+
+  /** @type {(left: number, top: number, kinds: number[]) => Pick<Chunk, "land" | "surf">} */
+  #paint(left, top, kinds) {
     /** @type {(x: number, y: number) => number} */
-    const ground = (x, y) => this.world.ground(plane, left + x, top + y);
-    const ranks = Array.from({ length: (CHUNK + 4) ** 2 }, (_, index) => {
-      const kind = ground((index % (CHUNK + 4)) - 2, Math.floor(index / (CHUNK + 4)) - 2);
-      return STACK.indexOf(BUILT.get(kind) ?? kind);
-    });
+    const ground = (x, y) => kinds[indexOf(x, y)];
+    const ranks = kinds.map((kind) => STACK.indexOf(BUILT.get(kind) ?? kind));
     /** @type {(x: number, y: number) => number} */
-    const rank = (x, y) => ranks[(y + 2) * (CHUNK + 4) + x + 2];
+    const rank = (x, y) => ranks[indexOf(x, y)];
     /** @type {(covers: Mask, matters: Mask) => ReturnType<typeof contour>} */
     const outline = (covers, matters) => contour(left, top, covers, matters);
 
@@ -169,6 +195,11 @@ export class GroundPainter {
     context.scale(this.size / UNITS, this.size / UNITS);
     return new Pen(context);
   }
+}
+
+/** @type {(x: number, y: number) => number} In a chunk's `kinds`, of a tile counted from its corner. */
+function indexOf(x, y) {
+  return (y + FRINGE) * SURVEYED + x + FRINGE;
 }
 
 /** @type {(pen: Pen, edge: Path2D) => void} */

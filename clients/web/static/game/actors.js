@@ -14,8 +14,9 @@ import { Motion } from "../pampa/motion.js";
 import { read, SLOTS } from "./rules.js";
 import { t } from "./text.js";
 
-/** Creatures walk slower than players. Their pace is learnt from their steps, up to this. */
+/** Creatures walk slower than players. A pace that is not told is learnt from steps, up to this. */
 const SLOWEST_STEP_MS = 450;
+const HIDDEN_OPACITY = 0.45;
 export const FLOAT_MS = 1100;
 
 export class Actor {
@@ -29,14 +30,17 @@ export class Actor {
   speech;
   /** @type {CreatureLook | undefined} */
   #look;
+  /** The time of its step while the entity has none of its own. */
+  #usualMs;
 
   /**
    * @param {Entity} entity
-   * @param {number} stepMs
+   * @param {number} stepMs the world's usual time of a step
    */
   constructor(entity, stepMs) {
     this.entity = entity;
-    this.motion = new Motion(entity, entity.kind === Kind.CREATURE ? SLOWEST_STEP_MS : stepMs);
+    this.#usualMs = entity.kind === Kind.CREATURE ? SLOWEST_STEP_MS : stepMs;
+    this.motion = new Motion(entity, this.#usualMs);
     this.refresh();
     this.follow();
   }
@@ -49,10 +53,22 @@ export class Actor {
     return Boolean(this.state.max_hp) && !this.state.hp;
   }
 
-  /** Takes in the entity's state. */
+  get opacity() {
+    return this.entity.hidden ? HIDDEN_OPACITY : 1;
+  }
+
+  /** Takes in the entity's state and pace. */
   refresh() {
     this.state = read(this.entity.state);
+    this.motion.stepMs = this.entity.stepMs || this.#usualMs;
     this.#look = undefined;
+  }
+
+  /** @param {number} gapMs between its last two steps */
+  learnPace(gapMs) {
+    if (this.entity.stepMs) return;
+    this.#usualMs = (this.#usualMs + Math.min(SLOWEST_STEP_MS, gapMs)) / 2;
+    this.motion.stepMs = this.#usualMs;
   }
 
   /** Takes in the entity's tile and heading. */
@@ -84,7 +100,7 @@ export class Actor {
 }
 
 export class Actors {
-  /** @type {Map<number, Actor>} The view's entities, and the player's own. */
+  /** @type {Map<number, Actor>} The view's entities but for live tiles, and the player's own. */
   all = new Map();
   /** @type {Actor | undefined} */
   own;
@@ -93,19 +109,27 @@ export class Actors {
   /** @type {{text: string, colour: string, over: Actor, since: number}[]} Numbers that rise. */
   floats = [];
   #client;
+  /** The instance has changed since the last frame. Its position may come before or after. */
+  #arriving = false;
 
   /** @param {Client} client */
   constructor(client) {
     this.#client = client;
     const { view } = client;
-    view.on("entered", (entity) => this.all.set(entity.id, new Actor(entity, this.#stepMs)));
+    view.on("entered", (entity) => {
+      if (!entity.liveTile) this.all.set(entity.id, new Actor(entity, this.#stepMs));
+    });
     view.on("freed", ({ id }) => this.all.delete(id));
     view.on("changed", ({ id }) => this.all.get(id)?.refresh());
     view.on("moved", ({ id }) => this.#moved(id));
     view.on("event", (id, payload) => this.#show(id, read(payload)));
-    client.on("pose", (pose, corrected) => this.#place(pose, corrected));
-    client.on("details", ({ state }) => {
-      if (this.own) this.own.entity.state = state;
+    view.on("instance", () => {
+      this.#arriving = true;
+      this.own?.motion.jump(this.own.entity);
+    });
+    client.on("pose", (pose, corrected, pushed) => this.#place(pose, corrected, pushed));
+    client.on("details", ({ state, stepMs, hidden }) => {
+      if (this.own) Object.assign(this.own.entity, { state, stepMs, hidden });
       this.own?.refresh();
     });
     client.on("world", () => {
@@ -120,6 +144,7 @@ export class Actors {
 
   /** @type {(ms: number, now: number) => void} */
   advance(ms, now) {
+    this.#arriving = false;
     for (const { motion } of this.all.values()) motion.advance(ms);
     this.floats = this.floats.filter(({ since }) => now - since < FLOAT_MS);
   }
@@ -128,18 +153,19 @@ export class Actors {
     return this.#client.welcome?.stepMs ?? SLOWEST_STEP_MS;
   }
 
-  /** @type {(pose: import("../pampa/prediction.js").Pose, corrected: boolean) => void} */
-  #place({ plane, x, y, heading }, corrected) {
+  /** @type {(pose: import("../pampa/prediction.js").Pose, corrected: boolean, pushed: boolean) => void} */
+  #place({ plane, x, y, heading }, corrected, pushed) {
     const { entity: id = 0, name = "" } = this.#client.player ?? {};
     if (!this.own) {
-      const fixed = { kind: Kind.CHARACTER, definition: 0, amount: 0, solid: true };
-      const entity = { ...fixed, id, name, x, y, heading, state: new Uint8Array() };
+      const fixed = { kind: Kind.CHARACTER, definition: 0, amount: 0, solid: true, expiresMs: 0 };
+      const untilDetails = { state: new Uint8Array(), stepMs: 0, hidden: false };
+      const entity = { ...fixed, ...untilDetails, id, name, x, y, heading };
       this.own = new Actor(entity, this.#stepMs);
       this.all.set(id, this.own);
     }
     Object.assign(this.own.entity, { x, y, heading });
-    if (plane !== this.plane) this.own.motion.jump({ x, y });
-    else if (corrected) this.own.motion.correct({ x, y });
+    if (plane !== this.plane || this.#arriving) this.own.motion.jump({ x, y });
+    else if (corrected) this.own.motion.correct({ x, y }, pushed);
     this.plane = plane;
     this.own.follow();
   }
@@ -149,8 +175,7 @@ export class Actors {
     const [actor, now] = [this.all.get(id), performance.now()];
     if (!actor) return;
     if (actor.entity.kind === Kind.CREATURE) {
-      const gap = Math.min(SLOWEST_STEP_MS, Math.max(this.#stepMs, now - actor.steppedAt));
-      actor.motion.stepMs = (actor.motion.stepMs + gap) / 2;
+      actor.learnPace(Math.max(this.#stepMs, now - actor.steppedAt));
     }
     actor.steppedAt = now;
     actor.follow();

@@ -46,6 +46,16 @@ export function drawChart(context, camera, world) {
       context.drawImage(pictures.get(region) ?? paint(region), ...boundsOf(entry, camera, world));
   }
   context.imageSmoothingEnabled = true;
+  // Over the regions' pictures, which instances and identical regions share.
+  for (const { plane, x, y } of world.liveTiles.places()) {
+    if (plane !== camera.plane) continue;
+    context.fillStyle = colourOf(
+      world.terrain(plane, x, y),
+      world.ground(plane, x, y),
+      world.feature(plane, x, y),
+    );
+    context.fillRect(camera.toX(x), camera.toY(y), camera.size, camera.size);
+  }
 }
 
 /** @type {(context: CanvasRenderingContext2D, world: World, actors: Actors) => void} */
@@ -98,12 +108,16 @@ function paint(region) {
   const image = context.createImageData(region.width, region.height);
   const pixels = new DataView(image.data.buffer);
   for (const [index, ground] of region.ground.entries()) {
-    const roofed = region.terrain[index] & Terrain.UNDER_ROOF && ground !== Ground.CAVE;
-    const colour =
-      FEATURE_COLOURS[region.features[index]] ?? (roofed ? ROOF_COLOUR : GROUND_COLOURS[ground]);
+    const colour = colourOf(region.terrain[index], ground, region.features[index]);
     pixels.setUint32(index * 4, Number.parseInt(`${colour?.slice(1)}ff`, 16));
   }
   context.putImageData(image, 0, 0);
   pictures.set(region, context.canvas);
   return context.canvas;
+}
+
+/** @type {(terrain: number, ground: number, feature: number) => string} */
+function colourOf(terrain, ground, feature) {
+  const roofed = terrain & Terrain.UNDER_ROOF && ground !== Ground.CAVE;
+  return FEATURE_COLOURS[feature] ?? (roofed ? ROOF_COLOUR : GROUND_COLOURS[ground]);
 }

@@ -1,29 +1,42 @@
 /** @import {Client} from "../pampa/client.js" */
 /** @import {Command} from "../pampa/messages.js" */
-/** @import {GameEvent} from "./rules.js" */
+/** @import {LineKind} from "./notices.js" */
+/** @import {GameEvent, Order} from "./rules.js" */
 
 import { parseLine } from "./commands.js";
 import { byId, element } from "./dom.js";
-import { stackName } from "./labels.js";
+import { linesOf } from "./notices.js";
 import { read, send } from "./rules.js";
 import { explain, nameOf, t } from "./text.js";
 
 const KEPT_LINES = 200;
 const LONGEST_LINE = 300;
 const REPEAT_MS = 3000;
-const GAINS = ["picked_up", "received", "killed"];
+
+/**
+ * What typed commands need of the other screens.
+ * @typedef {object} Screens
+ * @property {{parcel(): {item: number, amount?: number} | undefined}} inventory
+ * @property {{open(): boolean}} bank
+ * @property {{changeCharacter(): void}} login
+ */
 
 /** The log of speech and notices, and the line to type in. */
 export class Chat {
   #client;
+  #screens;
   #log = byId("log");
   /** @type {string | undefined} */
   #lastWhisperer;
   #lastProblem = { text: "", at: 0 };
 
-  /** @param {Client} client */
-  constructor(client) {
+  /**
+   * @param {Client} client
+   * @param {Screens} screens
+   */
+  constructor(client, screens) {
     this.#client = client;
+    this.#screens = screens;
     client.on("event", (payload) => this.#tell(read(payload)));
     client.on("answer", (command, refusal) => refusal && this.#refused(command, refusal));
     client.view.on("event", (id, payload) => this.#overhear(id, read(payload)));
@@ -41,6 +54,9 @@ export class Chat {
       greeted = false;
     });
 
+    // The bag above grows with what it shows, which would push the latest lines out of sight.
+    new ResizeObserver(() => this.#log.scrollTo(0, this.#log.scrollHeight)).observe(this.#log);
+
     const line = byId("line", HTMLInputElement);
     line.maxLength = LONGEST_LINE;
     byId("speak").addEventListener("submit", (event) => {
@@ -52,15 +68,17 @@ export class Chat {
   }
 
   /**
-   * @param {"speech" | "whisper" | "announcement" | "note" | "gain" | "problem"} kind
+   * @param {LineKind} kind
    * @param {string} text
    * @param {string} [speaker]
+   * @param {string} [channel]
    */
-  add(kind, text, speaker) {
+  add(kind, text, speaker, channel) {
     const log = this.#log;
     const following = log.scrollHeight - log.scrollTop - log.clientHeight < 40;
     const line = element("li", element("bdi", text));
     if (speaker) line.prepend(element("b", element("bdi", speaker), ": "));
+    if (channel) line.prepend(element("i", "[", element("bdi", channel), "] "));
     line.className = kind;
     log.append(line);
     if (log.children.length > KEPT_LINES) log.firstElementChild?.remove();
@@ -73,15 +91,33 @@ export class Chat {
     const order = parseLine(line, {
       plane: client.pose?.plane ?? 0,
       lastWhisperer: this.#lastWhisperer,
+      hidden: client.details?.hidden,
     });
-    if (order?.type === "help") {
-      this.add("note", t("help"));
-      if (read(client.details?.sheet).staff) this.add("note", t("staffHelp"));
-      return true;
+    const problem = order ? this.#carryOut(order) : "badCommand";
+    if (problem) this.add("problem", t(problem));
+    return !problem;
+  }
+
+  /** @type {(order: Order) => "notSent" | "noParcel" | undefined} */
+  #carryOut(order) {
+    const [client, { inventory, bank, login }] = [this.#client, this.#screens];
+    switch (order.type) {
+      case "help":
+        this.add("note", t("help"));
+        if (read(client.details?.sheet).staff) this.add("note", t("staffHelp"));
+        return undefined;
+      case "characters":
+        login.changeCharacter();
+        return undefined;
+      case "bank":
+        return bank.open() ? undefined : "notSent";
+      case "parcel": {
+        const parcel = inventory.parcel();
+        return parcel ? this.#carryOut({ ...order, type: "mail", ...parcel }) : "noParcel";
+      }
+      default:
+        return send(client, order) ? undefined : "notSent";
     }
-    if (order && send(client, order)) return true;
-    this.add("problem", t(order ? "notSent" : "badCommand"));
-    return false;
   }
 
   /** @type {(id: number, event: GameEvent) => void} */
@@ -97,33 +133,17 @@ export class Chat {
 
   /** @param {GameEvent} event */
   #tell(event) {
-    const { type = "", name, text = "", definition = 0 } = event;
-    if (type === "whisper") {
-      this.#lastWhisperer = name;
-      this.add("whisper", text, t("from", { name }));
-    } else if (type === "whispered") {
-      this.add("whisper", text, t("to", { name }));
-    } else if (type === "announcement") {
-      this.add("announcement", text, name);
-    } else {
-      const item = stackName(
-        this.#client.world?.definitions.objects[definition]?.name,
-        event.amount,
-      );
-      const code = type === "muted" && !event.minutes ? "unmuted" : type;
-      const sentence = explain("event", code, {
-        ...event,
-        item,
-        name: type === "killed" ? nameOf(name) : name,
-      });
-      if (sentence) this.add(GAINS.includes(type) ? "gain" : "note", sentence);
+    if (event.type === "whisper") this.#lastWhisperer = event.name;
+    for (const line of linesOf(event, this.#client.world?.definitions.objects ?? {})) {
+      this.add(line.kind, line.text, line.speaker, line.channel);
     }
   }
 
   /** @type {(command: Command, refusal: string) => void} */
   #refused({ game }, refusal) {
     if (refusal === "too_soon" || (!game && refusal !== "unavailable")) return;
-    const [text, now] = [explain("refusal", refusal) ?? refusal, performance.now()];
+    const exact = explain("refusal", `${read(game).type}.${refusal}`);
+    const [text, now] = [exact ?? explain("refusal", refusal) ?? refusal, performance.now()];
     if (text === this.#lastProblem.text && now - this.#lastProblem.at < REPEAT_MS) return;
     this.#lastProblem = { text, at: now };
     this.add("problem", text);

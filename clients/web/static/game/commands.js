@@ -8,38 +8,64 @@ const MINUTES = String.raw`\s+(?<minutes>\d{1,8})`;
 const REASON = String.raw`(?:\s+(?<reason>.+))?`;
 const TILE = String.raw`(?<x>\d{1,8})[\s,]+(?<y>\d{1,8})`;
 
-/** @typedef {{plane: number, lastWhisperer?: string}} Context */
+/** All the rest of the line, with or without quotes. */
+const LAST_NAME = `["“«]?(?<name>[^"”»]+)["”»]?`;
+const TEXT = String.raw`\s+(?<text>.+)`;
+const SWITCH = String.raw`(?:\s+(?:(?<on>on|s[ií])|(?<off>off|no)))?`;
+
+/**
+ * @typedef {object} Context
+ * @property {number} plane
+ * @property {string} [lastWhisperer]
+ * @property {boolean} [hidden]
+ *
+ * @typedef {[string, string, (found: Record<string, string>, context: Context) => Order | undefined]} Form
+ */
 
 /**
  * The words in both languages, what follows them, and the command.
- * @type {[string, string, (found: Record<string, string>, context: Context) => Order | undefined][]}
+ * @type {Form[]}
  */
 const FORMS = [
   ["help|ayuda|\\?", "", () => ({ type: "help" })],
   [
     "w|whisper|s|susurrar",
-    `\\s+${NAME}\\s+(?<text>.+)`,
+    `\\s+${NAME}${TEXT}`,
     ({ name, text }) => ({ type: "whisper", name, text }),
   ],
   [
     "r|reply|responder",
-    "\\s+(?<text>.+)",
+    TEXT,
     ({ text }, { lastWhisperer: name }) => (name ? { type: "whisper", name, text } : undefined),
   ],
+  ["join|unirse", `\\s+${LAST_NAME}`, ({ name }) => ({ type: "join", channel: name })],
+  ["leave|dejar", `\\s+${LAST_NAME}`, ({ name }) => ({ type: "leave", channel: name })],
   [
-    "tp|teleport|ir",
-    `\\s+mapa?\\s+(?<map>\\S+)\\s+${TILE}`,
-    ({ map, x, y }) => ({ type: "teleport", to: { map, x: Number(x), y: Number(y) } }),
+    "c|chat|canal",
+    `\\s+${NAME}${TEXT}`,
+    ({ name, text }) => ({ type: "chat", channel: name, text }),
   ],
+  ["friends|amigos", "", () => ({ type: "friends" })],
+  ["friend|amigo", `\\s+${LAST_NAME}`, ({ name }) => ({ type: "friends", add: name })],
+  ["unfriend|olvidar", `\\s+${LAST_NAME}`, ({ name }) => ({ type: "friends", remove: name })],
+  ["mail|carta", `\\s+${NAME}${TEXT}`, ({ name, text }) => ({ type: "mail", name, text })],
+  ["parcel|paquete", `\\s+${NAME}${TEXT}`, ({ name, text }) => ({ type: "parcel", name, text })],
+  ["mailbox|buz[oó]n", "", () => ({ type: "mailbox" })],
+  ["bank|banco", "", () => ({ type: "bank" })],
+  ["characters|personajes", "", () => ({ type: "characters" })],
+  ...journeys("tp|teleport|ir", "teleport"),
+  ...journeys("instance|instancia", "instance"),
   [
-    "tp|teleport|ir",
-    `\\s+${TILE}(?:[\\s,]+(?<plane>\\d{1,8}))?`,
-    ({ x, y, plane }, context) => ({
-      type: "teleport",
-      to: { plane: Number(plane ?? context.plane), x: Number(x), y: Number(y) },
-    }),
+    "hide|ocultar",
+    SWITCH,
+    ({ on, off }, { hidden }) => ({ type: "hide", on: Boolean(on) || (!off && !hidden) }),
   ],
-  ["tp|teleport|ir", `\\s+["“«]?(?<to>[^"”»]+)["”»]?`, ({ to }) => ({ type: "teleport", to })],
+  ["pace|ritmo", "\\s+(?<ms>\\d{1,8})", ({ ms }) => ({ type: "pace", step_ms: Number(ms) })],
+  [
+    "wall|muro",
+    `\\s+${TILE}${SWITCH}`,
+    ({ x, y, off }) => ({ type: "wall", x: Number(x), y: Number(y), on: !off }),
+  ],
   ["kick|echar", `\\s+${NAME}${REASON}`, ({ name, reason }) => ({ type: "kick", name, reason })],
   [
     "mute|silenciar",
@@ -51,10 +77,11 @@ const FORMS = [
     `\\s+${NAME}${MINUTES}${REASON}`,
     ({ name, minutes, reason }) => ({ type: "ban", name, minutes: Number(minutes), reason }),
   ],
-  ["announce|anunciar", "\\s+(?<text>.+)", ({ text }) => ({ type: "announce", text })],
+  ["announce|anunciar", TEXT, ({ text }) => ({ type: "announce", text })],
 ];
 
 /**
+ * `help`, `parcel` and `characters` are not commands of the game: the page deals with them.
  * @param {string} line
  * @param {Context} context
  * @returns {Order | undefined} nothing for a mistyped command, which must never be said aloud
@@ -68,4 +95,24 @@ export function parseLine(line, context) {
     if (match) return make({ ...found, name: found.quoted ?? found.name }, context);
   }
   return undefined;
+}
+
+/** @type {(words: string, type: string) => Form[]} The three ways to name a place to go to. */
+function journeys(words, type) {
+  return [
+    [
+      words,
+      `\\s+mapa?\\s+(?<map>\\S+)\\s+${TILE}`,
+      ({ map, x, y }) => ({ type, to: { map, x: Number(x), y: Number(y) } }),
+    ],
+    [
+      words,
+      `\\s+${TILE}(?:[\\s,]+(?<plane>\\d{1,8}))?`,
+      ({ x, y, plane }, context) => ({
+        type,
+        to: { plane: Number(plane ?? context.plane), x: Number(x), y: Number(y) },
+      }),
+    ],
+    [words, `\\s+${LAST_NAME}`, ({ name }) => ({ type, to: name })],
+  ];
 }

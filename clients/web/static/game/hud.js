@@ -25,6 +25,9 @@ export function showHud(client) {
     setText("place", nameOf(world.placeName(pose)));
     setText("coordinates", `${pose.x}, ${pose.y}${safe}`);
   }
+  const { instance } = client.view;
+  setText("instance", instance ? t("instance", { instance }) : "");
+  byId("instance").hidden = !instance;
   const notice =
     statusText(client) || (status === "playing" && full > 0 && hp === 0 ? t("dead") : "");
   setText("banner", notice);

@@ -5,7 +5,7 @@
 /** @import {Pilot} from "./pilot.js" */
 /** @import {Screen} from "./screen.js" */
 
-import { directionTo, EAST, NORTH, SOUTH, WEST } from "../pampa/geometry.js";
+import { EAST, NORTH, SOUTH, WEST } from "../pampa/geometry.js";
 import { byId } from "./dom.js";
 
 /** @type {Record<string, number | undefined>} By place on the keyboard, whatever its layout. */
@@ -21,6 +21,8 @@ const WALK_KEYS = {
 };
 /** Pixels round the pad's centre in which a thumb means no direction. */
 const DEAD_ZONE = 14;
+/** The slope at which a thumb begins to mean a diagonal: the pad has eight equal parts. */
+const DIAGONAL_SLOPE = Math.tan(Math.PI / 8);
 
 /** @type {(pilot: Pilot, machinery: Machinery, inventory: Inventory) => void} */
 export function listenToKeys(pilot, machinery, inventory) {
@@ -29,7 +31,7 @@ export function listenToKeys(pilot, machinery, inventory) {
   /** @param {string[]} keys */
   const hold = (keys) => {
     down = keys;
-    pilot.held = WALK_KEYS[down.at(-1) ?? ""];
+    pilot.held = down.flatMap((code) => WALK_KEYS[code] ?? []);
   };
 
   addEventListener("keydown", (event) => {
@@ -92,12 +94,12 @@ export function listenToPointer(pilot, screen) {
   const steer = ({ clientX, clientY }) => {
     const { left, top, width, height } = pad.getBoundingClientRect();
     const thumb = { x: clientX - left - width / 2, y: clientY - top - height / 2 };
-    const direction = directionTo({ x: 0, y: 0 }, thumb);
-    if (Math.hypot(thumb.x, thumb.y) < DEAD_ZONE) pilot.held = undefined;
-    else if (direction !== pilot.held) pilot.press(direction);
+    const directions = padDirections(thumb);
+    if (directions.length > 0 && `${directions}` !== `${pilot.held}`) pilot.press(...directions);
+    pilot.held = directions;
   };
   whileHeld(pad, steer, () => {
-    pilot.held = undefined;
+    pilot.held = [];
   });
   pad.addEventListener(
     "pointermove",
@@ -113,6 +115,18 @@ export function listenToPointer(pilot, screen) {
   });
   // Not on `click`, which a second finger does not give while the first is on the pad.
   byId("take").addEventListener("pointerdown", () => pilot.take());
+}
+
+/**
+ * @param {{x: number, y: number}} thumb in pixels from the pad's centre
+ * @returns {number[]} the nearest direction comes last
+ */
+export function padDirections({ x, y }) {
+  if (Math.hypot(x, y) < DEAD_ZONE) return [];
+  const [across, along] = [x > 0 ? EAST : WEST, y < 0 ? NORTH : SOUTH];
+  const both = Math.abs(x) > Math.abs(y) ? [along, across] : [across, along];
+  const slope = Math.min(Math.abs(x / y), Math.abs(y / x));
+  return slope > DIAGONAL_SLOPE ? both : both.slice(1);
 }
 
 /** @type {(target: HTMLElement, begin: (event: PointerEvent) => void, end: () => void) => void} */

@@ -1,26 +1,28 @@
 /** @import {Client} from "../pampa/client.js" */
 /** @import {Item} from "../pampa/messages.js" */
+/** @import {Held} from "./slots.js" */
 
-import { itemIcon } from "../art/figures.js";
-import { itemLook } from "../art/looks.js";
-import { newCanvas } from "../art/pen.js";
 import { byId, element, setText } from "./dom.js";
-import { stackName } from "./labels.js";
 import { numberOf, read, SLOTS, send } from "./rules.js";
+import { arrange } from "./slots.js";
+import { describe, factsOf, lookRevision, stackButton } from "./stacks.js";
 import { recall, remember } from "./storage.js";
 import { t } from "./text.js";
 
 const FEWEST_SLOTS = 18;
 const HOTKEYS = 9;
-const ICON_PIXELS = 96;
 const WEARABLE = [2, 3, 16, 17];
+/** The commands that have a button of the same name. */
+const ACTIONS = ["use", "drop", "give", "deposit"];
 
 export class Inventory {
   #client;
   #amount = byId("amount", HTMLInputElement);
-  /** @type {number | undefined} The chosen item's definition, as a stack's id can change. */
+  /** @type {number | undefined} A slot, as a stack's id can change. */
   #chosen;
-  /** @type {(number | null)[]} The definition in each slot. An item stays put, and so keeps its key. */
+  /** @type {(Item | undefined)[]} What is in each slot. */
+  #items = [];
+  /** @type {(Held | undefined)[]} The same, or before the first details what the device remembers. */
   #order = [];
   #shown = "";
 
@@ -28,19 +30,20 @@ export class Inventory {
   constructor(client) {
     this.#client = client;
     client.on("login", ({ entity }) => {
+      this.#items = [];
+      this.#chosen = undefined;
       this.#order = (recall("localStorage", `bag.${entity}`) ?? "")
         .split(",")
-        .map((slot) => Number(slot) || null);
+        .map((slot) => (Number(slot) ? { definition: Number(slot) } : undefined));
     });
     client.on("details", ({ inventory }) => {
-      this.#arrange(inventory.map((item) => item.definition));
+      this.#arrange(inventory);
       this.show();
     });
-    for (const type of ["use", "drop", "give"]) {
-      byId(type).addEventListener("click", () => this.#act(type));
-    }
+    for (const type of ACTIONS) byId(type).addEventListener("click", () => this.#act(type));
+    byId("attach").addEventListener("click", () => this.#beginParcel());
     byId("open-bag").addEventListener("click", () => {
-      byId("open-bag").ariaPressed = `${document.body.classList.toggle("bag-open")}`;
+      setOpen(!document.body.classList.contains("bag-open"));
     });
   }
 
@@ -50,18 +53,27 @@ export class Inventory {
     if (item) send(this.#client, { type: "use", item: item.id });
   }
 
+  /** The chosen item and amount, as the game's commands name them. */
+  parcel() {
+    const item = this.#item;
+    if (!item || !this.#amount.reportValidity()) return undefined;
+    return { item: item.id, amount: this.#amount.value ? this.#amount.valueAsNumber : undefined };
+  }
+
   show() {
     const { details, world } = this.#client;
     const state = read(details?.state);
     const worn = SLOTS.map((slot) => state[slot]);
     // Details come with every change of health. Rebuilding then would swallow clicks.
-    const revision = [world?.manifest.version, world?.atlas && world.revision];
-    const content = JSON.stringify([this.#items, worn, revision, document.documentElement.lang]);
+    const stacks = this.#items.map((item) => item && [item.definition, item.amount]);
+    const content = JSON.stringify([stacks, worn, lookRevision(world)]);
     if (content !== this.#shown) {
       this.#shown = content;
-      const slots = this.#items.map((item, index) =>
-        item ? this.#slot(item, index, worn.includes(item.definition)) : element("div"),
-      );
+      const length = Math.max(FEWEST_SLOTS, this.#items.length);
+      const slots = Array.from({ length }, (_, index) => {
+        const item = this.#items[index];
+        return item ? this.#slot(item, index, worn.includes(item.definition)) : element("div");
+      });
       byId("slots").replaceChildren(...slots);
     }
 
@@ -69,90 +81,63 @@ export class Inventory {
     for (const [index, each] of this.#items.entries()) {
       if (each) byId("slots").children[index].ariaPressed = `${each === item}`;
     }
-    for (const id of ["use", "drop", "give"]) byId(id, HTMLButtonElement).disabled = !item;
-    const wearable = item && WEARABLE.includes(numberOf(this.#definition(item), "objtype"));
+    for (const id of [...ACTIONS, "attach"]) byId(id, HTMLButtonElement).disabled = !item;
+    const type = item && numberOf(world?.definitions.objects[item.definition], "objtype");
+    const wearable = item && type && WEARABLE.includes(type);
     setText("use", t(wearable ? (worn.includes(item.definition) ? "takeOff" : "wear") : "use"));
-    setText("item-name", item ? this.#describe(item) : t("chooseItem"));
+    setText("item-name", item ? describe(item, world) : t("chooseItem"));
+    setText("item-data", item ? factsOf(item, Date.now()).join("\n") : "");
   }
 
-  /** @param {number[]} held definitions */
-  #arrange(held) {
-    const order = this.#order.map((slot) => (slot !== null && held.includes(slot) ? slot : null));
-    for (const definition of held.filter((each) => !order.includes(each))) {
-      order[order.includes(null) ? order.indexOf(null) : order.length] = definition;
-    }
-    if (`${order}` !== `${this.#order}`)
-      remember("localStorage", `bag.${this.#client.player?.entity}`, `${order}`);
-    this.#order = order;
-  }
-
-  /** What is in each slot. */
-  get #items() {
-    const inventory = this.#client.details?.inventory ?? [];
-    return Array.from({ length: Math.max(FEWEST_SLOTS, this.#order.length) }, (_, index) =>
-      inventory.find((item) => item.definition === this.#order[index]),
+  /** @param {Item[]} inventory */
+  #arrange(inventory) {
+    const chosen = this.#item;
+    this.#items = arrange(this.#order, inventory);
+    if (this.#item?.definition !== chosen?.definition) this.#chosen = undefined;
+    const [before, after] = [this.#order, this.#items].map(
+      (slots) => `${slots.map((held) => held?.definition)}`,
     );
+    if (after !== before) remember("localStorage", `bag.${this.#client.player?.entity}`, after);
+    this.#order = this.#items;
   }
 
   get #item() {
-    return this.#client.details?.inventory.find((item) => item.definition === this.#chosen);
+    return this.#chosen === undefined ? undefined : this.#items[this.#chosen];
   }
 
   /** @param {string} type */
   #act(type) {
-    const item = this.#item;
-    if (!item || !this.#amount.reportValidity()) return;
-    const amount = type !== "use" && this.#amount.value ? this.#amount.valueAsNumber : undefined;
-    send(this.#client, { type, item: item.id, amount });
+    const parcel = this.parcel();
+    if (!parcel) return;
+    send(this.#client, type === "use" ? { type, item: parcel.item } : { type, ...parcel });
+  }
+
+  #beginParcel() {
+    if (!this.parcel()) return;
+    // On a phone the bag covers the line.
+    setOpen(false);
+    const line = byId("line", HTMLInputElement);
+    line.value = `${t("parcelCommand")} `;
+    line.focus();
   }
 
   /** @type {(item: Item, index: number, worn: boolean) => HTMLElement} */
   #slot(item, index, worn) {
-    const slot = element("button", this.#icon(item));
+    const slot = stackButton(item, this.#client.world);
     if (index < HOTKEYS) slot.append(element("small", `${index + 1}`));
-    if (item.amount > 1) slot.append(element("b", `${item.amount}`));
-    slot.title = this.#describe(item);
-    slot.ariaLabel = slot.title;
     slot.classList.toggle("worn", worn);
     slot.addEventListener("dblclick", () => this.useSlot(index));
     slot.addEventListener("click", () => {
-      this.#chosen = item.definition;
+      this.#chosen = index;
       this.#amount.value = "";
       this.show();
     });
     return slot;
   }
+}
 
-  /** @param {Item} item */
-  #icon(item) {
-    const [definition, own] = [this.#definition(item), newCanvas(ICON_PIXELS, ICON_PIXELS)];
-    const drawn = this.#client.world?.atlas?.draw(
-      own,
-      numberOf(definition, "grhindex"),
-      0,
-      0,
-      ICON_PIXELS,
-    );
-    return drawn ? own.canvas : itemIcon(itemLook(item.definition, definition), ICON_PIXELS);
-  }
-
-  /** @param {Item} item */
-  #describe(item) {
-    const definition = this.#definition(item);
-    const [hit, guard] = ["hit", "def"].map((key) => ({
-      from: numberOf(definition, `min${key}`),
-      to: numberOf(definition, `max${key}`),
-    }));
-    const parts = [
-      stackName(definition?.name, item.amount),
-      hit.to && t("damage", hit),
-      guard.to && t("defence", guard),
-    ];
-    return parts.filter(Boolean).join(" · ");
-  }
-
-  /** @param {Item} item */
-  #definition(item) {
-    return this.#client.world?.definitions.objects[item.definition];
-  }
+/** @param {boolean} open on a screen that is too small to show the bag always */
+function setOpen(open) {
+  document.body.classList.toggle("bag-open", open);
+  byId("open-bag").ariaPressed = `${open}`;
 }

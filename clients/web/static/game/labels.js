@@ -58,10 +58,12 @@ export class Labels {
     const shown = seen.filter((actor) => camera.shows(actor.motion, 0));
     setFont(context, this.em);
     for (const actor of shown) {
+      context.globalAlpha = actor.opacity;
       const near = own && distance(own.entity, actor.entity) <= NAMED[actor.entity.kind];
       if (near || actor.entity.kind === Kind.CHARACTER) this.#name(actor, actor === own);
       if (actor.isBody && !actor.isDead) this.#health(actor);
     }
+    context.globalAlpha = 1;
     setFont(context, this.em * 1.1);
     for (const actor of shown.toReversed()) {
       if (actor.speech && now < actor.speech.until) this.#bubble(actor, actor.speech.text);

@@ -51,7 +51,7 @@ export class Layers {
    * @param {number} [row] to draw that row alone
    */
   draw(level, row) {
-    const { context, camera, world, atlas } = this;
+    const { context, camera, world } = this;
     const { west, north, east, south } = camera.span(this.margin);
     for (const { layer, left, top } of this.#layers) {
       if (layer.level !== level) continue;
@@ -63,7 +63,7 @@ export class Layers {
       for (let y = Math.max(row ?? north, top); y <= lastY; y++) {
         for (let x = Math.max(west, left); x <= lastX; x++) {
           const entry = layer.graphics[world.index(x, y)];
-          if (entry) atlas.draw(context, entry, camera.toX(x), camera.toY(y), camera.size);
+          if (entry && !this.#isReplaced(level, x, y)) this.drawGraphic(entry, x, y);
         }
       }
     }
@@ -72,14 +72,13 @@ export class Layers {
 
   /** @type {(definition: number, x: number, y: number) => boolean} Whether the atlas had it. */
   drawObject(definition, x, y) {
+    return this.drawGraphic(this.#graphicOf(definition), x, y);
+  }
+
+  /** @type {(entry: number, x: number, y: number) => boolean} Whether the atlas had it. */
+  drawGraphic(entry, x, y) {
     const { context, camera } = this;
-    return this.atlas.draw(
-      context,
-      this.#graphicOf(definition),
-      camera.toX(x),
-      camera.toY(y),
-      camera.size,
-    );
+    return this.atlas.draw(context, entry, camera.toX(x), camera.toY(y), camera.size);
   }
 
   /** @type {(x: number, y: number) => number | undefined} */
@@ -93,6 +92,7 @@ export class Layers {
     for (let y = north; y <= south; y++) {
       for (let x = west; x <= east; x++) {
         if (
+          this.#isReplaced(Level.BELOW, x, y) ||
           !this.#entries(x, y).some(
             ([level, entry]) => level === Level.BELOW && this.atlas.has(entry),
           )
@@ -103,12 +103,19 @@ export class Layers {
     return true;
   }
 
-  /** @type {(x: number, y: number) => boolean} Whether it has what stands on a tile. */
+  /** @type {(x: number, y: number) => boolean} Whether it has what the map puts on a tile. */
   coversFeature(x, y) {
     const [entries, scenery] = [this.#entries(x, y), this.sceneryAt(x, y)];
     if (scenery) entries.push([Level.AMONG, this.#graphicOf(scenery)]);
     const standing = entries.filter(([level]) => level !== Level.BELOW);
     return (standing.length > 0 ? standing : entries).some(([, entry]) => this.atlas.has(entry));
+  }
+
+  /** @type {(level: number, x: number, y: number) => boolean} By a live tile. */
+  #isReplaced(level, x, y) {
+    const live = this.world.liveTiles.at(this.camera.plane, x, y);
+    if (level === Level.BELOW) return live?.ground !== undefined;
+    return level === Level.AMONG && live !== undefined;
   }
 
   /** @type {(x: number, y: number) => number[][]} The level and entry of each graphic on a tile. */

@@ -1,23 +1,30 @@
 /** @import {Client} from "../pampa/client.js" */
-/** @import {Failure} from "../pampa/messages.js" */
+/** @import {Characters, Failure} from "../pampa/messages.js" */
 
+import { Chooser } from "./chooser.js";
 import { byId } from "./dom.js";
 import { statusText } from "./hud.js";
-import { recall, remember } from "./storage.js";
+import { forgetLogin, savedLogin, saveLogin } from "./saved-login.js";
 import { explain } from "./text.js";
 
 /** The failures that leave a remembered token of no use. */
 const SPENT = ["bad_token", "revoked"];
 
-/** The login form, and the token that spares the player it: for this tab, or for the device. */
+/** The way into the world: the login form, and then the chooser if there is a choice. */
 export class LoginForm {
   #client;
+  #chooser;
   /** @type {Failure | undefined} */
   #failure;
+  /** @type {string | undefined} The token of a player who is logging out to choose again. */
+  #changing;
+  /** Whether the chooser is wanted even for an account of one character. */
+  #choiceWanted = false;
 
   /** @param {Client} client */
   constructor(client) {
     this.#client = client;
+    this.#chooser = new Chooser(client);
     const [name, password, stay] = ["name", "password", "remember"].map((id) =>
       byId(id, HTMLInputElement),
     );
@@ -25,30 +32,45 @@ export class LoginForm {
       event.preventDefault();
       const credentials = { name: name.value.trim(), password: password.value };
       const registers = /** @type {SubmitEvent} */ (event).submitter?.id === "register";
-      client.logIn(registers ? { register: credentials } : { login: credentials });
+      this.#choiceWanted = false;
+      if (registers) client.logIn({ register: credentials });
+      else client.listCharacters({ login: credentials });
     });
     byId("cancel").addEventListener("click", () => client.logOut());
-    byId("log-out").addEventListener("click", () => {
-      forget();
-      client.logOut();
-    });
+    byId("open-characters").addEventListener("click", () => this.changeCharacter());
+    for (const id of ["log-out", "leave-chooser"]) {
+      byId(id).addEventListener("click", () => this.#logOut());
+    }
 
-    client.on("login", (player) => {
-      name.value = player.name;
+    client.on("characters", (characters) => {
       password.value = "";
-      remember("sessionStorage", "token", player.token);
-      if (stay.checked) remember("localStorage", "token", player.token);
+      this.#offer(characters);
     });
-    client.on("status", (_, failure) => {
+    client.on("login", ({ token, name: character }) => {
+      password.value = "";
+      // The form keeps the account's name, which is that of its first character only.
+      saveLogin({ token, account: name.value.trim(), character }, stay.checked);
+    });
+    client.on("status", (status, failure) => {
       this.#failure = failure;
-      if (SPENT.includes(failure?.code ?? "")) forget();
+      const spent = SPENT.includes(failure?.code ?? "");
+      if (spent) forgetLogin();
+      if (spent || status === "playing") this.#chooser.close();
       this.show();
+      if (status === "out") this.#listIfChanging();
     });
 
-    const lasting = recall("localStorage", "token");
-    const token = recall("sessionStorage", "token") ?? lasting;
-    stay.checked = lasting !== undefined && token === lasting;
-    if (token) client.logIn({ resume: { token } });
+    const { token, account = "", character, lasting } = savedLogin();
+    stay.checked = lasting;
+    name.value ||= account;
+    if (token && character) client.playCharacter({ resume: { token } }, character);
+    else if (token) client.logIn({ resume: { token } });
+  }
+
+  /** Logs out, and shows the chooser. */
+  changeCharacter() {
+    this.#changing = this.#client.player?.token;
+    this.#client.logOut({ keepToken: true });
   }
 
   show() {
@@ -62,17 +84,34 @@ export class LoginForm {
 
     for (const id of ["log-in", "register"]) byId(id).hidden = !out;
     byId("cancel").hidden = out;
-    const notice = byId("login-notice");
+    this.#chooser.show();
     const problem = out && failure && (explain("failure", failure.code, failure) ?? failure.detail);
-    notice.textContent = problem || statusText(client);
-    notice.classList.toggle("problem", Boolean(problem));
+    for (const notice of [byId("login-notice"), byId("chooser-notice")]) {
+      notice.textContent = problem || statusText(client);
+      notice.classList.toggle("problem", Boolean(problem));
+    }
   }
-}
 
-/** Forgets this tab's token, and the device's unless that is another player's. */
-function forget() {
-  const token = recall("sessionStorage", "token");
-  if (!token || token === recall("localStorage", "token"))
-    remember("localStorage", "token", undefined);
-  remember("sessionStorage", "token", undefined);
+  /** @param {Characters} characters */
+  #offer(characters) {
+    const { names, token } = characters;
+    if (this.#choiceWanted || names.length !== 1) this.#chooser.open(characters);
+    else this.#client.playCharacter({ resume: { token } }, names[0]);
+  }
+
+  #listIfChanging() {
+    const token = this.#changing;
+    if (!token) return;
+    this.#changing = undefined;
+    this.#choiceWanted = true;
+    // Not at once: the other screens have yet to hear that the player is out.
+    queueMicrotask(() => this.#client.listCharacters({ resume: { token } }));
+  }
+
+  #logOut() {
+    this.#changing = undefined;
+    this.#chooser.close();
+    forgetLogin();
+    this.#client.logOut();
+  }
 }

@@ -2,6 +2,8 @@
 
 import { Client } from "../pampa/client.js";
 import { Actors } from "./actors.js";
+import { Bank } from "./bank.js";
+import { BankPanel } from "./bank-panel.js";
 import { Chat } from "./chat.js";
 import { byId } from "./dom.js";
 import { showHud } from "./hud.js";
@@ -22,8 +24,10 @@ const pilot = new Pilot(client, actors);
 const machinery = new Machinery(client);
 const screen = new Screen(client, actors, pilot, machinery);
 const inventory = new Inventory(client);
-const chat = new Chat(client);
+const bank = new Bank(client);
+const bankPanel = new BankPanel(client, bank);
 const login = new LoginForm(client);
+const chat = new Chat(client, { inventory, bank, login });
 
 for (const event of /** @type {const} */ (["details", "world"])) {
   client.on(event, () => {
@@ -60,8 +64,9 @@ requestAnimationFrame(function frame() {
   lastPanels = now;
   showHud(client);
   inventory.show();
+  bankPanel.show();
   if (machinery.open) machinery.showLegend(now);
 });
 
 // For the browser's console, and for tests.
-Object.assign(globalThis, { pampa: { client, actors, pilot, machinery, screen, chat } });
+Object.assign(globalThis, { pampa: { client, actors, pilot, machinery, screen, chat, bank } });

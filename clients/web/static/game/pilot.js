@@ -1,14 +1,14 @@
 /** @import {Client} from "../pampa/client.js" */
 /** @import {Point} from "../pampa/geometry.js" */
-/** @import {Entity} from "../pampa/messages.js" */
+/** @import {Action, Entity} from "../pampa/messages.js" */
 /** @import {Pose} from "../pampa/prediction.js" */
 /** @import {Actors} from "./actors.js" */
 
-import { DIRECTIONS, directionTo, distance, toward } from "../pampa/geometry.js";
+import { directionTo, distance, toward } from "../pampa/geometry.js";
 import { Kind } from "../pampa/messages.js";
-import { Feature } from "../pampa/region.js";
-import { firstStep } from "../pampa/route.js";
+import { StepTimer } from "../pampa/step-timer.js";
 import { ATTACK_MS, numberOf, read, send } from "./rules.js";
+import { moveFor, moveToward } from "./steering.js";
 
 /** Steps that prediction may run ahead of the server. */
 const FURTHEST_AHEAD = 10;
@@ -16,20 +16,20 @@ const FURTHEST_AHEAD = 10;
 const JITTER_MS = 40;
 const DOOR_RETRY_MS = 700;
 /** The refusals after which trying the same again is pointless. */
-const FINAL = ["safe_zone", "not_attackable", "locked", "dead"];
+const FINAL = ["safe_zone", "not_attackable", "locked", "dead", "hidden"];
 
 /** Turns what the player wants into commands, at the pace that the server allows. */
 export class Pilot {
-  /** @type {number | undefined} The direction being held. */
-  held;
+  /** @type {number[]} The directions being held, the latest last. */
+  held = [];
   attacking = false;
   /** @type {Point | Entity | undefined} A tile to walk to, or an entity to fight, take or open. */
   goal;
   #client;
   #actors;
-  /** @type {number | undefined} A press that may have ended before its step was due. */
-  #tapped;
-  #stepAt = 0;
+  /** @type {number[]} A press that may have ended before its step was due. */
+  #tapped = [];
+  #timer = new StepTimer();
   #attackAt = 0;
   #doorAt = 0;
 
@@ -41,25 +41,25 @@ export class Pilot {
     this.#client = client;
     this.#actors = actors;
     client.view.on("freed", (entity) => this.#giveUp(entity === this.goal));
+    client.view.on("instance", () => this.#giveUp(true));
     client.on("login", () => this.#giveUp(true));
     client.on("answer", (_, refusal) => this.#giveUp(FINAL.includes(refusal ?? "")));
     let last = client.pose;
-    client.on("pose", (pose) => {
+    client.on("pose", (pose, _, pushed) => {
       const teleported =
         last && (last.plane !== pose.plane || distance(last, pose) > FURTHEST_AHEAD);
-      this.#giveUp(Boolean(teleported));
+      this.#giveUp(Boolean(teleported) && !pushed);
       last = pose;
     });
   }
 
   get isIdle() {
-    return this.#tapped === undefined && this.held === undefined && !this.goal;
+    return this.#tapped.length === 0 && this.held.length === 0 && !this.goal;
   }
 
-  /** @param {number} direction */
-  press(direction) {
-    this.held = direction;
-    this.#tapped = direction;
+  /** @param {number[]} directions for one step, even if they are no longer held by then */
+  press(...directions) {
+    this.#tapped = directions;
     this.goal = undefined;
   }
 
@@ -73,7 +73,9 @@ export class Pilot {
    * @param {Point} tile
    */
   choose(tile) {
-    const here = this.#client.view.at(tile).filter(({ id }) => !this.#actors.all.get(id)?.isDead);
+    const here = this.#client.view
+      .occupants(tile)
+      .filter(({ id }) => !this.#actors.all.get(id)?.isDead);
     here.sort((a, b) => a.kind - b.kind);
     this.goal = here.find((entity) => entity.kind !== Kind.FIXTURE || entity.solid) ?? tile;
   }
@@ -84,7 +86,9 @@ export class Pilot {
     const foes = [...view.entities.values()].filter(
       (entity) => distance(entity, pose) === 1 && this.#isPrey(entity),
     );
-    const facing = view.at(toward(pose, pose.heading)).some((entity) => read(entity.state).hp);
+    const facing = view
+      .occupants(toward(pose, pose.heading))
+      .some((entity) => read(entity.state).hp);
     if (!facing && foes.length > 0) this.turn(directionTo(pose, foes[0]));
     if (!send(this.#client, { type: "attack" })) return;
     this.#attackAt = now + ATTACK_MS + JITTER_MS;
@@ -98,30 +102,48 @@ export class Pilot {
     const items = [...view.entities.values()].some(
       (entity) => entity.kind === Kind.ITEM && distance(entity, pose) <= 1,
     );
-    const door = view.at(toward(pose, pose.heading)).some((entity) => entity.kind === Kind.FIXTURE);
+    const door = view
+      .occupants(toward(pose, pose.heading))
+      .some((entity) => entity.kind === Kind.FIXTURE);
     send(this.#client, { type: door && !items ? "door" : "pick_up" });
   }
 
   /** @param {number} now */
   advance(now) {
-    const { pose, status, prediction, welcome } = this.#client;
-    if (!pose || !welcome || status !== "playing" || this.#actors.own?.isDead) {
-      this.#tapped = undefined;
+    const client = this.#client;
+    if (!client.stepMs || client.status !== "playing" || this.#actors.own?.isDead) {
+      this.#tapped = [];
       return;
     }
     if (this.attacking) this.attack(now);
-    if (now < this.#stepAt || prediction.pending.length >= FURTHEST_AHEAD) return;
-    const direction = this.#tapped ?? this.held ?? this.#pursue(pose, now);
-    this.#tapped = undefined;
-    if (direction === undefined || !this.#step(pose, direction, now)) return;
-    // Counted from when it was due, or frames that come late would slow the walk.
-    this.#stepAt = (now - this.#stepAt < welcome.stepMs / 2 ? this.#stepAt : now) + welcome.stepMs;
+    // A fast walker can be due more than one step in a frame.
+    while (this.#timer.isDue(now, client.stepMs)) {
+      if (client.prediction.pending.length >= FURTHEST_AHEAD) return;
+      const move = this.#move(now);
+      if (!move) {
+        this.#timer.rest();
+        return;
+      }
+      this.#timer.stepped(now, move);
+    }
+  }
+
+  /** @type {(now: number) => Action | undefined} The step that was sent. */
+  #move(now) {
+    const client = this.#client;
+    const { pose } = client;
+    if (!pose) return undefined;
+    const move = moveFor(client, pose, [...this.held, ...this.#tapped]) ?? this.#pursue(pose, now);
+    this.#tapped = [];
+    if (!move) return undefined;
+    const sent = move.step === undefined ? client.act(move) : this.#step(pose, move.step, now);
+    return sent ? move : undefined;
   }
 
   /** @type {(pose: Pose, direction: number, now: number) => boolean} Whether a step was sent. */
   #step(pose, direction, now) {
     const client = this.#client;
-    const blocker = client.view.at(toward(pose, direction)).find((entity) => entity.solid);
+    const blocker = client.view.occupants(toward(pose, direction)).find((entity) => entity.solid);
     if (!blocker) {
       // A step at what looks like a wall is still tried: it may be the way into a dungeon.
       const worthTrying =
@@ -141,7 +163,7 @@ export class Pilot {
     return false;
   }
 
-  /** @type {(pose: Pose, now: number) => number | undefined} The next step towards the goal. */
+  /** @type {(pose: Pose, now: number) => Action | undefined} The next step towards the goal. */
   #pursue(pose, now) {
     const { goal } = this;
     if (!goal) return undefined;
@@ -150,23 +172,9 @@ export class Pilot {
       this.#arrive(pose, entity, now);
       return undefined;
     }
-    const client = this.#client;
-    const bodies = [...client.view.entities.values()].filter(
-      ({ solid, kind }) => solid && kind !== Kind.FIXTURE,
-    );
-    const taken = new Set(bodies.map(({ x, y }) => `${x} ${y}`));
-    // Without this, a click on a tree would search the whole land for a way into it.
-    const open = DIRECTIONS.some((way) =>
-      client.isPassable(toward({ ...pose, ...goal }, (way + 2) % 4), way),
-    );
-    const direction = firstStep(pose, goal, entity || !open ? 1 : 0, (from, way) => {
-      const to = toward(from, way);
-      const strays =
-        client.world?.feature(to.plane, to.x, to.y) === Feature.TELEPORT && distance(to, goal) > 0;
-      return client.isPassable(from, way) && !strays && !taken.has(`${to.x} ${to.y}`);
-    });
-    this.#giveUp(direction === undefined);
-    return direction;
+    const move = moveToward(this.#client, pose, goal, entity !== undefined);
+    this.#giveUp(move === undefined);
+    return move;
   }
 
   /** @type {(pose: Pose, entity: Entity, now: number) => void} */

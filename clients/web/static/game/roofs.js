@@ -31,10 +31,11 @@ export class Roofs {
 
   /** @type {(player: Tile | undefined, ms: number) => void} */
   advance(player, ms) {
-    // A region that has just arrived may hold the rest of a building.
-    const stale = this.#revision !== this.world.revision || this.#buildings.size > KEPT_TILES;
+    // A region that has just arrived may hold the rest of a building, and a live tile may change one.
+    const revision = this.world.revision + this.world.liveTiles.revision;
+    const stale = this.#revision !== revision || this.#buildings.size > KEPT_TILES;
     if (stale) this.#buildings.clear();
-    this.#revision = this.world.revision;
+    this.#revision = revision;
 
     const entered = player && this.at(player);
     if (entered) this.#lifted.add(entered);

@@ -9,7 +9,10 @@
  * @typedef {{level?: number, xp?: number, next_level_xp?: number, staff?: boolean}} Sheet
  * @typedef {{type: string, [field: string]: unknown}} Order a command of the game
  * @typedef {{type?: string, text?: string, name?: string, definition?: number, amount?: number,
- *   damage?: number, level?: number, minutes?: number, xp?: number}} GameEvent
+ *   damage?: number, level?: number, minutes?: number, xp?: number, channel?: string,
+ *   channels?: string[], friends?: {name: string, online: boolean}[], letters?: GameEvent[],
+ *   items?: Stack[]}} GameEvent
+ * @typedef {{id: number, definition: number, amount: number}} Stack
  */
 
 export const SLOTS = /** @type {const} */ (["weapon", "armour", "shield", "helmet"]);

@@ -81,15 +81,17 @@ export class Scene {
     const { west, north, east, south } = camera.span(Math.max(MARGIN, layers?.margin ?? 0));
     for (let y = north, next = 0; y <= south; y++) {
       for (let x = west; x <= east; x++) this.#drawFeature(x, y);
-      for (; next < seen.length && seen[next].motion.y <= y; next++)
-        this.#drawActor(seen[next], seen);
+      while (next < seen.length && seen[next].motion.y <= y) {
+        const actor = seen[next++];
+        this.#faded(actor.opacity, () => this.#drawActor(actor, seen));
+      }
       layers?.draw(Level.AMONG, y);
       for (let x = west; x <= east; x++) this.#drawRoof(x, y);
     }
     layers?.draw(Level.ABOVE);
     if (!player || !this.roofs.at(player)) layers?.draw(Level.ROOF);
     // Faintly once more, so that no tree or roof ever hides the player.
-    if (own) this.#drawBody(own, 0.35);
+    if (own) this.#faded(0.35 * own.opacity, () => this.#drawBody(own));
     if (player && world.ground(plane, player.x, player.y) === Ground.CAVE && !layers)
       this.#drawGloom();
     return seen;
@@ -127,10 +129,12 @@ export class Scene {
   /** @type {(x: number, y: number) => void} */
   #drawFeature(x, y) {
     const [world, { plane }, layers] = [this.world, this.camera, this.#layers];
-    const scenery = layers?.sceneryAt(x, y);
+    const live = world.liveTiles.at(plane, x, y);
+    if (live?.graphic && layers?.drawGraphic(live.graphic, x, y)) return;
+    const scenery = !live && layers?.sceneryAt(x, y);
     if (scenery) layers?.drawObject(scenery, x, y);
     const feature = world.feature(plane, x, y);
-    if (feature === Feature.NONE || layers?.coversFeature(x, y)) return;
+    if (feature === Feature.NONE || (!live && layers?.coversFeature(x, y))) return;
 
     const [ground, seed] = [world.ground(plane, x, y), hash(x, y)];
     const joins = () =>
@@ -195,8 +199,8 @@ export class Scene {
     }
   }
 
-  /** @type {(actor: Actor, opacity?: number) => void} */
-  #drawBody(actor, opacity) {
+  /** @param {Actor} actor */
+  #drawBody(actor) {
     const { entity, motion, west } = actor;
     const [look, now] = [actor.look(this.world), this.#now];
     const terrain = this.world.terrain(
@@ -206,7 +210,8 @@ export class Scene {
     );
     const afloat = (terrain & Terrain.WATER) !== 0;
     const idle = afloat || isRestless(look) ? Math.floor(now / 240 + (entity.id % 4)) : 0;
-    const frame = (motion.moving && !afloat ? Math.floor(motion.travelled * 2.6) + 1 : idle) % 4;
+    const walks = motion.moving && !motion.sliding && !afloat;
+    const frame = (walks ? Math.floor(motion.travelled * 2.6) + 1 : idle) % 4;
     const strike = (now - actor.struckAt) / STRIKE_MS;
     const lunge = strike < 1 ? Math.sin(strike * Math.PI) * 0.22 : 0;
     const { heading } = entity;
@@ -220,7 +225,7 @@ export class Scene {
       hurt,
       dead: actor.isDead,
     });
-    this.#put(sprite, motion.x + DX[heading] * lunge, motion.y + DY[heading] * lunge, opacity);
+    this.#put(sprite, motion.x + DX[heading] * lunge, motion.y + DY[heading] * lunge);
   }
 
   #drawGloom() {
@@ -241,8 +246,16 @@ export class Scene {
 
   /** @type {(sprite: Sprite, x: number, y: number, opacity?: number) => void} */
   #put(sprite, x, y, opacity = 1) {
-    this.#context.globalAlpha = opacity;
+    const before = this.#context.globalAlpha;
+    this.#context.globalAlpha = before * opacity;
     this.#sprites.draw(this.#context, sprite, this.camera.toX(x), this.camera.toY(y));
+    this.#context.globalAlpha = before;
+  }
+
+  /** @type {(opacity: number, draw: () => void) => void} */
+  #faded(opacity, draw) {
+    this.#context.globalAlpha = opacity;
+    draw();
     this.#context.globalAlpha = 1;
   }
 }

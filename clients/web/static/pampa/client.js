@@ -1,10 +1,12 @@
-/** @import {Action, Command, Details, Failure, LoggedIn, Login} from "./messages.js" */
+/** @import {Account, Action, Characters, Command, Details, Failure, LoggedIn, Login} from "./messages.js" */
 /** @import {Position, ServerMessage, Tile, Welcome} from "./messages.js" */
 /** @import {Pose} from "./prediction.js" */
 
 import { Connection } from "./connection.js";
+import { across, cutsNoCorner } from "./diagonals.js";
 import { Emitter } from "./emitter.js";
 import { toward } from "./geometry.js";
+import { Kind } from "./messages.js";
 import { Prediction } from "./prediction.js";
 import { Terrain } from "./region.js";
 import { View } from "./view.js";
@@ -20,7 +22,8 @@ const RETRY_MS = 1000;
  * @property {[status: Status, failure?: Failure]} status
  * @property {[world: World]} world The static world has been fetched, or replaced.
  * @property {[player: LoggedIn]} login
- * @property {[pose: Pose, corrected: boolean]} pose
+ * @property {[characters: Characters]} characters The answer to `listCharacters`. The status is `out`.
+ * @property {[pose: Pose, corrected: boolean, pushed: boolean]} pose
  * @property {[details: Details]} details
  * @property {[payload: Uint8Array]} event For this player alone, or for everyone.
  * @property {[command: Command, refusal: string | undefined]} answer
@@ -64,6 +67,7 @@ export class Client extends Emitter {
       (message) => this.#handle(message),
     );
     this.connection.on("lost", (failure) => this.#setStatus("lost", failure));
+    this.connection.on("characters", (characters) => this.emit("characters", characters));
     this.connection.on("ended", (failure) => {
       this.view.clear();
       this.prediction = this.#newPrediction();
@@ -78,6 +82,11 @@ export class Client extends Emitter {
     return this.prediction.pose;
   }
 
+  /** The time of the character's straight step. It is 0 before the first `Welcome`. */
+  get stepMs() {
+    return this.details?.stepMs || (this.welcome?.stepMs ?? 0);
+  }
+
   /** Fetches the static world until it is the server's. A login does so by itself. */
   async loadWorld() {
     if (this.#loading) return;
@@ -89,6 +98,7 @@ export class Client extends Emitter {
       try {
         const world = await World.load(new URL("world/", this.#base));
         if (world.manifest.version === this.world?.manifest.version) continue;
+        world.liveTiles = this.view.liveTiles;
         this.world = world;
         this.emit("world", world);
       } catch (error) {
@@ -104,12 +114,31 @@ export class Client extends Emitter {
     this.connection.start(login);
   }
 
-  logOut() {
-    this.connection.stop();
+  /**
+   * Asks for the `characters` event, whose token serves for the choice that follows.
+   * @param {Account} account
+   */
+  listCharacters(account) {
+    this.logIn({ choose: account });
+  }
+
+  /** @type {(account: Account, name: string) => void} */
+  playCharacter(account, name) {
+    this.logIn({ choose: { ...account, play: name } });
+  }
+
+  /** @type {(account: Account, name: string) => void} Makes a character, and plays it. */
+  createCharacter(account, name) {
+    this.logIn({ choose: { ...account, create: name } });
+  }
+
+  /** @param {{keepToken?: boolean}} [options] */
+  logOut({ keepToken = false } = {}) {
+    this.connection.stop(!keepToken);
   }
 
   /**
-   * Sends a command and predicts its outcome. Steps should come `welcome.stepMs` apart.
+   * Sends a command and predicts its outcome. A `StepTimer` tells when a step is due.
    * @param {Action} action
    * @returns {Command | undefined} nothing if it cannot be sent now
    */
@@ -118,7 +147,7 @@ export class Client extends Emitter {
     const command = room && this.status === "playing" ? this.prediction.add(action) : undefined;
     if (command && this.pose) {
       this.connection.send({ command });
-      this.emit("pose", this.pose, false);
+      this.emit("pose", this.pose, false, false);
     }
     return command;
   }
@@ -139,8 +168,26 @@ export class Client extends Emitter {
    * @param {number} direction
    */
   canStep(from, direction) {
-    const occupied = this.view.at(toward(from, direction)).some((entity) => entity.solid);
+    const occupied = this.view.occupants(toward(from, direction)).some((entity) => entity.solid);
     return !occupied && this.isPassable(from, direction);
+  }
+
+  /**
+   * A character or creature blocks only on the far tile. A fixture blocks on a corner too.
+   * @param {Tile} from
+   * @param {number} diagonal
+   */
+  canStepDiagonally(from, diagonal) {
+    /** @param {Tile} tile */
+    const solids = (tile) => this.view.occupants(tile).filter((entity) => entity.solid);
+    if (!this.details?.diagonals || solids(across(from, diagonal)).length > 0) return false;
+    return cutsNoCorner(
+      from,
+      diagonal,
+      (tile, direction) =>
+        this.isPassable(tile, direction) &&
+        solids(toward(tile, direction)).every(({ kind }) => kind !== Kind.FIXTURE),
+    );
   }
 
   /** @param {ServerMessage} message */
@@ -180,7 +227,7 @@ export class Client extends Emitter {
     const { confirmed, corrections } = this.prediction;
     const answers = this.prediction.handlePosition(position);
     const corrected = !confirmed || this.prediction.corrections > corrections;
-    if (this.pose) this.emit("pose", this.pose, corrected);
+    if (this.pose) this.emit("pose", this.pose, corrected, this.prediction.pushed);
     for (const { command, refusal } of answers) this.emit("answer", command, refusal);
   }
 
@@ -194,6 +241,9 @@ export class Client extends Emitter {
   }
 
   #newPrediction() {
-    return new Prediction((from, direction) => this.canStep(from, direction));
+    return new Prediction(
+      (from, direction) => this.canStep(from, direction),
+      (from, diagonal) => this.canStepDiagonally(from, diagonal),
+    );
   }
 }

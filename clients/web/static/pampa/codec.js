@@ -2,8 +2,9 @@
 // Integers are plain numbers. They pass 2^32, so arithmetic stands in for the bit operators.
 
 /**
- * A message's fields by number. A `oneof` member is left out when absent, as a message is.
- * @typedef {{[number: number]: [name: string, type: Type, label?: "repeated" | "oneof"]}} Table
+ * A message's fields by number. A `oneof` or `optional` one is left out when absent, as a message is.
+ * @typedef {{[number: number]: [name: string, type: Type, label?: Label]}} Table
+ * @typedef {"repeated" | "oneof" | "optional"} Label
  * @typedef {"uint" | "int" | "bool" | "string" | "bytes" | Table} Type
  */
 

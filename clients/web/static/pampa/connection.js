@@ -1,4 +1,4 @@
-/** @import {ClientMessage, Failure, Login, ServerMessage} from "./messages.js" */
+/** @import {Characters, ClientMessage, Failure, Login, ServerMessage} from "./messages.js" */
 
 import { decode, Frames, frame } from "./codec.js";
 import { Emitter } from "./emitter.js";
@@ -21,7 +21,8 @@ const LOST = { code: "lost", detail: "The server cannot be reached." };
 /**
  * @typedef {object} ConnectionEvents
  * @property {[failure: Failure]} lost It is trying again by itself.
- * @property {[failure: Failure | undefined]} ended It has given up, or logged out.
+ * @property {[failure: Failure | undefined]} ended It has given up, logged out, or got its list.
+ * @property {[characters: Characters]} characters Follows `ended`.
  */
 
 /**
@@ -66,10 +67,13 @@ export class Connection extends Emitter {
     if (socket && socket.readyState === socket.OPEN) socket.send(frame(CLIENT_MESSAGE, message));
   }
 
-  /** Logs out and revokes the token, or stops trying to log in. */
-  stop() {
+  /**
+   * Logs out, or stops trying to log in.
+   * @param {boolean} [forget] whether to revoke the token
+   */
+  stop(forget = true) {
     this.#login = undefined;
-    if (Number.isFinite(this.#loggedInAt)) this.send({ logout: { forget: true } });
+    if (Number.isFinite(this.#loggedInAt)) this.send({ logout: { forget } });
     else this.#end(undefined);
   }
 
@@ -105,19 +109,30 @@ export class Connection extends Emitter {
   #handle(message) {
     if (message.pong) this.roundTripMs = Math.round(performance.now()) - message.pong.value;
     if (message.loggedIn) {
-      this.#login = { resume: { token: message.loggedIn.token } };
+      // By name, as the account may have played another character before the next try.
+      const { token, name } = message.loggedIn;
+      this.#login = { choose: { resume: { token }, play: name } };
       this.#loggedInAt = performance.now();
     }
     const failure = message.loginFailed ?? message.closed;
     if (failure) this.#fail(failure);
     else if (message.loggedOut) this.#end(undefined);
+    else if (message.characters) this.#listed(message.characters);
     else this.#receive(message);
+  }
+
+  /**
+   * The socket is not kept, as a player may take longer to choose than the gateway waits.
+   * @param {Characters} characters
+   */
+  #listed(characters) {
+    this.#end(undefined);
+    this.emit("characters", characters);
   }
 
   /** @param {Failure} failure */
   #fail(failure) {
-    // A password is never sent twice: a registration may have gone through unanswered.
-    if (!this.#login || !("resume" in this.#login) || !PASSING.has(failure.code)) {
+    if (!this.#login || !isRepeatable(this.#login) || !PASSING.has(failure.code)) {
       this.#end(this.#login && failure);
       return;
     }
@@ -146,4 +161,13 @@ export class Connection extends Emitter {
     this.#silence = 0;
     this.#loggedInAt = Number.POSITIVE_INFINITY;
   }
+}
+
+/**
+ * A password is never sent twice. Nor is a new character's name: it may have been made unanswered.
+ * @param {Login} login
+ */
+function isRepeatable(login) {
+  if (!("choose" in login)) return "resume" in login;
+  return "resume" in login.choose && login.choose.create === undefined;
 }

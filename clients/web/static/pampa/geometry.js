@@ -11,6 +11,8 @@ export const DX = [0, 1, 0, -1];
 export const DY = [-1, 0, 1, 0];
 /** Subregions along one side of a region. */
 export const CUTS = 4;
+/** In tiles. */
+export const LONGEST_PUSH = 16;
 
 /**
  * @template {Point} T
@@ -29,6 +31,26 @@ export function toward(from, direction) {
  */
 export function distance(a, b) {
   return Math.abs(a.x - b.x) + Math.abs(a.y - b.y);
+}
+
+/**
+ * In steps, where they may be diagonal.
+ * @param {Point} a
+ * @param {Point} b
+ */
+export function span(a, b) {
+  return Math.max(Math.abs(a.x - b.x), Math.abs(a.y - b.y));
+}
+
+/**
+ * Whether one push could take a body from `a` to `b`: along a row, a column or a diagonal.
+ * @param {Point} a
+ * @param {Point} b
+ */
+export function isPush(a, b) {
+  const [across, along] = [Math.abs(a.x - b.x), Math.abs(a.y - b.y)];
+  const inLine = across === 0 || along === 0 || across === along;
+  return inLine && span(a, b) > 0 && span(a, b) <= LONGEST_PUSH;
 }
 
 /**

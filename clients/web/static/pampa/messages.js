@@ -8,9 +8,11 @@ export const Kind = { CHARACTER: 0, CREATURE: 1, ITEM: 2, FIXTURE: 3 };
 /**
  * @typedef {{plane: number, x: number, y: number}} Tile
  * @typedef {{name: string, password: string}} Credentials
- * @typedef {{register: Credentials} | {login: Credentials} | {resume: {token: string}}
- *   | {changePassword: Credentials & {newPassword: string}} | {signed: {jwt: string}}} Login
- * @typedef {{step?: number, turn?: number, game?: Uint8Array}} Action
+ * @typedef {{login: Credentials} | {resume: {token: string}} | {signed: {jwt: string}}} Account
+ * @typedef {Account & {play?: string, create?: string}} Choose
+ * @typedef {Account | {register: Credentials} | {choose: Choose}
+ *   | {changePassword: Credentials & {newPassword: string}}} Login
+ * @typedef {{step?: number, diagonal?: number, turn?: number, game?: Uint8Array}} Action
  * @typedef {Action & {number: number}} Command
  * @typedef {Login | {command: Command} | {hello: {version: number}} | {logout: {forget: boolean}}
  *   | {ping: {value: number}}} ClientMessage
@@ -19,18 +21,25 @@ export const Kind = { CHARACTER: 0, CREATURE: 1, ITEM: 2, FIXTURE: 3 };
  *   regionHeight: number, windowWidth: number, windowHeight: number, stepMs: number,
  *   maxPending: number}} Welcome
  * @typedef {{entity: number, name: string, token: string}} LoggedIn
+ * @typedef {{names: string[], limit: number, token: string}} Characters
  * @typedef {{code: string, detail: string}} Failure
  * @typedef {{waiting: boolean, place: number}} Waiting
  * @typedef {{answered: number, tile?: Tile, heading: number,
  *   refused: {number: number, reason: string}[]}} Position
- * @typedef {{id: number, definition: number, amount: number, state: Uint8Array}} Item
- * @typedef {{state: Uint8Array, sheet: Uint8Array, inventory: Item[]}} Details
- * @typedef {{plane: number, column: number, row: number, reset: boolean}} ViewNotice
- * @typedef {{id: number, kind: number, x: number, y: number, heading: number, name: string,
- *   definition: number, amount: number, solid: boolean, state: Uint8Array}} Entity
+ * @typedef {{id: number, definition: number, amount: number, state: Uint8Array,
+ *   expiresMs: number}} Item
+ * @typedef {{state: Uint8Array, sheet: Uint8Array, inventory: Item[], stepMs: number,
+ *   diagonals: boolean, hidden: boolean}} Details
+ * @typedef {{plane: number, column: number, row: number, reset: boolean,
+ *   instance: number}} ViewNotice
+ * @typedef {{terrain: number, ground?: number, feature: number, graphic: number}} LiveTile
+ * @typedef {{id: number, amount: number, solid: boolean, state: Uint8Array, stepMs: number,
+ *   hidden: boolean, expiresMs: number}} Changed
+ * @typedef {Changed & {kind: number, x: number, y: number, heading: number, name: string,
+ *   definition: number, liveTile?: LiveTile}} Entity
  * @typedef {object} Update
  * @property {Entity[]} entered
- * @property {{id: number, amount: number, solid: boolean, state: Uint8Array}[]} changed
+ * @property {Changed[]} changed
  * @property {{entity: number, payload: Uint8Array}[]} events
  * @property {number[]} steps
  * @property {{id: number, x: number, y: number, heading: number}[]} moved
@@ -40,11 +49,16 @@ export const Kind = { CHARACTER: 0, CREATURE: 1, ITEM: 2, FIXTURE: 3 };
 /**
  * @typedef {{update?: Update, position?: Position, view?: ViewNotice, details?: Details,
  *   event?: Uint8Array, welcome?: Welcome, loggedIn?: LoggedIn, loginFailed?: Failure,
- *   loggedOut?: {}, closed?: Failure, waiting?: Waiting, pong?: {value: number}}} ServerMessage
+ *   loggedOut?: {}, closed?: Failure, waiting?: Waiting, pong?: {value: number},
+ *   characters?: Characters}} ServerMessage
  */
 
 /** @type {Table} */
 const CREDENTIALS = { 1: ["name", "string"], 2: ["password", "string"] };
+/** @type {Table} */
+const RESUME = { 1: ["token", "string"] };
+/** @type {Table} */
+const SIGNED = { 1: ["jwt", "string"] };
 /** @type {Table} */
 const PING = { 1: ["value", "uint"] };
 /** @type {Table} */
@@ -56,6 +70,16 @@ const COMMAND = {
   2: ["step", "uint", "oneof"],
   3: ["turn", "uint", "oneof"],
   4: ["game", "bytes", "oneof"],
+  5: ["diagonal", "uint", "oneof"],
+};
+
+/** @type {Table} */
+const CHOOSE = {
+  1: ["login", CREDENTIALS],
+  2: ["resume", RESUME],
+  3: ["signed", SIGNED],
+  4: ["play", "string", "oneof"],
+  5: ["create", "string", "oneof"],
 };
 
 /** @type {Table} */
@@ -64,11 +88,20 @@ export const CLIENT_MESSAGE = {
   2: ["hello", { 1: ["version", "uint"] }],
   3: ["register", CREDENTIALS],
   4: ["login", CREDENTIALS],
-  5: ["resume", { 1: ["token", "string"] }],
+  5: ["resume", RESUME],
   6: ["logout", { 1: ["forget", "bool"] }],
   7: ["ping", PING],
   8: ["changePassword", { ...CREDENTIALS, 3: ["newPassword", "string"] }],
-  9: ["signed", { 1: ["jwt", "string"] }],
+  9: ["signed", SIGNED],
+  10: ["choose", CHOOSE],
+};
+
+/** @type {Table} */
+const LIVE_TILE = {
+  1: ["terrain", "uint"],
+  2: ["ground", "uint", "optional"],
+  3: ["feature", "uint"],
+  4: ["graphic", "uint"],
 };
 
 /** @type {Table} */
@@ -83,6 +116,10 @@ const ENTITY = {
   8: ["amount", "uint"],
   9: ["solid", "bool"],
   10: ["state", "bytes"],
+  11: ["stepMs", "uint"],
+  12: ["hidden", "bool"],
+  13: ["liveTile", LIVE_TILE],
+  14: ["expiresMs", "uint"],
 };
 
 /** @type {Table} */
@@ -91,6 +128,9 @@ const CHANGED = {
   2: ["amount", "uint"],
   3: ["solid", "bool"],
   4: ["state", "bytes"],
+  5: ["stepMs", "uint"],
+  6: ["hidden", "bool"],
+  7: ["expiresMs", "uint"],
 };
 
 /** @type {Table} */
@@ -120,6 +160,33 @@ const ITEM = {
   2: ["definition", "uint"],
   3: ["amount", "uint"],
   4: ["state", "bytes"],
+  5: ["expiresMs", "uint"],
+};
+
+/** @type {Table} */
+const DETAILS = {
+  1: ["state", "bytes"],
+  2: ["sheet", "bytes"],
+  3: ["inventory", ITEM, "repeated"],
+  4: ["stepMs", "uint"],
+  5: ["diagonals", "bool"],
+  6: ["hidden", "bool"],
+};
+
+/** @type {Table} */
+const VIEW = {
+  1: ["plane", "uint"],
+  2: ["column", "int"],
+  3: ["row", "int"],
+  4: ["reset", "bool"],
+  5: ["instance", "uint"],
+};
+
+/** @type {Table} */
+const CHARACTERS = {
+  1: ["names", "string", "repeated"],
+  2: ["limit", "uint"],
+  3: ["token", "string"],
 };
 
 /** @type {Table} */
@@ -139,14 +206,8 @@ const WELCOME = {
 export const SERVER_MESSAGE = {
   1: ["update", UPDATE],
   2: ["position", POSITION],
-  3: [
-    "view",
-    { 1: ["plane", "uint"], 2: ["column", "int"], 3: ["row", "int"], 4: ["reset", "bool"] },
-  ],
-  4: [
-    "details",
-    { 1: ["state", "bytes"], 2: ["sheet", "bytes"], 3: ["inventory", ITEM, "repeated"] },
-  ],
+  3: ["view", VIEW],
+  4: ["details", DETAILS],
   5: ["event", "bytes", "oneof"],
   6: ["welcome", WELCOME],
   7: ["loggedIn", { 1: ["entity", "uint"], 2: ["name", "string"], 3: ["token", "string"] }],
@@ -155,4 +216,5 @@ export const SERVER_MESSAGE = {
   10: ["closed", FAILURE],
   11: ["waiting", { 1: ["waiting", "bool"], 2: ["place", "uint"] }],
   12: ["pong", PING],
+  13: ["characters", CHARACTERS],
 };

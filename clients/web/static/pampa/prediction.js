@@ -1,6 +1,7 @@
 /** @import {Action, Command, Position, Tile} from "./messages.js" */
 
-import { toward } from "./geometry.js";
+import { across, headingOf } from "./diagonals.js";
+import { isPush, span, toward } from "./geometry.js";
 import { Violation } from "./view.js";
 
 /** @typedef {Tile & {heading: number}} Pose */
@@ -13,12 +14,20 @@ export class Prediction {
   pending = [];
   /** How often the server has put the character elsewhere than predicted. */
   corrections = 0;
+  /** Whether the last position looks like a push. A short teleport in a line looks the same. */
+  pushed = false;
   #sent = 0;
   #canStep;
+  #canStepDiagonally;
 
-  /** @param {(from: Tile, direction: number) => boolean} canStep the client's best guess */
-  constructor(canStep) {
+  /**
+   * Both are the client's best guess.
+   * @param {(from: Tile, direction: number) => boolean} canStep
+   * @param {(from: Tile, diagonal: number) => boolean} [canStepDiagonally]
+   */
+  constructor(canStep, canStepDiagonally = () => false) {
     this.#canStep = canStep;
+    this.#canStepDiagonally = canStepDiagonally;
   }
 
   /** @returns {Pose | undefined} */
@@ -47,6 +56,8 @@ export class Prediction {
     if (answered > this.#sent) throw new Violation(`command ${answered} was never sent`);
     const done = this.pending.filter(({ command }) => command.number <= answered);
     const [expected, predicted] = [done.at(-1)?.after ?? this.confirmed, this.pose];
+    const trail = this.confirmed ? [this.confirmed, ...done.map(({ after }) => after)] : [];
+    this.pushed = showsPush(trail, tile, refused.length > 0);
     this.pending = this.pending.slice(done.length);
     this.confirmed = { ...tile, heading };
 
@@ -71,10 +82,27 @@ export class Prediction {
    * @param {Action} action
    * @returns {Pose}
    */
-  #after(pose, { step, turn }) {
+  #after(pose, { step, diagonal, turn }) {
+    if (diagonal !== undefined) {
+      const tile = this.#canStepDiagonally(pose, diagonal) ? across(pose, diagonal) : pose;
+      return { ...tile, heading: headingOf(diagonal) };
+    }
     const moves = step !== undefined && this.#canStep(pose, step);
     return { ...(moves ? toward(pose, step) : pose), heading: step ?? turn ?? pose.heading };
   }
+}
+
+/**
+ * @param {Tile[]} trail the last confirmed tile, and those predicted for the commands now answered
+ * @param {Tile} tile where the server has the character
+ * @param {boolean} refused whether it refused any of those commands
+ */
+function showsPush(trail, tile, refused) {
+  const expected = trail.at(-1);
+  if (expected?.plane !== tile.plane) return false;
+  // One tile is also the difference that a wrong guess about one step makes.
+  if (!refused) return isPush(expected, tile) && (trail.length === 1 || span(expected, tile) > 1);
+  return trail.every((each) => span(each, tile) > 1) && trail.some((each) => isPush(each, tile));
 }
 
 /**

@@ -1,35 +1,77 @@
 /** @import {Point} from "./geometry.js" */
+/** @import {Action} from "./messages.js" */
 
+import { across, DIAGONALS } from "./diagonals.js";
 import { DIRECTIONS, distance, toward } from "./geometry.js";
 
 const SEARCHED_TILES = 12_000;
+/** The times of the two kinds of step, as small whole numbers, so that a list can sort by them. */
+const [STRAIGHT, DIAGONAL] = [5, 7];
 
 /**
- * The first step of a shortest way to within `reach` steps of `goal`. If there is no way, it leads
- * as near as can be.
+ * The first step of a quickest way to within `reach` straight steps of `goal`. If there is no way,
+ * it leads as near as can be.
  * @template {Point} T
  * @param {T} start
  * @param {Point} goal
  * @param {number} reach
  * @param {(from: T, direction: number) => boolean} canStep
- * @returns {number | undefined} nothing once no step would help
+ * @param {(from: T, diagonal: number) => boolean} [canStepDiagonally]
+ * @returns {Action | undefined} nothing once no step would help
  */
-export function firstStep(start, goal, reach, canStep) {
-  /** @param {Point} point */
-  const keyOf = ({ x, y }) => y * 2 ** 24 + x;
-  /** @type {{at: T, first?: number}[]} */
-  const queue = [{ at: start }];
-  const seen = new Set([keyOf(start)]);
-  let best = queue[0];
-  for (const node of queue) {
-    if (distance(node.at, goal) < distance(best.at, goal)) best = node;
-    if (distance(best.at, goal) <= reach || seen.size > SEARCHED_TILES) break;
-    for (const direction of DIRECTIONS) {
-      const at = toward(node.at, direction);
-      if (seen.has(keyOf(at)) || !canStep(node.at, direction)) continue;
-      seen.add(keyOf(at));
-      queue.push({ at, first: node.first ?? direction });
+export function firstMove(start, goal, reach, canStep, canStepDiagonally) {
+  /** @type {{move: Action, takes: number, next: (from: T) => T, can: (from: T) => boolean}[]} */
+  const moves = DIRECTIONS.map((step) => ({
+    move: { step },
+    takes: STRAIGHT,
+    next: (from) => toward(from, step),
+    can: (from) => canStep(from, step),
+  }));
+  if (canStepDiagonally) {
+    for (const diagonal of DIAGONALS) {
+      moves.push({
+        move: { diagonal },
+        takes: DIAGONAL,
+        next: (from) => across(from, diagonal),
+        can: (from) => canStepDiagonally(from, diagonal),
+      });
+    }
+  }
+
+  /** @type {{at: T, first?: Action}[][]} By the time that it takes to get there. */
+  const arrivals = [[{ at: start }]];
+  const quickest = new Map([[keyOf(start), 0]]);
+  let best = arrivals[0][0];
+  for (const [time, nodes = []] of arrivals.entries()) {
+    for (const node of nodes) {
+      if (quickest.get(keyOf(node.at)) !== time) continue;
+      if (distance(node.at, goal) < distance(best.at, goal)) best = node;
+      if (distance(best.at, goal) <= reach || quickest.size > SEARCHED_TILES) return best.first;
+      for (const { move, takes, next, can } of moves) {
+        const [at, then] = [next(node.at), time + takes];
+        if ((quickest.get(keyOf(at)) ?? Infinity) <= then || !can(node.at)) continue;
+        quickest.set(keyOf(at), then);
+        arrivals[then] ??= [];
+        arrivals[then].push({ at, first: node.first ?? move });
+      }
     }
   }
   return best.first;
+}
+
+/**
+ * The direction of `firstMove`, where steps are straight.
+ * @template {Point} T
+ * @param {T} start
+ * @param {Point} goal
+ * @param {number} reach
+ * @param {(from: T, direction: number) => boolean} canStep
+ */
+export function firstStep(start, goal, reach, canStep) {
+  return firstMove(start, goal, reach, canStep)?.step;
+}
+
+/** @param {Point} point */
+function keyOf({ x, y }) {
+  return y * 2 ** 24 + x;
 }

@@ -3,6 +3,7 @@
 
 import { Emitter } from "./emitter.js";
 import { DX, DY, subregionOf } from "./geometry.js";
+import { LiveTiles } from "./live-tiles.js";
 
 /** The server broke a promise of the protocol. */
 export class Violation extends Error {}
@@ -10,6 +11,7 @@ export class Violation extends Error {}
 /**
  * @typedef {object} ViewEvents
  * @property {[subregion: Cell]} subregion
+ * @property {[instance: number]} instance It differs from that of the last `View`.
  * @property {[entity: Entity]} entered
  * @property {[entity: Entity]} changed
  * @property {[entity: Entity]} moved
@@ -27,8 +29,12 @@ export class Violation extends Error {}
 export class View extends Emitter {
   /** @type {Map<number, Entity>} */
   entities = new Map();
+  /** Those of `entities` that replace a tile of the map. */
+  liveTiles = new LiveTiles();
   /** @type {Cell | undefined} */
   subregion;
+  /** The copy of the plane that the last `View` named, or 0 for the plane itself. */
+  instance = 0;
   /** The player's own entity, which is never among `entities`. */
   own = 0;
   regionSize = [1, 1];
@@ -64,14 +70,26 @@ export class View extends Emitter {
     return [...this.entities.values()].filter((entity) => entity.x === x && entity.y === y);
   }
 
+  /**
+   * What stands or lies on a tile. A live tile does not: it is the tile.
+   * @param {Point} point
+   */
+  occupants(point) {
+    return this.at(point).filter((entity) => !entity.liveTile);
+  }
+
   /** @param {ViewNotice} notice */
-  handleView({ plane, column, row, reset }) {
-    if (reset || plane !== this.subregion?.plane) this.clear();
+  handleView({ plane, column, row, reset, instance = 0 }) {
+    const otherInstance = instance !== this.instance;
+    if (reset || otherInstance || plane !== this.subregion?.plane) this.clear();
     this.subregion = { plane, column, row };
+    this.instance = instance;
+    this.liveTiles.plane = plane;
     for (const entity of this.entities.values()) {
       if (!this.holds(entity)) this.#free(entity, "out of view");
     }
     this.emit("subregion", this.subregion);
+    if (otherInstance) this.emit("instance", instance);
   }
 
   /**
@@ -85,6 +103,7 @@ export class View extends Emitter {
       }
       if (!this.holds(entity)) throw new Violation(`entity ${entity.id} entered out of view`);
       this.entities.set(entity.id, entity);
+      if (entity.liveTile) this.liveTiles.add(entity);
       this.emit("entered", entity);
     }
     for (const change of changed) {
@@ -122,6 +141,7 @@ export class View extends Emitter {
    */
   #free(entity, cause) {
     this.entities.delete(entity.id);
+    if (entity.liveTile) this.liveTiles.remove(entity);
     this.emit("freed", entity, cause);
   }
 }

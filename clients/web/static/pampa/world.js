@@ -5,6 +5,7 @@
 /** @import {AtlasFile} from "./atlas.js" */
 
 import { Atlas } from "./atlas.js";
+import { LiveTiles } from "./live-tiles.js";
 import { decodeRegion, Terrain } from "./region.js";
 
 /**
@@ -35,6 +36,8 @@ export class World {
   revision = 0;
   /** @type {Atlas | undefined} */
   atlas;
+  /** These override the files in `terrain`, `ground` and `feature`. A client puts its view's here. */
+  liveTiles = new LiveTiles();
   #base;
   /** @type {Map<number, RegionEntry>} */
   #entries;
@@ -117,17 +120,20 @@ export class World {
 
   /** @type {(plane: number, x: number, y: number) => number} */
   terrain(plane, x, y) {
-    return this.region(plane, x, y)?.terrain[this.index(x, y)] ?? Terrain.WALL;
+    const live = this.liveTiles.at(plane, x, y);
+    return live?.terrain ?? this.region(plane, x, y)?.terrain[this.index(x, y)] ?? Terrain.WALL;
   }
 
   /** @type {(plane: number, x: number, y: number) => number} */
   ground(plane, x, y) {
-    return this.region(plane, x, y)?.ground[this.index(x, y)] ?? 0;
+    const live = this.liveTiles.at(plane, x, y);
+    return live?.ground ?? this.region(plane, x, y)?.ground[this.index(x, y)] ?? 0;
   }
 
   /** @type {(plane: number, x: number, y: number) => number} */
   feature(plane, x, y) {
-    return this.region(plane, x, y)?.features[this.index(x, y)] ?? 0;
+    const live = this.liveTiles.at(plane, x, y);
+    return live?.feature ?? this.region(plane, x, y)?.features[this.index(x, y)] ?? 0;
   }
 
   /**

@@ -8,7 +8,7 @@ fn body(id: u64, x: i32, y: i32, heading: Direction) -> Inspected {
     let tile = Some(Tile::new(0, x, y).into());
     let info =
         EntityInfo { id, tile, heading: heading.into(), solid: true, ..EntityInfo::default() };
-    Inspected { info: Some(info), handoffs: 0 }
+    Inspected { info: Some(info), handoffs: 0, ..<_>::default() }
 }
 
 fn world(others: impl IntoIterator<Item = Inspected>) -> Truth {

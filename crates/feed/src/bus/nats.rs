@@ -25,6 +25,7 @@ const DENIAL_RETRY: Duration = Duration::from_secs(10);
 /// How long that connection must go undenied for the denial to be over.
 const DENIAL_CLEAR: Duration = Duration::from_secs(1);
 const SUBSCRIPTION_LIMIT: usize = 4096;
+const NAMES_KEPT: usize = 1 << 16;
 
 /// Why there is no bus.
 #[derive(Debug, thiserror::Error)]
@@ -139,7 +140,8 @@ pub(super) async fn watch(
 /// Does one harmless thing of each kind that the role needs, so that a denial shows before any player suffers.
 async fn try_permissions(client: &Client, prefix: &str, role: Role) {
     // No world has these, so no follower is disturbed.
-    let [feed, ask] = [Subject::Subregion(SubregionId(u32::MAX)), Subject::Ask(RegionId(u32::MAX))];
+    let [feed, ask] =
+        [Subject::Subregion(SubregionId(u32::MAX.into())), Subject::Ask(RegionId(u32::MAX))];
     let (reads, writes): (&[_], &[_]) = match role {
         Role::Shard => (&[feed, ask], &[feed, ask]),
         Role::Gateway => (&[feed], &[ask]),
@@ -190,6 +192,10 @@ pub(super) async fn carry(client: &Client, world: &str, outbox: &Outbox, events:
             outbox.lock().dropped += work.messages.len() as u64;
             work.messages.into_iter().for_each(|(_, _, mut span)| span.fail("dropped"));
             continue;
+        }
+        // Instances and channels come and go without end.
+        if names.len() > NAMES_KEPT {
+            names.clear();
         }
         for (subject, payload, span) in work.messages {
             let name = names.entry(subject).or_insert_with(|| subject.name(&prefix).into());

@@ -1,76 +1,26 @@
-//! What a hook asks to have committed: items, records, spawns and bans.
+//! What a hook asks to have committed: records, spawns and bans.
 
 use std::time::Duration;
 
 use pampa_proto::shard::SavedState;
-use pampa_world::{
-    Destination, Durable, EntityId, Item, ItemPlace, Kind, Position, Row, Tile, Version,
-};
+use pampa_world::{Durable, EntityId, Kind, Position, Row, Tile, Version};
 use prost::Message as _;
-use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use serde::{Serialize, de::DeserializeOwned};
 
 use super::{Ctx, LONGEST_DELAY};
 use crate::{
     call::LastAct,
-    json::{PRIVATE_LIMIT, PUBLIC_LIMIT, write},
-    seen::definition,
+    json::{PRIVATE_LIMIT, PUBLIC_LIMIT, text, write},
     types::GameTypes,
 };
 
 const CHANGE_LIMIT: usize = 256;
 const NAME_LIMIT: usize = 256;
 
-/// Where an item is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Place {
-    /// In the inventory of a character, creature or fixture, in the world or not.
-    Held(EntityId),
-    Ground(Tile),
-}
-
 /// What is committed to the database before anyone is told.
 ///
-/// These panic on an amount of 0, a tile outside the world, or more than 256 changes in one hook.
+/// These panic on a tile outside the world, or more than 256 changes in one hook.
 impl<'a, G: GameTypes> Ctx<'a, G> {
-    /// Moves `item.amount` of an item. Pass a copy with a smaller amount to split a stack.
-    ///
-    /// Either place may be anywhere, so a two-sided trade is two calls in one hook. If the item
-    /// is not at `from` just as described, or a holder would have too many stacks, the whole hook
-    /// is undone, and a command is refused with `conflict` or `full`.
-    pub fn move_item(&mut self, item: &Item, from: Place, to: Place) {
-        let (from, to) = (self.site(from), self.destination(item.definition, to));
-        let split = self.call.mint.id();
-        self.change(Durable::Move { part: checked(item), from, to, split });
-    }
-
-    /// Makes an item of an object definition.
-    pub fn create_item(&mut self, definition: u32, amount: u32, to: Place) {
-        self.create(definition, amount, String::new(), to);
-    }
-
-    /// Makes an item that carries the game's own data, at most 4 KiB of JSON.
-    pub fn create_item_with(
-        &mut self,
-        definition: u32,
-        amount: u32,
-        state: &impl Serialize,
-        to: Place,
-    ) {
-        self.create(definition, amount, text("item's state", state, PUBLIC_LIMIT), to);
-    }
-
-    fn create(&mut self, definition: u32, amount: u32, state: String, to: Place) {
-        let item = checked(&Item { id: self.call.mint.id(), definition, amount, state });
-        let to = self.destination(definition, to);
-        self.change(Durable::Create { item, to });
-    }
-
-    /// Destroys `item.amount` of an item, on the terms of [`move_item`](Self::move_item).
-    pub fn destroy_item(&mut self, item: &Item, from: Place) {
-        let from = self.site(from);
-        self.change(Durable::Destroy { part: checked(item), from });
-    }
-
     /// A world-wide record. It can be a fraction of a second old, unless this hook also writes it.
     /// It is never older than this entity's own last write.
     ///
@@ -114,72 +64,88 @@ impl<'a, G: GameTypes> Ctx<'a, G> {
 
     /// Makes a creature or fixture, which appears on the free tile nearest to `at`, anywhere.
     pub fn spawn(&mut self, kind: Kind, definition: u32, at: Tile) -> EntityId {
-        assert!(matches!(kind, Kind::Creature | Kind::Fixture), "cannot spawn a {kind:?}");
-        self.site(Place::Ground(at));
-        // It begins beside its maker, out of the world, and gets to its tile as a respawn does.
-        let saved_state = SavedState {
-            home: Some(at.into()),
-            returns_in_ms: Some(0),
-            unborn: true,
+        self.region(at);
+        self.spawn_row(kind, definition, "", at, SavedState::default())
+    }
+
+    /// As [`spawn`](Self::spawn), with its state. [`Game::create`](crate::Game::create) does not run for it.
+    pub fn spawn_with(
+        &mut self,
+        kind: Kind,
+        definition: u32,
+        at: Tile,
+        (public, private): (G::Public, G::Private),
+    ) -> EntityId {
+        self.region(at);
+        let saved = SavedState { solid: kind == Kind::Creature, ..Self::saved(&public, &private) };
+        self.spawn_row(kind, definition, "", at, saved)
+    }
+
+    /// Makes an actor: an entity with a name and no tile, which runs whether or not anyone is near.
+    ///
+    /// The hook is undone with `conflict` if an actor has exactly this name, and with `full` if there are
+    /// 100,000. Panics unless the name has from 1 to 256 bytes.
+    pub fn spawn_actor(&mut self, name: &str, private: G::Private) -> EntityId {
+        assert!(is_actor_name(name), "an actor's name has from 1 to 256 bytes");
+        let (home, saved) =
+            (self.world().layout.actor_tile(name), Self::saved(&<_>::default(), &private));
+        self.spawn_row(Kind::Fixture, 0, name, home, saved)
+    }
+
+    fn saved(public: &G::Public, private: &G::Private) -> SavedState {
+        SavedState {
+            state_version: G::VERSION,
+            public: write("public state", public, PUBLIC_LIMIT),
+            private: write("private state", private, PRIVATE_LIMIT),
             ..SavedState::default()
-        };
+        }
+    }
+
+    fn spawn_row(
+        &mut self,
+        kind: Kind,
+        definition: u32,
+        name: &str,
+        home: Tile,
+        saved: SavedState,
+    ) -> EntityId {
+        assert!(matches!(kind, Kind::Creature | Kind::Fixture), "cannot spawn a {kind:?}");
+        // It begins beside its maker, out of the world, and gets to its tile as a respawn does.
+        let saved =
+            SavedState { home: Some(home.into()), returns_in_ms: Some(0), unborn: true, ..saved };
         let version = Version { incarnation: 1, counter: 0 };
         let (region, tile) = (self.call.me.subregion.region(), self.tile());
         let position = Position { version, region, tile, heading: self.call.me.info.heading };
         let id = self.call.mint.id();
-        let row = Row { id, position, saved_state: saved_state.encode_to_vec().into() };
-        self.change(Durable::Spawn { row, kind, definition });
+        let row = Row { id, position, saved_state: saved.encode_to_vec().into() };
+        self.change(Durable::Spawn { row, kind, definition, name: name.into() });
         id
     }
 
-    /// Takes this creature or fixture out of the world, together with all else that the hook does,
+    /// Takes this creature, fixture or actor out of the world, together with all else that the hook does,
     /// such as dropping loot. Its timers are cancelled, and effects on their way to it are returned.
     ///
     /// With a delay it respawns at its [home](Self::home), keeping its id, state and inventory.
-    /// Without one it is gone for good, with all that it holds.
+    /// Without one it is gone for good, with all that it holds, and its letters go back to their senders.
     pub fn despawn(&mut self, returns_in: Option<Duration>) {
         assert!(self.kind() != Kind::Character, "a character cannot despawn");
         let returns_in = returns_in.map(|delay| delay.min(LONGEST_DELAY));
         self.outcome.last = Some(LastAct::Despawn { returns_in });
     }
 
-    /// Keeps an account from logging in for `time`, or with zero lets it again. A player who is
+    /// Keeps a character's whole account from logging in for `time`, or with zero lets it again. A player who is
     /// in the world is put out within about a second. If there is no such name the hook is undone, with `conflict`.
     pub fn ban(&mut self, name: &str, time: Duration, reason: &str) {
         let until = if time.is_zero() { 0 } else { self.now().saturating_add(time).as_secs() };
         self.change(Durable::Ban { name: name.into(), until, reason: reason.into() });
     }
 
-    fn change(&mut self, change: Durable) {
+    pub(super) fn change(&mut self, change: Durable) {
         assert!(self.outcome.durable.len() < CHANGE_LIMIT, "over {CHANGE_LIMIT} changes in a hook");
         self.outcome.durable.push(change);
     }
-
-    fn site(&self, place: Place) -> ItemPlace {
-        match place {
-            Place::Held(holder) => ItemPlace::Held(holder),
-            Place::Ground(tile) => {
-                let region = self.world().layout.region_at(tile);
-                ItemPlace::Ground(
-                    region.unwrap_or_else(|| panic!("{tile} is outside the world")),
-                    tile,
-                )
-            }
-        }
-    }
-
-    fn destination(&self, object: u32, place: Place) -> Destination {
-        let stacks = self.game.stacks_items(definition(self.world(), Kind::Item, object));
-        Destination { place: self.site(place), stacks, capacity: G::CAPACITY }
-    }
 }
 
-fn checked(item: &Item) -> Item {
-    assert!(item.amount > 0, "an amount of 0");
-    assert!(!item.state.contains('\0'), "an item's state is not JSON");
-    item.clone()
-}
-
-fn text(what: &str, value: &impl Serialize, limit: usize) -> String {
-    String::from_utf8(write(what, value, limit).into()).expect("JSON is UTF-8")
+pub(crate) fn is_actor_name(name: &str) -> bool {
+    (1..=NAME_LIMIT).contains(&name.len()) && !name.contains('\0')
 }

@@ -2,23 +2,24 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use pampa_world::{Destination, Durable, EntityId, Item, ItemPlace};
+use pampa_world::{Alteration, Destination, Durable, EntityId, Item, ItemPlace};
 
-use crate::{Notice, Verdict, columns::from_columns};
+use crate::{Verdict, columns::from_columns};
 
 #[derive(Clone)]
 pub(super) struct ItemRow {
     pub item: Item,
+    pub expires_ms: u64,
     pub place: ItemPlace,
     pub version: u64,
     /// When a hook put it on the ground.
     pub dropped: Option<u64>,
+    pub container: Option<String>,
 }
 
-pub(super) const ITEM_COLUMNS: &str =
-    "id, definition, amount, state, version, holder, region, plane, x, y, dropped";
+pub(super) const ITEM_COLUMNS: &str = "id, definition, amount, state, expires, version, holder, region, plane, x, y, dropped, container";
 
-from_columns! { ItemRow { item, version, place, dropped } }
+from_columns! { ItemRow { item, expires_ms, version, place, dropped, container } }
 
 /// The whole inventory of each holder that the commit names, and each stack that it names on the ground.
 #[derive(Default)]
@@ -38,6 +39,13 @@ impl Items {
     /// Each item that has changed, with its row unless it is gone.
     pub fn changed(&self) -> BTreeMap<EntityId, Option<&ItemRow>> {
         self.log.iter().map(|(id, _)| (*id, self.rows.get(id))).collect()
+    }
+
+    /// For a stack that the commit creates outside any hook's own changes.
+    pub fn create(&mut self, item: Item, place: ItemPlace) {
+        let row =
+            ItemRow { item, expires_ms: 0, place, version: 1, dropped: None, container: None };
+        self.set(row.item.id, Some(row));
     }
 
     pub fn expire(&mut self, id: EntityId, version: u64) -> bool {
@@ -72,47 +80,75 @@ impl Items {
     ) -> Result<(), Verdict> {
         let mut capacities = BTreeMap::new();
         for change in changes {
-            let (item, version, to) = match change {
-                Durable::Create { item, to } => (item.clone(), 1, to),
-                Durable::Move { part, from, to, split } => match self.withdraw(part, *from)? {
-                    Some(version) => (part.clone(), version + 1, to),
-                    None => (Item { id: *split, ..part.clone() }, 1, to),
-                },
+            let new = |item: &Item, expires_ms, to: &Destination| {
+                let (place, container) = (to.place, to.container.clone());
+                ItemRow {
+                    item: item.clone(),
+                    expires_ms,
+                    place,
+                    version: 1,
+                    dropped: Some(now_ms),
+                    container,
+                }
+            };
+            let (row, to) = match change {
+                Durable::Create { item, expires_ms, to } => (new(item, *expires_ms, to), to),
+                Durable::Move { part, from, to, split, alteration } => {
+                    let before = self.withdraw(part, *from)?;
+                    let mut row = new(part, before.expires_ms, to);
+                    match before.item.amount == part.amount {
+                        true => row.version = before.version + 1,
+                        false => row.item.id = *split,
+                    }
+                    match alteration {
+                        Some(Alteration::State(state)) => {
+                            (row.item.state, row.dropped) = (state.clone(), before.dropped)
+                        }
+                        Some(Alteration::Expiry(at)) => {
+                            (row.expires_ms, row.dropped) = (*at, before.dropped)
+                        }
+                        None => {}
+                    }
+                    (row, to)
+                }
                 Durable::Destroy { part, from } => {
                     self.withdraw(part, *from)?;
                     continue;
                 }
                 _ => continue,
             };
-            self.put(item, version, to, now_ms);
+            self.put(row, to);
             if let ItemPlace::Held(holder) = to.place {
                 capacities.insert(holder, to.capacity);
             }
         }
         // Checked last, so that two full inventories can still swap.
-        capacities.into_iter().try_for_each(|(holder, capacity)| match exists(holder) {
-            false => Err(Verdict::Conflict),
-            true if self.held_by(holder).count() > capacity as usize => Err(Verdict::Full),
-            true => Ok(()),
+        capacities.into_iter().try_for_each(|(holder, capacity)| {
+            match holder.is_container() || exists(holder) {
+                false => Err(Verdict::Conflict),
+                true if self.held_by(holder).count() > capacity as usize => Err(Verdict::Full),
+                true => Ok(()),
+            }
         })
     }
 
-    /// Fails unless the item is at `from`, is what `part` says, and has that much. Gives the
-    /// stack's version if nothing is left of it.
-    fn withdraw(&mut self, part: &Item, from: ItemPlace) -> Result<Option<u64>, Verdict> {
+    /// Fails unless the item is at `from`, is what `part` says, and has that much. Gives the row as it was.
+    fn withdraw(&mut self, part: &Item, from: ItemPlace) -> Result<ItemRow, Verdict> {
         let fits = |row: &&ItemRow| {
             row.place == from && is_same_kind(&row.item, part) && row.item.amount >= part.amount
         };
-        let mut row = self.rows.get(&part.id).filter(fits).ok_or(Verdict::Conflict)?.clone();
-        let emptied = (row.item.amount == part.amount).then_some(row.version);
+        let before = self.rows.get(&part.id).filter(fits).ok_or(Verdict::Conflict)?.clone();
+        let mut row = before.clone();
         (row.item.amount, row.version) = (row.item.amount - part.amount, row.version + 1);
-        self.set(part.id, emptied.is_none().then_some(row));
-        Ok(emptied)
+        self.set(part.id, Some(row).filter(|row| row.item.amount > 0));
+        Ok(before)
     }
 
-    fn put(&mut self, item: Item, version: u64, to: &Destination, now_ms: u64) {
+    fn put(&mut self, new: ItemRow, to: &Destination) {
         let takes = |row: &&ItemRow| {
-            is_same_kind(&row.item, &item) && row.item.amount.checked_add(item.amount).is_some()
+            is_same_kind(&row.item, &new.item)
+                && row.expires_ms == new.expires_ms
+                && row.item.amount.checked_add(new.item.amount).is_some()
         };
         let stack = match to.place {
             ItemPlace::Held(holder) if to.stacks => self.held_by(holder).find(takes).cloned(),
@@ -120,13 +156,12 @@ impl Items {
         };
         let row = match stack {
             Some(mut row) => {
-                (row.item.amount, row.version) = (row.item.amount + item.amount, row.version + 1);
+                (row.item.amount, row.version) =
+                    (row.item.amount + new.item.amount, row.version + 1);
                 row
             }
-            None => {
-                let dropped = matches!(to.place, ItemPlace::Ground(..)).then_some(now_ms);
-                ItemRow { item, place: to.place, version, dropped }
-            }
+            None if matches!(to.place, ItemPlace::Ground(..)) => new,
+            None => ItemRow { dropped: None, ..new },
         };
         self.set(row.item.id, Some(row));
     }
@@ -157,37 +192,4 @@ impl Items {
 
 fn is_same_kind(one: &Item, other: &Item) -> bool {
     one.definition == other.definition && one.state == other.state
-}
-
-/// Each item that a change may leave at a place or take from one, with that place.
-pub(super) fn places(change: &Durable) -> Vec<(EntityId, ItemPlace)> {
-    match change {
-        Durable::Create { item, to } => vec![(item.id, to.place)],
-        Durable::Move { part, from, to, split } => {
-            vec![(part.id, *from), (part.id, to.place), (*split, to.place)]
-        }
-        Durable::Destroy { part, from } => vec![(part.id, *from)],
-        _ => Vec::new(),
-    }
-}
-
-pub(super) fn notice((item, place): (EntityId, ItemPlace)) -> Notice {
-    match place {
-        ItemPlace::Held(holder) => Notice::Inventory(holder),
-        ItemPlace::Ground(region, _) => Notice::Ground(item, region),
-    }
-}
-
-impl crate::Operation {
-    /// The inventories and stacks on the ground that its receipt reads.
-    pub fn reads(&self) -> Vec<Notice> {
-        match self {
-            Self::Enter { entity, .. } => vec![Notice::Inventory(*entity)],
-            Self::Take(row) => vec![Notice::Inventory(row.id)],
-            Self::Transact { changes, .. } => changes.iter().flat_map(places).map(notice).collect(),
-            Self::Expire { item, region, .. } => vec![Notice::Ground(*item, *region)],
-            Self::Reread(notice) => vec![*notice],
-            _ => Vec::new(),
-        }
-    }
 }

@@ -1,102 +1,29 @@
 //! A commit's first round trip: it locks and reads the rows that its operations depend on.
 //!
-//! All shards lock in one order, so that they cannot deadlock: the lane, regions, entities, items
-//! on the ground, and counters. An entity's row stands for its inventory.
+//! All shards lock in one order, so that they cannot deadlock: the lane, advisory locks, regions,
+//! entities, items on the ground, and counters. An entity's row stands for its inventory and its letters.
 
 use std::collections::BTreeSet;
 
-use pampa_world::{Durable, EntityId, ItemPlace, RegionId, Target};
+use pampa_world::Target;
 use sqlx::any::AnyRow;
 
-use super::{
-    items::{ITEM_COLUMNS, places},
-    rows::{Rows, key},
-};
+use super::{items::ITEM_COLUMNS, needs::Needs, rows::Rows};
 use crate::{
-    Commit, Notice, Operation, StoreError,
+    Commit, Operation, StoreError,
     columns::Columns,
-    sql::{Script, ids, list},
+    sql::{Dialect, IS_ACTOR, Script, ids, list, on_tiles, unexpired},
 };
+
+/// PostgreSQL has room for only so many advisory locks, so things share them. It is a prime.
+const ADVISORY_LOCKS: u64 = 509;
+/// Keeps Pampa's advisory locks apart from others in the same database.
+const ADVISORY_CLASS: u32 = u32::from_be_bytes(*b"pamp");
 
 /// What the lane's last commit left.
 pub(super) struct LaneRow {
     pub commits: u64,
     pub outcomes: String,
-}
-
-#[derive(Default)]
-struct Needs<'a> {
-    loading: BTreeSet<RegionId>,
-    giving: BTreeSet<RegionId>,
-    entities: BTreeSet<EntityId>,
-    holders: BTreeSet<EntityId>,
-    ground: BTreeSet<EntityId>,
-    /// Those whose owner matters, besides the entities' own.
-    regions: BTreeSet<RegionId>,
-    asks_owners: bool,
-    records: BTreeSet<&'a str>,
-    banned: BTreeSet<String>,
-    sought_names: BTreeSet<String>,
-    sought_ids: BTreeSet<EntityId>,
-}
-
-impl<'a> Needs<'a> {
-    fn add(&mut self, operation: &'a Operation) {
-        match operation {
-            Operation::Load(regions) => self.loading.extend(regions.iter().map(|it| it.0)),
-            Operation::Give { regions, rows, .. } => {
-                self.giving.extend(regions);
-                self.entities.extend(rows.iter().map(|row| row.id));
-            }
-            Operation::Save(rows) => self.entities.extend(rows.iter().map(|row| row.id)),
-            Operation::Enter { entity, last_seen, .. } => {
-                self.entities.insert(*entity);
-                self.regions.extend(last_seen.map(|position| position.region));
-                self.asks_owners = true;
-            }
-            Operation::Leave { row, .. } | Operation::Take(row) => _ = self.entities.insert(row.id),
-            Operation::Transact { row, changes } => {
-                self.entities.insert(row.id);
-                self.regions.insert(row.position.region);
-                changes.iter().for_each(|change| self.add_change(change));
-            }
-            Operation::Expire { item, region, .. } => {
-                self.ground.insert(*item);
-                self.regions.insert(*region);
-                self.asks_owners = true;
-            }
-            Operation::Reread(notice) => {
-                match *notice {
-                    Notice::Inventory(holder) => self.entities.insert(holder),
-                    Notice::Ground(item, region) => {
-                        self.ground.insert(item) | self.regions.insert(region)
-                    }
-                };
-                self.asks_owners = true;
-            }
-            Operation::Locate(Target::Id(id)) => _ = self.sought_ids.insert(*id),
-            Operation::Locate(Target::Name(name)) => _ = self.sought_names.insert(key(name)),
-        }
-    }
-
-    fn add_change(&mut self, change: &'a Durable) {
-        for (item, place) in places(change) {
-            match place {
-                ItemPlace::Held(holder) => {
-                    self.entities.insert(holder) | self.holders.insert(holder)
-                }
-                ItemPlace::Ground(region, _) => {
-                    self.ground.insert(item) | self.regions.insert(region)
-                }
-            };
-            self.asks_owners = true;
-        }
-        match change {
-            Durable::SetRecord { name, .. } => _ = self.records.insert(name),
-            Durable::Ban { name, .. } => _ = self.banned.insert(key(name)),
-            _ => {}
-        }
-    }
 }
 
 /// The first column of each row says which statement it answers.
@@ -108,6 +35,13 @@ pub(super) fn ask(script: &mut Script, commit: &Commit, operations: &[Operation]
     script.push(format_args!(
         "SELECT 'lane', commits, outcomes FROM lanes WHERE shard = {shard} AND lane = {lane} {lock}"
     ));
+    if dialect.postgres && !needs.locks.is_empty() {
+        let locks = list(BTreeSet::from_iter(needs.locks.iter().map(|it| it % ADVISORY_LOCKS)));
+        script.push(format_args!(
+            "SELECT 'locks', COUNT(pg_advisory_xact_lock({ADVISORY_CLASS}, number))
+             FROM unnest(ARRAY[{locks}]) number"
+        ));
+    }
     if !needs.loading.is_empty() {
         let regions = list(&needs.loading);
         script.push(format_args!(
@@ -116,42 +50,15 @@ pub(super) fn ask(script: &mut Script, commit: &Commit, operations: &[Operation]
              SELECT 'shard', id FROM shards"
         ));
     }
-    let mut entities = ids(&needs.entities);
-    if !needs.banned.is_empty() {
-        let names = list(needs.banned.iter().map(|name| dialect.text(name)));
-        entities = format!(
-            "SELECT id FROM entities WHERE id IN ({entities})
-             UNION SELECT id FROM accounts WHERE name_key IN ({names})"
-        );
-    }
-    if !needs.giving.is_empty() {
-        // Every character that goes with the regions is written, saved or not.
-        entities = format!(
-            "SELECT id FROM entities WHERE id IN ({entities})
-             UNION SELECT id FROM entities WHERE region IN ({}) AND presence = 1",
-            list(&needs.giving)
-        );
-    }
-    if !needs.entities.is_empty() || !needs.giving.is_empty() {
+    let entities = entities(dialect, &needs);
+    if !needs.entities.is_empty() || !needs.giving.is_empty() || !needs.closing.is_empty() {
         script.push(format_args!(
             "SELECT 'entity', id, kind, definition, region, plane, x, y, heading, saved_incarnation,
-                    saved_counter, incarnation, presence, session, ended_session, NULL
+                    saved_counter, incarnation, presence, session, ended_session, NULL, ''
              FROM entities WHERE id IN ({entities}) ORDER BY id {lock}"
         ));
     }
-    if !needs.ground.is_empty() {
-        let ground = ids(&needs.ground);
-        script.push(format_args!(
-            "SELECT 'item', {ITEM_COLUMNS} FROM items
-             WHERE id IN ({ground}) AND holder IS NULL ORDER BY id {lock}"
-        ));
-    }
-    if !needs.holders.is_empty() {
-        let holders = ids(&needs.holders);
-        script.push(format_args!(
-            "SELECT 'item', {ITEM_COLUMNS} FROM items WHERE holder IN ({holders})"
-        ));
-    }
+    items_and_tiles(script, &needs, &unexpired(commit.clock_ms));
     if needs.asks_owners {
         let regions = list(&needs.regions);
         script.push(format_args!(
@@ -171,16 +78,123 @@ pub(super) fn ask(script: &mut Script, commit: &Commit, operations: &[Operation]
             "SELECT 'version', name, version FROM records WHERE name IN ({names}) AND value <> ''"
         ));
     }
-    needs.sought_names.append(&mut needs.banned);
-    if !needs.sought_names.is_empty() {
-        let names = list(needs.sought_names.iter().map(|name| dialect.text(name)));
+    if !needs.banned.is_empty() {
+        let names = list(needs.banned.iter().map(|name| dialect.text(name)));
         script.push(format_args!(
-            "SELECT 'account', name_key, id FROM accounts WHERE name_key IN ({names})"
+            "SELECT 'account', name_key, account, id FROM characters WHERE account IN ({})",
+            accounts(&names)
         ));
     }
-    if !needs.sought_ids.is_empty() {
-        let sought = ids(&needs.sought_ids);
-        script.push(format_args!("SELECT 'found', id FROM entities WHERE id IN ({sought})"));
+    for (kind, key, from) in targets(dialect, needs.sought.union(&needs.recipients)) {
+        script.push(format_args!("SELECT '{kind}', {key}, id FROM {from}"));
+    }
+    letters_and_counts(script, &needs);
+}
+
+/// What selects the ids of all entities whose rows are to be locked.
+fn entities(dialect: Dialect, needs: &Needs) -> String {
+    let mut sources = Vec::from_iter(targets(dialect, &needs.recipients).map(|(.., from)| from));
+    if !needs.banned.is_empty() {
+        let names = list(needs.banned.iter().map(|name| dialect.text(name)));
+        sources.push(format!("characters WHERE account IN ({})", accounts(&names)));
+    }
+    if !needs.giving.is_empty() {
+        // Every character that goes with the regions is written, saved or not.
+        sources
+            .push(format!("entities WHERE region IN ({}) AND presence = 1", list(&needs.giving)));
+    }
+    if !needs.closing.is_empty() {
+        let anchors = list(needs.closing.iter().map(|it| it.anchor));
+        let planes = list(needs.closing.iter().map(|it| it.plane));
+        sources.push(format!("entities WHERE region IN ({anchors}) AND plane IN ({planes})"));
+    }
+    if sources.is_empty() {
+        return ids(&needs.entities);
+    }
+    sources.push(format!("entities WHERE id IN ({})", ids(&needs.entities)));
+    select_ids(sources)
+}
+
+fn select_ids(sources: impl IntoIterator<Item = String>) -> String {
+    Vec::from_iter(sources.into_iter().map(|from| format!("SELECT id FROM {from}"))).join(" UNION ")
+}
+
+fn accounts(names: &str) -> String {
+    format!("SELECT account FROM characters WHERE name_key IN ({names})")
+}
+
+/// For each kind of target that there is: its word, the column that it is known by, and its rows.
+fn targets<'a>(
+    dialect: Dialect,
+    targets: impl IntoIterator<Item = &'a Target>,
+) -> impl Iterator<Item = (&'static str, &'static str, String)> {
+    let [mut by_id, mut by_name, mut actors] = <[Vec<String>; 3]>::default();
+    for target in targets {
+        match target {
+            Target::Id(id) => by_id.push(ids([id])),
+            Target::Name(name) => by_name.push(dialect.text(name)),
+            Target::Actor(name) => actors.push(dialect.text(name)),
+        }
+    }
+    let kinds = [
+        ("found", "id", "entities WHERE".to_owned(), by_id),
+        ("character", "name_key", "characters WHERE".to_owned(), by_name),
+        ("actor", "name", format!("entities WHERE {IS_ACTOR} AND"), actors),
+    ];
+    let present = kinds.into_iter().filter(|(.., values)| !values.is_empty());
+    present
+        .map(|(kind, key, from, values)| (kind, key, format!("{from} {key} IN ({})", list(values))))
+}
+
+fn items_and_tiles(script: &mut Script, needs: &Needs, unexpired: &str) {
+    if !needs.ground.is_empty() {
+        let (ground, lock) = (ids(&needs.ground), script.dialect.lock());
+        script.push(format_args!(
+            "SELECT 'item', {ITEM_COLUMNS} FROM items
+             WHERE id IN ({ground}) AND holder IS NULL AND {unexpired} ORDER BY id {lock}"
+        ));
+    }
+    if !needs.holders.is_empty() {
+        let holders = ids(&needs.holders);
+        script.push(format_args!(
+            "SELECT 'item', {ITEM_COLUMNS} FROM items WHERE holder IN ({holders}) AND {unexpired}"
+        ));
+    }
+    if !needs.tiles.is_empty() {
+        let on_tiles = on_tiles(&needs.tiles);
+        script.push(format_args!(
+            "SELECT 'tile', plane, x, y, id FROM live_tiles WHERE {on_tiles} AND {unexpired}"
+        ));
+    }
+    if !needs.instances.is_empty() {
+        let planes = list(&needs.instances);
+        script.push(format_args!(
+            "SELECT 'instance', plane FROM instances WHERE plane IN ({planes})"
+        ));
+    }
+}
+
+fn letters_and_counts(script: &mut Script, needs: &Needs) {
+    if !needs.recipients.is_empty() {
+        let recipients = select_ids(targets(script.dialect, &needs.recipients).map(|it| it.2));
+        script.push(format_args!(
+            "SELECT 'mailbox', recipient, COUNT(*), MAX(number) FROM letters
+             WHERE recipient IN ({recipients}) GROUP BY recipient"
+        ));
+    }
+    if !needs.handled.is_empty() {
+        let letters = ids(&needs.handled);
+        script.push(format_args!(
+            "SELECT 'letter', id, recipient FROM letters WHERE id IN ({letters})"
+        ));
+    }
+    if needs.adds_actors {
+        script.push(format_args!("SELECT 'actors', COUNT(*) FROM entities WHERE {IS_ACTOR}"));
+    }
+    for (adds, table) in [(needs.adds_instances, "instances"), (needs.adds_webhooks, "webhooks")] {
+        if adds {
+            script.push(format_args!("SELECT '{table}', COUNT(*) FROM {table}"));
+        }
     }
 }
 
@@ -197,11 +211,21 @@ pub(super) fn rows(
             "shard" => _ = rows.leases.insert(row.take()?),
             "entity" => _ = rows.entities.insert(row.take()?, row.take()?),
             "item" => rows.items.insert_read(row.take()?),
+            "tile" => _ = rows.tiles.insert(row.take()?, row.take()?),
+            "instance" => _ = rows.instances.insert(row.take()?),
             "eviction" => rows.last_eviction = row.take()?,
             "record" => rows.last_record = row.take()?,
             "version" => _ = rows.record_versions.insert(row.take()?, row.take()?),
             "account" => _ = rows.accounts.insert(row.take()?, row.take()?),
-            _ => _ = rows.found.insert(row.take()?),
+            "found" => _ = rows.found.insert(Target::Id(row.take()?), row.take()?),
+            "character" => _ = rows.found.insert(Target::Name(row.take()?), row.take()?),
+            "actor" => _ = rows.found.insert(Target::Actor(row.take()?), row.take()?),
+            "mailbox" => _ = rows.mailboxes.insert(row.take()?, row.take()?),
+            "letter" => _ = rows.letters.insert(row.take()?, row.take()?),
+            "actors" => rows.counts.actors = row.take()?,
+            "instances" => rows.counts.instances = row.take()?,
+            "webhooks" => rows.counts.webhooks = row.take()?,
+            _ => {}
         }
     }
     Ok((lane, rows))

@@ -1,6 +1,7 @@
 //! Writes what a commit has changed: one statement for each table, however many rows.
 
-use pampa_world::{EntityId, ItemPlace, Kind, Position, Tile};
+use pampa_proto::client::LiveTile;
+use pampa_world::{EntityId, Instance, Item, ItemPlace, Kind, Letter, Position, StoredTile, Tile};
 
 use super::{
     items::{ITEM_COLUMNS, ItemRow},
@@ -8,12 +9,17 @@ use super::{
 };
 use crate::{
     Commit, Notice, Verdict,
-    sql::{Dialect, Script, ids, list, or_null},
+    notice::{NOTICE_COLUMNS, insert_notices},
+    population::{INSTANCE_COLUMNS, delete_entities},
+    sql::{Dialect, Script, ids, list, on_tiles, or_null},
 };
 
 pub(super) fn changes(script: &mut Script, commit: &Commit, rows: &Rows, verdicts: &[Verdict]) {
     items(script, rows);
+    letters(script, commit, &rows.changes);
     entities(script, rows);
+    tiles(script, &rows.changes);
+    instances(script, &rows.changes);
     regions(script, commit, &rows.changes);
     records(script, rows);
     bans(script, rows);
@@ -36,29 +42,41 @@ fn items(script: &mut Script, rows: &Rows) {
         let values = list(changed.values().flatten().map(|row| item(dialect, row)));
         script.push(format_args!(
             "INSERT INTO items ({ITEM_COLUMNS}) VALUES {values} ON CONFLICT (id) DO UPDATE
-             SET (amount, version, holder, region, plane, x, y, dropped) =
-                 (excluded.amount, excluded.version, excluded.holder, excluded.region,
-                  excluded.plane, excluded.x, excluded.y, excluded.dropped)"
+             SET (amount, state, expires, version, holder, region, plane, x, y, dropped, container) =
+                 (excluded.amount, excluded.state, excluded.expires, excluded.version,
+                  excluded.holder, excluded.region, excluded.plane, excluded.x, excluded.y,
+                  excluded.dropped, excluded.container)"
         ));
     }
 }
 
-fn item(dialect: Dialect, ItemRow { item, place, version, dropped }: &ItemRow) -> String {
+fn item(
+    dialect: Dialect,
+    ItemRow { item, expires_ms, place, version, dropped, container }: &ItemRow,
+) -> String {
     let place = match *place {
         ItemPlace::Held(holder) => format!("{holder},NULL,NULL,NULL,NULL"),
         ItemPlace::Ground(region, Tile { plane, x, y }) => format!("NULL,{region},{plane},{x},{y}"),
     };
     let (state, dropped) = (dialect.text(&item.state), or_null(*dropped));
-    format!("({},{},{},{state},{version},{place},{dropped})", item.id, item.definition, item.amount)
+    let container = or_null(container.as_ref().map(|name| dialect.text(name)));
+    let Item { id, definition, amount, .. } = item;
+    format!(
+        "({id},{definition},{amount},{state},{expires_ms},{version},{place},{dropped},{container})"
+    )
 }
 
 fn entities(script: &mut Script, Rows { entities, changes, .. }: &Rows) {
     let dialect = script.dialect;
+    // First, as an actor that is made in the same commit may take the name of one that has gone.
+    if !changes.vanished.is_empty() {
+        script.push(format_args!("{}", delete_entities(&ids(&changes.vanished))));
+    }
     if !changes.entities.is_empty() {
         let values = list(changes.entities.iter().map(|id| entity(dialect, *id, &entities[id])));
         script.push(format_args!(
             "INSERT INTO entities (id, kind, definition, region, plane, x, y, heading, incarnation,
-                 saved_incarnation, saved_counter, presence, ended_session, carried)
+                 saved_incarnation, saved_counter, presence, ended_session, carried, name)
              VALUES {values} ON CONFLICT (id) DO UPDATE
              SET (region, plane, x, y, heading, incarnation, saved_incarnation, saved_counter,
                   presence, ended_session, carried) =
@@ -66,13 +84,6 @@ fn entities(script: &mut Script, Rows { entities, changes, .. }: &Rows) {
                   excluded.incarnation, excluded.saved_incarnation, excluded.saved_counter,
                   excluded.presence, excluded.ended_session,
                   COALESCE(excluded.carried, entities.carried))"
-        ));
-    }
-    if !changes.vanished.is_empty() {
-        let gone = ids(&changes.vanished);
-        script.push(format_args!(
-            "DELETE FROM items WHERE holder IN ({gone}); DELETE FROM notices WHERE subject IN ({gone});
-             DELETE FROM entities WHERE id IN ({gone})"
         ));
     }
 }
@@ -84,9 +95,73 @@ fn entity(dialect: Dialect, id: EntityId, row: &EntityRow) -> String {
     let saved_state = or_null(row.saved_state.as_ref().map(|bytes| dialect.bytes(bytes)));
     format!(
         "({id},{kind},{definition},{region},{plane},{x},{y},{heading},{incarnation},{},{},\
-          {presence},{ended_session},{saved_state})",
-        version.incarnation, version.counter
+          {presence},{ended_session},{saved_state},{})",
+        version.incarnation,
+        version.counter,
+        dialect.text(&row.name)
     )
+}
+
+fn letters(script: &mut Script, commit: &Commit, changes: &Changes) {
+    let dialect = script.dialect;
+    if !changes.handled.is_empty() {
+        script.push(format_args!("DELETE FROM letters WHERE id IN ({})", ids(&changes.handled)));
+    }
+    if !changes.posted.is_empty() {
+        let values = list(changes.posted.iter().map(|(recipient, number, letter)| {
+            let Letter { id, sender, payload, bounce } = letter;
+            let (payload, bounce) = (dialect.bytes(payload), or_null(bounce.map(i32::from)));
+            format!("({id},{recipient},{number},{sender},{payload},{bounce})")
+        }));
+        script.push(format_args!(
+            "INSERT INTO letters (id, recipient, number, sender, payload, bounce) VALUES {values}"
+        ));
+    }
+    if !changes.webhooks.is_empty() {
+        let value =
+            |(id, body): &(_, String)| format!("({id},{},{})", dialect.text(body), commit.clock_ms);
+        let values = list(changes.webhooks.iter().map(value));
+        script.push(format_args!("INSERT INTO webhooks (id, body, due) VALUES {values}"));
+    }
+}
+
+fn tiles(script: &mut Script, changes: &Changes) {
+    if changes.tiles.is_empty() {
+        return;
+    }
+    script.push(format_args!("DELETE FROM live_tiles WHERE {}", on_tiles(changes.tiles.keys())));
+    let values = Vec::from_iter(changes.tiles.iter().filter_map(|(Tile { plane, x, y }, stored)| {
+        let (region, StoredTile { id, live, expires_ms }) = (*stored)?;
+        let LiveTile { terrain, ground, feature, graphic } = live.into();
+        let ground = or_null(ground);
+        Some(format!("({plane},{x},{y},{region},{id},{terrain},{ground},{feature},{graphic},{expires_ms})"))
+    }));
+    if !values.is_empty() {
+        script.push(format_args!(
+            "INSERT INTO live_tiles (plane, x, y, region, id, terrain, ground, feature, graphic, expires)
+             VALUES {}",
+            list(values)
+        ));
+    }
+}
+
+fn instances(script: &mut Script, changes: &Changes) {
+    if !changes.opened.is_empty() {
+        let values = list(changes.opened.iter().map(|it| {
+            let Instance { plane, anchor, exit: Tile { plane: exit, x, y }, exit_region, .. } = it;
+            format!("({plane},{anchor},{exit},{x},{y},{exit_region},{})", it.empty_for.as_millis())
+        }));
+        script.push(format_args!("INSERT INTO instances ({INSTANCE_COLUMNS}) VALUES {values}"));
+    }
+    if !changes.closed.is_empty() {
+        let anchors = list(changes.closed.iter().map(|it| it.anchor));
+        let planes = list(changes.closed.iter().map(|it| it.plane));
+        script.push(format_args!(
+            "DELETE FROM items WHERE region IN ({anchors}) AND plane IN ({planes});
+             DELETE FROM live_tiles WHERE plane IN ({planes});
+             DELETE FROM instances WHERE plane IN ({planes})"
+        ));
+    }
 }
 
 fn regions(script: &mut Script, commit: &Commit, changes: &Changes) {
@@ -128,39 +203,33 @@ fn records(script: &mut Script, Rows { changes, last_record, .. }: &Rows) {
 }
 
 fn bans(script: &mut Script, Rows { changes, last_eviction, .. }: &Rows) {
-    for (account, ban) in &changes.bans {
-        let (until, reason) = (ban.until.min(i64::MAX as u64), script.dialect.text(&ban.reason));
+    for (account, (until, reason)) in &changes.bans {
+        let (until, reason) = (until.min(&(i64::MAX as u64)), script.dialect.text(reason));
         script.push(format_args!(
             "UPDATE accounts SET banned_until = {until}, ban_reason = {reason} WHERE id = {account}"
         ));
-        if let Some((number, session)) = ban.eviction {
-            script.push(format_args!(
-                "DELETE FROM evictions WHERE account = {account};
-                 INSERT INTO evictions (account, number, session, code, detail)
-                 VALUES ({account}, {number}, {session}, 'banned', {reason});
-                 UPDATE counters SET value = {last_eviction} WHERE name = 'eviction'"
-            ));
-        }
+    }
+    for (entity, (number, session, reason)) in &changes.evictions {
+        let reason = script.dialect.text(reason);
+        script.push(format_args!(
+            "DELETE FROM evictions WHERE entity = {entity};
+             INSERT INTO evictions (entity, number, session, code, detail)
+             VALUES ({entity}, {number}, {session}, 'banned', {reason});
+             UPDATE counters SET value = {last_eviction} WHERE name = 'eviction'"
+        ));
     }
 }
 
 fn notices(script: &mut Script, changes: &Changes) {
-    let columns = |notice: &Notice| match notice {
-        Notice::Inventory(holder) => format!("({holder},-1)"),
-        Notice::Ground(item, region) => format!("({item},{region})"),
-    };
-    if !changes.notices.is_empty() {
-        // An update, and not nothing, so that it waits for an owner that is clearing the notice.
+    // First, as a later operation of the commit may have left the same notice again.
+    if !changes.cleared.is_empty() {
+        let cleared = list(changes.cleared.iter().map(Notice::values));
         script.push(format_args!(
-            "INSERT INTO notices (subject, region) VALUES {} ON CONFLICT (subject, region)
-             DO UPDATE SET region = excluded.region",
-            list(changes.notices.keys().map(columns))
+            "DELETE FROM notices WHERE ({NOTICE_COLUMNS}) IN (VALUES {cleared})"
         ));
     }
-    if !changes.cleared.is_empty() {
-        let cleared = list(changes.cleared.iter().map(columns));
-        script.push(format_args!(
-            "DELETE FROM notices WHERE (subject, region) IN (VALUES {cleared})"
-        ));
+    if !changes.notices.is_empty() {
+        let values = list(changes.notices.keys().map(Notice::values));
+        script.push(format_args!("{}", insert_notices(&format!("VALUES {values}"))));
     }
 }

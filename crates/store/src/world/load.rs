@@ -24,6 +24,12 @@ impl Store {
         Ok(world)
     }
 
+    /// The creatures, fixtures and items that the world began with, of which an instance gets copies.
+    pub async fn placements(&self) -> Result<Vec<Placement>, StoreError> {
+        let placed = read_placements(&mut self.pool.acquire().await?).await?;
+        Ok(placed.into_iter().map(|(_, placement)| placement).collect())
+    }
+
     /// The stored world as it was imported, if there is one.
     pub async fn load_source(&self) -> Result<Option<Source>, StoreError> {
         let mut db = self.begin_reading().await?;

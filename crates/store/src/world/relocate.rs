@@ -34,6 +34,14 @@ pub(super) struct Thing {
     pub tile: Tile,
     pub region: Option<i64>,
     pub saved_state: Option<Vec<u8>>,
+    /// It belongs to an instance, and so ends with it.
+    pub is_closed_in: bool,
+}
+
+impl Thing {
+    pub fn is_actor(&self) -> bool {
+        self.kind == Kind::Fixture && !self.name.is_empty()
+    }
 }
 
 /// The writes that a replacement needs.
@@ -60,9 +68,18 @@ impl<'a> Relocation<'a> {
 
     /// The same place in the new world, or the nearest in a map that has shrunk.
     pub fn tile(&self, tile: Tile) -> Option<Tile> {
+        self.place(tile).map(|(map, tile)| map.area.clamp_tile(tile))
+    }
+
+    /// The same place in the new world, if that still has it.
+    pub fn same_tile(&self, tile: Tile) -> Option<Tile> {
+        self.place(tile).filter(|(map, tile)| map.area.contains(*tile)).map(|(_, tile)| tile)
+    }
+
+    fn place(&self, tile: Tile) -> Option<(&'a SourceMap, Tile)> {
         let name = self.old.old_name(tile)?;
         let map = self.maps.get(&name.map.to_lowercase())?;
-        Some(map.area.clamp_tile(map.tile(name.x, name.y)))
+        Some((map, map.tile(name.x, name.y)))
     }
 
     /// `things` has holders before what they hold.
@@ -96,7 +113,9 @@ impl<'a> Relocation<'a> {
                     || (thing.holder, thing.tile, thing.amount)
                         == (None, placed.tile, placed.amount.into())
             };
-            if withdrawn.get(&thing.id).is_some_and(untouched) {
+            if thing.is_closed_in {
+                plan.deleted.insert(thing.id);
+            } else if withdrawn.get(&thing.id).is_some_and(untouched) {
                 plan.changes.removed += 1;
                 plan.deleted.insert(thing.id);
             } else if let Err(loss) = self.carry(thing, kept.get(&thing.id), &mut bodies, &mut plan)
@@ -128,6 +147,10 @@ impl<'a> Relocation<'a> {
                 (thing.kind.as_str_name().to_lowercase(), old.map_or("", |it| it.name()));
             format!("{kind} {} ({name})", thing.definition)
         };
+        if thing.is_actor() {
+            plan.tiles.insert(thing.id, self.new.layout.actor_tile(&thing.name));
+            return Ok(());
+        }
         if thing.kind != Kind::Character && old.is_some() && new.is_none() {
             return Err(format!("{}, whose definition is gone", what()));
         }

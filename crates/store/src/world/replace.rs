@@ -1,9 +1,9 @@
 //! Replacing a world that has players.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use pampa_proto::shard::SavedState;
-use pampa_world::{Finding, Kind, Packed, Source, World};
+use pampa_world::{Finding, Instance, Kind, Packed, Source, Tile, World};
 use prost::Message;
 use sqlx::AssertSqlSafe;
 
@@ -13,7 +13,11 @@ use super::{
     save::{insert_population, insert_world},
 };
 use crate::{
-    Store, StoreError, columns::from_columns, lease::READ_BEATS, pool::Db, population::place,
+    Store, StoreError,
+    columns::from_columns,
+    lease::READ_BEATS,
+    pool::Db,
+    population::{INSTANCE_COLUMNS, delete_entities, place},
 };
 
 /// How far a replacement may go.
@@ -85,6 +89,7 @@ impl Store {
         let log_out = "UPDATE entities SET session = session + 1, presence = 0 WHERE kind = $1";
         tx.execute(log_out, &[&Kind::Character]).await?;
         survey.move_things(&mut tx, &source.world).await?;
+        survey.move_tiles(&mut tx, &source.world).await?;
         insert_population(&mut tx, source, &survey.plan.placed).await?;
         tx.commit().await?;
         Ok(Replacement::Done(survey.plan.changes))
@@ -95,27 +100,40 @@ impl Store {
 struct Survey {
     old: World,
     things: Vec<Thing>,
+    /// Where each live tile is, and where it is to be.
+    tiles: Vec<(Tile, Option<Tile>)>,
     plan: Plan,
 }
 
-from_columns! { Thing { id, kind, name, definition, amount, holder, tile, region, saved_state } }
+from_columns! { Thing { id, kind, name, definition, amount, holder, tile, region, saved_state, is_closed_in } }
 
 impl Survey {
     async fn take(db: &mut Db, source: &Source, packed: &Packed) -> Result<Self, StoreError> {
         let old = read_world(db).await?.ok_or_else(|| damaged("there is none to replace"))?;
-        let entities = "SELECT id, kind, name, definition, 1, NULL, plane, x, y, region, carried
+        let entities = "SELECT id, kind, name, definition, 1, NULL, plane, x, y, region, carried, 0
                         FROM entities ORDER BY id";
         let items = "SELECT id, $1, '', definition, amount, holder, COALESCE(plane, 0),
-                            COALESCE(x, 0), COALESCE(y, 0), region, NULL FROM items ORDER BY id";
+                            COALESCE(x, 0), COALESCE(y, 0), region, NULL, 0 FROM items ORDER BY id";
         let mut things: Vec<Thing> = db.all(entities, &[]).await?;
         things.extend(db.all::<Thing>(items, &[&Kind::Item]).await?);
+        let instances = format!("SELECT {INSTANCE_COLUMNS} FROM instances");
+        close_instances(&db.all(AssertSqlSafe(instances), &[]).await?, &mut things)?;
 
-        let before = read_placements(db).await?;
-        let mut plan = Relocation::new(&old, &source.world).plan(source, &before, &things);
+        let (before, relocation) =
+            (read_placements(db).await?, Relocation::new(&old, &source.world));
+        let mut plan = relocation.plan(source, &before, &things);
+        let mut tiles: Vec<Tile> = db.all("SELECT plane, x, y FROM live_tiles", &[]).await?;
+        tiles.retain(|tile| !tile.is_in_instance());
+        let tiles =
+            Vec::from_iter(tiles.into_iter().map(|tile| (tile, relocation.same_tile(tile))));
+        let lost = tiles.iter().filter(|(_, to)| to.is_none()).count();
+        plan.changes
+            .losses
+            .extend((lost > 0).then(|| format!("{lost} x live tile, whose place is gone")));
         let files = HashSet::<String>::from_iter(db.all("SELECT file FROM regions", &[]).await?);
         plan.changes.regions_changed =
             packed.regions.iter().filter(|r| !files.contains(&r.file)).count();
-        Ok(Self { old, things, plan })
+        Ok(Self { old, things, tiles, plan })
     }
 
     async fn move_things(&self, db: &mut Db, new: &World) -> Result<(), StoreError> {
@@ -123,8 +141,11 @@ impl Survey {
         for thing in &self.things {
             let table = if thing.kind == Kind::Item { "items" } else { "entities" };
             if self.plan.deleted.contains(&thing.id) {
-                let delete = format!("DELETE FROM {table} WHERE id = $1");
-                db.execute(AssertSqlSafe(delete), &[&thing.id]).await?;
+                let delete = match thing.kind {
+                    Kind::Item => format!("DELETE FROM items WHERE id = {}", thing.id),
+                    _ => delete_entities(&thing.id.to_string()),
+                };
+                db.script(AssertSqlSafe(delete)).await?;
             }
             let Some(&to) = self.plan.tiles.get(&thing.id) else { continue };
             let [region, plane, x, y] = place(&new.layout, to)?;
@@ -138,7 +159,8 @@ impl Survey {
             let mut saved_state = SavedState::decode(&saved_state[..]).map_err(damaged)?;
             let home = saved_state.home.map(|home| {
                 let same =
-                    relocation.tile(home.into()).and_then(|home| new.nearest(home, |_| true));
+                    relocation.tile(home.into()).filter(|_| !Tile::from(home).is_in_instance());
+                let same = same.and_then(|home| new.nearest(home, |_| true));
                 same.unwrap_or(if thing.kind == Kind::Character { new.start } else { to }).into()
             });
             if home != std::mem::replace(&mut saved_state.home, home) {
@@ -148,4 +170,39 @@ impl Survey {
         }
         Ok(())
     }
+
+    async fn move_tiles(&self, db: &mut Db, new: &World) -> Result<(), StoreError> {
+        // Out of the way first, as one may move to where another still is.
+        db.script("UPDATE live_tiles SET plane = -1 - plane").await?;
+        for (from, to) in &self.tiles {
+            let Some(to) = to else { continue };
+            let update = "UPDATE live_tiles SET region = $4, plane = $5, x = $6, y = $7
+                          WHERE plane = -1 - $1 AND x = $2 AND y = $3";
+            let [region, plane, x, y] = place(&new.layout, *to)?;
+            let from = [from.plane.into(), from.x.into(), i64::from(from.y)];
+            db.execute(update, &[&from[0], &from[1], &from[2], &region, &plane, &x, &y]).await?;
+        }
+        db.script("DELETE FROM live_tiles WHERE plane < 0; DELETE FROM instances").await.map(drop)
+    }
+}
+
+/// An instance's number means nothing in another world, so all close. `things` has holders first.
+fn close_instances(instances: &[Instance], things: &mut [Thing]) -> Result<(), StoreError> {
+    let exits = HashMap::<_, _>::from_iter(instances.iter().map(|it| (it.plane, it.exit)));
+    let mut gone = HashSet::new();
+    for thing in things {
+        let exit = exits.get(&thing.tile.plane);
+        let saved = SavedState::decode(thing.saved_state.as_deref().unwrap_or_default());
+        let home = exit.map(|_| saved.map_err(damaged)).transpose()?.and_then(|saved| saved.home);
+        let is_visitor =
+            thing.kind == Kind::Character || home.is_some_and(|it| it.plane != thing.tile.plane);
+        match exit {
+            // No region, so that the row is written even if the exit keeps its place.
+            Some(&exit) if is_visitor => (thing.tile, thing.region) = (exit, None),
+            Some(_) => thing.is_closed_in = true,
+            None => thing.is_closed_in = thing.holder.is_some_and(|holder| gone.contains(&holder)),
+        }
+        gone.extend(thing.is_closed_in.then_some(thing.id));
+    }
+    Ok(())
 }

@@ -174,3 +174,35 @@ async fn a_loss_is_told_first_and_needs_consent() {
         Replacement::Unchanged
     );
 }
+
+#[tokio::test]
+async fn a_new_world_closes_instances_and_keeps_actors_containers_and_live_tiles() {
+    let (store, source) = (inhabited().await, row_of(&["w", "mid", "east"]));
+    let old = row_of(&["mid", "east"]).world;
+    let plane = old.layout.instance_plane(0, pampa_world::RegionId(0), 7).unwrap();
+    let (actor, bank) =
+        (old.layout.actor_tile("clock"), pampa_world::EntityId::of_container("bank"));
+    // Ana is in an instance, whose exit is at (20, 30) of `east`. So are a wolf, its apple and a live tile.
+    let fill = format!(
+        "INSERT INTO instances VALUES ({plane}, 0, 0, 102, 30, 1, 5000);
+         UPDATE entities SET plane = {plane}, region = 0, x = 9, y = 9 WHERE name = 'Ana';
+         INSERT INTO entities (id, kind, name, definition, region, plane, x, y, presence)
+             VALUES (800, 1, '', 1, 0, {plane}, 5, 5, 1), (801, 3, 'clock', 0, 0, {}, {}, {}, 1);
+         INSERT INTO items (id, definition, amount, holder, container)
+             VALUES (901, {APPLE}, 1, 800, NULL), (902, {APPLE}, 1, {bank}, 'bank');
+         INSERT INTO live_tiles VALUES (0, 3, 4, 0, 700, 15, NULL, 1, 0, 0), ({plane}, 3, 4, 0, 701, 15, NULL, 1, 0, 0)",
+        actor.plane, actor.x, actor.y
+    );
+    store.pool.acquire().await.unwrap().script(AssertSqlSafe(fill)).await.unwrap();
+    replace(&store, &source, Consent::WithoutLoss).await;
+
+    assert_eq!(ana(&store).await, [(2, 2 * 82 + 20, 30)]);
+    assert_eq!(numbers(&store, "SELECT plane, anchor, 0 FROM instances").await, []);
+    assert_eq!(numbers(&store, "SELECT id, region, x FROM live_tiles").await, [(700, 1, 85)]);
+    let actor = source.world.layout.actor_tile("clock");
+    let anchor = source.world.layout.region_at(actor).unwrap().0;
+    let others = "SELECT id, region, plane FROM entities WHERE id >= 800";
+    assert_eq!(numbers(&store, others).await, [(801, anchor.into(), actor.plane.into())]);
+    let items = "SELECT id, 0, 0 FROM items WHERE id >= 900 ORDER BY id";
+    assert_eq!(numbers(&store, items).await, [(900, 0, 0), (902, 0, 0)]);
+}

@@ -85,6 +85,11 @@ impl Trust {
     }
 }
 
+/// What every HTTP client of Pampa's trusts unless it is told otherwise: the system's authorities.
+pub fn system_trust() -> TlsConfig {
+    Trust { authorities: None, identity: None }.for_http()
+}
+
 fn certificates(pem: &[u8]) -> Vec<CertificateDer<'static>> {
     CertificateDer::pem_slice_iter(pem).map_while(Result::ok).collect()
 }

@@ -22,6 +22,8 @@ pub struct Client {
     pub is_open: bool,
     /// All that the view has reported.
     pub events: Vec<Event>,
+    /// How much it has been sent.
+    pub bytes: usize,
     /// Set if the server has sent what the view cannot follow.
     pub violation: Option<Violation>,
     index: usize,
@@ -69,6 +71,7 @@ impl Client {
     pub(super) fn handle(&mut self, network: &mut Network, message: Message) {
         match message {
             Message::Bytes(bytes) if self.is_open => {
+                self.bytes += bytes.len();
                 let handled = self.view.handle_bytes(&bytes, |event| {
                     self.is_open &= !matches!(event, Event::Closed(_));
                     self.events.push(event);

@@ -47,7 +47,11 @@ impl Cluster {
             world: Arc::new(world),
             rules,
             // A shard mixes its id into the low bits.
-            settings: Settings { seed: seed << 16, ..Settings::default() },
+            settings: Settings {
+                seed: seed << 16,
+                placements: placements.into(),
+                ..Settings::default()
+            },
             clock_skew: Duration::ZERO,
             is_calm: true,
             network: Network::new(seed),

@@ -129,8 +129,7 @@ impl Database {
             if let Some(receipt) = &receipt {
                 self.stats.stale_receipts += is_stale;
                 self.stats.partial_commits += u64::from(!receipt.left_over.is_empty());
-                self.stats.record_races +=
-                    u64::from(receipt.verdicts.contains(&Verdict::RecordChanged));
+                self.stats.record_races += u64::from(receipt.verdicts.contains(&Verdict::Outdated));
             }
             network.traps.see_commit(&commit, true);
             if !network.rng.random_bool(self.receipt_loss) {

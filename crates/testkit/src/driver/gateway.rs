@@ -140,7 +140,7 @@ impl GatewayNode {
         let (gateway, connection) = (&mut self.gateway, ConnectionId(client as u64));
         match message {
             Message::Join(entity, login, role) => {
-                gateway.join(now, connection, Arrival { entity, login, role });
+                gateway.join(now, connection, Arrival { entity, account: entity, login, role });
             }
             Message::Command(command) => gateway.handle_command(now, connection, command),
             Message::LogOut => gateway.handle_logout(now, connection),

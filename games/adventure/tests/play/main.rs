@@ -11,6 +11,7 @@ mod moves;
 mod races;
 mod recovery;
 mod seams;
+mod social;
 mod speech;
 mod staff;
 
@@ -75,7 +76,7 @@ fn stage() -> Stage {
 }
 
 fn with_kit(kit: &str) -> Adventure {
-    Adventure::new(Settings { starting_kit: kit.parse().unwrap() })
+    Adventure::new(Settings { starting_kit: kit.parse().unwrap(), ..Settings::default() })
 }
 
 /// Characters begin with nothing.

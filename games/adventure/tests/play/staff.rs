@@ -23,8 +23,10 @@ fn teleport(to: Value) -> Value {
 #[test]
 fn others_are_refused() {
     let (mut world, gil, ana) = office();
-    for kind in ["teleport", "kick", "mute", "ban", "announce"] {
-        let command = json!({"type": kind, "name": "Gil", "minutes": 1, "to": "Gil", "text": "Hi"});
+    for kind in ["teleport", "kick", "mute", "ban", "announce", "hide", "pace", "instance", "wall"]
+    {
+        let command = json!({"type": kind, "name": "Gil", "minutes": 1, "to": "Gil", "text": "Hi",
+            "on": true, "step_ms": 100, "x": 1, "y": 1});
         assert_eq!(world.command(ana, command), refused("not_staff"), "{kind}");
     }
     assert_eq!([gil, ana].map(|who| world.sheet(who)["staff"].clone()), [true, false]);
@@ -105,4 +107,80 @@ fn an_announcement_reaches_everyone_once() {
             [Event::Announcement { name: "Gil".into(), text: "Hi".into() }]
         );
     }
+}
+
+#[test]
+fn hidden_staff_leave_no_trace_for_players() {
+    let (mut world, gil, ana) = office();
+    let (bo, hal) = (world.join("Bo", EAST), world.join_as("Hal", at(101, 55), "staff"));
+    world.command(gil, Command::Hide { on: true }).unwrap();
+    world.crash(WEST);
+    let before = world.bytes(bo);
+    [Direction::South, Direction::East, Direction::West, Direction::North]
+        .into_iter()
+        .for_each(|way| world.step(gil, way).unwrap());
+    world.command(gil, say("Boo")).unwrap();
+    world.log_out(gil);
+    world.log_in(gil);
+    assert_eq!(world.bytes(bo), before);
+    assert!(world.sees(hal)[&gil].hidden && world.details(gil).hidden);
+
+    // Each answer is the one that an absent player would get.
+    let probe = |world: &mut World| {
+        world.command(ana, Command::Whisper { name: "gil".into(), text: "Hi".into() }).unwrap();
+        world.command(ana, Command::Friends { add: Some("gil".into()), remove: None }).unwrap();
+        world.turn(bo, Direction::West);
+        world.advance(seconds(2));
+        let answers = [world.command(bo, Command::Attack), world.step(bo, Direction::West)];
+        world.step(bo, Direction::East).unwrap();
+        (answers, world.told(ana), world.told(bo), world.witnessed(bo))
+    };
+    let hidden = probe(&mut world);
+    world.log_out(gil);
+    assert_eq!(hidden, probe(&mut world));
+
+    world.log_in(gil);
+    world.command(gil, Command::Hide { on: false }).unwrap();
+    assert!(world.sees(bo)[&gil].solid);
+}
+
+#[test]
+fn pace_is_bounded() {
+    let (mut world, gil, _) = office();
+    for step_ms in [0, 39, 10_001, u64::MAX] {
+        assert_eq!(world.command(gil, Command::Pace { step_ms }), refused("bad_pace"));
+    }
+    world.command(gil, json!({"type": "pace", "step_ms": 50})).unwrap();
+    assert_eq!(world.details(gil).step_ms, 50);
+}
+
+#[test]
+fn an_instance_is_a_new_copy_that_others_can_follow_into() {
+    let (mut world, gil, _) = office();
+    let hal = world.join_as("Hal", EAST, "staff");
+    let instance = |to: Value| json!({"type": "instance", "to": to});
+    assert_eq!(world.command(gil, instance(json!("Nowhere"))), refused("no_place"));
+    world.command(gil, instance(json!("Ombú"))).unwrap();
+    let first = world.tile(gil);
+    assert!(first.is_in_instance() && (first.x, first.y) == (20, 150));
+    world.command(hal, teleport(json!("Gil"))).unwrap();
+    assert!(world.sees(hal).contains_key(&gil));
+
+    world.command(gil, instance(json!({"plane": 0, "x": 20, "y": 150}))).unwrap();
+    assert!(world.sees(gil).is_empty() && world.instances() == 2);
+    world.log_out(gil);
+    world.advance(seconds(301));
+    world.log_in(gil);
+    assert_eq!((world.tile(gil), world.instances()), (WEST, 1));
+}
+
+#[test]
+fn a_wall_is_raised_and_taken_away() {
+    let (mut world, gil, _) = office();
+    let wall = |x: i32, on| json!({"type": "wall", "x": x, "y": 50, "on": on});
+    assert_eq!(world.command(gil, wall(i32::MAX, true)), refused("no_place"));
+    world.command(gil, wall(BORDER, true)).unwrap();
+    assert_eq!(world.step(gil, Direction::East), refused("blocked"));
+    world.command(gil, wall(BORDER, false)).unwrap();
+    assert_eq!((world.live_tile(gil, EAST), world.step(gil, Direction::East)), (None, Ok(())));
 }

@@ -1,4 +1,4 @@
-use pampa_world::{Direction, Tile};
+use pampa_world::Tile;
 
 use super::*;
 use crate::{
@@ -19,7 +19,7 @@ fn offered() -> (Side, Side, Offer) {
         [WEST, EAST].map(|me| Side { cx: context(me), handoffs: Handoffs::default() });
     character(&mut west.cx, ANA, EDGE);
     west.cx.state.player(ANA).in_doubt = 3;
-    let crossing = motion::step(&mut west.cx, ANA, Direction::East, Purpose::Command(1));
+    let crossing = motion::step(&mut west.cx, ANA, pampa_world::Way::East, Purpose::Command(1));
     west.handoffs.offer(&mut west.cx, crossing.unwrap());
     let Some(peer_message::Message::Offer(offer)) = sent_to_peers(&mut west.cx).pop() else {
         panic!()

@@ -1,0 +1,96 @@
+// How a stack of items is shown, in the bag and in the bank.
+
+/** @import {Item} from "../pampa/messages.js" */
+/** @import {World} from "../pampa/world.js" */
+/** @import {Stack} from "./rules.js" */
+
+import { itemIcon } from "../art/figures.js";
+import { itemLook } from "../art/looks.js";
+import { newCanvas } from "../art/pen.js";
+import { element } from "./dom.js";
+import { stackName } from "./labels.js";
+import { numberOf } from "./rules.js";
+import { t } from "./text.js";
+
+const ICON_PIXELS = 96;
+/** @type {[unit: string, seconds: number][]} The same symbols serve in both languages. */
+const UNITS = [
+  ["d", 86_400],
+  ["h", 3600],
+  ["min", 60],
+  ["s", 1],
+];
+
+/** @type {(stack: Stack, world: World | undefined) => HTMLButtonElement} */
+export function stackButton(stack, world) {
+  const button = element("button", iconOf(stack, world));
+  if (stack.amount > 1) button.append(element("b", `${stack.amount}`));
+  button.title = describe(stack, world);
+  button.ariaLabel = button.title;
+  return button;
+}
+
+/**
+ * Changes whenever the buttons would come out otherwise for the same stacks.
+ * @param {World | undefined} world
+ */
+export function lookRevision(world) {
+  return [world?.manifest.version, world?.atlas && world.revision, document.documentElement.lang];
+}
+
+/** @type {(stack: Stack, world: World | undefined) => string} */
+export function describe({ definition: number, amount }, world) {
+  const definition = world?.definitions.objects[number];
+  const [hit, guard] = ["hit", "def"].map((key) => ({
+    from: numberOf(definition, `min${key}`),
+    to: numberOf(definition, `max${key}`),
+  }));
+  const parts = [
+    stackName(definition?.name, amount),
+    hit.to && t("damage", hit),
+    guard.to && t("defence", guard),
+  ];
+  return parts.filter(Boolean).join(" · ");
+}
+
+/**
+ * What tells a stack from others of its definition: its data, and the time that it has left.
+ * @param {Item} item
+ * @param {number} now in milliseconds since 1970
+ */
+export function factsOf({ state, expiresMs }, now) {
+  const expiry = expiresMs ? [t("expires", { time: duration(expiresMs - now) })] : [];
+  return [...dataOf(state), ...expiry];
+}
+
+/** @type {(state: Uint8Array) => string[]} None for what is not JSON, as another game's may not be. */
+function dataOf(state) {
+  /** @param {unknown} value */
+  const textOf = (value) => (typeof value === "string" ? value : JSON.stringify(value));
+  try {
+    const data = JSON.parse(new TextDecoder().decode(state)) ?? {};
+    if (typeof data !== "object" || Array.isArray(data)) return [textOf(data)];
+    return Object.entries(data).map(([key, value]) => `${key}: ${textOf(value)}`);
+  } catch {
+    return [];
+  }
+}
+
+/** @type {(ms: number) => string} In its two largest units. */
+function duration(ms) {
+  const seconds = Math.max(0, Math.ceil(ms / 1000));
+  const parts = UNITS.map(([unit, size], index) => {
+    const rest = seconds % (UNITS[index - 1]?.[1] ?? Infinity);
+    return `${Math.floor(rest / size)} ${unit}`;
+  });
+  const first = UNITS.findIndex(([, size]) => Math.max(1, seconds) >= size);
+  return parts.slice(first, first + 2).join(" ");
+}
+
+/** @type {(stack: Stack, world: World | undefined) => HTMLCanvasElement} */
+function iconOf({ definition: number }, world) {
+  const definition = world?.definitions.objects[number];
+  const own = newCanvas(ICON_PIXELS, ICON_PIXELS);
+  const drawn = world?.atlas?.draw(own, numberOf(definition, "grhindex"), 0, 0, ICON_PIXELS);
+  return drawn ? own.canvas : itemIcon(itemLook(number, definition), ICON_PIXELS);
+}

@@ -1,0 +1,91 @@
+import "./english.js";
+import assert from "node:assert/strict";
+import test from "node:test";
+import { Bank } from "../static/game/bank.js";
+import { send } from "../static/game/rules.js";
+import { arrange } from "../static/game/slots.js";
+import { factsOf } from "../static/game/stacks.js";
+import { ENTRY, json, welcomed } from "./gateway.js";
+
+const GOLD = { id: 7, definition: 1, amount: 2 };
+const LISTED = { event: json({ type: "bank", items: [GOLD] }) };
+const answer = (answered, reason) => ({
+  position: { answered, tile: { x: 40, y: 30 }, refused: reason && [{ number: answered, reason }] },
+});
+
+test("stacks of one definition each keep a slot of their own", () => {
+  const [a, b, c] = [1, 2, 3].map((id) => ({ id, definition: 5 }));
+  assert.deepEqual(arrange([], [a, b]), [a, b]);
+  assert.deepEqual(arrange([a, b], [b]), [undefined, b]);
+  assert.deepEqual(arrange([a, b], [b, c]), [c, b]);
+});
+
+test("a slot that is remembered, or whose id has changed, goes by its definition", () => {
+  const [boat, gold] = [1, 2].map((definition) => ({ id: 10 + definition, definition }));
+  const before = [undefined, { definition: 2 }, { id: 3, definition: 1 }];
+  assert.deepEqual(arrange(before, [boat, gold]), [undefined, gold, boat]);
+});
+
+test("an item's data is shown as keys and values, if it is JSON", () => {
+  const facts = (state) => factsOf({ state, expiresMs: 0 }, 0);
+  assert.deepEqual(facts(json({ maker: "<b>Ana", wear: 3, runes: [1, 2] })), [
+    "maker: <b>Ana",
+    "wear: 3",
+    "runes: [1,2]",
+  ]);
+  assert.deepEqual(facts(json("blessed")), ["blessed"]);
+  assert.deepEqual([new Uint8Array(), Uint8Array.of(255, 1), json(null)].flatMap(facts), []);
+});
+
+test("the time that an item has left is told in its two largest units", () => {
+  const times = {
+    "0 s": -5000,
+    "1 s": 1,
+    "1 min 0 s": 60_000,
+    "2 h 5 min": 7_530_000,
+    "3 d 1 h": 263_000_000,
+  };
+  for (const [text, ms] of Object.entries(times)) {
+    const item = { state: new Uint8Array(), expiresMs: 1e12 + ms };
+    assert.deepEqual(factsOf(item, 1e12), [`Expires in ${text}`]);
+  }
+});
+
+async function atTheBank(context) {
+  const { client, socket } = await welcomed(context);
+  const bank = new Bank(client);
+  socket.deliver(...ENTRY);
+  bank.open();
+  socket.deliver(answer(1), LISTED);
+  const sent = () => socket.commands.map(({ game }) => JSON.parse(Buffer.from(game)).type);
+  return { client, socket, bank, sent };
+}
+
+test("the bank is asked again after each answer, done or refused", async (context) => {
+  const { client, socket, bank, sent } = await atTheBank(context);
+  assert.deepEqual(bank.stacks, [GOLD]);
+  bank.withdraw(GOLD);
+  assert.deepEqual(sent(), ["bank", "withdraw"]);
+  socket.deliver(answer(2), answer(3), { event: json({ type: "bank", items: [] }) });
+  assert.deepEqual(bank.stacks, []);
+  send(client, { type: "deposit", item: 7 });
+  socket.deliver(answer(4, "full"), answer(5));
+  assert.deepEqual(sent(), ["bank", "withdraw", "bank", "deposit", "bank"]);
+});
+
+test("a bank that is closed stays closed when a late list comes", async (context) => {
+  const { socket, bank, sent } = await atTheBank(context);
+  bank.withdraw(GOLD);
+  bank.close();
+  socket.deliver(answer(2), LISTED);
+  assert.deepEqual([bank.stacks, sent()], [undefined, ["bank", "withdraw"]]);
+});
+
+test("the bank closes outside a safe zone, and at a logout", async (context) => {
+  for (const messages of [[answer(2, "no_bank"), answer(3, "no_bank")], [{ loggedOut: {} }]]) {
+    const { socket, bank } = await atTheBank(context);
+    bank.withdraw(GOLD);
+    socket.deliver(...messages);
+    assert.equal(bank.stacks, undefined);
+  }
+});
