@@ -116,6 +116,8 @@ class Client:
         for change in update.changed:
             entity = self._known(change.id)
             entity.amount, entity.solid, entity.state = change.amount, change.solid, change.state
+            entity.step_ms, entity.hidden = change.step_ms, change.hidden
+            entity.expires_ms = change.expires_ms
         for event in update.events:
             if event.entity != self.player.entity:
                 self._known(event.entity)

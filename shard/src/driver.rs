@@ -23,7 +23,7 @@ use futures::future::BoxFuture;
 use pampa_feed::Connector;
 use pampa_proto::rpc::Rpc;
 use pampa_store::{Store, StoreError};
-use pampa_telemetry::metrics::STUCK_HOOKS;
+use pampa_telemetry::metrics::{STUCK_HOOKS, WEBHOOKS};
 use pampa_world::{Placement, ShardId, World};
 use tokio_util::{sync::CancellationToken, task::AbortOnDropHandle};
 
@@ -98,6 +98,7 @@ async fn serve(
     let _tidy = AbortOnDropHandle::new(tokio::spawn(database::tidy(store.clone())));
     // A counter that is first seen at 1 shows no increase.
     Hook::NAMES.into_iter().for_each(|hook| STUCK_HOOKS.record(&[hook], 0.0));
+    ["taken", "failed"].into_iter().for_each(|outcome| WEBHOOKS.record(&[outcome], 0.0));
     let (mut is_first, mut stuck) = (true, 0);
     loop {
         let joining = join(store, &own, world, std::mem::take(&mut is_first));
@@ -132,7 +133,10 @@ async fn serve(
         _ = tokio::time::timeout(limit, store.end_lease(id, None)).await;
         match ended {
             Ok(Status::Running) => return Err(ServerError::Unsaved),
-            Ok(Status::Stopped) => return Ok(()),
+            Ok(Status::Stopped) if stop.is_cancelled() => return Ok(()),
+            Ok(Status::Stopped) => {
+                tracing::info!(shard = %id, "has used up its ids, and joins anew")
+            }
             Ok(Status::Fenced) => {
                 tracing::warn!(shard = %id, "lost its lease, and joins anew")
             }

@@ -102,6 +102,10 @@ impl Host {
         self.rules.0.actors()
     }
 
+    pub fn ids_used(&self) -> u32 {
+        self.mint.used()
+    }
+
     pub fn mint_id(&mut self) -> EntityId {
         self.mint.id()
     }

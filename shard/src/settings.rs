@@ -17,6 +17,8 @@ pub struct Settings {
     pub block: Option<Vec<RegionId>>,
     /// What the map puts in the world, of which an instance gets copies.
     pub placements: Arc<[Placement]>,
+    /// After giving out so many entity ids it stops cleanly, so as to join anew with a new range.
+    pub id_limit: u32,
     /// Fixes the game's random numbers.
     pub seed: u64,
     /// The time since 1970 at which the `now` that the shard is given was zero. PostgreSQL's clock
@@ -33,6 +35,7 @@ impl Default for Settings {
             resume_time: Duration::from_secs(10),
             block: None,
             placements: Arc::default(),
+            id_limit: 1 << 31,
             seed: 0,
             clock_origin: Duration::ZERO,
             running: Running::default(),

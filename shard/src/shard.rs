@@ -41,6 +41,7 @@ pub struct Shard {
     cx: Context,
     status: Status,
     resume_time: Duration,
+    id_limit: u32,
     sessions: Sessions,
     handoffs: Handoffs,
     moves: RegionMoves,
@@ -60,6 +61,7 @@ impl Shard {
             cx,
             status: Status::Running,
             resume_time: settings.resume_time,
+            id_limit: settings.id_limit,
             sessions: Sessions::default(),
             handoffs: Handoffs::default(),
             moves: RegionMoves::new(settings.block),
@@ -196,6 +198,9 @@ impl Shard {
         let (interest, resume_time) = (&readers.interest, *resume_time);
         Runner { sessions, handoffs, effects, interest, resume_time }.run_due(cx);
         self.instances.handle_timeout(cx, handoffs);
+        if cx.game.ids_used() >= self.id_limit && !self.moves.is_stopping() {
+            self.moves.handle_stop(cx);
+        }
         if !self.moves.poll(cx, handoffs) {
             for lane in [Lane::Travel, Lane::State] {
                 let saves = || readers.saver.take_rows(&mut cx.state, cx.time);

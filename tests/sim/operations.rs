@@ -289,3 +289,20 @@ fn a_crowded_shard_sheds_regions_and_then_nothing_moves_for_a_minute() {
     assert_eq!(sim.total(|it| it.regions_given), given);
     finish(sim);
 }
+
+#[test]
+fn a_shard_that_has_used_up_its_ids_gives_its_regions_away_and_stops() {
+    let mut sim = Sim::balanced(1, 2, 1);
+    sim.settings.id_limit = 1;
+    let second = sim.start_shard(None);
+    sim.until(ms(10_000), "it to get a region", |sim| {
+        sim.owners().values().any(|&it| it == second)
+    });
+    let x = [0, SIDE[0]].into_iter().find(|&x| sim.owner_at(x) == second).unwrap();
+    let client = sim.player(at(x + 10, 5), 0);
+    sim.command(client, Command::Spawn(0, at(x + 10, 7)));
+    sim.until(ms(10_000), "it to stop", |sim| {
+        sim.shards[second].shard.status() == pampa_shard::Status::Stopped
+    });
+    finish(sim);
+}

@@ -129,7 +129,8 @@ export class WorldMap {
   /** @param {{name: string, tile: Tile}[]} characters */
   pin(characters) {
     this.pins.replaceChildren();
-    for (const { name, tile } of characters) {
+    // An instance is not on the map.
+    for (const { name, tile } of characters.filter(({ tile }) => this.origins.has(tile.plane))) {
       const { x, y } = this.place(tile);
       add(this.pins, "circle", { class: "pin", cx: x, cy: y, r: this.em * 0.7 });
       write(this.pins, name, x, y - this.em, this.em, "middle");

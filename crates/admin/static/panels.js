@@ -2,6 +2,9 @@
 
 import { colourOf } from "./map.js";
 
+/** Plane numbers from this one are those of instances. */
+const FIRST_INSTANCE = 2 ** 30;
+
 /** @import { Character, Cluster, HistoryEntry, Member } from "./api.js" */
 
 /** A heartbeat that stands this long is flagged. */
@@ -70,7 +73,8 @@ export function showFound(found, cluster) {
     const owner = cluster.regions[region]?.owner;
     const state =
       playing && owner ? [" on ", badge(owner)] : [playing ? " waiting" : " logged out"];
-    const place = ` in region ${region} at ${tile.x}, ${tile.y}${tile.plane ? `, plane ${tile.plane}` : ""}`;
+    const plane = `, ${tile.plane >= FIRST_INSTANCE ? "instance" : "plane"} ${tile.plane}`;
+    const place = ` in region ${region} at ${tile.x}, ${tile.y}${tile.plane ? plane : ""}`;
     return make("li", make("b", name), ...state, place, traced ? ", traced" : "");
   });
   part("found").replaceChildren(

@@ -193,8 +193,14 @@ impl Mint {
     }
 
     pub fn id(&mut self) -> EntityId {
+        assert!(self.used() < u32::MAX, "the shard has no ids left");
         self.last_id += 1;
         EntityId(self.last_id)
+    }
+
+    /// How many ids it has given out.
+    pub fn used(&self) -> u32 {
+        self.last_id as u32
     }
 }
 

@@ -58,7 +58,7 @@ pub struct Undone<E> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Recovery {
     /// Run it again later: after a second, and then at longer gaps of up to a minute. That is saved
-    /// with the entity. `leave` cannot be run again.
+    /// with the entity, but a letter's gaps start anew on another shard. `leave` cannot be run again.
     TryAgain,
     /// Return an effect or a letter to its sender, for `undelivered`. For any other hook it is as `GiveUp`.
     SendBack,

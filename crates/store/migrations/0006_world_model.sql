@@ -58,6 +58,8 @@ CREATE TABLE letters (
     recipient BIGINT NOT NULL,
     -- Its place among the recipient's letters.
     number BIGINT NOT NULL,
+    -- How often its hook has been undone. Those with the fewest tries are read first.
+    tries BIGINT NOT NULL DEFAULT 0,
     sender BIGINT NOT NULL,
     payload BYTEA NOT NULL,
     -- Why it is on its way back to the entity that posted it, if it is: a `pampa.shard.Bounce`.

@@ -148,7 +148,7 @@ impl Store {
         list_characters(&mut self.pool.acquire().await?, account).await
     }
 
-    /// The account whose name is `name`, however it was typed.
+    /// The account that has a character of this name, however it was typed.
     pub async fn account(&self, name: &str) -> Result<Option<Account>, StoreError> {
         find_by_name(&mut self.pool.acquire().await?, name).await
     }
@@ -355,14 +355,13 @@ async fn prepare_bot(
     }
 }
 
-/// The account that has a character of this name.
 async fn named(db: &mut Db, name: &str) -> Result<Account, AccountError> {
-    let owner = "a.id = (SELECT account FROM characters WHERE name_key = $1)";
-    find(db, owner, &[&name_key(name)]).await?.ok_or_else(|| AccountError::Unknown(name.to_owned()))
+    find_by_name(db, name).await?.ok_or_else(|| AccountError::Unknown(name.to_owned()))
 }
 
 async fn find_by_name(db: &mut Db, name: &str) -> Result<Option<Account>, StoreError> {
-    find(db, "name_key = $1", &[&name_key(name)]).await
+    find(db, "a.id = (SELECT account FROM characters WHERE name_key = $1)", &[&name_key(name)])
+        .await
 }
 
 async fn holder(db: &mut Db, token: &str) -> Result<Option<Account>, StoreError> {

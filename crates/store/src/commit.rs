@@ -4,6 +4,7 @@
 //! operations depend on. They then run on those rows in memory. The second writes what has
 //! changed, reads the receipt and commits.
 
+pub(crate) mod counts;
 mod items;
 mod needs;
 mod read;
@@ -98,11 +99,14 @@ impl Store {
     ) -> Result<Option<Receipt>, StoreError> {
         let operations = &commit.operations[..attempt.operations];
         let mut script = Script::new(self.postgres);
-        read::ask(&mut script, commit, operations);
+        let known = self.last_counts.get(commit.clock_ms);
+        let adds = read::ask(&mut script, commit, operations, known.is_none());
         let (db, found) =
             self.begin_with(attempt.idle_limit(), attempt.limit, &script.take()).await?;
         let (lane, mut rows) = read::rows(commit, &found)?;
         let Some(lane) = lane else { return Ok(None) };
+        let counted_at;
+        (counted_at, rows.counts) = known.unwrap_or((commit.clock_ms, rows.counts));
 
         let verdicts = if lane.commits == commit.number {
             let damaged = |_| StoreError::Damaged("lease".into());
@@ -111,6 +115,9 @@ impl Store {
             let mut verdicts: Vec<Verdict> = operations.iter().map(|it| rows.apply(it)).collect();
             verdicts.extend(attempt.gives_up.then_some(Verdict::Failed));
             write::changes(&mut script, commit, &rows, &verdicts);
+            if adds {
+                self.last_counts.set(counted_at, rows.counts);
+            }
             verdicts
         } else if lane.commits < commit.number {
             return Err(StoreError::Rewound { stored: lane.commits, confirmed: commit.number - 1 });

@@ -57,6 +57,8 @@ pub enum Operation {
     Transact { row: Row, changes: Vec<Durable> },
     /// Deletes a stack that a hook put on this shard's ground, if it is still at this version.
     Expire { item: EntityId, region: RegionId, version: u64 },
+    /// Has a letter read after its recipient's others, so that it cannot keep them waiting.
+    PutOff { recipient: EntityId, letter: EntityId },
     /// Clears a notice and reads what it is about.
     Reread(Notice),
     /// Finds an entity's row.

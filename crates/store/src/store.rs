@@ -11,6 +11,7 @@ use sqlx::{
 use crate::{
     StoreError,
     columns::{FromColumns, Parameters},
+    commit::counts::LastCounts,
     pool::{Db, Pool, WAIT_LIMIT},
     server::{Backend, Server},
     sql::Dialect,
@@ -27,6 +28,7 @@ pub(crate) const IDLE_LIMIT: Duration = Duration::from_secs(1);
 pub struct Store {
     pub(crate) pool: Arc<Pool>,
     pub(crate) postgres: bool,
+    pub(crate) last_counts: LastCounts,
     /// For an SQLite file.
     write_lock: Option<WriteLock>,
     /// A database in memory lasts for as long as one connection to it does.
@@ -44,7 +46,13 @@ impl Store {
             Server::Postgres(_) => None,
         };
         let pool = Pool::new(Arc::new(server), CONNECTIONS);
-        Ok(Self { pool, postgres: write_lock.is_none(), write_lock, _anchor: None })
+        Ok(Self {
+            pool,
+            postgres: write_lock.is_none(),
+            last_counts: LastCounts::default(),
+            write_lock,
+            _anchor: None,
+        })
     }
 
     /// A migrated SQLite database that lasts as long as the handle, for tests.
@@ -52,7 +60,13 @@ impl Store {
         let server: Server = "sqlite::memory:".parse()?;
         let _anchor = Some(Arc::new(server.connect().await?.into()));
         let pool = Pool::new(Arc::new(server), 1);
-        let store = Self { pool, postgres: false, write_lock: None, _anchor };
+        let store = Self {
+            pool,
+            postgres: false,
+            last_counts: LastCounts::default(),
+            write_lock: None,
+            _anchor,
+        };
         store.migrate().await?;
         Ok(store)
     }

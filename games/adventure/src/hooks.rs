@@ -41,6 +41,7 @@ impl Game for Adventure {
         match ctx.kind() {
             Kind::Character => {
                 staff::enter(ctx);
+                speech::enter(ctx);
                 if ctx.channels().next().is_some() {
                     social::show_channels(ctx);
                 }
@@ -129,8 +130,11 @@ impl Game for Adventure {
             Effect::Notice(event) => ctx.tell(event),
             Effect::Swing { open, leaves } => doors::swing(ctx, open, &leaves),
             Effect::Follow { open, leaves } => doors::follow(ctx, from, open, leaves),
-            Effect::Whisper { from: name, to, text, by_staff } => {
-                speech::hear(ctx, from, name, to, text, by_staff)
+            Effect::Whisper { from: name, to, text, by_staff, is_answered } => {
+                ctx.tell(Event::Whisper { name, text: text.clone() });
+                if !is_answered {
+                    speech::answer(ctx, from, to, text, by_staff);
+                }
             }
             Effect::Mail { mail, parcel } => mail::receive(ctx, mail, parcel),
             Effect::Order { order, .. } => staff::obey(ctx, from, order),
@@ -146,9 +150,18 @@ impl Game for Adventure {
     }
 
     fn undelivered(&self, ctx: &mut Ctx, effect: Effect) {
-        if let Effect::Whisper { to: name, .. } | Effect::Order { to: Some(name), .. } = effect {
-            let is_absent = ctx.bounce() == Some(Bounce::Absent);
-            ctx.tell(if is_absent { Event::Absent { name } } else { Event::Unreachable { name } });
+        match effect {
+            Effect::Whisper { to: name, is_answered: false, .. }
+            | Effect::Order { to: Some(name), .. } => {
+                let is_absent = ctx.bounce() == Some(Bounce::Absent);
+                ctx.tell(if is_absent {
+                    Event::Absent { name }
+                } else {
+                    Event::Unreachable { name }
+                });
+            }
+            Effect::Mail { mail, parcel } => mail::receive(ctx, mail, parcel),
+            _ => {}
         }
     }
 

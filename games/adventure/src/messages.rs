@@ -259,6 +259,9 @@ pub enum Effect {
         text: String,
         #[serde(default)]
         by_staff: bool,
+        /// Its sender has been told that the player is absent.
+        #[serde(default)]
+        is_answered: bool,
     },
     /// A letter. Its item waits in the container `parcel`.
     Mail {

@@ -16,21 +16,18 @@ pub fn say(ctx: &mut Ctx, text: &str) -> Done {
 
 pub fn whisper(ctx: &mut Ctx, name: &str, text: &str) -> Done {
     let (to, text) = (clean(name)?, utter(ctx, text)?);
+    // Any answer from a hidden player's own hook would come later than one about an absent player.
+    let is_answered = ctx.online(&to).is_none();
+    if is_answered {
+        ctx.tell(Event::Absent { name: to.clone() });
+    }
     let (from, by_staff) = (ctx.name().into(), is_staff(ctx));
-    ctx.send_to_name(&to.clone(), Effect::Whisper { from, to, text, by_staff });
+    ctx.send_to_name(&to.clone(), Effect::Whisper { from, to, text, by_staff, is_answered });
     Ok(())
 }
 
 /// `to` is this character's name as it was typed.
-pub fn hear(
-    ctx: &mut Ctx,
-    sender: EntityId,
-    from: String,
-    to: String,
-    text: String,
-    by_staff: bool,
-) {
-    ctx.tell(Event::Whisper { name: from, text: text.clone() });
+pub fn answer(ctx: &mut Ctx, sender: EntityId, to: String, text: String, by_staff: bool) {
     let answer = match character::is_hidden(ctx) && !by_staff {
         true => Event::Absent { name: to },
         false => Event::Whispered { name: ctx.name().into(), text },
@@ -44,6 +41,13 @@ pub fn mute(ctx: &mut Ctx, until: u64) {
     match until > now(ctx) {
         true => ctx.set_record(&mute_record(ctx), &until),
         false => ctx.delete_record(&mute_record(ctx)),
+    }
+}
+
+/// Widens a mute that an earlier version kept for this character alone.
+pub fn enter(ctx: &mut Ctx) {
+    if ctx.private().muted_until > now(ctx) {
+        mute(ctx, ctx.private().muted_until);
     }
 }
 

@@ -69,7 +69,6 @@ impl Webhooks {
 
     /// Sends all that are due, for ever.
     pub async fn run(self, store: Store) {
-        [["taken"], ["failed"]].iter().for_each(|outcome| WEBHOOKS.record(outcome, 0.0));
         loop {
             match timeout(TIME_LIMIT, store.claim_webhooks(AT_ONCE, CLAIM_TIME)).await {
                 Ok(Ok(due)) if !due.is_empty() => {

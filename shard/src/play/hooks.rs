@@ -124,7 +124,7 @@ fn transact(cx: &mut Context, id: EntityId, job: Job, outcome: Outcome) {
     if let Some((number, player)) = command.zip(after.work.player.as_mut()) {
         player.answer(number);
     }
-    if after.info.solid {
+    if after.info.solid && cx.state.entity(id).is_present {
         cx.state.reserve(after.info.tile, id);
     }
     let (row, changes) = (saved::row(cx.time, &after), outcome.durable.clone());
@@ -207,7 +207,15 @@ fn apply(cx: &mut Context, id: EntityId, cause: &Cause, outcome: Outcome) {
         {
             cx.state.work(id).next_turn.get_or_insert(turn_time(now, Duration::ZERO));
         }
-        Cause::Undone(_) => read_more_letters(cx, id),
+        Cause::Undone(failure) => {
+            if let Cause::Letter(letter) = &failure.cause
+                && failure.reason != Reason::Unavailable
+            {
+                cx.commits
+                    .push(Operation::PutOff { recipient: id, letter: letter.id }, Waiter::Nobody);
+            }
+            read_more_letters(cx, id);
+        }
         _ => {}
     }
     if let Cause::Letter(_) = cause {

@@ -1,6 +1,6 @@
 //! Takes in the instances that are opened on this shard's regions, and closes those that stay empty.
 
-use std::time::Duration;
+use std::{collections::BTreeMap, time::Duration};
 
 use pampa_store::{Lane, Operation, Receipt, Verdict};
 use pampa_world::{EntityId, Instance, Kind};
@@ -9,7 +9,7 @@ use super::handoffs::Handoffs;
 use crate::{
     context::{Context, Waiter},
     deadlines::Deadlines,
-    entity::{Doing, Entity, Teleport},
+    entity::{Doing, Teleport},
     journal::Entry,
     play::presence,
     state::Phase,
@@ -19,12 +19,24 @@ use crate::{
 const RETRY: Duration = Duration::from_secs(1);
 /// How long a plane counts as closed without asking the database again.
 const CLOSED_FOR: Duration = Duration::from_secs(1);
+/// Closing looks at all of the shard's entities. So it is done for many at once, with pauses.
+const AT_ONCE: usize = 32;
+const PAUSE: Duration = Duration::from_millis(100);
 
-/// Both are by plane.
+/// The deadlines are by plane.
 #[derive(Debug, Default)]
 pub(crate) struct Instances {
     closing: Deadlines<u32>,
     forgetting: Deadlines<u32>,
+    paused_until: Duration,
+}
+
+/// What an instance holds.
+#[derive(Default)]
+struct Contents {
+    members: Vec<EntityId>,
+    /// Something is on its way in, or has left and not been saved since.
+    has_traffic: bool,
 }
 
 impl Instances {
@@ -60,13 +72,18 @@ impl Instances {
         while let Some(plane) = self.forgetting.pop_due(cx.now()) {
             cx.closed.remove(&plane);
         }
-        while let Some(plane) = self.closing.pop_due(cx.now()) {
-            let empty =
-                cx.state.open_instance(plane).filter(|it| it.characters == 0 && !it.is_closing);
-            if let Some(instance) = empty.map(|open| open.instance)
-                && !try_close(cx, handoffs, instance)
-            {
-                self.closing.set(plane, Some(cx.now() + RETRY));
+        if self.next_due().is_none_or(|due| cx.now() < due) {
+            return;
+        }
+        self.paused_until = cx.now() + PAUSE;
+        let due = std::iter::from_fn(|| self.closing.pop_due(cx.now()));
+        let empty = due
+            .filter_map(|plane| cx.state.open_instance(plane))
+            .filter(|it| it.characters == 0 && !it.is_closing);
+        let empty = Vec::from_iter(empty.take(AT_ONCE).map(|open| open.instance));
+        for (instance, contents) in survey(cx, handoffs, &empty) {
+            if !try_close(cx, instance, contents) {
+                self.closing.set(instance.plane, Some(cx.now() + RETRY));
             }
         }
     }
@@ -93,35 +110,66 @@ impl Instances {
     }
 
     pub fn next_due(&self) -> Option<Duration> {
-        self.closing.next_due()
+        self.closing.next_due().map(|due| due.max(self.paused_until))
     }
 }
 
+fn survey(cx: &Context, handoffs: &Handoffs, instances: &[Instance]) -> Vec<(Instance, Contents)> {
+    let mut all =
+        BTreeMap::from_iter(instances.iter().map(|&it| (it.plane, (it, Contents::default()))));
+    if all.is_empty() {
+        return Vec::new();
+    }
+    let mut busy_planes = Vec::from_iter(handoffs.arriving().map(|it| it.info.tile.plane));
+    for entity in cx.state.entities() {
+        let plane = entity.info.tile.plane;
+        if let Some((_, contents)) = all.get_mut(&plane) {
+            contents.members.push(entity.info.id);
+        }
+        // The row of one that has walked out would be deleted, until it has been saved again.
+        if entity.work.saved_in != entity.subregion {
+            let saved_on = cx.state.world().layout.subregion_cell(entity.work.saved_in).plane;
+            busy_planes.extend((saved_on != plane).then_some(saved_on));
+        }
+    }
+    for plane in busy_planes {
+        all.entry(plane).and_modify(|(_, contents)| contents.has_traffic = true);
+    }
+    all.into_values().collect()
+}
+
 /// Freezes the instance and has it deleted, unless something is still on its way in or out.
-fn try_close(cx: &mut Context, handoffs: &Handoffs, instance: Instance) -> bool {
+fn try_close(
+    cx: &mut Context,
+    instance: Instance,
+    Contents { members, has_traffic }: Contents,
+) -> bool {
     let Instance { plane, anchor, exit, .. } = instance;
     if cx.state.phase(anchor) != Some(Phase::Serving) || !cx.can_commit(Lane::State) {
         return false;
     }
-    let is_inside = |it: &Entity| it.info.tile.plane == plane;
-    let members = cx.state.select(is_inside);
-    let mut is_ready = !handoffs.arriving().any(is_inside);
+    let mut is_ready = !has_traffic;
     for &id in &members {
         let entity = cx.state.entity(id);
         assert!(entity.info.kind != Kind::Character, "a character is in an empty instance");
         let (is_busy, is_visitor) =
             (entity.work.doing != Doing::Nothing, entity.home.plane != plane);
         is_ready &= !is_busy && !is_visitor;
-        if is_visitor && !is_busy && entity.is_present {
-            cx.state.change_work(id).teleport.get_or_insert(Teleport { to: exit, is_forced: true });
+        if is_visitor && !is_busy {
+            match entity.is_present {
+                true => {
+                    _ = cx
+                        .state
+                        .change_work(id)
+                        .teleport
+                        .get_or_insert(Teleport { to: exit, is_forced: true })
+                }
+                false => cx.state.work(id).respawns_at = cx.time.now,
+            }
             cx.scheduler.wake(id);
         }
     }
-    // The row of one that has walked out would be deleted, until it has been saved again.
-    let layout = &cx.state.world().layout;
-    let is_left_behind =
-        |it: &Entity| !is_inside(it) && layout.subregion_cell(it.work.saved_in).plane == plane;
-    if !is_ready || cx.state.entities().any(is_left_behind) {
+    if !is_ready {
         return false;
     }
     members.iter().for_each(|&id| cx.state.work(id).doing = Doing::Committing);

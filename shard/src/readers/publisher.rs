@@ -24,6 +24,8 @@ const CHANGES: u32 = 4;
 const OVERHEAD: usize = 192;
 const BUFFER: usize = 4096;
 const SMALL_BATCH: usize = 256;
+/// Regions can come with thousands of empty instances, and only so many get snapshots unasked.
+const EMPTY_ANNOUNCED: usize = 32;
 
 #[derive(Debug, Default)]
 pub(crate) struct Publisher {
@@ -39,6 +41,8 @@ pub(crate) struct Publisher {
     added: FxHashSet<RegionId>,
     /// Likewise the instances, by plane.
     opened: FxHashSet<u32>,
+    /// How many empty instances have come with this tick's regions.
+    empty_added: usize,
     /// Whether any feeds end with this tick.
     has_ended: bool,
     /// For each entity, the last batch of each subregion that had one of its events, with when that
@@ -148,7 +152,12 @@ impl Publisher {
             Entry::InstanceAdded(Instance { plane, anchor, .. })
                 if self.added.contains(&anchor) =>
             {
-                cx.state.world().layout.subregions_on(plane).for_each(|at| self.send_snapshot(at));
+                let is_empty =
+                    cx.state.open_instance(plane).is_none_or(|open| open.characters == 0);
+                self.empty_added += usize::from(is_empty);
+                let is_skipped = is_empty && self.empty_added > EMPTY_ANNOUNCED;
+                let subregions = cx.state.world().layout.subregions_on(plane);
+                subregions.filter(|_| !is_skipped).for_each(|at| self.send_snapshot(at));
             }
             // Nobody has been in it yet, so nobody watches.
             Entry::InstanceAdded(instance) => _ = self.opened.insert(instance.plane),
@@ -226,6 +235,7 @@ impl Publisher {
         self.changes.clear();
         self.added.clear();
         self.opened.clear();
+        self.empty_added = 0;
         if std::mem::take(&mut self.has_ended) {
             for (_, ended) in self.feeds.extract_if(|&at, _| !cx.state.has_subregion(at)) {
                 self.first_sequence = self.first_sequence.max(Sequence(ended.published.0 + 2));

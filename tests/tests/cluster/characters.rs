@@ -44,6 +44,9 @@ async fn a_client_chooses_one_and_an_old_client_gets_the_one_played_last() {
         let mut old = cluster.connect(0).await;
         assert_eq!(code(old.create_character(&token, "Cy").await), "too_many_characters");
         old.login("Ana", PASSWORD).await.unwrap();
+        assert_eq!(name(&old), "Ñandú");
+        old.logout().await.unwrap();
+        old.login("Ñandú", PASSWORD).await.unwrap();
         assert_eq!((name(&old), closing(&mut second).await), ("Ñandú", "displaced".into()));
         old.logout().await.unwrap();
         old.play(&token, "ana").await.unwrap();

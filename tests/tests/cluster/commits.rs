@@ -293,3 +293,44 @@ async fn character(store: &Store, name: &str) -> (EntityId, u64) {
     let id = store.create_character(&layout, name, Tile::new(0, 5, 5)).await.unwrap();
     (id, store.log_in(id).await.unwrap().session)
 }
+
+/// Under and over the number of things that a commit locks one by one.
+#[tokio::test]
+async fn two_shards_that_fill_containers_at_once_overfill_none() {
+    let (_postgres, mut west, mut east) = two_owners().await;
+    for (round, counts) in [[1, 1], [150, 1], [150, 150]].repeat(5).into_iter().enumerate() {
+        let fill = |owner: &Owner, count: u64| {
+            let create = |number| {
+                let name = format!("{round}/{number}");
+                let id = EntityId(owner.shard.0 << 32 | (round as u64 + 1) << 16 | number);
+                let place = ItemPlace::Held(EntityId::of_container(&name));
+                let to = Destination { place, stacks: false, capacity: 1, container: Some(name) };
+                Durable::Create { item: Item { id, ..Item::new(1, 1) }, expires_ms: 0, to }
+            };
+            Operation::Transact {
+                row: owner.creature.clone(),
+                changes: (0..count).map(create).collect(),
+            }
+        };
+        let (first, second) = (fill(&west, counts[0]), fill(&east, counts[1]));
+        let receipts = tokio::join!(west.run(first), east.run(second));
+        let verdicts = [receipts.0, receipts.1].map(|it| it.unwrap().verdicts[0]);
+        assert!(
+            verdicts.contains(&Verdict::Done) && verdicts.contains(&Verdict::Full),
+            "{verdicts:?}"
+        );
+    }
+}
+
+#[tokio::test]
+async fn a_webhook_past_the_limit_is_refused() {
+    let (postgres, mut west, _) = two_owners().await;
+    postgres
+        .sql("INSERT INTO webhooks (id, body, due) SELECT generate_series(1, 99999), '', 0")
+        .await;
+    for (id, verdict) in [(1, Verdict::Done), (2, Verdict::Full)] {
+        let changes = vec![Durable::Webhook { id: EntityId(1 << 32 | id), body: "{}".into() }];
+        let receipt = west.run(Operation::Transact { row: west.creature.clone(), changes }).await;
+        assert_eq!(receipt.unwrap().verdicts, [verdict]);
+    }
+}

@@ -123,7 +123,7 @@ export const ENGLISH = {
   "refusal.dead": "The dead can only speak.",
   "refusal.not_staff": "Only staff can do that.",
   "refusal.no_place": "There is no such place.",
-  "refusal.hidden": "You cannot fight while hidden.",
+  "refusal.hidden": "You cannot do that while hidden.",
   "refusal.too_many": "That list is full. Remove one first.",
   "refusal.not_joined": "You are not in that channel. /join it first.",
   "refusal.no_bank": "The bank works only in a safe zone.",

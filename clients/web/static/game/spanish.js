@@ -124,7 +124,7 @@ export const SPANISH = {
   "refusal.dead": "Los muertos solo pueden hablar.",
   "refusal.not_staff": "Solo el personal del juego puede hacerlo.",
   "refusal.no_place": "Ese lugar no existe.",
-  "refusal.hidden": "No puedes luchar mientras te ocultas.",
+  "refusal.hidden": "No puedes hacer eso mientras te ocultas.",
   "refusal.too_many": "Esa lista está llena. Quita uno primero.",
   "refusal.not_joined": "No estás en ese canal. Entra con /unirse.",
   "refusal.no_bank": "El banco solo funciona en una zona segura.",

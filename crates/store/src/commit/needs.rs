@@ -30,9 +30,7 @@ pub(super) struct Needs<'a> {
     /// Numbers that stand for what may have no row to lock: containers, tiles, instances and actors' names.
     pub locks: BTreeSet<u64>,
     /// Whether it adds to a table that has a limit.
-    pub adds_actors: bool,
-    pub adds_instances: bool,
-    pub adds_webhooks: bool,
+    pub adds_limited: bool,
     pub handled: BTreeSet<EntityId>,
 }
 
@@ -60,6 +58,7 @@ impl<'a> Needs<'a> {
             Operation::Expire { item, region, .. } => {
                 self.add_notice(Notice::Ground(*item, *region))
             }
+            Operation::PutOff { recipient, .. } => _ = self.entities.insert(*recipient),
             Operation::Reread(notice) => self.add_notice(*notice),
             Operation::Locate(target) => _ = self.sought.insert(key(target)),
             Operation::StartActor { row, name } => {
@@ -91,14 +90,14 @@ impl<'a> Needs<'a> {
             Durable::Open { instance, .. } => {
                 self.add_instance(instance.plane);
                 self.add_notice(Notice::Instance(instance.plane, instance.anchor));
-                self.adds_instances = true;
+                self.adds_limited = true;
             }
             Durable::Post { to, .. } => {
                 self.recipients.insert(key(to));
                 self.asks_owners = true;
             }
             Durable::Handled(letter) => _ = self.handled.insert(*letter),
-            Durable::Webhook { .. } => self.adds_webhooks = true,
+            Durable::Webhook { .. } => self.adds_limited = true,
             _ => {}
         }
     }
@@ -119,7 +118,7 @@ impl<'a> Needs<'a> {
     fn add_actor(&mut self, name: &str) {
         self.sought.insert(Target::Actor(name.into()));
         self.locks.insert(hash_name(name));
-        self.adds_actors = true;
+        self.adds_limited = true;
     }
 
     fn add_instance_at(&mut self, tile: Tile) {

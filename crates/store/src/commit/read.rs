@@ -8,15 +8,15 @@ use std::collections::BTreeSet;
 use pampa_world::Target;
 use sqlx::any::AnyRow;
 
-use super::{items::ITEM_COLUMNS, needs::Needs, rows::Rows};
+use super::{counts::Counts, items::ITEM_COLUMNS, needs::Needs, rows::Rows};
 use crate::{
     Commit, Operation, StoreError,
     columns::Columns,
     sql::{Dialect, IS_ACTOR, Script, ids, list, on_tiles, unexpired},
 };
 
-/// PostgreSQL has room for only so many advisory locks, so things share them. It is a prime.
-const ADVISORY_LOCKS: u64 = 509;
+/// PostgreSQL has room for only so many advisory locks. A commit that needs more takes one that stands for all.
+const MOST_LOCKS: usize = 100;
 /// Keeps Pampa's advisory locks apart from others in the same database.
 const ADVISORY_CLASS: u32 = u32::from_be_bytes(*b"pamp");
 
@@ -27,7 +27,14 @@ pub(super) struct LaneRow {
 }
 
 /// The first column of each row says which statement it answers.
-pub(super) fn ask(script: &mut Script, commit: &Commit, operations: &[Operation]) {
+///
+/// Returns whether the commit adds to a table that has a limit. Those are counted if it `may_count`.
+pub(super) fn ask(
+    script: &mut Script,
+    commit: &Commit,
+    operations: &[Operation],
+    may_count: bool,
+) -> bool {
     let mut needs = Needs::default();
     operations.iter().for_each(|operation| needs.add(operation));
     let (dialect, lock) = (script.dialect, script.dialect.lock());
@@ -36,11 +43,7 @@ pub(super) fn ask(script: &mut Script, commit: &Commit, operations: &[Operation]
         "SELECT 'lane', commits, outcomes FROM lanes WHERE shard = {shard} AND lane = {lane} {lock}"
     ));
     if dialect.postgres && !needs.locks.is_empty() {
-        let locks = list(BTreeSet::from_iter(needs.locks.iter().map(|it| it % ADVISORY_LOCKS)));
-        script.push(format_args!(
-            "SELECT 'locks', COUNT(pg_advisory_xact_lock({ADVISORY_CLASS}, number))
-             FROM unnest(ARRAY[{locks}]) number"
-        ));
+        advisory_locks(script, &needs.locks);
     }
     if !needs.loading.is_empty() {
         let regions = list(&needs.loading);
@@ -88,7 +91,27 @@ pub(super) fn ask(script: &mut Script, commit: &Commit, operations: &[Operation]
     for (kind, key, from) in targets(dialect, needs.sought.union(&needs.recipients)) {
         script.push(format_args!("SELECT '{kind}', {key}, id FROM {from}"));
     }
-    letters_and_counts(script, &needs);
+    letters(script, &needs);
+    if needs.adds_limited && may_count {
+        script.push(format_args!(
+            "SELECT 'counts', (SELECT COUNT(*) FROM entities WHERE {IS_ACTOR}),
+                    (SELECT COUNT(*) FROM instances), (SELECT COUNT(*) FROM webhooks)"
+        ));
+    }
+    needs.adds_limited
+}
+
+fn advisory_locks(script: &mut Script, things: &BTreeSet<u64>) {
+    let class = ADVISORY_CLASS;
+    if things.len() > MOST_LOCKS {
+        return script
+            .push(format_args!("SELECT 'locks', COUNT(pg_advisory_xact_lock({class}, -1))"));
+    }
+    let numbers = list(BTreeSet::from_iter(things.iter().map(|it| it % i32::MAX as u64)));
+    script.push(format_args!(
+        "SELECT 'locks', COUNT(pg_advisory_xact_lock_shared({class}, -1));
+         SELECT 'locks', COUNT(pg_advisory_xact_lock({class}, number)) FROM unnest(ARRAY[{numbers}]) number"
+    ));
 }
 
 /// What selects the ids of all entities whose rows are to be locked.
@@ -174,7 +197,7 @@ fn items_and_tiles(script: &mut Script, needs: &Needs, unexpired: &str) {
     }
 }
 
-fn letters_and_counts(script: &mut Script, needs: &Needs) {
+fn letters(script: &mut Script, needs: &Needs) {
     if !needs.recipients.is_empty() {
         let recipients = select_ids(targets(script.dialect, &needs.recipients).map(|it| it.2));
         script.push(format_args!(
@@ -187,14 +210,6 @@ fn letters_and_counts(script: &mut Script, needs: &Needs) {
         script.push(format_args!(
             "SELECT 'letter', id, recipient FROM letters WHERE id IN ({letters})"
         ));
-    }
-    if needs.adds_actors {
-        script.push(format_args!("SELECT 'actors', COUNT(*) FROM entities WHERE {IS_ACTOR}"));
-    }
-    for (adds, table) in [(needs.adds_instances, "instances"), (needs.adds_webhooks, "webhooks")] {
-        if adds {
-            script.push(format_args!("SELECT '{table}', COUNT(*) FROM {table}"));
-        }
     }
 }
 
@@ -222,9 +237,10 @@ pub(super) fn rows(
             "actor" => _ = rows.found.insert(Target::Actor(row.take()?), row.take()?),
             "mailbox" => _ = rows.mailboxes.insert(row.take()?, row.take()?),
             "letter" => _ = rows.letters.insert(row.take()?, row.take()?),
-            "actors" => rows.counts.actors = row.take()?,
-            "instances" => rows.counts.instances = row.take()?,
-            "webhooks" => rows.counts.webhooks = row.take()?,
+            "counts" => {
+                rows.counts =
+                    Counts { actors: row.take()?, instances: row.take()?, webhooks: row.take()? }
+            }
             _ => {}
         }
     }

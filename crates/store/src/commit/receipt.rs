@@ -151,7 +151,7 @@ impl Reader<'_> {
     fn letters(&mut self, recipients: &str) {
         self.script.push(format_args!(
             "SELECT 'letter', recipient, id, sender, payload, bounce
-             FROM (SELECT *, ROW_NUMBER() OVER (PARTITION BY recipient ORDER BY number, id) AS place
+             FROM (SELECT *, ROW_NUMBER() OVER (PARTITION BY recipient ORDER BY tries, number, id) AS place
                    FROM letters WHERE recipient IN ({recipients})) waiting
              WHERE place <= {LETTERS_READ} ORDER BY place"
         ));

@@ -9,6 +9,7 @@ use pampa_world::{
 };
 
 use super::{
+    counts::Counts,
     items::Items,
     needs::{key, tiles},
 };
@@ -51,14 +52,6 @@ pub(super) struct Rows {
     pub changes: Changes,
 }
 
-/// Of the tables that the commit adds to.
-#[derive(Default)]
-pub(super) struct Counts {
-    pub actors: usize,
-    pub instances: usize,
-    pub webhooks: usize,
-}
-
 /// What is to be written, besides items.
 #[derive(Default)]
 pub(super) struct Changes {
@@ -78,6 +71,7 @@ pub(super) struct Changes {
     /// Each with its recipient and its number.
     pub posted: Vec<(EntityId, u64, Letter)>,
     pub handled: Vec<EntityId>,
+    pub put_off: Vec<EntityId>,
     pub webhooks: Vec<(EntityId, String)>,
     /// Each with the shard that it is for.
     pub notices: BTreeMap<Notice, ShardId>,
@@ -129,6 +123,10 @@ impl Rows {
             Operation::Transact { row, changes } => return self.transact(row, changes),
             Operation::Expire { item, region, version } => {
                 self.serves(*region) && self.items.expire(*item, *version)
+            }
+            Operation::PutOff { letter, .. } => {
+                self.changes.put_off.push(*letter);
+                true
             }
             Operation::Reread(notice) => self.clear(*notice),
             Operation::Locate(target) => {
@@ -225,7 +223,8 @@ impl Rows {
 
     /// A notice about what has since passed to another shard is left for that one.
     fn clear(&mut self, notice: Notice) -> bool {
-        if self.owner(notice) == Some(self.shard) {
+        let is_for_nobody = matches!(notice, Notice::Inventory(id) if !id.is_container() && !self.entities.contains_key(&id));
+        if is_for_nobody || self.owner(notice) == Some(self.shard) {
             self.changes.cleared.insert(notice);
         }
         true

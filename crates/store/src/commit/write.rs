@@ -107,6 +107,10 @@ fn letters(script: &mut Script, commit: &Commit, changes: &Changes) {
     if !changes.handled.is_empty() {
         script.push(format_args!("DELETE FROM letters WHERE id IN ({})", ids(&changes.handled)));
     }
+    if !changes.put_off.is_empty() {
+        let letters = ids(&changes.put_off);
+        script.push(format_args!("UPDATE letters SET tries = tries + 1 WHERE id IN ({letters})"));
+    }
     if !changes.posted.is_empty() {
         let values = list(changes.posted.iter().map(|(recipient, number, letter)| {
             let Letter { id, sender, payload, bounce } = letter;

@@ -127,7 +127,9 @@ fn hidden_staff_leave_no_trace_for_players() {
 
     // Each answer is the one that an absent player would get.
     let probe = |world: &mut World| {
-        world.command(ana, Command::Whisper { name: "gil".into(), text: "Hi".into() }).unwrap();
+        for name in ["gil", "Nobody"] {
+            world.send(ana, Command::Whisper { name: name.into(), text: "Hi".into() });
+        }
         world.command(ana, Command::Friends { add: Some("gil".into()), remove: None }).unwrap();
         world.turn(bo, Direction::West);
         world.advance(seconds(2));

@@ -122,3 +122,41 @@ fn a_teleport_leads_players_out_of_a_copy_but_not_its_creatures() {
     (0..3).for_each(|_| world.step(ana, East).unwrap());
     assert_eq!((world.tile(rat).plane, world.tile(ana)), (plane, QUARTERS[0]));
 }
+
+#[test]
+fn a_dead_visitor_does_not_keep_a_copy_open() {
+    let (mut world, ana, _) = neighbours(&stage());
+    world.command(ana, Command::Summon).unwrap();
+    let dog = world.find(Kind::Creature, DOG);
+    descend(&mut world, ana, "red");
+    world.wait_until("the dog", |it| it.sees(ana).contains_key(&dog));
+    world.run(dog, |ctx| ctx.despawn(Some(seconds(3600))));
+    world.log_out(ana);
+    world.wait_until("the copy to close", |it| it.instances() == 0);
+    assert_eq!(world.tile(dog).plane, 0);
+}
+
+#[test]
+fn a_spawn_into_a_closed_copy_comes_to_nothing() {
+    let (mut world, ana, bo) = neighbours(&stage());
+    let plane = descend(&mut world, ana, "red");
+    world.command(ana, Command::Teleport(WEST)).unwrap();
+    world.wait_until("the copy to close", |it| it.instances() == 0);
+    // Only a maker on the anchor's shard has the unborn creature on its own tile when that fails.
+    for tile in QUARTERS.into_iter().chain([STAIRS, WEST]) {
+        world.command(ana, Command::Teleport(tile)).unwrap();
+        world.run(ana, move |ctx| ctx.spawn(Kind::Creature, RAT, Tile { plane, ..STAIRS }));
+        world.advance(seconds(3));
+    }
+    assert_eq!((world.all(Kind::Creature), world.step(bo, West)), (vec![], refused("occupied")));
+}
+
+#[test]
+fn many_copies_close_after_a_restart() {
+    let (mut world, ana, _) = neighbours(&dungeon());
+    world.run(ana, |ctx| (0..200).for_each(|_| _ = ctx.open_instance(1, WEST, seconds(30))));
+    let mut world = world.restart(Showcase);
+    assert_eq!((world.instances(), world.lying(GOLD)), (200, 201 * 7));
+    world.advance(seconds(32));
+    assert_eq!((world.instances(), world.lying(GOLD), world.all(Kind::Creature).len()), (0, 7, 1));
+}

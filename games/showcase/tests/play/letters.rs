@@ -71,3 +71,17 @@ fn an_auction_pays_once_whenever_its_shards_crash() {
         world.finish();
     }
 }
+
+#[test]
+fn letters_that_cannot_be_handled_keep_no_other_waiting() {
+    let (mut world, ana, bo) = neighbours(&stage());
+    world.run(bo, move |ctx| {
+        (0..30).for_each(|_| ctx.create_item(SWORD, 1, pampa_rules::Place::Held(bo)))
+    });
+    for _ in 0..70 {
+        let sword = conjure(&mut world, ana, SWORD, 1);
+        world.command(ana, mail("Bo", Some(sword))).unwrap();
+    }
+    world.command(ana, mail("Bo", None)).unwrap();
+    assert_eq!((world.private(bo).letters, world.holds(bo, SWORD)), (1, 30));
+}
