@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 use futures::future::{join_all, try_join_all};
 use pampa_client::{Client, Event};
 use pampa_tests::{Cluster, Plan, outcome, within};
-use pampa_world::Tile;
+use pampa_world::{Geometry, Source, Tile, World};
 use serde_json::{Value, json};
 use tokio::time::{Instant, sleep, sleep_until, timeout_at};
 
@@ -37,8 +37,10 @@ pub struct Options {
 
 pub async fn run(options: Options) -> Result<()> {
     let plan = Plan { binary: options.pampa, ..Plan::measured() };
-    let away = Plan { database_lag: Some(Duration::from_millis(5)), ..plan.clone() };
     let mut lines = instances(Cluster::start(plan.clone()).await).await?;
+    // No creature is there to kill the players.
+    let plan = Plan { source: Some(Source::new(World::flat(Geometry::default(), 4, 4))), ..plan };
+    let away = Plan { database_lag: Some(Duration::from_millis(5)), ..plan.clone() };
     lines.extend(channel(Cluster::start(Plan { gateways: 4, ..plan }).await).await?);
     lines.push(letters(Cluster::start(away).await).await?);
     let head = ["What", "Target", "Measured", ""];
@@ -82,7 +84,7 @@ async fn instances(cluster: Cluster) -> Result<Vec<Vec<String>>> {
             opened.refused == 0 && opened.millis(0.99) <= 100.0,
         ),
         line(
-            "The cluster's CPU with only empty instances",
+            "The CPU of the shards and PostgreSQL, with only empty instances",
             "no more: within 0.5% of a core",
             idle,
             after - before <= 0.5,
@@ -144,7 +146,6 @@ async fn channel(mut cluster: Cluster) -> Result<Vec<Vec<String>>> {
         let is_met = lost + heard.refused == 0 && heard.millis(0.99) <= 100.0;
         lines.push(line(what, "p99 100 ms", format!("{heard}, {lost} lost"), is_met));
         if lines.len() == 1 {
-            cluster.hold(HOLD).await;
             cluster.postgres.as_mut().context("PostgreSQL")?.crash();
         }
     }
@@ -153,7 +154,6 @@ async fn channel(mut cluster: Cluster) -> Result<Vec<Vec<String>>> {
 
 async fn letters(cluster: Cluster) -> Result<Vec<String>> {
     let mut writers = players(&cluster, WRITERS).await?;
-    cluster.hold(HOLD).await;
     let mail = |index, text| json!({"type": "mail", "name": name((index + WRITERS / 2) % WRITERS), "text": text});
     let (sent, read) = exchange(&mut writers, LETTER_INTERVAL, "mail", mail).await?;
     let (rate, lost) = (read.count() as f64 / WINDOW.as_secs_f64(), sent.abs_diff(read.count()));
@@ -180,7 +180,6 @@ async fn players(cluster: &Cluster, count: usize) -> Result<Vec<Client>> {
         .chunks(50)
         .zip((0..).step_by(50))
     {
-        cluster.hold(HOLD).await;
         let enter = async |(&&tile, index): (&&Tile, usize)| {
             cluster.player_through(index % cluster.gateways.len(), &name(index), tile).await
         };

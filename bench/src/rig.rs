@@ -2,10 +2,11 @@
 
 use std::{env, fs, path::PathBuf, process::Command};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use pampa_bots::{Scenario, Trace};
 use pampa_tests::{
-    Cluster, Collector, Nats, Plan, Process, Signal, certificates, free_address, repository,
+    Cluster, Collector, Nats, Plan, Process, Signal, certificates, eventually, free_address,
+    repository,
 };
 use sqlx::{Connection, PgConnection};
 use tokio::time::Instant;
@@ -149,8 +150,12 @@ impl Rig {
         }
         for name in &self.hidden {
             let mut client = cluster.staff(name, cluster.world.start).await;
-            let hide = client.command(r#"{"type": "hide", "on": true}"#).await?;
-            ensure!(client.answer(hide).await?.is_ok(), "a bot could not hide");
+            // The last run may have left it dead, and it soon revives.
+            let answer = eventually("a bot to live", async || {
+                let hide = client.command(r#"{"type": "hide", "on": true}"#).await.ok()?;
+                client.answer(hide).await.ok().filter(|answer| *answer != Err("dead".into()))
+            });
+            answer.await.map_err(|refusal| anyhow!("a bot could not hide: {refusal}"))?;
             client.logout().await?;
         }
         Ok(())

@@ -23,6 +23,11 @@ pub(crate) struct LiveTiles {
 }
 
 impl LiveTiles {
+    /// How many the shard has itself.
+    pub fn own(&self) -> usize {
+        self.own.len()
+    }
+
     /// `is_own` says whether the shard has the tile. It is not asked in a world with no live tiles.
     pub fn get(&self, tile: Tile, is_own: impl FnOnce() -> bool) -> Option<StoredTile> {
         if self.own.is_empty() && self.beyond.is_empty() && self.learned.is_empty() {

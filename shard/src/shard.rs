@@ -283,8 +283,13 @@ impl Shard {
 
     /// Takes time in proportion to the entities.
     pub fn stats(&self) -> ShardStats {
-        let waiting = self.sessions.pending() + self.effects.pending();
+        let waiting = self.sessions.pending() + self.effects.pending() + self.handoffs.pending();
         self.readers.stats.with_sizes(&self.cx, self.readers.interest.awake(), waiting)
+    }
+
+    /// How many entities wait for a commit or a handoff. It looks at them all, so it is for tests.
+    pub fn frozen(&self) -> usize {
+        self.cx.state.entities().filter(|it| it.work.doing != Doing::Nothing).count()
     }
 
     pub(crate) fn context(&self) -> &Context {

@@ -36,6 +36,7 @@ pub(crate) struct State {
     /// In the order of their planes.
     placements: Vec<Placement>,
     entities: FxHashMap<EntityId, Entity>,
+    characters: FxHashSet<EntityId>,
     actors: FxHashMap<Arc<str>, EntityId>,
     /// Those that lie on the ground, and live tiles, which viewers get in the same way.
     items: FxHashMap<EntityId, EntityInfo>,
@@ -76,6 +77,7 @@ impl State {
         if entity.info.is_actor() {
             self.actors.insert(entity.info.name.clone(), id);
         }
+        self.characters.extend((entity.info.kind == Kind::Character).then_some(id));
         let copy = self.entities.insert(id, entity);
         assert!(copy.is_none(), "the shard has entity {id} twice");
         if is_present {
@@ -164,6 +166,7 @@ impl State {
     pub fn remove(&mut self, id: EntityId, how: Departure) -> Entity {
         let entity = self.entities.remove(&id).expect("the shard has the entity");
         self.vacate(entity.info.tile, id);
+        self.characters.remove(&id);
         if self.actor(&entity.info.name) == Some(id) {
             self.actors.remove(&entity.info.name);
         }
@@ -329,6 +332,7 @@ impl State {
             instances: FxHashMap::default(),
             placements,
             entities: FxHashMap::default(),
+            characters: FxHashSet::default(),
             actors: FxHashMap::default(),
             items: FxHashMap::default(),
             tiles: LiveTiles::default(),
@@ -508,6 +512,16 @@ impl State {
 
     pub fn entities(&self) -> impl ExactSizeIterator<Item = &Entity> {
         self.entities.values()
+    }
+
+    /// Regular work goes by these, since empty instances can hold very many other entities.
+    pub fn characters(&self) -> impl ExactSizeIterator<Item = &Entity> {
+        self.characters.iter().map(|id| &self.entities[id])
+    }
+
+    /// How many stacks lie on the ground.
+    pub fn ground_items(&self) -> usize {
+        self.items.len() - self.tiles.own()
     }
 
     /// The ids of those that `matches` picks, so that the caller can go on to change them.

@@ -306,12 +306,14 @@ fn check_released(sim: &mut Sim) {
             it.players + it.pending > 0
                 || if is_awake { sim.creatures_sleep() } else { is_following }
         });
+        let frozen = sim.live_shards().find(|(_, it)| it.frozen() > 0);
         let subscription = sim.bus.subscriptions().iter().find(|(subject, _)| {
             sim.creatures_sleep()
                 && !matches!(subject, Subject::Ask(_) | Subject::Probe | Subject::Online)
         });
         (gateway.map(|(_, it)| format!("a gateway still has {:?}", it.stats())))
             .or(shard.map(|it| format!("a shard still has {it:?}")))
+            .or(frozen.map(|(index, _)| format!("shard {index} still has a frozen entity")))
             .or(subscription.map(|it| format!("{it:?} is still subscribed")))
     });
 }

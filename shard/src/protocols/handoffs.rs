@@ -158,6 +158,11 @@ impl Handoffs {
         trip.give_up(cx, Refusal::Unavailable);
     }
 
+    /// Those that wait for another shard's answer.
+    pub fn pending(&self) -> usize {
+        self.offers.len()
+    }
+
     pub fn next_due(&self) -> Option<Duration> {
         self.offers.first_key_value().map(|(_, offer)| offer.deadline)
     }

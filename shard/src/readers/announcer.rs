@@ -79,7 +79,7 @@ impl Announcer {
         }
         if self.next.take_if(|next| *next <= now).is_some() {
             cx.state.roster_mut().forget_before(now.saturating_sub(LISTED_FOR));
-            let players = cx.state.entities().filter(|it| it.player().is_some());
+            let players = cx.state.characters();
             Vec::from_iter(players.map(|it| listing(&it.info)))
                 .into_iter()
                 .for_each(|it| self.list(cx, it));

@@ -95,7 +95,7 @@ impl Interest {
         let (state, now) = (&cx.state, cx.now());
         let is_mine = |subregion: &SubregionId| state.owns(subregion.region());
         let view = |centre| state.world().layout.view(centre);
-        let players = state.entities().filter(|entity| entity.player().is_some());
+        let players = state.characters();
         let centres: FxHashSet<SubregionId> = players.map(|entity| entity.subregion).collect();
         let mut seen: FxHashSet<SubregionId> = centres.into_iter().flat_map(view).collect();
         self.asked_for.retain(|subregion, until| now < *until && is_mine(subregion));

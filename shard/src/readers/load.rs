@@ -43,7 +43,7 @@ impl Load {
         self.measured = cx.now();
         let mut report =
             Report { resyncs: cx.state.replica().stats().resyncs, ..Report::default() };
-        for entity in cx.state.entities().filter(|entity| entity.player().is_some()) {
+        for entity in cx.state.characters() {
             report.players += 1;
             *report.players_in.entry(entity.region()).or_default() += 1;
         }

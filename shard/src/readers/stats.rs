@@ -6,7 +6,6 @@ use pampa_store::Verdict;
 
 use crate::{
     context::Context,
-    entity::Doing,
     journal::{Entry, OfferEnd},
 };
 
@@ -60,16 +59,15 @@ impl ShardStats {
 
     /// These counts, with the sizes as they are now. `waiting` is what the protocols hold.
     pub(crate) fn with_sizes(self, cx: &Context, awake_subregions: usize, waiting: usize) -> Self {
-        let frozen = cx.state.entities().filter(|it| it.work.doing != Doing::Nothing).count();
         Self {
             regions: cx.state.block().count(),
-            players: cx.state.entities().filter(|it| it.player().is_some()).count(),
+            players: cx.state.characters().len(),
             entities: cx.state.entities().len(),
-            ground_items: cx.state.items().filter(|it| it.live_tile.is_none()).count(),
+            ground_items: cx.state.ground_items(),
             records: cx.state.records().len(),
             instances: cx.state.instances().len(),
             awake_subregions,
-            pending: frozen + waiting + cx.commits.pending(),
+            pending: waiting + cx.commits.pending(),
             replica: cx.state.replica().stats(),
             panics: cx.game.panics(),
             ..self
