@@ -25,6 +25,9 @@ pub type States = BTreeMap<EntityId, Private>;
 /// Ends a run. Faults stop, everything must converge, and all must then be released.
 pub fn finish(mut sim: Sim) -> Sim {
     end_faults(&mut sim);
+    if sim.uses_the_model {
+        model_audit::check_one_character(&mut sim);
+    }
     log_everyone_in(&mut sim);
     let states = check_timers(&mut sim);
     check_commands(&mut sim, &states);

@@ -39,6 +39,7 @@ pub enum Check {
     ActorOnce,
     TileOnce,
     InstancesClose,
+    OneCharacter,
 }
 
 impl Check {

@@ -23,6 +23,15 @@ pub fn check(sim: &mut Sim, states: &States) {
     }
 }
 
+/// An account plays one character. After this check it may play all, as the other checkers need that.
+pub fn check_one_character(sim: &mut Sim) {
+    sim.eventually(Check::OneCharacter, ms(10_000), |sim| {
+        let plays = |id: &EntityId| playing(sim).any(|(_, it)| it.character == *id);
+        sim.twins.iter().find(|it| it.iter().all(plays)).map(|it| format!("{it:?} both play"))
+    });
+    sim.database.tells_evictions = false;
+}
+
 /// Each name has one actor, which belongs to the one who founded it.
 fn check_actors(sim: &mut Sim, states: &States) {
     let founded = states

@@ -147,6 +147,7 @@ fn search(count: u64, is_faulty: fn(u64) -> bool, checks: &[Check], cases: &[Str
             ActorOnce,
             TileOnce,
             InstancesClose,
+            OneCharacter,
         ];
         let checks = common.iter().chain(checks);
         let wanted = checks.map(|it| format!("{it:?}")).chain(COMMON_CASES.map(String::from));
@@ -302,6 +303,9 @@ impl Run {
             run.sim.observer.may_vanish.extend((!is_steady).then_some(character));
             run.players.push(Player { character, client, heading: DIRECTIONS[i % 4], is_steady });
         }
+        for player in run.players.iter().rev().take(if uses_the_model { 2 } else { 0 }) {
+            run.sim.add_twin(player.character, somewhere(&mut run.rng));
+        }
         run
     }
 
@@ -364,6 +368,13 @@ impl Run {
 
     fn use_the_model(&mut self, index: usize, tag: Tag) {
         use model::Command::*;
+        let character = &mut self.players[index].character;
+        let twins = self.sim.twins.iter().find(|twins| twins.contains(character));
+        if let Some(&[first, second]) = twins.filter(|_| self.rng.random_ratio(1, 6)) {
+            // The other's connection stays open.
+            *character = if *character == first { second } else { first };
+            return self.reconnect(index);
+        }
         let Self { sim, rng, players } = self;
         let (other, player) = (*sim.characters.choose(rng).unwrap(), &players[index]);
         let (way, restless) =

@@ -26,6 +26,8 @@ pub struct Sim {
     /// What the world began with, by id.
     pub placed: BTreeMap<EntityId, Placement>,
     pub characters: Vec<EntityId>,
+    /// Pairs of characters that share an account.
+    pub twins: Vec<[EntityId; 2]>,
     pub uses_the_model: bool,
     creatures_sleep: bool,
 }
@@ -44,6 +46,7 @@ impl Sim {
             observer,
             placed,
             characters: Vec::new(),
+            twins: Vec::new(),
             uses_the_model: false,
             creatures_sleep: true,
         }
@@ -134,6 +137,14 @@ impl Sim {
         let id = self.create_character(&format!("player{}", self.characters.len()), tile);
         self.characters.push(id);
         id
+    }
+
+    pub fn add_twin(&mut self, first: EntityId, tile: Tile) {
+        let twin = self.add_character(first, &format!("twin{first}"), tile);
+        self.characters.push(twin);
+        self.twins.push([first, twin]);
+        self.observer.may_vanish.insert(twin);
+        self.database.tells_evictions = true;
     }
 
     /// Makes a character, waits until it is in the world, and returns its client.

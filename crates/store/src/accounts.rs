@@ -218,6 +218,19 @@ impl Store {
         Ok(login)
     }
 
+    /// Logs a character in with no check, which displaces its account's earlier connection.
+    pub async fn log_in(&self, character: EntityId) -> Result<Login, StoreError> {
+        let unknown =
+            || StoreError::Damaged(format!("character, {character}, which has no account"));
+        let mut tx = self.begin().await?;
+        let owner = "a.id = (SELECT account FROM characters WHERE id = $1)";
+        let account = find(&mut tx, owner, &[&character]).await?.ok_or_else(unknown)?;
+        let logins = lock_characters(&mut tx, self.dialect(), account.id, Some(character)).await?;
+        let login = play(&mut tx, &account, Some(character), logins).await?;
+        tx.commit().await?;
+        login.ok_or_else(unknown)
+    }
+
     pub async fn revoke_token(&self, token: &str) -> Result<(), StoreError> {
         self.write("DELETE FROM tokens WHERE hash = $1", &[&digest(token)]).await.map(drop)
     }

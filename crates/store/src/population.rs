@@ -43,16 +43,6 @@ impl Store {
         tx.commit().await?;
         Ok(id)
     }
-
-    /// Raises the character's login number, which displaces any earlier connection.
-    pub async fn log_in(&self, character: EntityId) -> Result<Login, StoreError> {
-        let mut tx = self.begin().await?;
-        let raise =
-            "UPDATE entities SET session = session + 1 WHERE id = $1 RETURNING session, region";
-        let (session, region) = tx.one(raise, &[&character]).await?;
-        tx.commit().await?;
-        Ok(Login { session, region })
-    }
 }
 
 /// The statements that delete entities with what they hold. Their letters go back to the senders.

@@ -1,4 +1,7 @@
-//! What a test can do to its world, and find out about it.
+//! What a test can do to its world.
+
+mod clients;
+mod shards;
 
 use std::{
     collections::BTreeMap,
@@ -6,17 +9,15 @@ use std::{
     time::Duration,
 };
 
-use pampa_client::{Entity, Event};
+use pampa_client::Event;
 use pampa_proto::{
-    client::{Details, command::Action},
+    client::command::Action,
     shard::{Effect, PeerMessage, effect::Target, peer_message},
 };
-use pampa_rules::{Ctx, Game, Item};
+use pampa_rules::{Ctx, Game};
 use pampa_shard::{Input, Rules};
-use pampa_store::StoredItem;
-use pampa_world::{Direction, EntityId, EntityInfo, Kind, LiveTile, RegionId, ShardId, Tile, Way};
+use pampa_world::{Direction, EntityId, RegionId, ShardId, Tile, Way};
 use serde::{Serialize, de::DeserializeOwned};
-use serde_json::Value;
 
 use crate::driver::{CLOCK_ORIGIN, Client, Cluster, Fault, Node};
 
@@ -316,191 +317,6 @@ impl<G: Game> Harness<G> {
         let answer = self.answer(ticket);
         self.settle();
         answer
-    }
-}
-
-/// What the shards hold. No time passes.
-impl<G: Game> Harness<G> {
-    /// Every character, creature, fixture, actor, live tile and item on the ground, in the order of their ids.
-    pub fn entities(&self) -> Vec<EntityInfo> {
-        self.cluster.entities().into_values().collect()
-    }
-
-    /// `None` if it is not in the world.
-    pub fn entity(&self, id: EntityId) -> Option<EntityInfo> {
-        self.cluster.entities().remove(&id)
-    }
-
-    pub fn all(&self, kind: Kind) -> Vec<EntityId> {
-        self.entities().into_iter().filter(|it| it.kind == kind).map(|it| it.id).collect()
-    }
-
-    /// The first entity of a kind with this definition.
-    #[track_caller]
-    pub fn find(&self, kind: Kind, definition: u32) -> EntityId {
-        let found =
-            self.entities().into_iter().find(|it| (it.kind, it.definition) == (kind, definition));
-        found.expect("an entity of that definition").id
-    }
-
-    /// The actor of this name, if it exists.
-    pub fn actor(&self, name: &str) -> Option<EntityId> {
-        self.entities().into_iter().find(|it| it.is_actor() && *it.name == *name).map(|it| it.id)
-    }
-
-    /// What is in a container, by the database.
-    pub fn contents(&self, container: &str) -> Vec<StoredItem> {
-        let (all, holder) = (
-            self.cluster.database.ask(async |store| store.all_items().await),
-            EntityId::of_container(container),
-        );
-        all.into_iter().filter(|item| item.holder == Some(holder)).collect()
-    }
-
-    /// The bodies of all webhooks that hooks have committed. None is sent.
-    pub fn webhooks(&self) -> Vec<Value> {
-        let all = self.cluster.database.ask(async |store| store.webhooks().await);
-        all.iter().map(|webhook| read(webhook.body.as_bytes())).collect()
-    }
-
-    /// How many instances are open.
-    pub fn instances(&self) -> usize {
-        self.cluster.live_shards().map(|(_, shard)| shard.stats().instances).sum()
-    }
-
-    #[track_caller]
-    pub fn tile(&self, id: EntityId) -> Tile {
-        self.present(id).tile
-    }
-
-    #[track_caller]
-    pub fn public(&self, id: EntityId) -> G::Public {
-        read(&self.present(id).state)
-    }
-
-    #[track_caller]
-    pub fn private(&self, id: EntityId) -> G::Private {
-        let shard = &self.cluster.shards[self.owner_at(self.tile(id))].shard;
-        read(shard.private_state(id).expect("an entity with state"))
-    }
-
-    /// How much of an object lies on the ground, anywhere.
-    pub fn lying(&self, definition: u32) -> u64 {
-        let all = self.entities().into_iter();
-        let stacks = all.filter(|it| it.kind == Kind::Item && it.definition == definition);
-        stacks.map(|it| u64::from(it.amount)).sum()
-    }
-
-    pub fn is_banned(&self, player: EntityId) -> bool {
-        let name = &self.account(player).name;
-        let account = self.cluster.database.ask(async |store| store.account(name).await);
-        account.is_some_and(|it| it.banned_until > self.now().as_secs() as i64)
-    }
-
-    #[track_caller]
-    fn present(&self, id: EntityId) -> EntityInfo {
-        let Some(info) = self.entity(id) else { panic!("entity {id} is not in the world") };
-        info
-    }
-
-    #[track_caller]
-    fn owner_at(&self, tile: Tile) -> usize {
-        let region = self.cluster.world.layout.region_at(tile);
-        let owner = region.and_then(|region| self.cluster.owner(region));
-        owner.unwrap_or_else(|| panic!("{tile} is outside the world"))
-    }
-}
-
-/// What a player's client has been sent, since its last login. No time passes.
-impl<G: Game> Harness<G> {
-    /// The other entities in its view.
-    pub fn sees(&self, player: EntityId) -> BTreeMap<EntityId, Entity> {
-        self.client(player).view.entities().iter().map(|(&id, it)| (id, it.clone())).collect()
-    }
-
-    /// How often `other` has come into its view, and how often it has gone.
-    pub fn comings_and_goings(&self, player: EntityId, other: EntityId) -> (u32, u32) {
-        let events = self.client(player).events.iter();
-        events.fold((0, 0), |(comings, goings), event| match *event {
-            Event::Entered { id, .. } if id == other => (comings + 1, goings),
-            Event::Left { id, .. } if id == other => (comings, goings + 1),
-            _ => (comings, goings),
-        })
-    }
-
-    /// How many bytes it has been sent. A test of what is hidden compares two readings.
-    pub fn bytes(&self, player: EntityId) -> usize {
-        self.client(player).bytes
-    }
-
-    /// The live tile that it knows of, if any.
-    pub fn live_tile(&self, player: EntityId, tile: Tile) -> Option<LiveTile> {
-        self.sees(player).values().find_map(|it| it.live_tile.filter(|_| it.tile == tile))
-    }
-
-    pub fn inventory(&self, player: EntityId) -> Vec<Item> {
-        self.details(player).inventory.iter().cloned().map(Item::from).collect()
-    }
-
-    /// How much of an object is in its inventory.
-    pub fn holds(&self, player: EntityId, definition: u32) -> u64 {
-        let stacks = self.details(player).inventory.iter().filter(|it| it.definition == definition);
-        stacks.map(|it| u64::from(it.amount)).sum()
-    }
-
-    pub fn sheet(&self, player: EntityId) -> Value {
-        read(&self.details(player).sheet)
-    }
-
-    /// Takes the events that it was told, or that were broadcast.
-    pub fn told(&mut self, player: EntityId) -> Vec<G::Event>
-    where
-        G::Event: DeserializeOwned,
-    {
-        self.take_events(player, |event| match event {
-            Event::Game(json) => Some(read(json)),
-            _ => None,
-        })
-    }
-
-    /// Takes the events that were emitted in its view, each with the entity that it is about.
-    pub fn witnessed(&mut self, player: EntityId) -> Vec<(EntityId, G::Event)>
-    where
-        G::Event: DeserializeOwned,
-    {
-        self.take_events(player, |event| match event {
-            Event::Passing { entity, payload } => Some((*entity, read(payload))),
-            _ => None,
-        })
-    }
-
-    /// Why its connection was closed, such as the reason for a kick.
-    pub fn closed(&self, player: EntityId) -> Option<&str> {
-        let client = self.client(player);
-        (!client.is_open).then(|| match client.events.last() {
-            Some(Event::Closed(failure)) => &failure.detail,
-            _ => "the player disconnected",
-        })
-    }
-
-    /// All that it has been told of its own character, besides where it is.
-    pub fn details(&self, id: EntityId) -> &Details {
-        &self.client(id).view.player().expect("a player who is logged in").details
-    }
-
-    fn take_events<T>(&mut self, id: EntityId, pick: impl Fn(&Event) -> Option<T>) -> Vec<T> {
-        let (client, mut taken) = (self.account(id).client, Vec::new());
-        let events = &mut self.cluster.clients[client].events;
-        events.retain(|event| pick(event).map(|it| taken.push(it)).is_none());
-        taken
-    }
-
-    fn client(&self, id: EntityId) -> &Client {
-        &self.cluster.clients[self.account(id).client]
-    }
-
-    fn account(&self, id: EntityId) -> &Account {
-        self.accounts.get(&id).expect("a character of this world")
     }
 }
 

@@ -334,3 +334,31 @@ async fn a_webhook_past_the_limit_is_refused() {
         assert_eq!(receipt.unwrap().verdicts, [verdict]);
     }
 }
+
+#[tokio::test]
+async fn an_actor_or_an_instance_past_the_limit_is_refused() {
+    let (postgres, mut west, _) = two_owners().await;
+    postgres
+        .sql(
+            "INSERT INTO instances SELECT generate_series(1, 10000), 0, 0, 0, 0, 0, 0;
+         INSERT INTO entities (id, kind, name, region, plane, x, y)
+         SELECT n, 3, n::text, 0, 0, 0, 0 FROM generate_series(100001, 200000) n",
+        )
+        .await;
+    let row = Row { id: EntityId(1 << 40), ..west.creature.clone() };
+    let actor = Durable::Spawn { row, kind: Kind::Fixture, definition: 0, name: "guild".into() };
+    let (anchor, empty_for) = (RegionId(0), std::time::Duration::from_secs(5));
+    let instance = pampa_world::Instance {
+        plane: 1 << 30,
+        anchor,
+        exit: HEAP,
+        exit_region: anchor,
+        empty_for,
+    };
+    for change in [actor, Durable::Open { instance, placements: Vec::new() }] {
+        let receipt = west
+            .run(Operation::Transact { row: west.creature.clone(), changes: vec![change] })
+            .await;
+        assert_eq!(receipt.unwrap().verdicts, [Verdict::Full]);
+    }
+}

@@ -48,7 +48,7 @@ export class LoginForm {
     });
     client.on("login", ({ token, name: character }) => {
       password.value = "";
-      // The form keeps the account's name, which is that of its first character only.
+      // The form keeps the name that was typed, which can be another character's.
       saveLogin({ token, account: name.value.trim(), character }, stay.checked);
     });
     client.on("status", (status, failure) => {

@@ -4,6 +4,7 @@ use std::{cmp::Reverse, collections::BTreeMap, sync::Arc, time::Duration};
 
 use pampa_proto::client::command::Action;
 use pampa_shard::{Input, Rules, Settings, Shard, Status};
+use pampa_store::Name;
 use pampa_world::{EntityId, EntityInfo, Placement, RegionId, Tile, World};
 use rand::RngExt;
 
@@ -169,6 +170,15 @@ impl Cluster {
     pub fn create_character(&self, name: &str, tile: Tile) -> EntityId {
         self.database
             .ask(async |store| store.create_character(&self.world.layout, name, tile).await)
+    }
+
+    /// Gives the account of the character `first` another one.
+    pub fn add_character(&self, first: EntityId, name: &str, tile: Tile) -> EntityId {
+        let (layout, name) = (&self.world.layout, Name::new(name).expect("a valid name"));
+        let added = self
+            .database
+            .ask(async |store| Ok(store.add_character(layout, first, &name, tile, u32::MAX).await));
+        added.expect("a free name").id
     }
 
     /// Opens a connection, and logs a character in on it.

@@ -27,6 +27,8 @@ pub struct Database {
     /// Answers heartbeats without SQL until the next commit, which makes idle time cheap. No
     /// heartbeat is then seen to move, so shards must not take each other for dead.
     pub caches_heartbeats: bool,
+    /// Tells gateways whom to put out, each time that they read the directory.
+    pub tells_evictions: bool,
     pub stats: DatabaseStats,
     leases: BTreeSet<ShardId>,
     cache: BTreeMap<Node, HeartbeatReply>,
@@ -53,7 +55,16 @@ impl Database {
         let runtime = Builder::new_current_thread().enable_time().build().expect("a runtime");
         let store = runtime.block_on(Store::in_memory()).expect("a database in memory");
         let (stats, leases, cache) = Default::default();
-        Self { receipt_loss: 0.0, caches_heartbeats: false, stats, leases, cache, store, runtime }
+        Self {
+            receipt_loss: 0.0,
+            caches_heartbeats: false,
+            tells_evictions: false,
+            stats,
+            leases,
+            cache,
+            store,
+            runtime,
+        }
     }
 
     /// Runs a query, in no virtual time.
@@ -106,6 +117,10 @@ impl Database {
                 Message::Input(Input::HeartbeatReply(reply))
             }
             Message::ReadDirectory(entry, last) => {
+                if is_up && self.tells_evictions {
+                    let evictions = self.ask(async |store| store.evictions(0).await);
+                    network.send(Node::Database, from, Message::Evictions(evictions));
+                }
                 let query = async |store: &Store| {
                     if let Some(entry) = &entry {
                         store.beat_gateway(entry).await?;

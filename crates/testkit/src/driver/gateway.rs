@@ -3,9 +3,9 @@
 use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
 use pampa_feed::{BusRequest, Subject};
-use pampa_gateway::{Arrival, ConnectionId, Gateway, GatewayStats, MAX_PENDING};
+use pampa_gateway::{Arrival, Closing, ConnectionId, Gateway, GatewayStats, MAX_PENDING};
 use pampa_proto::client::Welcome;
-use pampa_store::{Directory, GatewayEntry, Health, Monitor};
+use pampa_store::{Directory, Eviction, GatewayEntry, Health, Monitor};
 use pampa_world::{GatewayId, Geometry, Layout};
 
 use super::{
@@ -128,6 +128,11 @@ impl GatewayNode {
                     self.monitor.handle_directory(now, &directory);
                     self.gateway.handle_directory(now, directory.clone());
                     self.directory = directory;
+                }
+            }
+            (_, Message::Evictions(evictions)) => {
+                for Eviction { character, session, code, detail, .. } in evictions {
+                    self.gateway.evict(now, character, session, Closing::Evicted { code, detail });
                 }
             }
             (_, Message::Wake) => {}

@@ -6,7 +6,7 @@ use pampa_proto::{
     shard::{ToGateway, ToShard},
 };
 use pampa_shard::Input;
-use pampa_store::{Commit, Directory, GatewayEntry, Heartbeat, Login};
+use pampa_store::{Commit, Directory, Eviction, GatewayEntry, Heartbeat, Login};
 use pampa_world::{EntityId, ShardId};
 
 /// Shards, gateways and clients are each numbered from 0, in the order in which they started.
@@ -48,6 +48,7 @@ pub enum Message {
     Replies(Vec<ToGateway>),
     /// `None` if the database did not answer.
     Directory(Option<Directory>),
+    Evictions(Vec<Eviction>),
     Join(EntityId, Login, String),
     Command(Command),
     LogOut,
