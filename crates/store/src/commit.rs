@@ -115,9 +115,6 @@ impl Store {
             let mut verdicts: Vec<Verdict> = operations.iter().map(|it| rows.apply(it)).collect();
             verdicts.extend(attempt.gives_up.then_some(Verdict::Failed));
             write::changes(&mut script, commit, &rows, &verdicts);
-            if adds {
-                self.last_counts.set(counted_at, rows.counts);
-            }
             verdicts
         } else if lane.commits < commit.number {
             return Err(StoreError::Rewound { stored: lane.commits, confirmed: commit.number - 1 });
@@ -128,6 +125,9 @@ impl Store {
         // Read under the lease, or a shard that had just lost it could see its new owner's rows as its own.
         let receipt = receipt::ask(&mut script, commit, &rows, verdicts);
         let found = db.commit_after(script.take()).await?;
+        if adds {
+            self.last_counts.set(counted_at, rows.counts);
+        }
         receipt::fill(receipt, &found).map(Some)
     }
 }

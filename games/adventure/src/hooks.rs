@@ -132,9 +132,7 @@ impl Game for Adventure {
             Effect::Follow { open, leaves } => doors::follow(ctx, from, open, leaves),
             Effect::Whisper { from: name, to, text, by_staff, is_answered } => {
                 ctx.tell(Event::Whisper { name, text: text.clone() });
-                if !is_answered {
-                    speech::answer(ctx, from, to, text, by_staff);
-                }
+                speech::answer(ctx, from, to, text, by_staff, is_answered);
             }
             Effect::Mail { mail, parcel } => mail::receive(ctx, mail, parcel),
             Effect::Order { order, .. } => staff::obey(ctx, from, order),

@@ -26,10 +26,19 @@ pub fn whisper(ctx: &mut Ctx, name: &str, text: &str) -> Done {
     Ok(())
 }
 
-/// `to` is this character's name as it was typed.
-pub fn answer(ctx: &mut Ctx, sender: EntityId, to: String, text: String, by_staff: bool) {
+/// `to` is this character's name as it was typed. A sender who `is_answered` has been told that it is absent.
+pub fn answer(
+    ctx: &mut Ctx,
+    sender: EntityId,
+    to: String,
+    text: String,
+    by_staff: bool,
+    is_answered: bool,
+) {
     let answer = match character::is_hidden(ctx) && !by_staff {
+        true if is_answered => return,
         true => Event::Absent { name: to },
+        // The roster can lag, and this then corrects the first answer.
         false => Event::Whispered { name: ctx.name().into(), text },
     };
     ctx.send(sender, Effect::Notice(answer));
@@ -47,7 +56,8 @@ pub fn mute(ctx: &mut Ctx, until: u64) {
 /// Widens a mute that an earlier version kept for this character alone.
 pub fn enter(ctx: &mut Ctx) {
     if ctx.private().muted_until > now(ctx) {
-        mute(ctx, ctx.private().muted_until);
+        let accounts = ctx.record(&mute_record(ctx)).unwrap_or(0);
+        mute(ctx, ctx.private().muted_until.max(accounts));
     }
 }
 

@@ -186,3 +186,20 @@ fn a_wall_is_raised_and_taken_away() {
     world.command(gil, wall(BORDER, false)).unwrap();
     assert_eq!((world.live_tile(gil, EAST), world.step(gil, Direction::East)), (None, Ok(())));
 }
+
+#[test]
+fn a_mute_of_the_character_becomes_one_of_the_account_and_shortens_none() {
+    let (mut world, gil, ana) = office();
+    for (minutes, wait) in [(0, 61), (5, 240)] {
+        world.command(gil, Command::Mute { name: "Ana".into(), minutes }).unwrap();
+        let until = (world.now() + seconds(60)).as_millis() as u64;
+        world.run(ana, move |ctx| ctx.private_mut().muted_until = until);
+        world.log_out(ana);
+        world.log_in(ana);
+        assert!(
+            world.run(ana, move |ctx| ctx.record::<u64>(&format!("muted/{ana}"))) >= Some(until)
+        );
+        world.advance(seconds(wait));
+        assert_eq!(world.command(ana, say("Hi")).is_ok(), minutes == 0);
+    }
+}
