@@ -42,7 +42,7 @@ pub fn drop(ctx: &mut Ctx, catalogue: &Catalogue, id: EntityId, amount: Option<u
 }
 
 pub fn give(ctx: &mut Ctx, catalogue: &Catalogue, id: EntityId, amount: Option<u32>) -> Done {
-    require(!crate::character::is_hidden(ctx), "hidden")?;
+    require(ctx.seen_by().is_empty(), "hidden")?;
     let item = spare(ctx, catalogue, id, amount)?;
     let in_front = ctx.at(ctx.tile().toward(ctx.heading()));
     let mut players = in_front.filter(|it| it.kind() == Kind::Character);
