@@ -386,9 +386,11 @@ impl Run {
             0..2 => Pace(*[40, 100, 200].choose(rng).unwrap()),
             2..4 => Shove(restless.character, way),
             4..8 if !player.is_steady => Hide([None, Some(0), Some(1)][rng.random_range(0..3)]),
-            8..12 if !is_blind(player.character) => {
+            8..12 if !is_blind(sim.clients[player.client].character) => {
                 let holds = player.is_steady || rng.random();
-                sim.observer.changes_sight.extend((!holds).then_some(player.character));
+                sim.observer
+                    .changes_sight
+                    .extend((!holds).then_some(sim.clients[player.client].character));
                 See(rng.random_range(0..2), holds)
             }
             12..14 => Publish(tag),
