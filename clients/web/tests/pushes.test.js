@@ -56,6 +56,17 @@ test("a slow step that is still being drawn does not hold a push up", async (con
   assert.deepEqual(run(300, { id: 2 }).at(-1), { x: 11, y: 15 });
 });
 
+async function framesAfter(context, messages) {
+  const { socket, run, last } = await ahead(context);
+  const frames = [last];
+  for (const message of messages) {
+    socket.deliver(message);
+    frames.push(...run(50));
+  }
+  frames.push(...run(500));
+  return frames;
+}
+
 /** The server's messages, 50 ms apart, and where the character ends. */
 const PUSHES = {
   "sideways, before the steps": [
@@ -81,13 +92,7 @@ const PUSHES = {
 };
 for (const [name, [messages, [x, y]]] of Object.entries(PUSHES)) {
   test(`a walker who is pushed ${name} glides, and never back`, async (context) => {
-    const { socket, run, last } = await ahead(context);
-    const frames = [last];
-    for (const message of messages) {
-      socket.deliver(message);
-      frames.push(...run(50));
-    }
-    frames.push(...run(500));
+    const frames = await framesAfter(context, messages);
     assert.deepEqual(frames.at(-1), { x, y });
     assert.ok(rises(xs(frames)) && rises(ys(frames)));
     assert.ok(longestStride(frames) < 0.4);
@@ -121,13 +126,7 @@ for (const [name, messages] of Object.entries({
   "in the middle of a slide": [at(0, 40, 42), at(1, 40, 42, REFUSED)],
 })) {
   test(`a refusal that comes ${name} makes no jump of it`, async (context) => {
-    const { socket, run, last } = await ahead(context);
-    const frames = [last];
-    for (const message of messages) {
-      socket.deliver(message);
-      frames.push(...run(50));
-    }
-    frames.push(...run(500));
+    const frames = await framesAfter(context, messages);
     assert.deepEqual(frames.at(-1), { x: 42, y: 42 });
     assert.ok(rises(ys(frames)) && longestStride(frames) < 0.4);
   });

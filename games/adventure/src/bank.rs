@@ -1,8 +1,8 @@
 //! The bank: one container for each account, which opens in any safe zone.
 
-use pampa_rules::{Container, EntityId, Item, Place, Refusal};
+use pampa_rules::{Container, EntityId, Place, Refusal};
 
-use crate::{Ctx, Done, Event, blow, catalogue::Catalogue, items, require};
+use crate::{Ctx, Done, Event, account, blow, catalogue::Catalogue, items, require};
 
 pub fn show(ctx: &mut Ctx) -> Done {
     let items = ctx.items_in(&open(ctx)?);
@@ -19,13 +19,11 @@ pub fn deposit(ctx: &mut Ctx, catalogue: &Catalogue, id: EntityId, amount: Optio
 pub fn withdraw(ctx: &mut Ctx, id: EntityId, amount: Option<u32>) -> Done {
     let bank = open(ctx)?;
     let stack = ctx.items_in(&bank).into_iter().find(|item| item.id == id).ok_or("no_item")?;
-    let amount = amount.unwrap_or(stack.amount);
-    require((1..=stack.amount).contains(&amount), "bad_amount")?;
-    ctx.move_item(&Item { amount, ..stack }, &bank, Place::Held(ctx.id()));
+    ctx.move_item(&items::part(&stack, amount)?, &bank, Place::Held(ctx.id()));
     Ok(())
 }
 
 fn open(ctx: &Ctx) -> Result<Container, Refusal> {
     require(blow::is_safe(ctx, ctx.tile()), "no_bank")?;
-    Ok(Container::new(format!("bank/{}", ctx.account().unwrap_or(ctx.id()))))
+    Ok(Container::new(format!("bank/{}", account(ctx))))
 }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use pampa_rules::Tile;
 
-use crate::{Ctx, Effect, Event, blow, catalogue::Catalogue, items};
+use crate::{Ctx, Effect, Event, blow, catalogue::Catalogue, is_hidden, items};
 
 const FIRST_MEND: Duration = Duration::from_secs(6);
 const NEXT_MEND: Duration = Duration::from_secs(2);
@@ -23,10 +23,6 @@ pub fn can_enter(ctx: &Ctx, catalogue: &Catalogue, tile: Tile) -> bool {
 pub fn give_way(ctx: &mut Ctx) {
     let is_sheltered = ctx.tile().around(1).any(|tile| blow::is_safe(ctx, tile));
     ctx.set_solid(!is_sheltered && !is_hidden(ctx));
-}
-
-pub fn is_hidden(ctx: &Ctx) -> bool {
-    !ctx.seen_by().is_empty()
 }
 
 /// Starts the wait to mend or to revive afresh, after a blow.

@@ -10,7 +10,7 @@ use crate::{
     Ctx, Done, Effect, Event,
     blow::{may_fight, strike},
     catalogue::{Catalogue, Dice, Thing},
-    character, creature,
+    character, creature, is_hidden,
     messages::Blow,
     now, require,
 };
@@ -24,7 +24,7 @@ const REACH: u32 = 2;
 
 pub fn attack(ctx: &mut Ctx, catalogue: &Catalogue) -> Done {
     // Those who saw the blow would learn of the one who is hidden.
-    require(!character::is_hidden(ctx), "hidden")?;
+    require(!is_hidden(ctx), "hidden")?;
     require(now(ctx) >= ctx.private().next_blow, "too_soon")?;
     let front = ctx.tile().toward(ctx.heading());
     let bodies = ctx.at(front).filter(|it| matches!(it.kind(), Kind::Character | Kind::Creature));
@@ -46,8 +46,7 @@ pub fn attack(ctx: &mut Ctx, catalogue: &Catalogue) -> Done {
 
 pub fn suffer(ctx: &mut Ctx, catalogue: &Catalogue, by: EntityId, blow: Blow) {
     let (public, is_player) = (*ctx.public(), ctx.kind() == Kind::Character);
-    let sheltered =
-        is_player && (character::is_hidden(ctx) || !may_fight(ctx, blow.from, blow.by_player));
+    let sheltered = is_player && (is_hidden(ctx) || !may_fight(ctx, blow.from, blow.by_player));
     if public.hp == 0 || sheltered || blow.from.distance(ctx.tile()) > REACH {
         return;
     }

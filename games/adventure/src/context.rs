@@ -20,3 +20,12 @@ pub fn is_staff(ctx: &Ctx) -> bool {
 pub fn now(ctx: &Ctx) -> u64 {
     ctx.now().as_millis() as u64
 }
+
+pub fn is_hidden(ctx: &Ctx) -> bool {
+    !ctx.seen_by().is_empty()
+}
+
+/// What all of a player's characters share is named by this.
+pub fn account(ctx: &Ctx) -> pampa_rules::EntityId {
+    ctx.account().unwrap_or(ctx.id())
+}

@@ -5,6 +5,7 @@ use pampa_rules::{EntityId, Item, Kind, Place, Refusal, Tile};
 use crate::{
     Ctx, Done, Effect, Event,
     catalogue::{Catalogue, Thing},
+    is_hidden,
     kit::Kit,
     loot::Loot,
     require,
@@ -42,7 +43,7 @@ pub fn drop(ctx: &mut Ctx, catalogue: &Catalogue, id: EntityId, amount: Option<u
 }
 
 pub fn give(ctx: &mut Ctx, catalogue: &Catalogue, id: EntityId, amount: Option<u32>) -> Done {
-    require(ctx.seen_by().is_empty(), "hidden")?;
+    require(!is_hidden(ctx), "hidden")?;
     let item = spare(ctx, catalogue, id, amount)?;
     let in_front = ctx.at(ctx.tile().toward(ctx.heading()));
     let mut players = in_front.filter(|it| it.kind() == Kind::Character);
@@ -133,11 +134,16 @@ pub fn spare(
     id: EntityId,
     amount: Option<u32>,
 ) -> Result<Item, Refusal> {
-    let stack = held(ctx, id)?;
+    let stack = part(held(ctx, id)?, amount)?;
+    if catalogue.thing(stack.definition) == Thing::Boat && ctx.terrain(ctx.tile()).is_water() {
+        require(boats(ctx, catalogue) > stack.amount.into(), "afloat")?;
+    }
+    Ok(stack)
+}
+
+/// So much of a stack, or all of it.
+pub fn part(stack: &Item, amount: Option<u32>) -> Result<Item, Refusal> {
     let amount = amount.unwrap_or(stack.amount);
     require((1..=stack.amount).contains(&amount), "bad_amount")?;
-    if catalogue.thing(stack.definition) == Thing::Boat && ctx.terrain(ctx.tile()).is_water() {
-        require(boats(ctx, catalogue) > amount.into(), "afloat")?;
-    }
     Ok(Item { amount, ..stack.clone() })
 }

@@ -37,7 +37,7 @@ mod state;
 mod ways;
 
 pub use adventure::{Adventure, Settings};
-use context::{Ctx, Done, Seen, is_staff, now, require};
+use context::{Ctx, Done, Seen, account, is_hidden, is_staff, now, require};
 pub use kit::Kit;
 pub use messages::{Command, Destination, Effect, Event, Friend, Mail};
 pub use state::{Private, Public};

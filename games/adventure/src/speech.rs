@@ -2,7 +2,7 @@
 
 use pampa_rules::{EntityId, Refusal};
 
-use crate::{Ctx, Done, Effect, Event, character, is_staff, now, require};
+use crate::{Ctx, Done, Effect, Event, account, is_hidden, is_staff, now, require};
 
 const MOST_CHARACTERS: usize = 200;
 const MESSAGE_MS: u64 = 500;
@@ -35,7 +35,7 @@ pub fn answer(
     by_staff: bool,
     is_answered: bool,
 ) {
-    let answer = match character::is_hidden(ctx) && !by_staff {
+    let answer = match is_hidden(ctx) && !by_staff {
         true if is_answered => return,
         true => Event::Absent { name: to },
         // The roster can lag, and this then corrects the first answer.
@@ -62,7 +62,7 @@ pub fn enter(ctx: &mut Ctx) {
 }
 
 fn mute_record(ctx: &Ctx) -> String {
-    format!("muted/{}", ctx.account().unwrap_or(ctx.id()))
+    format!("muted/{}", account(ctx))
 }
 
 /// `text` as it may be passed on, if the character may speak now.
