@@ -220,6 +220,11 @@ impl Entity {
                 self.work.timers.push(Timer { at: now + timer.at, ..timer });
                 Dirty::empty()
             }
+            Change::CancelTimers(effect) => {
+                let cause = Cause::Timer(effect);
+                self.work.timers.retain(|timer| timer.cause != cause);
+                Dirty::empty()
+            }
             Change::ClearTimers => {
                 self.work.timers.retain(|timer| !timer.is_the_games());
                 Dirty::empty()

@@ -231,6 +231,8 @@ pub enum Change {
     /// It is due that long after the hook.
     SetTimer(Timer),
     ClearTimers,
+    /// Those of the game's timers that have this effect.
+    CancelTimers(Bytes),
     /// In milliseconds. 0 is the usual one.
     Pace(u32),
     SeenBy(Tags),

@@ -13,6 +13,7 @@ use std::{borrow::Cow, collections::BTreeSet, time::Duration};
 use pampa_proto::shard::Bounce;
 use pampa_world::{Definition, Direction, EntityId, Item, Kind, Tags, Target, Tile, World};
 use rand::Rng;
+use serde::de::DeserializeOwned;
 
 pub use self::{
     channels::CHANNEL_LIMIT,
@@ -292,6 +293,32 @@ impl<'a, G: GameTypes> Ctx<'a, G> {
     pub fn clear_timers(&mut self) {
         self.timers = 0;
         self.outcome.changes.push(Change::ClearTimers);
+    }
+
+    /// Cancels those of this entity's timers whose effect `matches`.
+    pub fn cancel_timers(&mut self, matches: impl Fn(G::Effect) -> bool)
+    where
+        G::Effect: DeserializeOwned,
+    {
+        let mut standing = Vec::from_iter(self.call.me.timers.iter().map(|it| &it.cause));
+        for change in &self.outcome.changes {
+            match change {
+                Change::SetTimer(timer) => standing.push(&timer.cause),
+                Change::ClearTimers => standing.clear(),
+                Change::CancelTimers(gone) => {
+                    standing.retain(|it| **it != Cause::Timer(gone.clone()))
+                }
+                _ => {}
+            }
+        }
+        let cancelled = Vec::from_iter(standing.into_iter().filter_map(|cause| match cause {
+            Cause::Timer(payload) if serde_json::from_slice(payload).is_ok_and(&matches) => {
+                Some(Change::CancelTimers(payload.clone()))
+            }
+            _ => None,
+        }));
+        self.timers -= cancelled.len();
+        self.outcome.changes.extend(cancelled);
     }
 
     /// Takes this character out of the world, and closes its connection with `reason`.

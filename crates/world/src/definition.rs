@@ -1,4 +1,4 @@
-//! What kinds of creature and object a world has.
+//! What kinds of creature, object and spell a world has.
 
 use std::collections::BTreeMap;
 
@@ -32,6 +32,9 @@ pub struct Definitions {
     pub creatures: BTreeMap<u32, Definition>,
     /// Items, fixtures and scenery.
     pub objects: BTreeMap<u32, Definition>,
+    // Left out when empty, as the definitions are a part of the world's version.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub spells: BTreeMap<u32, Definition>,
 }
 
 /// All the keys of one definition, known to Pampa or not. Keys are in lower case.

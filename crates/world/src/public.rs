@@ -36,6 +36,7 @@ const OBJECTS: &[&str] = &[
     "mindef",
     "maxdef",
 ];
+const SPELLS: &[&str] = &["name", "look", "manarequerido", "target", "subehp"];
 const ZONES: &[&str] = &["name", "safe", "music"];
 
 /// The keys that a studio shows to clients, beyond those that every world shows.
@@ -99,6 +100,7 @@ impl PublicKeys {
                     .values_mut()
                     .for_each(|it| self.filter_keys("creatures.", CREATURES, it));
                 all.objects.values_mut().for_each(|it| self.filter_keys("objects.", OBJECTS, it));
+                all.spells.values_mut().for_each(|it| self.filter_keys("spells.", SPELLS, it));
                 Ok(WorldFile::definitions(&all))
             }
             Some(("regions", _)) if !self.0.contains(TRIGGERS) => {

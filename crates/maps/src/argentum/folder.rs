@@ -113,7 +113,7 @@ impl Folder {
             creatures =
                 ini::read_numbered(&file, "npc", findings)?.into_iter().chain(creatures).collect();
         }
-        Ok(Definitions { creatures, objects })
+        Ok(Definitions { creatures, objects, ..Definitions::default() })
     }
 
     /// The file called `name` among the definitions.

@@ -88,7 +88,11 @@ numbered! {
 
 pub fn all() -> Definitions {
     let creatures = CREATURES.iter().map(creature).collect();
-    Definitions { creatures, objects: OBJECTS.iter().map(object).collect() }
+    Definitions {
+        creatures,
+        objects: OBJECTS.iter().map(object).collect(),
+        ..Definitions::default()
+    }
 }
 
 fn creature(&(number, row): &(u32, Creature)) -> (u32, Definition) {

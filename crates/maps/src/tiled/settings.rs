@@ -74,6 +74,7 @@ impl Settings {
         let definitions = Definitions {
             creatures: define(&self.creatures, Kind::Creature, &creatures)?,
             objects: define(&self.items, Kind::Item, &objects)?,
+            ..Definitions::default()
         };
         Ok((definitions, Catalogue { creatures, objects }))
     }
