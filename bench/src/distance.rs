@@ -12,10 +12,7 @@ use pampa_world::Tile;
 use sqlx::{Connection, PgConnection};
 use tokio::time::Instant;
 
-use crate::{
-    answers::Answers,
-    report::{figure, section},
-};
+use crate::{answers::Answers, report::figure, scorecard::Scorecard};
 
 /// Enough that the shard, and not their waiting for answers, sets the rate.
 const CROWD: usize = 400;
@@ -24,7 +21,7 @@ const NEWCOMERS: usize = 120;
 /// Shards move regions five seconds after they see a new load.
 const WARM_UP: Duration = Duration::from_secs(8);
 /// The longest that creatures can be held, in milliseconds.
-const HOLD: u32 = 30_000;
+pub const HOLD: u32 = 30_000;
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -38,22 +35,19 @@ pub struct Options {
 
 struct Table {
     window: Duration,
-    /// The round trip of the rows that are being added.
-    distance: String,
-    lines: Vec<Vec<String>>,
+    card: Scorecard,
 }
 
 pub async fn run(options: Options) -> Result<()> {
     let window = Duration::from_secs(options.seconds);
-    let mut table = Table { window, distance: String::new(), lines: Vec::new() };
+    let mut table = Table { window, card: Scorecard::default() };
     let plan = Plan { binary: options.pampa, ..Plan::measured() };
     table.on_loopback(Cluster::start(Plan { shards: 1, ..plan.clone() }).await).await?;
     let away = |millis| Plan { database_lag: Some(Duration::from_millis(millis)), ..plan.clone() };
     table.at_5_ms(Cluster::start(away(5)).await).await?;
     table.at_20_ms(Cluster::start(away(20)).await).await?;
     table.at_50_ms(Cluster::start(away(50)).await).await?;
-    let head = ["Round trip", "What", "Target", "Measured", ""];
-    println!("{}", section("A distant database", &head, table.lines).unwrap_or_default());
+    table.card.print("A distant database", Some("Round trip"));
     Ok(())
 }
 
@@ -65,7 +59,7 @@ impl Table {
         let rate = trades.count() as f64 / self.window.as_secs_f64();
         let measured = format!("{}; {trades}", figure(rate));
         let is_met = rate >= 2000.0 && trades.refused == 0;
-        self.add("Item commands a second on one shard", "2,000", measured, is_met);
+        self.card.add("Item commands a second on one shard", "2,000", measured, is_met);
         Ok(())
     }
 
@@ -73,10 +67,10 @@ impl Table {
         self.begin(&cluster).await?;
         let mut all = traders(&cluster, cluster.border().await.from, 1 + TRADERS).await?;
         let alone = trade(&cluster, &mut all[..1], self.window).await;
-        self.add_time("An item command alone", &alone, 50.0, 40.0);
+        self.card.add_time("An item command alone", &alone, 50.0, 40.0);
         let (trades, steps) = trade_and_cross(&cluster, &mut all, self.window).await?;
-        self.add_time("An item command beside 20 traders", &trades, 50.0, 40.0);
-        self.add_time("A step over a border beside them", &steps, 99.0, 60.0);
+        self.card.add_time("An item command beside 20 traders", &trades, 50.0, 40.0);
+        self.card.add_time("A step over a border beside them", &steps, 99.0, 60.0);
         Ok(())
     }
 
@@ -88,9 +82,14 @@ impl Table {
         let kit = amount_held(&cluster.newcomer("alone", centre).await);
         let once = holding(&cluster, &all, kit).await;
         let measured = format!("{once}, the last after {took} s");
-        self.add("Newcomers at once who get their kit, once", "120", measured, once == NEWCOMERS);
+        self.card.add(
+            "Newcomers at once who get their kit, once",
+            "120",
+            measured,
+            once == NEWCOMERS,
+        );
         let trades = trade(&cluster, &mut all, self.window).await;
-        self.add_time("An item command, as all 120 trade", &trades, 99.0, 200.0);
+        self.card.add_time("An item command, as all 120 trade", &trades, 99.0, 200.0);
         Ok(())
     }
 
@@ -100,13 +99,23 @@ impl Table {
         let mut all = traders(&cluster, cluster.border().await.from, NEWCOMERS).await?;
         let kit = amount_held(&all[0]);
         let (trades, steps) = trade_and_cross(&cluster, &mut all, self.window).await?;
-        self.add("An item command, as 120 trade", "none refused", &trades, trades.refused == 0);
-        self.add("A step over a border beside them", "none refused", &steps, steps.refused == 0);
+        self.card.add(
+            "An item command, as 120 trade",
+            "none refused",
+            &trades,
+            trades.refused == 0,
+        );
+        self.card.add(
+            "A step over a border beside them",
+            "none refused",
+            &steps,
+            steps.refused == 0,
+        );
         let wrong = all.len() - holding(&cluster, &all, kit).await;
-        self.add("Traders who lost or gained an item", "0", wrong, wrong == 0);
+        self.card.add("Traders who lost or gained an item", "0", wrong, wrong == 0);
         let now = cluster.directory().await.shards;
         let dead = leases.keys().filter(|id| !now.contains_key(id)).count();
-        self.add("Shards taken for dead", "0", dead, dead == 0);
+        self.card.add("Shards taken for dead", "0", dead, dead == 0);
         Ok(())
     }
 
@@ -120,21 +129,9 @@ impl Table {
             pings.note(sent, Ok(()));
         }
         let name = cluster.plan.database_lag.map_or("loopback".into(), |lag| format!("{lag:?}"));
-        self.distance = format!("{} ({})", name.replace("ms", " ms"), figure(pings.millis(0.5)));
+        self.card.label =
+            Some(format!("{} ({})", name.replace("ms", " ms"), figure(pings.millis(0.5))));
         Ok(())
-    }
-
-    /// A row whose target is that nothing is refused, and that a percentile is at most `millis`.
-    fn add_time(&mut self, what: &str, answers: &Answers, percentile: f64, millis: f64) {
-        let is_met = answers.refused == 0 && answers.millis(percentile / 100.0) <= millis;
-        self.add(what, &format!("p{percentile} {millis} ms"), answers, is_met);
-    }
-
-    fn add(&mut self, what: &str, target: &str, measured: impl ToString, is_met: bool) {
-        let (measured, verdict) = (measured.to_string(), if is_met { "met" } else { "**missed**" });
-        eprintln!("{}: {what}: {measured}", self.distance);
-        self.lines
-            .push([&self.distance, what, target, &measured, verdict].map(String::from).into());
     }
 }
 

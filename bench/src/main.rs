@@ -12,6 +12,7 @@ mod rig;
 mod rounds;
 mod row;
 mod run;
+mod scorecard;
 mod search;
 mod traffic;
 mod window;

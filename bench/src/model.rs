@@ -13,14 +13,14 @@ use tokio::time::{Instant, sleep, sleep_until, timeout_at};
 use crate::{
     answers::Answers,
     cpu,
-    report::{figure, grouped, section},
+    distance::HOLD,
+    report::{figure, grouped},
+    scorecard::Scorecard,
 };
 
 const WINDOW: Duration = Duration::from_secs(20);
 /// After the window, for what is still on its way.
 const GRACE: Duration = Duration::from_secs(2);
-/// The longest that creatures can be held, in milliseconds.
-const HOLD: u32 = 30_000;
 const INSTANCES: usize = 500;
 const MEMBERS: usize = 300;
 const WRITERS: usize = 700;
@@ -37,23 +37,18 @@ pub struct Options {
 
 pub async fn run(options: Options) -> Result<()> {
     let plan = Plan { binary: options.pampa, ..Plan::measured() };
-    let mut lines = instances(Cluster::start(plan.clone()).await).await?;
+    let mut card = Scorecard::default();
+    instances(Cluster::start(plan.clone()).await, &mut card).await?;
     // No creature is there to kill the players.
     let plan = Plan { source: Some(Source::new(World::flat(Geometry::default(), 4, 4))), ..plan };
     let away = Plan { database_lag: Some(Duration::from_millis(5)), ..plan.clone() };
-    lines.extend(channel(Cluster::start(Plan { gateways: 4, ..plan }).await).await?);
-    lines.push(letters(Cluster::start(away).await).await?);
-    let head = ["What", "Target", "Measured", ""];
-    println!("{}", section("The world model", &head, lines).unwrap_or_default());
+    channel(Cluster::start(Plan { gateways: 4, ..plan }).await, &mut card).await?;
+    letters(Cluster::start(away).await, &mut card).await?;
+    card.print("The world model", None);
     Ok(())
 }
 
-fn line(what: &str, target: &str, measured: String, is_met: bool) -> Vec<String> {
-    eprintln!("{what}: {measured}");
-    vec![what.into(), target.into(), measured, if is_met { "met" } else { "**missed**" }.into()]
-}
-
-async fn instances(cluster: Cluster) -> Result<Vec<Vec<String>>> {
+async fn instances(cluster: Cluster, card: &mut Scorecard) -> Result<()> {
     let placements = cluster.store.placements().await?;
     let below = Vec::from_iter(placements.iter().filter(|it| it.tile.plane == 1));
     let to = below.first().context("the world has no dungeon")?.tile;
@@ -76,20 +71,10 @@ async fn instances(cluster: Cluster) -> Result<Vec<Vec<String>>> {
         below.len()
     );
     let idle = format!("{}% of a core with 800, and {}% with none", figure(after), figure(before));
-    Ok(vec![
-        line(
-            &what,
-            "p99 100 ms",
-            opened.to_string(),
-            opened.refused == 0 && opened.millis(0.99) <= 100.0,
-        ),
-        line(
-            "The CPU of the shards and PostgreSQL, with only empty instances",
-            "no more: within 0.5% of a core",
-            idle,
-            after - before <= 0.5,
-        ),
-    ])
+    card.add_time(&what, &opened, 99.0, 100.0);
+    let what = "The CPU of the shards and PostgreSQL, with only empty instances";
+    card.add(what, "no more: within 0.5% of a core", idle, after - before <= 0.5);
+    Ok(())
 }
 
 /// Each time runs until the player has the new instance's view.
@@ -129,42 +114,38 @@ async fn idle_percent(cluster: &Cluster) -> Result<f64> {
     Ok(100.0 * (used()? - before).div_duration_f64(WINDOW))
 }
 
-async fn channel(mut cluster: Cluster) -> Result<Vec<Vec<String>>> {
+async fn channel(mut cluster: Cluster, card: &mut Scorecard) -> Result<()> {
     let mut members = players(&cluster, MEMBERS).await?;
     for member in &mut members {
         let join = member.command(json!({"type": "join", "channel": "trade"}).to_string()).await?;
         ensure!(outcome(member, join).await.is_ok(), "a player could not join");
     }
-    let mut lines = Vec::new();
-    for what in [
-        "A line to 300 members over 4 gateways, 30 lines a second",
-        "The same, with PostgreSQL stopped",
+    for (what, stops_database) in [
+        ("A line to 300 members over 4 gateways, 30 lines a second", false),
+        ("The same, with PostgreSQL stopped", true),
     ] {
+        if stops_database {
+            cluster.postgres.as_mut().context("PostgreSQL")?.crash();
+        }
         let chat = |_, text| json!({"type": "chat", "channel": "trade", "text": text});
         let (sent, heard) = exchange(&mut members, LINE_INTERVAL, "chat", chat).await?;
         let lost = (sent * MEMBERS).abs_diff(heard.count());
         let is_met = lost + heard.refused == 0 && heard.millis(0.99) <= 100.0;
-        lines.push(line(what, "p99 100 ms", format!("{heard}, {lost} lost"), is_met));
-        if lines.len() == 1 {
-            cluster.postgres.as_mut().context("PostgreSQL")?.crash();
-        }
+        card.add(what, "p99 100 ms", format!("{heard}, {lost} lost"), is_met);
     }
-    Ok(lines)
+    Ok(())
 }
 
-async fn letters(cluster: Cluster) -> Result<Vec<String>> {
+async fn letters(cluster: Cluster, card: &mut Scorecard) -> Result<()> {
     let mut writers = players(&cluster, WRITERS).await?;
     let mail = |index, text| json!({"type": "mail", "name": name((index + WRITERS / 2) % WRITERS), "text": text});
     let (sent, read) = exchange(&mut writers, LETTER_INTERVAL, "mail", mail).await?;
     let (rate, lost) = (read.count() as f64 / WINDOW.as_secs_f64(), sent.abs_diff(read.count()));
     let measured = format!("{}; {read}, {lost} lost", grouped(rate as i64));
     let is_met = rate >= 1000.0 && lost + read.refused == 0;
-    Ok(line(
-        "Letters posted and handled a second, with the database 5 ms away",
-        "1,000",
-        measured,
-        is_met,
-    ))
+    let what = "Letters posted and handled a second, with the database 5 ms away";
+    card.add(what, "1,000", measured, is_met);
+    Ok(())
 }
 
 fn name(index: usize) -> String {

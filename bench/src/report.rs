@@ -14,7 +14,7 @@ use anyhow::{Context, Result, ensure};
 
 use self::results::Results;
 pub use self::{
-    markdown::section,
+    markdown::{section, verdict},
     summary::{figure, grouped},
 };
 use crate::run::Run;

@@ -7,3 +7,8 @@ pub fn section(title: &str, head: &[&str], lines: Vec<Vec<String>>) -> Option<St
     let (rule, head) = ("|---".repeat(head.len()), head.join(" | "));
     (!body.is_empty()).then(|| format!("### {title}\n\n| {head} |\n{rule}|\n{}", body.join("\n")))
 }
+
+/// The cell that says whether a target was met.
+pub fn verdict(is_met: bool) -> &'static str {
+    if is_met { "met" } else { "**missed**" }
+}

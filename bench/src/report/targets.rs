@@ -3,7 +3,7 @@
 use pampa_bots::Scenario;
 
 use super::{
-    markdown::section,
+    markdown::{section, verdict},
     results::Results,
     summary::{Summary, grouped},
 };
@@ -104,7 +104,7 @@ fn capacity(results: &Results) -> Vec<String> {
         format!("The most spread players held at a p99 of {LATENCY_LIMIT_MS} ms"),
         grouped(row::FULL.players.into()),
         most.map_or("none of the loads run".into(), |most| grouped(most.into())),
-        if most >= Some(row::FULL.players) { "met" } else { "**missed**" }.into(),
+        verdict(most >= Some(row::FULL.players)).into(),
     ]
 }
 
@@ -130,9 +130,8 @@ impl Target {
         };
         match self.goal {
             Goal::Within(limit) if median < 1.0 / limit => "outside it, on the cheaper side",
-            Goal::AtMost(limit) | Goal::Within(limit) if median <= limit => "met",
-            Goal::Under(limit) if median < limit => "met",
-            _ => "**missed**",
+            Goal::AtMost(limit) | Goal::Within(limit) => verdict(median <= limit),
+            Goal::Under(limit) => verdict(median < limit),
         }
     }
 }
