@@ -194,10 +194,7 @@ pub fn untrue_view(sim: &Sim) -> Option<String> {
             return Some(format!("client {index} has no character"));
         };
         let sight = sim.private(me.id).map_or_else(Vec::new, |it| it.model.sight);
-        let is_visible = |it: &EntityInfo| {
-            !it.is_actor()
-                && (it.seen_by.is_empty() || sight.iter().any(|tag| it.seen_by.contains(tag)))
-        };
+        let is_visible = |it: &EntityInfo| !it.is_actor() && sees(&sight, it);
         let others = entities
             .values()
             .filter(|it| it.id != me.id && is_near(it.tile, me.tile) && is_visible(it));
@@ -220,6 +217,11 @@ pub fn untrue_view(sim: &Sim) -> Option<String> {
             format!("client {index} is {own:?} of {me:?}, lacks {missing:?} and has {extra:?}")
         })
     })
+}
+
+/// It does not use `Tags::sees`, as that is what is being checked.
+pub fn sees(sight: &[String], other: &EntityInfo) -> bool {
+    other.seen_by.is_empty() || sight.iter().any(|tag| other.seen_by.contains(tag))
 }
 
 fn as_seen(info: &EntityInfo) -> Entity {

@@ -13,6 +13,10 @@ mod observer;
 mod sim;
 
 // Random play.
+mod cases;
+mod planes;
+mod players;
+mod run;
 mod seeds;
 
 // Tests of one case each.

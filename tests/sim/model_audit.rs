@@ -6,7 +6,7 @@ use pampa_world::{EntityId, Tile};
 use serde_json::Value;
 
 use crate::{
-    audit::{States, playing, sorted, wait_for_states},
+    audit::{States, playing, sees, sorted, wait_for_states},
     checks::Check,
     game::Command::Model,
     model::{Command, POST_OFFICE, is_blind},
@@ -91,12 +91,7 @@ fn check_roster(sim: &mut Sim) {
         let (entities, mut fault) = (sim.entities(), None);
         for (client, id) in Vec::from_iter(playing(sim).map(|(i, it)| (i, it.character))) {
             let me = &states[&id].model;
-            let is_listed = |other: &&EntityId| {
-                let seen_by = &entities[other].seen_by;
-                **other == id
-                    || seen_by.is_empty()
-                    || me.sight.iter().any(|tag| seen_by.contains(tag))
-            };
+            let is_listed = |other: &&EntityId| **other == id || sees(&me.sight, &entities[other]);
             let wanted = sorted(sim.characters.iter().filter(is_listed));
             if sorted(&me.online) != wanted {
                 fault = Some(format!("{id} lists {:?}, and not {wanted:?}", me.online));
