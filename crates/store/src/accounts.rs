@@ -106,15 +106,11 @@ impl Store {
         };
         let name = name.as_str();
         let mut tx = self.begin().await?;
-        let id = insert_character(&mut tx, layout, name, start, None).await?;
+        let taken = || AccountError::NameTaken(name.to_owned());
+        let id = insert_character(&mut tx, layout, name, start, None).await?.ok_or_else(taken)?;
         let insert = "INSERT INTO accounts (id, name, name_key, password, subject)
                       VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING";
-        let taken = || AccountError::NameTaken(name.to_owned());
-        if tx
-            .execute(insert, &[&id.ok_or_else(taken)?, &name, &name_key(name), &password, &subject])
-            .await?
-            == 0
-        {
+        if tx.execute(insert, &[&id, &name, &name_key(name), &password, &subject]).await? == 0 {
             return Err(taken());
         }
         let account = named(&mut tx, name).await?;

@@ -21,7 +21,7 @@ pub(super) struct Needs<'a> {
     pub regions: BTreeSet<RegionId>,
     pub asks_owners: bool,
     pub records: BTreeSet<&'a str>,
-    /// By the [keys](key) of characters' names.
+    /// By the [keys](character_key) of characters' names.
     pub banned: BTreeSet<String>,
     /// Those who get letters. Their rows are locked.
     pub recipients: BTreeSet<Target>,
@@ -85,7 +85,7 @@ impl<'a> Needs<'a> {
         tiles(change).for_each(|tile| self.add_instance_at(tile));
         match change {
             Durable::SetRecord { name, .. } => _ = self.records.insert(name),
-            Durable::Ban { name, .. } => _ = self.banned.insert(storable(&name_key(name))),
+            Durable::Ban { name, .. } => _ = self.banned.insert(character_key(name)),
             Durable::Spawn { name, .. } if !name.is_empty() => self.add_actor(name),
             Durable::Open { instance, .. } => {
                 self.add_instance(instance.plane);
@@ -107,7 +107,8 @@ impl<'a> Needs<'a> {
             Notice::Inventory(holder) => _ = self.entities.insert(holder),
             Notice::Ground(item, _) => _ = self.ground.insert(item),
             Notice::Tile(tile, region) => {
-                _ = self.tiles.insert(tile) | self.locks.insert(region.0.into())
+                self.tiles.insert(tile);
+                self.locks.insert(region.0.into());
             }
             Notice::Instance(..) => {}
         }
@@ -153,7 +154,12 @@ pub(super) fn tiles(change: &Durable) -> impl Iterator<Item = Tile> {
 pub(super) fn key(target: &Target) -> Target {
     match target {
         Target::Id(id) => Target::Id(*id),
-        Target::Name(name) => Target::Name(storable(&name_key(name))),
+        Target::Name(name) => Target::Name(character_key(name)),
         Target::Actor(name) => Target::Actor(storable(name)),
     }
+}
+
+/// A character's name as the column `name_key` has it.
+pub(super) fn character_key(name: &str) -> String {
+    storable(&name_key(name))
 }

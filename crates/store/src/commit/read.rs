@@ -82,11 +82,8 @@ pub(super) fn ask(
         ));
     }
     if !needs.banned.is_empty() {
-        let names = list(needs.banned.iter().map(|name| dialect.text(name)));
-        script.push(format_args!(
-            "SELECT 'account', name_key, account, id FROM characters WHERE account IN ({})",
-            accounts(&names)
-        ));
+        let characters = banned_characters(dialect, &needs);
+        script.push(format_args!("SELECT 'account', name_key, account, id FROM {characters}"));
     }
     for (kind, key, from) in targets(dialect, needs.sought.union(&needs.recipients)) {
         script.push(format_args!("SELECT '{kind}', {key}, id FROM {from}"));
@@ -118,8 +115,7 @@ fn advisory_locks(script: &mut Script, things: &BTreeSet<u64>) {
 fn entities(dialect: Dialect, needs: &Needs) -> String {
     let mut sources = Vec::from_iter(targets(dialect, &needs.recipients).map(|(.., from)| from));
     if !needs.banned.is_empty() {
-        let names = list(needs.banned.iter().map(|name| dialect.text(name)));
-        sources.push(format!("characters WHERE account IN ({})", accounts(&names)));
+        sources.push(banned_characters(dialect, needs));
     }
     if !needs.giving.is_empty() {
         // Every character that goes with the regions is written, saved or not.
@@ -142,8 +138,12 @@ fn select_ids(sources: impl IntoIterator<Item = String>) -> String {
     Vec::from_iter(sources.into_iter().map(|from| format!("SELECT id FROM {from}"))).join(" UNION ")
 }
 
-fn accounts(names: &str) -> String {
-    format!("SELECT account FROM characters WHERE name_key IN ({names})")
+/// The rows of all characters of the accounts that are to be banned.
+fn banned_characters(dialect: Dialect, needs: &Needs) -> String {
+    let names = list(needs.banned.iter().map(|name| dialect.text(name)));
+    format!(
+        "characters WHERE account IN (SELECT account FROM characters WHERE name_key IN ({names}))"
+    )
 }
 
 /// For each kind of target that there is: its word, the column that it is known by, and its rows.

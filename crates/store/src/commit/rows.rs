@@ -11,11 +11,9 @@ use pampa_world::{
 use super::{
     counts::Counts,
     items::Items,
-    needs::{key, tiles},
+    needs::{character_key, key, tiles},
 };
-use crate::{
-    Commit, Notice, Operation, Ownership, Verdict, columns::from_columns, name_key, sql::storable,
-};
+use crate::{Commit, Notice, Operation, Ownership, Verdict, columns::from_columns};
 
 /// For one recipient.
 const LETTER_LIMIT: usize = 1000;
@@ -348,7 +346,7 @@ impl Rows {
                 (self.tiles.get(tile) != before.as_ref()).then_some(Verdict::Outdated)
             }
             Durable::Ban { name, .. } => {
-                let character = self.accounts.get(&storable(&name_key(name)));
+                let character = self.accounts.get(&character_key(name));
                 let is_locked = character.is_some_and(|(_, id)| self.entities.contains_key(id));
                 (!is_locked).then_some(Verdict::Conflict)
             }
@@ -429,7 +427,7 @@ impl Rows {
     /// The rows of the account's characters are locked, so each login is before this and evicted, or
     /// after it and refused.
     fn ban(&mut self, name: &str, until: u64, reason: &str) {
-        let (account, _) = self.accounts[&storable(&name_key(name))];
+        let (account, _) = self.accounts[&character_key(name)];
         self.changes.bans.insert(account, (until, reason.into()));
         for (_, id) in self.accounts.values().filter(|it| it.0 == account && until > 0) {
             // One that was made while this commit waited has a session that is not known here.
