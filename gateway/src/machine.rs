@@ -9,6 +9,8 @@
 
 mod channels;
 mod clients;
+mod delivery;
+mod entries;
 mod fan_out;
 mod private_events;
 mod routes;

@@ -4,15 +4,17 @@
 //! to the nine or so groups that see it, however many players they hold. A group with something to
 //! read books a write slot. What is about a hidden entity is in the log too, marked with its audience.
 
-use std::{collections::hash_map::Entry, mem, ops::Range, sync::Arc, time::Duration};
+use std::{collections::hash_map::Entry, mem, sync::Arc, time::Duration};
 
 use pampa_feed::{BusRequest, Delta, PassingEvent, Replica, Subject};
-use pampa_proto::client::{Changed, Event, Moved, Update, View, server_message::Message};
-use pampa_world::{Cell, Direction, EntityId, EntityInfo, Kind, Layout, SubregionId, Tags};
+use pampa_proto::client::{Event, Update, View, server_message::Message};
+use pampa_world::{Cell, EntityId, EntityInfo, Layout, SubregionId, Tags};
 use prost::encoding::encode_varint;
 use rustc_hash::FxHashMap;
 
 use super::{
+    delivery::Delivery,
+    entries::Entries,
     schedule::Schedule,
     view_group::{Audience, ViewGroup},
 };
@@ -39,15 +41,6 @@ struct Area {
     groups: Vec<SubregionId>,
     /// Made for the first newcomer, and kept until something in the subregion changes.
     entries: Option<Entries>,
-}
-
-#[derive(Default)]
-struct Entries {
-    /// Those that all see come first, up to `public`.
-    bytes: Vec<u8>,
-    public: u32,
-    characters: FxHashMap<EntityId, Range<u32>>,
-    hidden: Vec<(EntityId, Tags, Range<u32>)>,
 }
 
 /// What a client is sent: the nine subregions round `centre`, as one sees them who holds `sight`.
@@ -202,27 +195,15 @@ impl FanOut {
         }
         for PassingEvent { at, seen_by, payload } in &delta.events {
             let there = self.areas.get(at).map_or(&[][..], |area| &area.groups);
-            let hears = |centre: &&SubregionId| there.contains(centre);
             let event = Event { entity: delta.id.0, payload: payload.clone() };
             let event = |out: &mut _| encode::element(Field::Events, &event, out);
-            delivery.send(
-                saw.iter().filter(hears),
-                &those(seen_by, then, &none),
-                Field::Events,
-                event,
-            );
-            delivery.send(
-                gained.clone().filter(hears),
-                &those(seen_by, now, &none),
-                Field::Events,
-                event,
-            );
-            delivery.send(
-                gaining.clone().filter(hears),
-                &those(seen_by, now, then),
-                Field::Events,
-                event,
-            );
+            let mut tell = |groups: &mut dyn Iterator<Item = &SubregionId>, sees, misses| {
+                let hearing = groups.filter(|centre| there.contains(centre));
+                delivery.send(hearing, &those(seen_by, sees, misses), Field::Events, event);
+            };
+            tell(&mut saw.iter(), then, &none);
+            tell(&mut gained.clone(), now, &none);
+            tell(&mut gaining.clone(), now, then);
         }
         let Some(before) = before else { return };
         if let Some(after) = after {
@@ -250,7 +231,7 @@ impl FanOut {
     /// Books a write slot for a group, though its log may be empty.
     pub fn book(&mut self, centre: SubregionId, schedule: &mut Schedule) {
         let group = self.groups.get_mut(&centre).expect("a viewer has joined");
-        book(schedule, centre, group, self.viewers);
+        group.book(centre, schedule, self.viewers);
     }
 
     /// Gives `reach` the viewers of the groups whose slots have come. All of them are to be written
@@ -295,22 +276,8 @@ impl FanOut {
             }
             let area = self.areas.get_mut(&seen).expect("the viewer has joined `to`");
             let entries = area.entries.get_or_insert_with(|| Entries::of(&self.replica, seen));
-            self.pieces.clear();
-            if old_sight.is_none() {
-                let own = entries.characters.get(&viewer).unwrap_or(&(0..0));
-                let others = [0..own.start, own.end..entries.public];
-                self.pieces.extend(
-                    others.into_iter().filter(|it| !it.is_empty()).map(|it| (Field::Entered, it)),
-                );
-            }
-            for (id, tags, entry) in entries.hidden.iter().filter(|it| it.0 != viewer) {
-                match (old_sight.is_some_and(|sight| sight.sees(tags)), to.sight.sees(tags)) {
-                    (false, true) => self.pieces.push((Field::Entered, entry.clone())),
-                    (true, false) => exited.push(id.0),
-                    _ => {}
-                }
-            }
-            encode::updates(&entries.bytes, &self.pieces, out);
+            entries.compare(viewer, old_sight, &to.sight, &mut self.pieces, &mut exited);
+            encode::updates(entries.bytes(), &self.pieces, out);
         }
         if !exited.is_empty() {
             encode::frame(Message::Update(Update { exited, ..Update::default() }), out);
@@ -320,116 +287,6 @@ impl FanOut {
     pub fn finish_flush(&mut self) {
         for centre in self.due.drain(..) {
             self.groups.entry(centre).and_modify(ViewGroup::clear);
-        }
-    }
-}
-
-fn book(schedule: &mut Schedule, centre: SubregionId, group: &mut ViewGroup, viewers: usize) {
-    if !mem::replace(&mut group.is_booked, true) {
-        schedule.book(centre, group.viewers().len(), viewers);
-    }
-}
-
-impl Entries {
-    fn of(replica: &Replica, subregion: SubregionId) -> Self {
-        let (mut entries, mut hidden) = (Self::default(), Vec::new());
-        for info in replica.shown_in(subregion) {
-            if !info.seen_by.is_empty() {
-                hidden.push(info);
-            } else if let (entry, Kind::Character) = (entries.add(info), info.kind) {
-                entries.characters.insert(info.id, entry);
-            }
-        }
-        entries.public = entries.bytes.len() as u32;
-        entries.hidden =
-            hidden.into_iter().map(|it| (it.id, it.seen_by.clone(), entries.add(it))).collect();
-        entries
-    }
-
-    fn add(&mut self, info: &EntityInfo) -> Range<u32> {
-        let start = self.bytes.len() as u32;
-        encode::entry(info, &mut self.bytes);
-        start..self.bytes.len() as u32
-    }
-}
-
-/// Copies the encoded parts of one delta to groups.
-struct Delivery<'a> {
-    groups: &'a mut FxHashMap<SubregionId, ViewGroup>,
-    schedule: &'a mut Schedule,
-    viewers: usize,
-    scratch: &'a mut Vec<u8>,
-    /// The delta's entity and its group, if it is a viewer's own.
-    viewer: Option<(EntityId, SubregionId)>,
-}
-
-trait Centres<'a>: Iterator<Item = &'a SubregionId> + Clone {}
-impl<'a, T: Iterator<Item = &'a SubregionId> + Clone> Centres<'a> for T {}
-
-impl Delivery<'_> {
-    fn change<'a>(
-        &mut self,
-        to: impl Centres<'a>,
-        those: &Audience,
-        before: &EntityInfo,
-        after: &EntityInfo,
-    ) {
-        let facts = |it: &EntityInfo| {
-            (it.amount, it.solid, it.step_ms, !it.seen_by.is_empty(), it.expires_ms)
-        };
-        if facts(before) != facts(after) || before.state != after.state {
-            let (amount, solid, step_ms, hidden, expires_ms) = facts(after);
-            let (id, state) = (after.id.0, after.state.clone());
-            let changed = Changed { id, amount, solid, state, step_ms, hidden, expires_ms };
-            self.send(to, those, Field::Changed, |out| {
-                encode::element(Field::Changed, &changed, out)
-            });
-        }
-    }
-
-    fn motion<'a>(
-        &mut self,
-        to: impl Centres<'a>,
-        those: &Audience,
-        before: &EntityInfo,
-        after: &EntityInfo,
-    ) {
-        let EntityInfo { id: EntityId(id), tile, heading, .. } = *after;
-        if before.tile.toward(heading) == tile {
-            self.step(to, those, after.id, heading);
-        } else if (before.tile, before.heading) != (tile, heading) {
-            let moved = Moved { id, x: tile.x, y: tile.y, heading: heading.into() };
-            self.send(to, those, Field::Moved, |out| encode::element(Field::Moved, &moved, out));
-        }
-    }
-
-    fn step<'a>(
-        &mut self,
-        to: impl Centres<'a>,
-        those: &Audience,
-        id: EntityId,
-        direction: Direction,
-    ) {
-        self.send(to, those, Field::Steps, |out| encode_varint(id.0 * 4 + direction as u64, out));
-    }
-
-    /// Encodes at most once, and only if there is a group.
-    fn send<'a>(
-        &mut self,
-        to: impl Centres<'a>,
-        those: &Audience,
-        field: Field,
-        encode: impl Fn(&mut Vec<u8>),
-    ) {
-        self.scratch.clear();
-        for centre in to {
-            if self.scratch.is_empty() {
-                encode(self.scratch);
-            }
-            let group = self.groups.get_mut(centre).expect("areas list only live groups");
-            book(self.schedule, *centre, group, self.viewers);
-            let except = self.viewer.filter(|(_, at)| at == centre).map(|(id, _)| id);
-            group.append(field, self.scratch, those, except);
         }
     }
 }

@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 
-use pampa_world::{EntityId, Tags};
+use pampa_world::{EntityId, SubregionId, Tags};
 use rustc_hash::FxHashMap;
 
+use super::schedule::Schedule;
 use crate::encode::{self, Field};
 
 /// The room that the log keeps between writes.
@@ -59,6 +60,13 @@ impl ViewGroup {
 
     pub fn viewers(&self) -> impl ExactSizeIterator<Item = EntityId> {
         self.viewers.keys().copied()
+    }
+
+    /// Books a write slot, unless it waits for one. `all_viewers` are those of all groups.
+    pub fn book(&mut self, centre: SubregionId, schedule: &mut Schedule, all_viewers: usize) {
+        if !std::mem::replace(&mut self.is_booked, true) {
+            schedule.book(centre, self.viewers.len(), all_viewers);
+        }
     }
 
     /// Adds elements for the viewers of `audience`, but not for `except`.
