@@ -133,7 +133,7 @@ impl Runner<'_> {
 /// What an entity does next, and when.
 fn next_task(cx: &Context, entity: &Entity, resume_time: Duration) -> Option<(Duration, Task)> {
     let (now, work, player) = (cx.now(), &entity.work, entity.player());
-    let phase = cx.state.phase(entity.region())?;
+    let phase = cx.state.regions().phase(entity.region())?;
     if work.doing != Doing::Nothing || phase == Phase::Giving {
         return None;
     }

@@ -58,7 +58,7 @@ impl Running {
             it.info.id != run.entity
                 && it.work.doing == Doing::Nothing
                 && !it.work.has_local_hook()
-                && state.phase(it.region()) != Some(Phase::Giving)
+                && state.regions().phase(it.region()) != Some(Phase::Giving)
         };
         let row = |mut entity: Entity| {
             let waiting = std::mem::take(&mut entity.work.inbox);

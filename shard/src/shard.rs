@@ -109,11 +109,11 @@ impl Shard {
             BusEvent::Message(Subject::Subregion(_), batch) => {
                 cx.state.replica_mut().handle_message(now, batch)
             }
-            BusEvent::Message(Subject::Ask(region), ask) if cx.state.owns(region) => {
+            BusEvent::Message(Subject::Ask(region), ask) if cx.state.regions().owns(region) => {
                 let ask = Ask::decode(ask).unwrap_or_default();
                 let within = |ids: Vec<u64>| {
                     let ids = ids.into_iter().map(SubregionId);
-                    ids.filter(|&it| it.region() == region && cx.state.has_subregion(it))
+                    ids.filter(|&it| it.region() == region && cx.state.regions().has_subregion(it))
                 };
                 within(ask.snapshots).for_each(|at| readers.publisher.send_snapshot(at));
                 within(ask.keepalives).for_each(|at| readers.publisher.send_keepalive(at));
@@ -254,8 +254,11 @@ impl Shard {
     /// The regions that it serves, with their epochs.
     pub fn regions(&self) -> impl Iterator<Item = (RegionId, Epoch)> + '_ {
         let state = &self.cx.state;
-        let served = state.block().filter(|&region| state.phase(region) != Some(Phase::Giving));
-        served.filter_map(|region| Some((region, state.epoch(region)?)))
+        let served = state
+            .regions()
+            .block()
+            .filter(|&region| state.regions().phase(region) != Some(Phase::Giving));
+        served.filter_map(|region| Some((region, state.regions().epoch(region)?)))
     }
 
     /// Every entity, item and live tile that it has in the world.
@@ -271,7 +274,7 @@ impl Shard {
         let live = self.cx.state.entities().filter(|entity| {
             entity.is_present
                 && matches!(entity.work.doing, Doing::Nothing | Doing::Committing)
-                && self.cx.state.phase(entity.region()) != Some(Phase::Giving)
+                && self.cx.state.regions().phase(entity.region()) != Some(Phase::Giving)
         });
         live.map(|entity| &entity.info)
     }
@@ -281,7 +284,6 @@ impl Shard {
         self.cx.state.get(id).map(|entity| &entity.private[..])
     }
 
-    /// Takes time in proportion to the entities.
     pub fn stats(&self) -> ShardStats {
         let waiting = self.sessions.pending() + self.effects.pending() + self.handoffs.pending();
         self.readers.stats.with_sizes(&self.cx, self.readers.interest.awake(), waiting)

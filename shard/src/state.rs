@@ -1,5 +1,7 @@
 //! The shard's regions, entities and items, and the only ways to change them.
 
+mod regions;
+
 use std::{collections::BTreeMap, mem, sync::Arc, time::Duration};
 
 use bytes::Bytes;
@@ -10,11 +12,13 @@ use pampa_rules::{
     host::{Change, Surroundings},
 };
 use pampa_world::{
-    ACTORS_PLANE, Direction, EntityId, EntityInfo, Epoch, Instance, Inventory, Kind, Placement,
-    RegionId, Step, StoredTile, SubregionId, Tags, Terrain, Tile, Version, Way, World, WorldRecord,
+    Direction, EntityId, EntityInfo, Epoch, Instance, Inventory, Kind, Placement, RegionId, Step,
+    StoredTile, SubregionId, Tags, Terrain, Tile, Version, Way, World, WorldRecord,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
+pub(crate) use self::regions::Phase;
+use self::regions::Regions;
 use crate::{
     entity::{Dirty, Entity, Player, Work},
     journal::{Departure, Entry},
@@ -29,10 +33,7 @@ use crate::{
 #[derive(Debug)]
 pub(crate) struct State {
     world: Arc<World>,
-    /// By region id. `None` where the shard has not loaded it.
-    regions: Vec<Option<(Epoch, Phase)>>,
-    /// By plane: those of its regions' instances that the shard has read.
-    instances: FxHashMap<u32, OpenInstance>,
+    regions: Regions,
     /// In the order of their planes.
     placements: Vec<Placement>,
     entities: FxHashMap<EntityId, Entity>,
@@ -50,23 +51,6 @@ pub(crate) struct State {
     replica: Replica,
     roster: Roster,
     journal: Vec<Entry>,
-}
-
-#[derive(Debug)]
-pub(crate) struct OpenInstance {
-    pub instance: Instance,
-    pub characters: u32,
-    /// The commit that closes it is under way, so nothing may come in.
-    pub is_closing: bool,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Phase {
-    Serving,
-    /// It is to be given away, so nothing new begins in it.
-    Settling,
-    /// Its rows are on their way to the database, so nothing in it may change.
-    Giving,
 }
 
 /// Changes to entities and items.
@@ -201,7 +185,7 @@ impl State {
                 Some(info) => self.leave(from, id, Departure::To(info.clone())),
             }
         }
-        if let Some((info, at)) = info.zip(to).filter(|(_, at)| self.has_subregion(*at)) {
+        if let Some((info, at)) = info.zip(to).filter(|(_, at)| self.regions.has_subregion(*at)) {
             self.members.entry(at).or_default().insert(id);
             self.items.insert(id, info.clone());
             self.log(Entry::Entered { at, info });
@@ -210,7 +194,7 @@ impl State {
 
     /// Brings one tile up to date, on either side of the border. `stored` is absent if it is as the map has it.
     pub fn set_tile(&mut self, tile: Tile, stored: Option<StoredTile>) {
-        if !self.has_subregion(self.subregion_at(tile)) {
+        if !self.regions.has_subregion(self.subregion_at(tile)) {
             return self.tiles.learn(tile, stored);
         }
         if let Some(before) =
@@ -286,7 +270,10 @@ impl State {
 
     fn enter(&mut self, id: EntityId) {
         let (at, info) = (self.entity(id).subregion, self.entity(id).info.clone());
-        assert!(self.has_subregion(at), "entity {id} is in a place that the shard does not have");
+        assert!(
+            self.regions.has_subregion(at),
+            "entity {id} is in a place that the shard does not have"
+        );
         self.members.entry(at).or_default().insert(id);
         self.count_character(info.kind, info.tile, 1);
         if info.solid {
@@ -302,11 +289,8 @@ impl State {
     }
 
     fn count_character(&mut self, kind: Kind, tile: Tile, change: i32) {
-        if let Some(open) = self.instances.get_mut(&tile.plane).filter(|_| kind == Kind::Character)
-        {
-            open.characters = open.characters.strict_add_signed(change);
-            self.journal
-                .extend((open.characters == 0).then_some(Entry::InstanceEmptied(tile.plane)));
+        if kind == Kind::Character && self.regions.count_characters(tile.plane, change) == Some(0) {
+            self.log(Entry::InstanceEmptied(tile.plane));
         }
     }
 
@@ -328,8 +312,7 @@ impl State {
         let mut placements = placements.to_vec();
         placements.sort_by_key(|placed| placed.tile.plane);
         Self {
-            regions: vec![None; world.regions.len()],
-            instances: FxHashMap::default(),
+            regions: Regions::new(world.layout.clone()),
             placements,
             entities: FxHashMap::default(),
             characters: FxHashSet::default(),
@@ -347,38 +330,31 @@ impl State {
     }
 
     pub fn add_region(&mut self, region: RegionId, epoch: Epoch) {
-        self.regions[region.0 as usize] = Some((epoch, Phase::Serving));
+        self.regions.add(region, epoch);
         self.log(Entry::RegionAdded(region));
-    }
-
-    pub fn set_phase(&mut self, region: RegionId, phase: Phase) {
-        self.regions[region.0 as usize].as_mut().expect("the shard has the region").1 = phase;
     }
 
     /// Forgets a region with its instances, items and tiles. Its entities must have been removed.
     pub fn remove_region(&mut self, region: RegionId) -> Epoch {
-        self.forget(self.subregions(region).collect());
-        self.instances.retain(|_, open| open.instance.anchor != region);
+        self.forget(self.regions.subregions(region).collect());
         self.log(Entry::RegionRemoved(region));
-        self.regions[region.0 as usize].take().expect("the shard has the region").0
+        self.regions.remove(region)
     }
 
     pub fn add_instance(&mut self, instance: Instance) {
-        assert!(self.owns(instance.anchor), "an instance is of another shard's region");
-        self.instances
-            .insert(instance.plane, OpenInstance { instance, characters: 0, is_closing: false });
+        self.regions.add_instance(instance);
         self.log(Entry::InstanceAdded(instance));
-    }
-
-    pub fn set_closing(&mut self, plane: u32, is_closing: bool) {
-        self.instances.get_mut(&plane).expect("the shard has the instance").is_closing = is_closing;
     }
 
     /// Forgets an instance, with its items and tiles.
     pub fn remove_instance(&mut self, plane: u32) {
         self.forget(self.world.layout.subregions_on(plane).collect());
-        self.instances.remove(&plane);
+        self.regions.remove_instance(plane);
         self.log(Entry::InstanceRemoved);
+    }
+
+    pub fn regions_mut(&mut self) -> &mut Regions {
+        &mut self.regions
     }
 
     fn forget(&mut self, subregions: Vec<SubregionId>) {
@@ -437,39 +413,8 @@ impl State {
         &self.world
     }
 
-    pub fn epoch(&self, region: RegionId) -> Option<Epoch> {
-        self.regions.get(region.0 as usize)?.map(|(epoch, _)| epoch)
-    }
-
-    pub fn phase(&self, region: RegionId) -> Option<Phase> {
-        self.regions.get(region.0 as usize)?.map(|(_, phase)| phase)
-    }
-
-    pub fn owns(&self, region: RegionId) -> bool {
-        self.phase(region).is_some()
-    }
-
-    /// Whether it is in one of the shard's regions, and not in an instance that the shard has not read.
-    pub fn has_subregion(&self, at: SubregionId) -> bool {
-        let plane = || self.world.layout.subregion_cell(at).plane;
-        self.owns(at.region())
-            && (at.0 >> 32 == 0 || at.is_of_actors() || self.instances.contains_key(&plane()))
-    }
-
-    /// Those of a region, and of the instances and actors that it anchors.
-    pub fn subregions(&self, region: RegionId) -> impl Iterator<Item = SubregionId> + '_ {
-        let anchored = self.instances().filter(move |open| open.instance.anchor == region);
-        let actors = self.subregion_at(Tile::new(ACTORS_PLANE, region.0 as i32, 0));
-        let copies = anchored.flat_map(|open| self.world.layout.subregions_on(open.instance.plane));
-        region.subregions().chain(copies).chain([actors])
-    }
-
-    pub fn open_instance(&self, plane: u32) -> Option<&OpenInstance> {
-        self.instances.get(&plane)
-    }
-
-    pub fn instances(&self) -> impl ExactSizeIterator<Item = &OpenInstance> {
-        self.instances.values()
+    pub fn regions(&self) -> &Regions {
+        &self.regions
     }
 
     pub fn actor(&self, name: &str) -> Option<EntityId> {
@@ -491,15 +436,6 @@ impl State {
 
     pub fn is_standable(&self, tile: Tile) -> bool {
         !self.terrain(tile).is_wall() && !self.world.is_teleport(tile)
-    }
-
-    pub fn owns_tile(&self, tile: Tile) -> bool {
-        self.world.layout.region_at(tile).is_some_and(|region| self.owns(region))
-    }
-
-    /// The regions that the shard has.
-    pub fn block(&self) -> impl Iterator<Item = RegionId> + '_ {
-        self.world.layout.regions().filter(|&region| self.owns(region))
     }
 
     pub fn get(&self, id: EntityId) -> Option<&Entity> {
@@ -565,7 +501,7 @@ impl State {
 
 impl Surroundings for State {
     fn entities_in(&self, at: SubregionId) -> Box<dyn Iterator<Item = &EntityInfo> + '_> {
-        match self.owns(at.region()) {
+        match self.regions.owns(at.region()) {
             true => Box::new(self.members(at)),
             false => Box::new(self.beyond_border(at)),
         }
@@ -576,14 +512,14 @@ impl Surroundings for State {
             return entity.is_present.then_some(&entity.info);
         }
         // The replica still follows a region for a while after it has become ours.
-        let is_beyond = |info: &&EntityInfo| !self.owns_tile(info.tile);
+        let is_beyond = |info: &&EntityInfo| !self.regions.owns_tile(info.tile);
         self.item(id).or_else(|| self.replica.shown(id).filter(is_beyond))
     }
 
     fn is_occupied(&self, tile: Tile, counts: &dyn Fn(&EntityInfo) -> bool) -> bool {
         let is_body =
             |info: &EntityInfo| info.solid && info.tile == tile && info.live_tile.is_none();
-        match self.world.layout.subregion_at(tile).filter(|at| !self.owns(at.region())) {
+        match self.world.layout.subregion_at(tile).filter(|at| !self.regions.owns(at.region())) {
             Some(at) => self.beyond_border(at).any(|info| is_body(info) && counts(info)),
             None => self.body_at(tile).is_some_and(|id| match self.get(id) {
                 Some(entity) => counts(&entity.info),
@@ -594,13 +530,14 @@ impl Surroundings for State {
 
     fn live_tile(&self, tile: Tile) -> Option<StoredTile> {
         // One of an instance that has not been read yet is as unknown as another shard's.
-        let is_own =
-            || self.world.layout.subregion_at(tile).is_some_and(|at| self.has_subregion(at));
+        let is_own = || {
+            self.world.layout.subregion_at(tile).is_some_and(|at| self.regions.has_subregion(at))
+        };
         self.tiles.get(tile, is_own)
     }
 
     fn instance(&self, plane: u32) -> Option<Instance> {
-        self.open_instance(plane).map(|open| open.instance)
+        self.regions.open_instance(plane).map(|open| open.instance)
     }
 
     fn placements(&self, plane: u32) -> &[Placement] {

@@ -62,7 +62,7 @@ pub(crate) enum Access {
 
 /// An instance that the shard has not heard of yet is asked for.
 pub(crate) fn access(cx: &mut Context, region: RegionId, tile: Tile) -> Access {
-    match (cx.state.phase(region), cx.state.open_instance(tile.plane)) {
+    match (cx.state.regions().phase(region), cx.state.regions().open_instance(tile.plane)) {
         (None, _) => Access::Elsewhere,
         (Some(Phase::Serving), Some(open)) if !open.is_closing => Access::Open,
         (Some(Phase::Serving), None) if !tile.is_in_instance() => Access::Open,
@@ -159,7 +159,7 @@ impl Trip {
                 };
                 let entity = cx.state.entity(self.id);
                 match room::find(&cx.state, &mut cx.game, cx.time, entity, tile, reach) {
-                    Ok(free) if free != tile && !cx.state.owns_tile(free) => {
+                    Ok(free) if free != tile && !cx.state.regions().owns_tile(free) => {
                         return self.go(cx, Some((free, false)));
                     }
                     Ok(tile) => self.arrive(cx, tile),

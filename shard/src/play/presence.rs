@@ -38,7 +38,7 @@ pub(crate) fn restore(
     }
     let Stored { ref row, kind, definition, .. } = *stored;
     let (id, Position { version, tile, heading, .. }) = (row.id, row.position);
-    if !cx.state.has_subregion(cx.state.subregion_at(tile)) {
+    if !cx.state.regions().has_subregion(cx.state.subregion_at(tile)) {
         return Err("its instance is not open".into());
     }
     let saved = SavedState::decode(row.saved_state.clone()).map_err(|error| error.to_string())?;

@@ -62,14 +62,16 @@ fn free_tile(
     mut can_enter: impl FnMut(Tile) -> bool,
 ) -> Result<Tile, Option<Tile>> {
     let terrain = state.terrain(near);
-    let phase = |tile| state.world().layout.region_at(tile).and_then(|region| state.phase(region));
+    let phase = |tile| {
+        state.world().layout.region_at(tile).and_then(|region| state.regions().phase(region))
+    };
     let is_open = |tile: Tile| {
         phase(tile) != Some(Phase::Giving)
             && state.is_standable(tile)
             && state.terrain(tile).is_water() == (terrain.is_water() && !terrain.is_wall())
     };
     let body = |tile: Tile| state.body_at(tile).filter(|&body| body != who);
-    let can_start = |&tile: &Tile| state.owns_tile(tile) && is_open(tile);
+    let can_start = |&tile: &Tile| state.regions().owns_tile(tile) && is_open(tile);
     let around = || near.around(SEARCH_RADIUS).filter(can_start);
     let start = Some(near).filter(can_start);
     let start =
@@ -93,7 +95,7 @@ fn free_tile(
                     continue;
                 }
                 // The search ends at the border, as a door may be there that this shard cannot see.
-                if !state.owns_tile(tile) {
+                if !state.regions().owns_tile(tile) {
                     let is_own = state.find(who).is_some_and(|it| it.tile == tile);
                     beyond =
                         beyond.or((is_own || !state.is_occupied(tile, &|_| true)).then_some(tile));

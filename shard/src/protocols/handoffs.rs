@@ -296,7 +296,7 @@ fn make_room(
         let (goal, reach) = (entity.info.tile, if near { Reach::World } else { Reach::Exact });
         let tile = room::find(&cx.state, &mut cx.game, cx.time, &entity, goal, reach);
         let tile = tile.or(Err(OfferEnd::Refused(Refusal::Occupied)))?;
-        if !cx.state.owns_tile(tile) {
+        if !cx.state.regions().owns_tile(tile) {
             return Err(OfferEnd::Beyond(tile));
         }
         (entity.info.tile, entity.subregion) = (tile, cx.state.subregion_at(tile));

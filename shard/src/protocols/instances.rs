@@ -45,7 +45,7 @@ impl Instances {
     pub fn handle_receipt(&mut self, cx: &mut Context, receipt: &Receipt) {
         for (&plane, instance) in &receipt.instances {
             match *instance {
-                _ if cx.state.open_instance(plane).is_some() => {}
+                _ if cx.state.regions().open_instance(plane).is_some() => {}
                 Some(instance) => {
                     cx.state.add_instance(instance);
                     let inside =
@@ -63,7 +63,8 @@ impl Instances {
     pub fn read(&mut self, cx: &Context, entry: &Entry) {
         if let Entry::InstanceAdded(Instance { plane, .. }) | Entry::InstanceEmptied(plane) = *entry
         {
-            let empty_for = cx.state.open_instance(plane).map(|open| open.instance.empty_for);
+            let empty_for =
+                cx.state.regions().open_instance(plane).map(|open| open.instance.empty_for);
             self.closing.set(plane, empty_for.map(|time| cx.now() + time));
         }
     }
@@ -78,7 +79,7 @@ impl Instances {
         self.paused_until = cx.now() + PAUSE;
         let due = std::iter::from_fn(|| self.closing.pop_due(cx.now()));
         let empty = due
-            .filter_map(|plane| cx.state.open_instance(plane))
+            .filter_map(|plane| cx.state.regions().open_instance(plane))
             .filter(|it| it.characters == 0 && !it.is_closing);
         let empty = Vec::from_iter(empty.take(AT_ONCE).map(|open| open.instance));
         for (instance, contents) in survey(cx, handoffs, &empty) {
@@ -105,7 +106,7 @@ impl Instances {
             cx.state.work(id).doing = Doing::Nothing;
             cx.scheduler.wake(id);
         }
-        cx.state.set_closing(plane, false);
+        cx.state.regions_mut().set_closing(plane, false);
         self.read(cx, &Entry::InstanceEmptied(plane));
     }
 
@@ -145,7 +146,7 @@ fn try_close(
     Contents { members, has_traffic }: Contents,
 ) -> bool {
     let Instance { plane, anchor, exit, .. } = instance;
-    if cx.state.phase(anchor) != Some(Phase::Serving) || !cx.can_commit(Lane::State) {
+    if cx.state.regions().phase(anchor) != Some(Phase::Serving) || !cx.can_commit(Lane::State) {
         return false;
     }
     let mut is_ready = !has_traffic;
@@ -173,7 +174,7 @@ fn try_close(
         return false;
     }
     members.iter().for_each(|&id| cx.state.work(id).doing = Doing::Committing);
-    cx.state.set_closing(plane, true);
+    cx.state.regions_mut().set_closing(plane, true);
     cx.commits.push(
         Operation::Close { instance, members: members.clone() },
         Waiter::Close(plane, members),

@@ -91,7 +91,7 @@ impl RegionMoves {
         }
         let may_give = self.fixed_block.is_none() || cluster.is_draining();
         if is_last {
-            self.to_give = cx.state.block().map(|region| (region, NOBODY)).collect();
+            self.to_give = cx.state.regions().block().map(|region| (region, NOBODY)).collect();
         } else if may_give && self.to_give.is_empty() && self.batch.is_none() {
             self.to_give = cluster.plan_moves(now).into();
         }
@@ -107,7 +107,7 @@ impl RegionMoves {
         if self.batch.is_none() && self.paused_until.is_none() {
             self.begin_batch(cx);
         }
-        self.to_load.retain(|&region| !cx.state.owns(region));
+        self.to_load.retain(|&region| !cx.state.regions().owns(region));
         let settled = self.batch.as_ref().filter(|(regions, _)| is_settled(cx, handoffs, regions));
         let is_ready = settled.is_some() || !self.to_load.is_empty();
         if is_ready && cx.commits.is_all_idle() {
@@ -121,7 +121,7 @@ impl RegionMoves {
     }
 
     fn begin_batch(&mut self, cx: &mut Context) {
-        self.to_give.retain(|&(region, _)| cx.state.owns(region));
+        self.to_give.retain(|&(region, _)| cx.state.regions().owns(region));
         let Some(&(_, to)) = self.to_give.front().filter(|_| cx.can_commit(Lane::State)) else {
             return;
         };
@@ -133,8 +133,9 @@ impl RegionMoves {
             && entities < ENTITIES_PER_BATCH
             && let Some((region, _)) = self.to_give.pop_front_if(|(_, it)| *it == to)
         {
-            entities += cx.state.subregions(region).flat_map(|at| cx.state.members(at)).count();
-            cx.state.set_phase(region, Phase::Settling);
+            entities +=
+                cx.state.regions().subregions(region).flat_map(|at| cx.state.members(at)).count();
+            cx.state.regions_mut().set_phase(region, Phase::Settling);
             regions.push(region);
         }
         self.batch = Some((regions, to));
@@ -208,7 +209,7 @@ impl RegionMoves {
     fn bring_back(&mut self, cx: &mut Context) {
         let is_back = |id: &EntityId, stored: &mut Stored| {
             !cx.cluster.set_aside.contains(id)
-                && cx.state.phase(stored.row.position.region) == Some(Phase::Serving)
+                && cx.state.regions().phase(stored.row.position.region) == Some(Phase::Serving)
         };
         for (id, stored) in self.set_aside.extract_if(.., is_back).collect::<Vec<_>>() {
             let stored = Stored { is_set_aside: false, ..stored };
@@ -221,7 +222,7 @@ impl RegionMoves {
     pub fn poll_stopped(&mut self, cx: &Context) -> bool {
         let is_empty = self.is_stopping()
             && cx.cluster.is_draining()
-            && cx.state.block().next().is_none()
+            && cx.state.regions().block().next().is_none()
             && self.to_load.is_empty();
         let linger = || if cx.cluster.takers().is_empty() { Duration::ZERO } else { LINGER };
         self.stop_at = is_empty.then(|| self.stop_at.unwrap_or_else(|| cx.now() + linger()));
@@ -257,7 +258,11 @@ fn start_actors(cx: &mut Context, loaded: &Receipt) {
 fn is_settled(cx: &Context, handoffs: &Handoffs, regions: &[RegionId]) -> bool {
     let is_busy = |it: &Entity| it.work.doing != Doing::Nothing || it.work.has_local_hook();
     !handoffs.arriving().any(|it| regions.contains(&it.region()))
-        && !cx.state.instances().any(|it| it.is_closing && regions.contains(&it.instance.anchor))
+        && !cx
+            .state
+            .regions()
+            .instances()
+            .any(|it| it.is_closing && regions.contains(&it.instance.anchor))
         && !cx.state.entities().any(|it| is_busy(it) && regions.contains(&it.region()))
 }
 
@@ -274,7 +279,7 @@ fn give(cx: &mut Context, regions: &[RegionId], to: ShardId) -> Operation {
         cx.row(id)
     };
     let rows = going.into_iter().map(row).collect();
-    regions.iter().for_each(|&region| cx.state.set_phase(region, Phase::Giving));
+    regions.iter().for_each(|&region| cx.state.regions_mut().set_phase(region, Phase::Giving));
     cx.state.log(Entry::Giving { regions: regions.to_vec(), to });
     Operation::Give { regions: regions.to_vec(), new_owner: to, rows }
 }

@@ -103,7 +103,7 @@ impl Sessions {
             || cx.state.get(id).is_some_and(|entity| {
                 entity.work.doing != Doing::Nothing
                     || entity.player().is_some_and(must_go_out)
-                    || cx.state.phase(entity.region()) == Some(Phase::Giving)
+                    || cx.state.regions().phase(entity.region()) == Some(Phase::Giving)
             })
     }
 

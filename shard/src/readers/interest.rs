@@ -68,7 +68,7 @@ impl Interest {
         let mut asks: BTreeMap<RegionId, Ask> = BTreeMap::new();
         while let Some(seen) = self.newly_seen.pop() {
             self.next.get_or_insert(cx.now() + RENEWAL);
-            if cx.state.owns(seen.region()) {
+            if cx.state.regions().owns(seen.region()) {
                 self.wake(cx, seen);
             } else if self.seen_beyond.insert(seen) {
                 asks.entry(seen.region()).or_default().wake.push(seen.0);
@@ -93,7 +93,7 @@ impl Interest {
     /// Drops what nobody sees any more, and counts the rest as newly seen.
     fn review(&mut self, cx: &mut Context) {
         let (state, now) = (&cx.state, cx.now());
-        let is_mine = |subregion: &SubregionId| state.owns(subregion.region());
+        let is_mine = |subregion: &SubregionId| state.regions().owns(subregion.region());
         let view = |centre| state.world().layout.view(centre);
         let players = state.characters();
         let centres: FxHashSet<SubregionId> = players.map(|entity| entity.subregion).collect();
@@ -101,8 +101,8 @@ impl Interest {
         self.asked_for.retain(|subregion, until| now < *until && is_mine(subregion));
         seen.extend(self.asked_for.keys());
         if !cx.game.constants().creatures_sleep {
-            seen.extend(state.block().flat_map(RegionId::subregions));
-            let entered = state.instances().filter(|open| open.characters > 0);
+            seen.extend(state.regions().block().flat_map(RegionId::subregions));
+            let entered = state.regions().instances().filter(|open| open.characters > 0);
             seen.extend(
                 entered.flat_map(|it| state.world().layout.subregions_on(it.instance.plane)),
             );
@@ -126,8 +126,12 @@ impl Interest {
         }
         let creatures = cx.state.members(subregion).filter(|it| it.kind == Kind::Creature);
         self.to_wake.extend(creatures.map(|it| it.id));
-        let beyond =
-            cx.state.world().layout.view(subregion).filter(|it| !cx.state.owns(it.region()));
+        let beyond = cx
+            .state
+            .world()
+            .layout
+            .view(subregion)
+            .filter(|it| !cx.state.regions().owns(it.region()));
         beyond.collect::<Vec<_>>().into_iter().for_each(|subregion| self.follow(cx, subregion));
     }
 

@@ -47,7 +47,7 @@ impl Load {
             report.players += 1;
             *report.players_in.entry(entity.region()).or_default() += 1;
         }
-        for region in cx.state.block() {
+        for region in cx.state.regions().block() {
             let work = mem::take(&mut self.work[region.0 as usize]) as f32 / seconds;
             let players = report.players_in.get(&region).copied().unwrap_or(0) as f32;
             let load = &mut self.loads[region.0 as usize];

@@ -153,7 +153,7 @@ impl Publisher {
                 if self.added.contains(&anchor) =>
             {
                 let is_empty =
-                    cx.state.open_instance(plane).is_none_or(|open| open.characters == 0);
+                    cx.state.regions().open_instance(plane).is_none_or(|open| open.characters == 0);
                 self.empty_added += usize::from(is_empty);
                 let is_skipped = is_empty && self.empty_added > EMPTY_ANNOUNCED;
                 let subregions = cx.state.world().layout.subregions_on(plane);
@@ -237,7 +237,8 @@ impl Publisher {
         self.opened.clear();
         self.empty_added = 0;
         if std::mem::take(&mut self.has_ended) {
-            for (_, ended) in self.feeds.extract_if(|&at, _| !cx.state.has_subregion(at)) {
+            for (_, ended) in self.feeds.extract_if(|&at, _| !cx.state.regions().has_subregion(at))
+            {
                 self.first_sequence = self.first_sequence.max(Sequence(ended.published.0 + 2));
             }
         }
@@ -250,7 +251,7 @@ impl Publisher {
             let at = pending[0].0;
             let feed = self.feeds.entry(at).or_insert(Feed::new(self.first_sequence));
             feed.batches = 0;
-            let Some(epoch) = cx.state.epoch(at.region()) else { continue };
+            let Some(epoch) = cx.state.regions().epoch(at.region()) else { continue };
             let header = |sequence: Sequence| Batch {
                 subregion: at.0,
                 epoch: epoch.0,

@@ -60,12 +60,12 @@ impl ShardStats {
     /// These counts, with the sizes as they are now. `waiting` is what the protocols hold.
     pub(crate) fn with_sizes(self, cx: &Context, awake_subregions: usize, waiting: usize) -> Self {
         Self {
-            regions: cx.state.block().count(),
+            regions: cx.state.regions().block().count(),
             players: cx.state.characters().len(),
             entities: cx.state.entities().len(),
             ground_items: cx.state.ground_items(),
             records: cx.state.records().len(),
-            instances: cx.state.instances().len(),
+            instances: cx.state.regions().instances().len(),
             awake_subregions,
             pending: waiting + cx.commits.pending(),
             replica: cx.state.replica().stats(),

@@ -21,7 +21,7 @@ fn the_last_shard_lets_its_entities_settle_then_saves_them_and_stops() {
     let news = cx.cluster.handle_directory(Duration::ZERO, &alone);
     moves.handle_directory(&mut cx, news);
     assert!(!moves.poll(&mut cx, &handoffs));
-    assert_eq!(cx.state.phase(RegionId(0)), Some(Phase::Settling));
+    assert_eq!(cx.state.regions().phase(RegionId(0)), Some(Phase::Settling));
 
     cx.state.work(ANA).doing = Doing::Nothing;
     assert!(moves.poll(&mut cx, &handoffs) && !moves.poll_stopped(&cx));
