@@ -7,7 +7,8 @@ use bytes::Bytes;
 use pampa_proto::{feed::BatchId, shard::to_gateway};
 use pampa_store::Verdict;
 use pampa_world::{
-    EntityId, EntityInfo, Instance, RegionId, ShardId, SubregionId, Tags, Tile, Version,
+    EntityId, EntityInfo, Instance, Kind, Position, RegionId, ShardId, SubregionId, Tags, Tile,
+    Version,
 };
 
 use crate::{
@@ -22,7 +23,14 @@ pub(crate) enum Entry {
         at: SubregionId,
         info: EntityInfo,
     },
+    /// Inside one subregion. Most entries are these, so it has no copy of the whole entity.
     Moved {
+        at: SubregionId,
+        id: EntityId,
+        kind: Kind,
+        position: Position,
+    },
+    ChangedSubregion {
         from: SubregionId,
         to: SubregionId,
         info: EntityInfo,
@@ -134,9 +142,10 @@ impl Entry {
     pub fn entity(&self) -> Option<EntityId> {
         match *self {
             Self::Entered { ref info, .. }
-            | Self::Moved { ref info, .. }
+            | Self::ChangedSubregion { ref info, .. }
             | Self::Changed { ref info, .. } => Some(info.id),
-            Self::Left { id, .. }
+            Self::Moved { id, .. }
+            | Self::Left { id, .. }
             | Self::Emitted { id, .. }
             | Self::Answered { id, .. }
             | Self::TransactionBegun { id, .. }

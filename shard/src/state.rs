@@ -80,20 +80,21 @@ impl State {
             self.enter(id);
             return self.log_change(id, Dirty::ROW);
         }
-        let info = entity.info.clone();
-        if from != to {
-            self.members.entry(from).or_default().remove(&id);
-            self.members.entry(to).or_default().insert(id);
-        }
-        if left.plane != tile.plane {
-            self.count_character(info.kind, left, -1);
-            self.count_character(info.kind, tile, 1);
-        }
-        if info.solid {
+        let (kind, position) = (entity.info.kind, entity.position());
+        if entity.info.solid {
             self.vacate(left, id);
             self.reserve(tile, id);
         }
-        self.log(Entry::Moved { from, to, info });
+        if from == to {
+            return self.log(Entry::Moved { at: to, id, kind, position });
+        }
+        self.members.entry(from).or_default().remove(&id);
+        self.members.entry(to).or_default().insert(id);
+        if left.plane != tile.plane {
+            self.count_character(kind, left, -1);
+            self.count_character(kind, tile, 1);
+        }
+        self.log(Entry::ChangedSubregion { from, to, info: self.entity(id).info.clone() });
     }
 
     pub fn change(

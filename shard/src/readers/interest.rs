@@ -48,8 +48,8 @@ impl Interest {
     pub fn read(&mut self, cx: &Context, entry: &Entry) {
         let centre = match *entry {
             Entry::Entered { at, ref info } if info.kind == Kind::Character => at,
-            Entry::Moved { from, to, ref info } if from != to && info.kind == Kind::Character => to,
-            Entry::Moved { from, to, ref info } if from != to && info.kind == Kind::Creature => {
+            Entry::ChangedSubregion { to, ref info, .. } if info.kind == Kind::Character => to,
+            Entry::ChangedSubregion { from, to, ref info } if info.kind == Kind::Creature => {
                 let wakes = self.is_awake(to) && !self.is_awake(from);
                 return self.to_wake.extend(wakes.then_some(info.id));
             }

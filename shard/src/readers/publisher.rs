@@ -7,7 +7,10 @@ use pampa_feed::{BusRequest, GRACE, Subject};
 use pampa_proto::feed::{
     self, Batch, BatchId, Event, Line, SnapshotPart, Tombstone, change::Change,
 };
-use pampa_world::{EntityId, EntityInfo, Instance, RegionId, Sequence, SubregionId, Version};
+use pampa_world::{
+    Direction, EntityId, EntityInfo, Instance, Position, RegionId, Sequence, SubregionId, Tile,
+    Version,
+};
 use prost::Message;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -89,8 +92,10 @@ impl Publisher {
 
     pub fn read(&mut self, cx: &mut Context, entry: &Entry) {
         match *entry {
-            Entry::Moved { from, to, ref info } if from == to => self.add(to, moved(info)),
-            Entry::Moved { from, to, ref info } => {
+            Entry::Moved { at, id, position: Position { version, tile, heading, .. }, .. } => {
+                self.add(at, moved(id, version, tile, heading))
+            }
+            Entry::ChangedSubregion { from, to, ref info } => {
                 self.arrive(cx, to, info);
                 self.add(from, Change::Departed(info.into()));
             }
@@ -104,7 +109,7 @@ impl Publisher {
                 self.add(at, Change::Put(info.into()));
             }
             Entry::Changed { at, ref info, dirty } if dirty.contains(Dirty::HEADING) => {
-                self.add(at, moved(info))
+                self.add(at, moved(info.id, info.version, info.tile, info.heading))
             }
             Entry::Left { at, id: EntityId(id), ref how } => match *how {
                 Departure::Removed(Version { incarnation, counter }) => {
@@ -295,21 +300,13 @@ impl Publisher {
     }
 }
 
-fn moved(info: &EntityInfo) -> Change {
-    Change::Moved(feed::Moved {
-        id: info.id.0,
-        incarnation: info.version.incarnation,
-        counter: info.version.counter,
-        x: info.tile.x,
-        y: info.tile.y,
-        heading: info.heading.into(),
-    })
+fn moved(id: EntityId, version: Version, Tile { x, y, .. }: Tile, heading: Direction) -> Change {
+    let Version { incarnation, counter } = version;
+    Change::Moved(feed::Moved { id: id.0, incarnation, counter, x, y, heading: heading.into() })
 }
 
 #[cfg(test)]
 mod tests {
-    use pampa_world::Direction;
-
     use super::*;
     use crate::{io::Output, testing::*};
 

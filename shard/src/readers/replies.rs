@@ -27,7 +27,10 @@ impl Replies {
             Entry::Told(to, message) => return cx.outbox.gateway(*to, message.clone()),
             Entry::Attached(id) => (*id, Owed::Greeting),
             Entry::Answered { id, .. } => (*id, Owed::Position),
-            Entry::Moved { info, .. } if info.kind == Kind::Character => (info.id, Owed::Position),
+            Entry::Moved { id, kind: Kind::Character, .. } => (*id, Owed::Position),
+            Entry::ChangedSubregion { info, .. } if info.kind == Kind::Character => {
+                (info.id, Owed::Position)
+            }
             Entry::Changed { info, dirty, .. } if info.kind == Kind::Character => match dirty {
                 _ if dirty.contains(Dirty::DETAILS) => (info.id, Owed::Details),
                 _ if dirty.intersects(Dirty::INFO | Dirty::HEADING) => (info.id, Owed::Position),

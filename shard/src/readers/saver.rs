@@ -28,7 +28,8 @@ pub(crate) struct Saver {
 impl Saver {
     pub fn read(&mut self, now: Duration, entry: &Entry) {
         let id = match entry {
-            Entry::Moved { info, .. } => info.id,
+            Entry::Moved { id, .. } => *id,
+            Entry::ChangedSubregion { info, .. } => info.id,
             Entry::Changed { info, dirty, .. } if dirty.contains(Dirty::ROW) => info.id,
             // The row names the session and its gateway.
             Entry::Attached(id) => *id,

@@ -12,7 +12,18 @@ fn a_step_moves_the_body_and_the_membership_and_is_one_entry() {
     let [old, new] = [from, to].map(|tile| state.subregion_at(tile));
     assert_eq!((state.members(old).count(), state.members(new).count()), (0, 1));
     let info = state.entity(ANA).info.clone();
-    assert_eq!(journal(&mut cx), [Entry::Moved { from: old, to: new, info }]);
+    assert_eq!(journal(&mut cx), [Entry::ChangedSubregion { from: old, to: new, info }]);
+}
+
+#[test]
+fn a_step_inside_a_subregion_moves_the_body_and_logs_the_new_position() {
+    let (mut cx, from, to) = (context(WEST), Tile::new(0, 19, 5), Tile::new(0, 20, 5));
+    character(&mut cx, ANA, from);
+    cx.state.move_to(ANA, to, Direction::East);
+
+    assert_eq!((cx.state.body_at(from), cx.state.body_at(to)), (None, Some(ANA)));
+    let (at, position) = (cx.state.subregion_at(from), cx.state.entity(ANA).position());
+    assert_eq!(journal(&mut cx), [Entry::Moved { at, id: ANA, kind: Kind::Character, position }]);
 }
 
 #[test]

@@ -182,12 +182,13 @@ impl Spans {
             |at, span: Option<Context>| results.causes.extend(span.map(|span| (at, span)));
         match *entry {
             Entry::Entered { at, .. }
+            | Entry::Moved { at, .. }
             | Entry::Changed { at, .. }
             | Entry::Left { at, .. }
             | Entry::Emitted { at, .. } => {
                 cause(at, self.innermost());
             }
-            Entry::Moved { from, to, .. } => {
+            Entry::ChangedSubregion { from, to, .. } => {
                 [from, to].into_iter().for_each(|at| cause(at, self.innermost()))
             }
             Entry::Answered { number, is_refused, .. } => {
