@@ -7,7 +7,10 @@ use pampa_feed::{BusRequest, GRACE, Subject};
 use pampa_proto::feed::{
     self, Batch, BatchId, Event, Line, SnapshotPart, Tombstone, change::Change,
 };
-use pampa_world::{EntityId, EntityInfo, Instance, RegionId, Sequence, SubregionId, Version};
+use pampa_world::{
+    Direction, EntityId, EntityInfo, Instance, Position, RegionId, Sequence, SubregionId, Tile,
+    Version,
+};
 use prost::Message;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -89,8 +92,10 @@ impl Publisher {
 
     pub fn read(&mut self, cx: &mut Context, entry: &Entry) {
         match *entry {
-            Entry::Moved { from, to, ref info } if from == to => self.add(to, moved(info)),
-            Entry::Moved { from, to, ref info } => {
+            Entry::Moved { at, id, position: Position { version, tile, heading, .. }, .. } => {
+                self.add(at, moved(id, version, tile, heading))
+            }
+            Entry::ChangedSubregion { from, to, ref info } => {
                 self.arrive(cx, to, info);
                 self.add(from, Change::Departed(info.into()));
             }
@@ -104,7 +109,7 @@ impl Publisher {
                 self.add(at, Change::Put(info.into()));
             }
             Entry::Changed { at, ref info, dirty } if dirty.contains(Dirty::HEADING) => {
-                self.add(at, moved(info))
+                self.add(at, moved(info.id, info.version, info.tile, info.heading))
             }
             Entry::Left { at, id: EntityId(id), ref how } => match *how {
                 Departure::Removed(Version { incarnation, counter }) => {
@@ -153,7 +158,7 @@ impl Publisher {
                 if self.added.contains(&anchor) =>
             {
                 let is_empty =
-                    cx.state.open_instance(plane).is_none_or(|open| open.characters == 0);
+                    cx.state.regions().open_instance(plane).is_none_or(|open| open.characters == 0);
                 self.empty_added += usize::from(is_empty);
                 let is_skipped = is_empty && self.empty_added > EMPTY_ANNOUNCED;
                 let subregions = cx.state.world().layout.subregions_on(plane);
@@ -237,7 +242,8 @@ impl Publisher {
         self.opened.clear();
         self.empty_added = 0;
         if std::mem::take(&mut self.has_ended) {
-            for (_, ended) in self.feeds.extract_if(|&at, _| !cx.state.has_subregion(at)) {
+            for (_, ended) in self.feeds.extract_if(|&at, _| !cx.state.regions().has_subregion(at))
+            {
                 self.first_sequence = self.first_sequence.max(Sequence(ended.published.0 + 2));
             }
         }
@@ -250,7 +256,7 @@ impl Publisher {
             let at = pending[0].0;
             let feed = self.feeds.entry(at).or_insert(Feed::new(self.first_sequence));
             feed.batches = 0;
-            let Some(epoch) = cx.state.epoch(at.region()) else { continue };
+            let Some(epoch) = cx.state.regions().epoch(at.region()) else { continue };
             let header = |sequence: Sequence| Batch {
                 subregion: at.0,
                 epoch: epoch.0,
@@ -294,21 +300,13 @@ impl Publisher {
     }
 }
 
-fn moved(info: &EntityInfo) -> Change {
-    Change::Moved(feed::Moved {
-        id: info.id.0,
-        incarnation: info.version.incarnation,
-        counter: info.version.counter,
-        x: info.tile.x,
-        y: info.tile.y,
-        heading: info.heading.into(),
-    })
+fn moved(id: EntityId, version: Version, Tile { x, y, .. }: Tile, heading: Direction) -> Change {
+    let Version { incarnation, counter } = version;
+    Change::Moved(feed::Moved { id: id.0, incarnation, counter, x, y, heading: heading.into() })
 }
 
 #[cfg(test)]
 mod tests {
-    use pampa_world::Direction;
-
     use super::*;
     use crate::{io::Output, testing::*};
 
