@@ -15,7 +15,10 @@ use pampa_proto::client::{ChangePassword, Characters, Credentials, LoggedIn};
 use pampa_store::{Account, Character, Key, Login, Name, Store, name_key, unix_time};
 use pampa_telemetry::{Context, Span, StatsRecorder, metrics};
 use pampa_world::{Layout, Tile};
-use tokio::{sync::Semaphore, time::timeout};
+use tokio::{
+    sync::{Semaphore, watch},
+    time::timeout,
+};
 
 pub use self::password::{Password, PasswordError};
 use self::{
@@ -57,7 +60,7 @@ pub(crate) type Outcome = Result<Granted, Denial>;
 pub(crate) struct Accounts {
     store: Store,
     layout: Arc<Layout>,
-    start: Tile,
+    start: watch::Sender<Tile>,
     settings: Arc<Settings>,
     /// Two queues, so that those who resume after a crash do not wait behind passwords.
     by_password: Queue,
@@ -74,13 +77,22 @@ impl Accounts {
             // Its own connections, so that the directory and the heartbeat never wait for logins.
             store: store.apart(2 * WORKERS),
             layout,
-            start,
+            start: watch::Sender::new(start),
             settings,
             by_password: Queue::new(hashers.max(WORKERS)),
             by_token: Queue::new(WORKERS),
             hashers: Semaphore::new(hashers),
             throttle: Mutex::default(),
         }
+    }
+
+    /// Where new characters appear from now on.
+    pub fn set_start(&self, start: Tile) {
+        self.start.send_replace(start);
+    }
+
+    fn start(&self) -> Tile {
+        *self.start.borrow()
     }
 
     /// Queues a login, unless it can be denied without the database or a hash.
@@ -198,7 +210,7 @@ impl Accounts {
     }
 
     async fn register(&self, name: &str, key: Key<'_>) -> Result<Account, Denial> {
-        Ok(self.store.register(&self.layout, &Name::new(name)?, key, self.start).await?)
+        Ok(self.store.register(&self.layout, &Name::new(name)?, key, self.start()).await?)
     }
 
     /// An unknown name costs no hash. Names are public, so the time taken tells nothing.
@@ -245,7 +257,9 @@ impl Accounts {
             }
             Choice::Create(name) => {
                 let (name, limit) = (Name::new(&name)?, self.most_characters());
-                self.store.add_character(&self.layout, account.id, &name, self.start, limit).await?
+                self.store
+                    .add_character(&self.layout, account.id, &name, self.start(), limit)
+                    .await?
             }
         }))
     }

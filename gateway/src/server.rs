@@ -30,7 +30,13 @@ use tokio_util::{
     task::{AbortOnDropHandle, TaskTracker},
 };
 
-use self::{accept::Port, driver::Driver, shared::Shared, tls::Tls, world::ServedWorld};
+use self::{
+    accept::Port,
+    driver::Driver,
+    shared::Shared,
+    tls::Tls,
+    world::{ServedWorld, WorldVersion},
+};
 pub use self::{connection::Frames, proxy::read_proxy_header, runtime::runtime, tls::TlsError};
 use crate::{Settings, TlsMode, accounts::Accounts, admission::Admission};
 
@@ -162,8 +168,8 @@ async fn open(
     let accounts = Accounts::new(store, world.layout.clone(), world.start, settings.clone());
     let served = Arc::new(ServedWorld {
         gateway: id,
-        welcome: world::welcome(&world),
-        files: files.into_iter().map(|file| (file.path.clone(), file)).collect(),
+        base: world.base.clone(),
+        version: watch::Sender::new(WorldVersion::new(&world, files)),
         accounts: Arc::new(accounts),
         driver: sender,
         closed: CancellationToken::new(),
@@ -186,14 +192,15 @@ async fn serve(
     let tasks = [
         tokio::spawn(database::follow_directory(store.clone(), world.clone())),
         tokio::spawn(database::send_heartbeats(store.clone(), world.clone())),
+        tokio::spawn(database::follow_operators(store.clone(), world.clone())),
     ];
     let tasks = tasks.map(AbortOnDropHandle::new);
     shared.world.send_replace(Some(world.clone()));
-    tracing::info!(gateway = %world.gateway, world = world.welcome.world, "taking players");
+    tracing::info!(gateway = %world.gateway, world = world.version.borrow().welcome.world, "taking players");
     tokio::select! {
         biased;
         () = stop.cancelled() => {}
-        () = database::follow_operators(store, &world) => {
+        () = database::follow_world(store, &world) => {
             tracing::info!("an import has replaced the world: loading it");
         }
         () = driver.run() => {

@@ -48,7 +48,8 @@ pub(crate) enum Waiter {
         holder: EntityId,
     },
     Search(Effect),
-    StartActor(Box<Stored>),
+    /// The row is the shard's if the operation is done.
+    Admit(Box<Stored>),
     /// The instance's plane, and its members.
     Close(u32, Vec<EntityId>),
 }

@@ -4,6 +4,7 @@
 
 mod address;
 mod database;
+mod editions;
 mod error;
 mod event_loop;
 mod peers;
@@ -24,12 +25,13 @@ use pampa_feed::Connector;
 use pampa_proto::rpc::Rpc;
 use pampa_store::{Store, StoreError};
 use pampa_telemetry::metrics::{STUCK_HOOKS, WEBHOOKS};
-use pampa_world::{Placement, ShardId, World};
+use pampa_world::{ShardId, World};
 use tokio_util::{sync::CancellationToken, task::AbortOnDropHandle};
 
 use self::{
     address::Address,
     database::Database,
+    editions::Unfit,
     error::STUCK_LIMIT,
     shared::{Shared, SharedVitals},
     worker::Worker,
@@ -38,7 +40,9 @@ pub use self::{
     error::ServerError,
     webhooks::{WebhookError, Webhooks},
 };
-use crate::{io::Status, running::Running, settings::Settings, shard::Shard};
+use crate::{
+    io::Status, protocols::releases::Edition, running::Running, settings::Settings, shard::Shard,
+};
 use pampa_rules::{Hook, host::Rules};
 
 const JOIN_RETRY: Duration = Duration::from_millis(500);
@@ -79,21 +83,15 @@ impl Server {
     ) -> BoxFuture<'static, Result<(), ServerError>> {
         Box::pin(async move {
             let (listener, database) = (Arc::new(self.listener), Database::new(store));
-            let shared = Shared { listener, rpc: self.rpc, bus, database, world, stop };
-            serve(shared, self.address, rules, settings).await
+            let shared = Shared { listener, rpc: self.rpc, bus, database, world, rules, stop };
+            serve(shared, self.address, settings).await
         })
     }
 }
 
 /// Runs one shard after another.
-async fn serve(
-    shared: Shared,
-    own: Address,
-    rules: Rules,
-    settings: Settings,
-) -> Result<(), ServerError> {
-    let Shared { database: Database { store, .. }, world, stop, .. } = &shared;
-    rules.load(world).map_err(ServerError::Game)?;
+async fn serve(shared: Shared, own: Address, settings: Settings) -> Result<(), ServerError> {
+    let Shared { database: Database { store, .. }, stop, .. } = &shared;
     let mut worker = Worker::start(shared.clone()).await?;
     let _tidy = AbortOnDropHandle::new(tokio::spawn(database::tidy(store.clone())));
     // A counter that is first seen at 1 shows no increase.
@@ -101,19 +99,20 @@ async fn serve(
     ["taken", "failed"].into_iter().for_each(|outcome| WEBHOOKS.record(&[outcome], 0.0));
     let (mut is_first, mut stuck) = (true, 0);
     loop {
-        let joining = join(store, &own, world, std::mem::take(&mut is_first));
+        let joining = join(&shared, &own, std::mem::take(&mut is_first));
         let Some(joined) = stop.run_until_cancelled(joining).await else { return Ok(()) };
-        let (id, address, placements) = joined?;
-        tracing::info!(shard = %id, address, "joined the cluster");
+        let (id, address, Edition { number, rules, world, placements }) = joined?;
+        tracing::info!(shard = %id, address, release = number, "joined the cluster");
         let (running, vitals) = (Running::default(), SharedVitals::new(id));
         let settings = Settings {
-            placements: placements.into(),
+            release: number,
+            placements,
             seed: rand::random(),
             clock_origin: SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default(),
             running: running.clone(),
             ..settings.clone()
         };
-        let shard = Shard::new(id, world.clone(), rules.clone(), settings);
+        let shard = Shard::new(id, world, rules, settings);
         let mut ended = tokio::select! {
             status = worker.run(shard, vitals.clone()) => Ok(status),
             () = own.moved_from(&address) => Ok(Status::Fenced),
@@ -147,24 +146,35 @@ async fn serve(
 }
 
 async fn join(
-    store: &Store,
+    shared: &Shared,
     address: &Address,
-    world: &World,
     is_first: bool,
-) -> Result<(ShardId, String, Vec<Placement>), ServerError> {
+) -> Result<(ShardId, String, Edition), ServerError> {
+    let Shared { database: Database { store, .. }, world, rules, .. } = shared;
     let mut waiting = false;
     loop {
         let joined = async {
             store.check_schema().await?;
             // Only now, as a host that cannot reach the database may have no address either.
             let address = address.find().await.map_err(ServerError::Address)?;
-            // Before joining, which fails if the world has changed meanwhile.
-            let placements = store.placements().await?;
-            let id = match is_first {
-                true => store.join_or_found(&address, &world.version).await?,
-                false => store.join_shard(&address, &world.version).await?,
-            };
-            Ok((id.ok_or(ServerError::WorldChanged)?, address, placements))
+            loop {
+                let edition =
+                    editions::load(store, rules.clone(), world.clone()).await.map_err(|unfit| {
+                        match unfit {
+                            Unfit::Unread(cause) => ServerError::Store(cause),
+                            Unfit::OtherWorld => ServerError::WorldChanged,
+                            Unfit::Refused(_, cause) => ServerError::Game(cause),
+                        }
+                    })?;
+                // Joining fails if the world has changed meanwhile.
+                let id = match is_first {
+                    true => store.join_or_found(&address, &edition.world.version).await?,
+                    false => store.join_shard(&address, &edition.world.version).await?,
+                };
+                if let Some(id) = id {
+                    return Ok((id, address, edition));
+                }
+            }
         };
         let Ok(joined) = tokio::time::timeout(JOIN_LIMIT, joined).await else { continue };
         match joined {

@@ -1,14 +1,17 @@
 //! The one way by which the game's code is run. A panic in it is contained.
 
+use std::time::Duration;
+
 use bytes::Bytes;
 use pampa_proto::shard::SavedState;
 use pampa_rules::{
     Hook, Newcomer, Refusal,
-    host::{Call, Cause, Constants, Erased, Mint, Outcome, Remote, Rules, definition},
+    host::{Call, Cause, Constants, Erased, Fault, Mint, Outcome, Remote, Rules, definition},
 };
 use pampa_telemetry::{Panic, contain};
 use pampa_world::{EntityId, EntityInfo, ShardId, Tile};
 use rand::{SeedableRng, rngs::SmallRng};
+use rustc_hash::FxHashMap;
 
 use crate::{
     clock::Time,
@@ -18,6 +21,10 @@ use crate::{
     state::State,
 };
 
+/// A script can fail thousands of times a second. In this time each error is told of once, and only so many are.
+const REPORT_INTERVAL: Duration = Duration::from_secs(1);
+const MOST_REPORTS: usize = 5;
+
 #[derive(Debug)]
 pub(crate) struct Host {
     rules: Rules,
@@ -26,6 +33,19 @@ pub(crate) struct Host {
     running: Running,
     runs: u64,
     panics: u64,
+    /// Those of hooks that the game has given up, until they are [taken](Self::take_faults).
+    faults: Vec<Failed>,
+    last_fault: Option<String>,
+    /// When each error was last told of.
+    reported: FxHashMap<String, Duration>,
+}
+
+/// A hook that the game has given up with an error.
+#[derive(Debug, PartialEq)]
+pub(crate) struct Failed {
+    pub id: EntityId,
+    pub hook: Hook,
+    pub error: String,
 }
 
 impl Host {
@@ -38,10 +58,17 @@ impl Host {
             running: settings.running.clone(),
             runs: 0,
             panics: 0,
+            faults: Vec::new(),
+            last_fault: None,
+            reported: FxHashMap::default(),
         }
     }
 
-    /// `None` if the hook panics.
+    pub fn set_rules(&mut self, rules: Rules) {
+        (self.constants, self.rules) = (rules.0.constants(), rules);
+    }
+
+    /// `None` if the hook panics or fails.
     pub fn run(
         &mut self,
         state: &SharedState,
@@ -118,6 +145,24 @@ impl Host {
         self.panics
     }
 
+    pub fn last_fault(&self) -> Option<&str> {
+        self.last_fault.as_deref()
+    }
+
+    /// Those that are worth telling of, each with the line for a channel if the game has one.
+    pub fn take_faults(&mut self, now: Duration) -> Vec<(Failed, Option<(String, Bytes)>)> {
+        let mut worth = Vec::new();
+        for failed in std::mem::take(&mut self.faults) {
+            self.reported.retain(|_, at| now < *at + REPORT_INTERVAL);
+            if self.reported.len() < MOST_REPORTS && !self.reported.contains_key(&failed.error) {
+                self.reported.insert(failed.error.clone(), now);
+                let line = contain(|| self.rules.0.report(&failed.error)).unwrap_or_default();
+                worth.push((failed, line));
+            }
+        }
+        worth
+    }
+
     fn guard<T>(
         &mut self,
         state: &SharedState,
@@ -129,14 +174,20 @@ impl Host {
         self.runs += 1;
         self.running.begin(Run { number: self.runs, hook, entity }, state, time);
         // The game's code has no way to change the shard but the outcome that it returns.
-        let outcome = contain(|| run(&*self.rules.0, &mut self.mint));
+        let outcome = contain(|| Fault::catch(|| run(&*self.rules.0, &mut self.mint)));
         self.running.end();
         let log = |Panic { place, text: cause }| {
             self.panics += 1;
             let hook = hook.name();
             tracing::error!(%entity, hook, place, cause, "a hook of the game panicked, and was undone");
         };
-        outcome.map_err(log).ok()
+        let outcome = outcome.map_err(log).ok()?;
+        let keep = |Fault(error)| {
+            self.panics += 1;
+            self.last_fault = Some(String::clone(&error));
+            self.faults.push(Failed { id: entity, hook, error });
+        };
+        outcome.map_err(keep).ok()
     }
 }
 

@@ -7,6 +7,8 @@ use pampa_proto::shard::{PeerMessage, ToGateway, ToShard};
 use pampa_store::{Commit, Heartbeat, HeartbeatReply, Receipt};
 use pampa_world::{GatewayId, ShardId};
 
+use crate::protocols::releases::Edition;
+
 #[derive(Debug)]
 #[allow(clippy::large_enum_variant)]
 pub enum Input {
@@ -25,6 +27,10 @@ pub enum Input {
     Receipt(Option<Receipt>),
     /// The answer to [`Output::Heartbeat`]. `None` if the database did not answer.
     HeartbeatReply(Option<HeartbeatReply>),
+    /// From now on it runs this release.
+    Release(Box<Edition>),
+    /// The release of this number cannot be run, for this reason. The shard goes on with its own.
+    ReleaseRefused(u64, String),
     /// The directory has changed, so the next heartbeat should not wait.
     Refresh,
     /// Stops creatures' turns and all timers for this long.

@@ -5,6 +5,7 @@
 
 use bytes::Bytes;
 use pampa_proto::{feed::BatchId, shard::to_gateway};
+use pampa_rules::Hook;
 use pampa_store::Verdict;
 use pampa_world::{
     EntityId, EntityInfo, Instance, Kind, Position, RegionId, ShardId, SubregionId, Tags, Tile,
@@ -75,6 +76,12 @@ pub(crate) enum Entry {
     LetterHandled,
     TurnTaken(RegionId),
     HookUndone,
+    HookFailed {
+        id: EntityId,
+        hook: Hook,
+        command: Option<u32>,
+        error: String,
+    },
     TransactionBegun {
         id: EntityId,
         command: Option<u32>,

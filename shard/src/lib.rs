@@ -25,7 +25,7 @@
 //! |---|---|
 //! | `driver`, `traced` | sockets, the database, the clock and spans |
 //! | `shard`, `runner` | route inputs and due tasks |
-//! | `protocols` | sessions, handoffs, region moves, effects, letters, items, instances and heartbeats |
+//! | `protocols` | sessions, handoffs, region moves, effects, letters, items, instances, releases and heartbeats |
 //! | `readers` | read the journal: the feed, replies, saves, the interest set, who is online, and counts |
 //! | `play` | steps, hooks, and entities that come and go |
 //! | `context` | holds `state`, `commits`, `cluster`, `scheduler`, `outbox` and the game's `host` |
@@ -68,6 +68,7 @@ mod traced;
 pub use driver::{Server, ServerError, WebhookError, Webhooks};
 pub use io::{Input, Output, Status};
 pub use pampa_rules::host::Rules;
+pub use protocols::releases::Edition;
 pub use readers::stats::ShardStats;
 pub use running::Running;
 pub use settings::Settings;

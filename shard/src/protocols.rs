@@ -7,4 +7,5 @@ pub(crate) mod heartbeats;
 pub(crate) mod instances;
 pub(crate) mod items;
 pub(crate) mod region_moves;
+pub(crate) mod releases;
 pub(crate) mod sessions;

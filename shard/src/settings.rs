@@ -2,7 +2,7 @@
 
 use std::{sync::Arc, time::Duration};
 
-use pampa_world::{Placement, RegionId};
+use pampa_world::{EntityId, Placement, RegionId};
 
 use crate::running::Running;
 
@@ -15,8 +15,10 @@ pub struct Settings {
     pub resume_time: Duration,
     /// Claims just these regions and does no balancing, so that a test can put a border where it wants.
     pub block: Option<Vec<RegionId>>,
-    /// What the map puts in the world, of which an instance gets copies.
-    pub placements: Arc<[Placement]>,
+    /// The number of the release that it begins with.
+    pub release: u64,
+    /// As in an [`Edition`](crate::Edition). An instance gets copies of them.
+    pub placements: Arc<[(EntityId, Placement)]>,
     /// After giving out so many entity ids it stops cleanly, so as to join anew with a new range.
     pub id_limit: u32,
     /// Fixes the game's random numbers.
@@ -34,6 +36,7 @@ impl Default for Settings {
             failover_after: Duration::from_millis(1200),
             resume_time: Duration::from_secs(10),
             block: None,
+            release: 0,
             placements: Arc::default(),
             id_limit: 1 << 31,
             seed: 0,

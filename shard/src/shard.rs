@@ -20,7 +20,7 @@ use crate::{
     play::{hooks, presence},
     protocols::{
         effects::Effects, handoffs::Handoffs, heartbeats::Heartbeats, instances::Instances,
-        items::Items, region_moves::RegionMoves, sessions::Sessions,
+        items::Items, region_moves::RegionMoves, releases::Releases, sessions::Sessions,
     },
     readers::{Readers, stats::ShardStats},
     runner::Runner,
@@ -49,6 +49,7 @@ pub struct Shard {
     items: Items,
     instances: Instances,
     heartbeats: Heartbeats,
+    releases: Releases,
     readers: Readers,
 }
 
@@ -69,6 +70,7 @@ impl Shard {
             items: Items::default(),
             instances: Instances::default(),
             heartbeats: Heartbeats::new(settings.failover_after),
+            releases: Releases::new(settings.release, settings.placements),
         }
     }
 
@@ -96,6 +98,11 @@ impl Shard {
             Input::Receipt(None) => self.status = Status::Fenced,
             Input::HeartbeatReply(Some(reply)) => self.handle_heartbeat_reply(reply),
             Input::HeartbeatReply(None) => self.heartbeats.handle_outage(cx),
+            Input::Release(edition) => {
+                self.releases.handle_edition(cx, *edition);
+                self.readers.interest.wake_all(cx);
+            }
+            Input::ReleaseRefused(number, cause) => self.releases.refused = Some((number, cause)),
             Input::Refresh => cx.cluster.refresh(),
             Input::Hold(time) => cx.scheduler.hold(&cx.state, now, time),
             Input::Stop => self.moves.handle_stop(cx),
@@ -158,10 +165,10 @@ impl Shard {
                 Waiter::Fetch { id, job, holder } => {
                     hooks::handle_fetched(cx, id, job, holder, receipt)
                 }
-                Waiter::StartActor(actor) if verdict == Verdict::Done => {
-                    presence::admit_stored(cx, &actor, receipt)
+                Waiter::Admit(stored) if verdict == Verdict::Done => {
+                    presence::admit_stored(cx, &stored, receipt)
                 }
-                Waiter::StartActor(_) => {}
+                Waiter::Admit(_) => {}
                 Waiter::Close(plane, members) => {
                     self.instances.handle_closed(cx, plane, &members, verdict)
                 }
@@ -182,6 +189,7 @@ impl Shard {
             self.handoffs.handle_members_changed(&mut self.cx);
         }
         self.moves.handle_directory(&mut self.cx, news);
+        self.releases.take_added(&mut self.cx);
     }
 
     /// Runs all that is due, and returns what is to be done.
@@ -210,9 +218,15 @@ impl Shard {
                     .for_each(|it| cx.outbox.push(Output::Commit(it)));
             }
         }
+        hooks::report_faults(cx, None);
         readers.read(cx);
         readers.journal.iter().for_each(|entry| self.instances.read(cx, entry));
-        self.heartbeats.handle_timeout(cx, &mut readers.load, self.moves.is_stopping());
+        self.heartbeats.handle_timeout(
+            cx,
+            &mut readers.load,
+            &self.releases,
+            self.moves.is_stopping(),
+        );
         if self.moves.poll_stopped(cx) {
             self.status = Status::Stopped;
         }
@@ -244,6 +258,21 @@ impl Shard {
 
     pub fn status(&self) -> Status {
         self.status
+    }
+
+    /// The number of the release that it runs.
+    pub fn release(&self) -> u64 {
+        self.releases.number
+    }
+
+    /// How many hooks have panicked or failed.
+    pub fn panics(&self) -> u64 {
+        self.cx.game.panics()
+    }
+
+    /// The error that the game last [failed](pampa_rules::Ctx::fail) a hook with.
+    pub fn last_fault(&self) -> Option<&str> {
+        self.cx.game.last_fault()
     }
 
     /// Whether it can do its job, by all the reports in the last directory.

@@ -309,12 +309,10 @@ impl State {
 
 /// Regions, instances, records and the journal.
 impl State {
-    pub fn new(world: Arc<World>, placements: &[Placement]) -> Self {
-        let mut placements = placements.to_vec();
-        placements.sort_by_key(|placed| placed.tile.plane);
+    pub fn new(world: Arc<World>, placements: &[(EntityId, Placement)]) -> Self {
         Self {
             regions: Regions::new(world.layout.clone()),
-            placements,
+            placements: by_plane(placements),
             entities: FxHashMap::default(),
             characters: FxHashSet::default(),
             actors: FxHashMap::default(),
@@ -328,6 +326,16 @@ impl State {
             journal: Vec::new(),
             world,
         }
+    }
+
+    /// Returns the world that it had.
+    pub fn set_world(
+        &mut self,
+        world: Arc<World>,
+        placements: &[(EntityId, Placement)],
+    ) -> Arc<World> {
+        self.placements = by_plane(placements);
+        mem::replace(&mut self.world, world)
     }
 
     pub fn add_region(&mut self, region: RegionId, epoch: Epoch) {
@@ -558,6 +566,12 @@ impl Surroundings for State {
     fn records(&self) -> &BTreeMap<String, WorldRecord> {
         &self.records
     }
+}
+
+fn by_plane(placements: &[(EntityId, Placement)]) -> Vec<Placement> {
+    let mut all = Vec::from_iter(placements.iter().map(|&(_, placed)| placed));
+    all.sort_by_key(|placed| placed.tile.plane);
+    all
 }
 
 #[cfg(test)]

@@ -7,6 +7,7 @@ use pampa_world::{Cell, EntityId, Kind, Tile};
 /// Something that the server said. The view has already taken it into account.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Event {
+    /// It comes again whenever the welcome's `world_version` has changed.
     Welcomed,
     LoggedIn,
     LoginFailed(Failure),

@@ -139,6 +139,11 @@ impl View {
                 self.welcome = Some(welcome);
                 on(Event::Welcomed);
             }
+            Message::WorldChanged(version) => {
+                self.welcome.as_mut().ok_or(Violation::Unexpected("a new world"))?.world_version =
+                    version;
+                on(Event::Welcomed);
+            }
             Message::LoggedIn(wire::LoggedIn { entity, name, token }) => {
                 if self.welcome.is_none() || self.player.is_some() {
                     return Err(Violation::Unexpected("a login"));

@@ -8,7 +8,7 @@ mod motion;
 mod places;
 mod view;
 
-use std::{borrow::Cow, collections::BTreeSet, time::Duration};
+use std::{borrow::Cow, collections::BTreeSet, panic::resume_unwind, time::Duration};
 
 use pampa_proto::shard::Bounce;
 use pampa_world::{Definition, Direction, EntityId, Item, Kind, Tags, Target, Tile, World};
@@ -23,6 +23,7 @@ pub use self::{
 pub(crate) use self::{durable::is_actor_name, items::Unread, view::checked_tags};
 use crate::{
     call::{Call, Cause, Change, LastAct, Message, Outcome, Timer},
+    fault::Fault,
     json::{Lazy, PRIVATE_LIMIT, PUBLIC_LIMIT, write},
     seen::Seen,
     types::GameTypes,
@@ -115,6 +116,17 @@ impl<'a, G: GameTypes> Ctx<'a, G> {
 
     fn me(&self) -> Seen<'a, G> {
         Seen::new(self.call.me.info, self.world())
+    }
+
+    /// The game whose hook this is.
+    pub fn game(&self) -> &'a G {
+        self.game
+    }
+
+    /// Gives the hook up, as a panic does. `error` goes to the log, the trace and
+    /// [`Game::report`](crate::Game::report), so it must hold no secret.
+    pub fn fail(&self, error: String) -> ! {
+        resume_unwind(Box::new(Fault(error)))
     }
 
     pub fn id(&self) -> EntityId {

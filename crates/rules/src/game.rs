@@ -2,7 +2,7 @@
 
 use std::{borrow::Cow, time::Duration};
 
-use pampa_world::{Definition, EntityId, Kind, Tile, World};
+use pampa_world::{Definition, EntityId, Kind, Release, Tile, World};
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::Value;
 
@@ -56,13 +56,34 @@ pub trait Game: Sized + Send + Sync + 'static {
     }
 
     /// The names of the actors that always exist, such as the world's clock. Each gets its state from
-    /// [`create`](Self::create). It is asked once, when a shard starts.
+    /// [`create`](Self::create). It is asked when a shard starts, and for each release.
     fn actors(&self) -> Vec<String> {
         Vec::new()
     }
 
-    /// Runs before a shard joins the cluster: the place to read definitions and check settings
-    /// against them. An error stops the process, with this text.
+    /// The game that runs a release of a game's folder, in place of this one. With `None` this one goes on.
+    /// [`load`](Self::load) follows in both cases. An error keeps the release from being published.
+    ///
+    /// A game that hosts scripts loads them here. So does one that keeps what it has read of the world.
+    fn with_release(&self, world: &World, release: &Release) -> Result<Option<Self>, String> {
+        match release.scripts.keys().next() {
+            Some(path) => Err(format!("{path}:1: this game hosts no scripts")),
+            None => Ok(None),
+        }
+    }
+
+    /// The Luau definitions of all that its scripts can call, if it hosts any.
+    fn script_types(&self) -> String {
+        String::new()
+    }
+
+    /// The channel that is told of a [failed](Ctx::fail) hook, and the event. Each shard tells of one error once a second at most.
+    fn report(&self, error: &str) -> Option<(String, Self::Event)> {
+        None
+    }
+
+    /// Runs before a shard joins the cluster, and for each release: the place to read definitions and
+    /// check settings against them. An error stops the process or refuses the release, with this text.
     fn load(&self, world: &World) -> Result<(), String> {
         Ok(())
     }

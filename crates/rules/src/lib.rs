@@ -38,6 +38,7 @@
 mod call;
 mod ctx;
 mod erased;
+mod fault;
 mod game;
 mod json;
 mod seen;
@@ -50,7 +51,7 @@ pub use game::{Game, Newcomer, Refusal};
 pub use pampa_proto::shard::Bounce;
 pub use pampa_world::{
     DIRECTIONS, Definition, Definitions, Direction, EntityId, Feature, Ground, Item, Kind,
-    LiveTile, Step, Tags, Terrain, Tile, WAYS, Way, World,
+    LiveTile, Release, Step, Tags, Terrain, Tile, WAYS, Way, World,
 };
 pub use seen::Seen;
 pub use types::State;
@@ -63,6 +64,7 @@ pub mod host {
     pub use crate::{
         call::*,
         erased::{Constants, Erased, Rules},
+        fault::Fault,
         seen::definition,
         types::GameTypes,
     };

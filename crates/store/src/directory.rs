@@ -18,6 +18,8 @@ pub struct Directory {
     pub cluster: u64,
     /// How often the database was found to have lost commits. What was known before is then void.
     pub rewinds: u64,
+    /// The release that shards are to run. 0 if none has been published.
+    pub release: u64,
     /// By region id. It is the same allocation as in the reading before, unless it has changed.
     pub regions: Arc<[Ownership]>,
     /// Rises with every change to `regions`.
@@ -50,6 +52,10 @@ pub struct Report {
     pub health: Health,
     /// The game's `STATE_VERSION`.
     pub state_version: u32,
+    /// The release that it runs.
+    pub release: u64,
+    /// A later release that it cannot run, and why.
+    pub refused_release: Option<(u64, String)>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -104,7 +110,8 @@ impl Store {
         // Every change of ownership raises an epoch, so their sum tells whether there was one.
         let read = "SELECT 'world', CAST(COUNT(*) + COALESCE(SUM(epoch), 0) AS BIGINT), '',
                            (SELECT value FROM counters WHERE name = 'cluster'),
-                           (SELECT value FROM counters WHERE name = 'rewind'), 0, '' FROM ownership
+                           (SELECT value FROM counters WHERE name = 'rewind'),
+                           (SELECT value FROM counters WHERE name = 'release'), '' FROM ownership
                     UNION ALL SELECT 'shard', s.id, s.address, h.beat, h.draining, 0, h.report
                               FROM shards s JOIN heartbeats h ON h.shard = s.id
                     UNION ALL SELECT 'gateway', id, address, beat, players, resyncs, health
@@ -126,7 +133,9 @@ impl Store {
                     directory.gateways.insert(id, entry);
                 }
                 _ => {
-                    (directory.revision, directory.cluster, directory.rewinds) = (id, first, second)
+                    (directory.revision, directory.cluster, directory.rewinds) =
+                        (id, first, second);
+                    directory.release = third;
                 }
             }
         }

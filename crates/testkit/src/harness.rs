@@ -16,7 +16,7 @@ use pampa_proto::{
 };
 use pampa_rules::{Ctx, Game};
 use pampa_shard::{Input, Rules};
-use pampa_world::{Direction, EntityId, RegionId, ShardId, Tile, Way};
+use pampa_world::{Direction, EntityId, RegionId, Release, ShardId, Tile, Way, World};
 use serde::{Serialize, de::DeserializeOwned};
 
 use crate::driver::{CLOCK_ORIGIN, Client, Cluster, Fault, Node};
@@ -25,6 +25,8 @@ use crate::driver::{CLOCK_ORIGIN, Client, Cluster, Fault, Node};
 const PATIENCE: Duration = Duration::from_secs(120);
 
 type Script<G> = Box<dyn FnMut(&mut Ctx<G>) + Send>;
+/// Runs whatever script the test has set.
+pub(crate) type SharedScript<G> = Box<dyn Fn(&mut Ctx<G>) + Send + Sync>;
 
 /// A running world. Time passes only inside its methods.
 ///
@@ -78,16 +80,16 @@ pub struct Ticket(usize, u32);
 impl<G: Game> Harness<G> {
     /// `cluster` gives the cluster to run under the rules, with its gateway and no shard.
     pub(crate) fn start(
-        game: G,
+        rules: impl FnOnce(SharedScript<G>) -> Rules,
         blocks: Vec<Vec<RegionId>>,
         allows_panics: bool,
         cluster: impl FnOnce(Rules) -> Cluster,
     ) -> Self {
         let script: Arc<Mutex<Option<Script<G>>>> = Arc::default();
         let shared = script.clone();
-        let cluster = cluster(Rules::scripted(game, move |ctx| {
+        let cluster = cluster(rules(Box::new(move |ctx| {
             shared.lock().expect("no script has panicked").iter_mut().for_each(|run| run(ctx));
-        }));
+        })));
         cluster.rules.load(&cluster.world).unwrap_or_else(|error| panic!("{error}"));
         let mut harness =
             Self { cluster, blocks, allows_panics, accounts: BTreeMap::new(), script };
@@ -233,6 +235,25 @@ impl<G: Game> Harness<G> {
         self.settle();
     }
 
+    /// Has the shards turn to a release, as `pampa publish` does. The error is the game's refusal of it.
+    pub fn publish(&mut self, release: &Release) -> Result<(), String> {
+        self.publish_with(release, |_| {})
+    }
+
+    /// As [`publish`](Self::publish), with a world that `change` has changed. Its regions must stay.
+    pub fn publish_with(
+        &mut self,
+        release: &Release,
+        change: impl FnOnce(&mut World),
+    ) -> Result<(), String> {
+        let mut world = World::clone(&self.cluster.world);
+        change(&mut world);
+        let rules = self.cluster.rules.with_release(&world, release)?;
+        self.cluster.publish(rules, Arc::new(world), self.cluster.network.delay);
+        self.settle();
+        Ok(())
+    }
+
     /// Cuts everyone off from the database for `time`, from now on.
     pub fn lose_database(&mut self, time: Duration) {
         self.cluster.cut(Node::Database, Node::Everyone, time);
@@ -244,8 +265,12 @@ impl<G: Game> Harness<G> {
         (0..self.cluster.shards.len()).for_each(|shard| self.cluster.stop_shard(shard));
         self.wait_until("the shards to stop", |it| it.cluster.live_shards().count() == 0);
         let Self { cluster, blocks, allows_panics, accounts, .. } = self;
-        let next =
-            Harness::start(game, blocks, allows_panics, |rules| Cluster { rules, ..cluster });
+        let next = Harness::start(
+            |script| Rules::scripted(game, script),
+            blocks,
+            allows_panics,
+            |rules| Cluster { rules, ..cluster },
+        );
         Harness { accounts, ..next }
     }
 
@@ -289,8 +314,12 @@ impl<G: Game> Harness<G> {
             Some(Node::Shard(shard))
                 if !self.allows_panics && self.cluster.shards[shard].has_ticked =>
             {
-                let panics = self.cluster.shards[shard].shard.stats().panics;
-                assert!(panics == 0, "a hook of the game panicked");
+                let shard = &self.cluster.shards[shard].shard;
+                assert!(
+                    shard.panics() == 0,
+                    "{}",
+                    shard.last_fault().unwrap_or("a hook of the game panicked")
+                );
             }
             Some(Node::Client(client)) => {
                 if let Some(violation) = &self.cluster.clients[client].violation {

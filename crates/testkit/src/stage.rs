@@ -1,11 +1,14 @@
 //! The world that a test begins with.
 
-use std::{collections::BTreeMap, time::Duration};
+use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
-use pampa_rules::Game;
+use pampa_rules::{Game, host::Rules};
 use pampa_world::{Area, Geometry, Kind, Placement, RegionId, Terrain, Tile, World};
 
-use crate::{driver::Cluster, harness::Harness};
+use crate::{
+    driver::Cluster,
+    harness::{Harness, SharedScript},
+};
 
 /// A world, what is in it, and which shard owns what.
 ///
@@ -116,11 +119,20 @@ impl Stage {
 
     /// Starts the shards under the rules of `game`. Panics if [`Game::load`] refuses the world.
     pub fn start<G: Game>(&self, game: G) -> Harness<G> {
+        self.start_with(|script| Rules::scripted(game, script))
+    }
+
+    /// Starts the shards under any rules. The test reads and writes their JSON with the types of `reader`, whose hooks never run.
+    pub fn start_rules<G: Game>(&self, rules: Rules, reader: G) -> Harness<G> {
+        self.start_with(|script| rules.with_script(Arc::new(reader), script))
+    }
+
+    fn start_with<G: Game>(&self, rules: impl FnOnce(SharedScript<G>) -> Rules) -> Harness<G> {
         let mut blocks: BTreeMap<usize, Vec<RegionId>> = BTreeMap::new();
         for (region, &owner) in self.world.layout.regions().zip(&self.owners) {
             blocks.entry(owner).or_default().push(region);
         }
-        Harness::start(game, blocks.into_values().collect(), self.allows_panics, |rules| {
+        Harness::start(rules, blocks.into_values().collect(), self.allows_panics, |rules| {
             let mut cluster = Cluster::new(self.seed, self.world.clone(), &self.placements, rules);
             (cluster.network.delay, cluster.network.spike) = (self.lag, self.lag);
             // A game's tests can then count on who hears an event beside a border.

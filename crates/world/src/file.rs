@@ -85,6 +85,7 @@ pub(crate) fn to_json(value: &impl Serialize) -> String {
     serde_json::to_string(value).expect("every key is text or a number")
 }
 
-pub(crate) fn digest(content: &[u8]) -> String {
+/// A name for some content.
+pub fn digest(content: &[u8]) -> String {
     hex::encode(&Sha256::digest(content)[..12])
 }

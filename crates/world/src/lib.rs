@@ -26,6 +26,7 @@ mod live_tile;
 mod pace;
 mod packed;
 mod public;
+mod release;
 mod source;
 mod tags;
 mod terrain;
@@ -41,7 +42,7 @@ pub use durable::{
     Target, WorldRecord,
 };
 pub use entity::EntityInfo;
-pub use file::WorldFile;
+pub use file::{WorldFile, digest};
 pub use finding::{Finding, Topic};
 pub use geometry::{Cell, Geometry, GeometryError};
 pub use ids::{
@@ -55,6 +56,7 @@ pub use packed::{Outline, Packed, PackedRegion};
 pub use pampa_proto::client::{Direction, Kind};
 pub use pampa_proto::region::{Feature, Ground, Level};
 pub use public::PublicKeys;
+pub use release::Release;
 pub use source::{DOOR, Source};
 pub use tags::Tags;
 pub use terrain::Terrain;

@@ -137,10 +137,10 @@ impl Outline {
     }
 
     /// The world with no teleports and every tile a wall.
-    pub fn into_world(self, version: String) -> World {
+    pub fn into_world(self, version: String, base: String) -> World {
         let Self { name, geometry, start, cities, maps, zones, definitions, public_keys } = self;
         let walled = World::walled(&name, geometry, maps);
-        World { version, start, cities, zones, definitions, public_keys, ..walled }
+        World { version, base, start, cities, zones, definitions, public_keys, ..walled }
     }
 }
 

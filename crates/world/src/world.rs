@@ -15,7 +15,7 @@ use crate::{
 /// How many steps away [`World::nearest`] looks.
 const FURTHEST_MOVE: i32 = 170;
 
-/// Terrain, teleports and definitions. Nothing in it changes while a cluster runs.
+/// Terrain, teleports and definitions. A release replaces it as a whole.
 ///
 /// A tile of an instance reads as the tile that it is a copy of.
 #[derive(Clone, Debug, PartialEq)]
@@ -24,6 +24,8 @@ pub struct World {
     pub name: String,
     /// Changes whenever anything in the stored world does.
     pub version: String,
+    /// The version that it had when it was last stored with no cluster running. Processes that agree on this can work together.
+    pub base: String,
     pub layout: Arc<Layout>,
     /// In the order of their ids.
     pub regions: Vec<Region>,
@@ -145,6 +147,7 @@ impl World {
         Self {
             name: name.into(),
             version: "0".into(),
+            base: "0".into(),
             layout: Arc::new(layout),
             regions,
             start: Tile::new(0, 1, 1),
@@ -155,6 +158,14 @@ impl World {
             maps,
             zones: Vec::new(),
         }
+    }
+
+    /// Whether `next` can take its place while a cluster runs: no region comes or goes, and no map moves.
+    pub fn has_shape_of(&self, next: &World) -> bool {
+        let stays = |map: &SourceMap| {
+            next.map(&map.key).is_none_or(|same| same.tile(0, 0) == map.tile(0, 0))
+        };
+        (&self.name, &self.layout) == (&next.name, &next.layout) && self.maps.iter().all(stays)
     }
 
     pub fn geometry(&self) -> Geometry {

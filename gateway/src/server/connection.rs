@@ -79,10 +79,16 @@ impl Connection<'_> {
             Request::Hello(_) => return Err(Closing::Version.into()),
             _ => return Err(Closing::Malformed("something else before Hello").into()),
         }
-        self.wire.send(Reply::Welcome(self.world.welcome.clone()));
+        let welcome = self.world.version.borrow().welcome.clone();
+        let welcomed_to = welcome.world_version.clone();
+        self.wire.send(Reply::Welcome(welcome));
         loop {
             // Boxed, so that a connection in play does not carry the room that a login needs.
             let (arrival, token) = Box::pin(self.log_in()).await?;
+            // The driver tells only those who play.
+            if self.world.version() != welcomed_to {
+                self.wire.send(Reply::WorldChanged(self.world.version()));
+            }
             self.play(arrival, &token).await?;
         }
     }

@@ -7,10 +7,14 @@ use pampa_telemetry::{is_tracing, metrics::time_database};
 use pampa_world::{World, WorldFile};
 use tokio::{
     sync::oneshot,
+    task::spawn_blocking,
     time::{sleep, timeout},
 };
 
-use super::{input::Input, world::ServedWorld};
+use super::{
+    input::Input,
+    world::{ServedWorld, WorldVersion},
+};
 use crate::last_error::LastError;
 
 const RETRY: Duration = Duration::from_millis(200);
@@ -20,15 +24,18 @@ const HEARTBEAT_INTERVAL: Duration = Duration::from_millis(500);
 const OPERATORS_INTERVAL: Duration = Duration::from_secs(1);
 /// A connection to a database that is cut off would otherwise be waited on for many minutes.
 const QUERY_LIMIT: Duration = Duration::from_secs(6);
+const WORLD_LIMIT: Duration = Duration::from_secs(60);
 
 /// With its files, cut down to what clients may see.
 pub(super) async fn load_world(
     store: &Store,
 ) -> Result<Option<(World, Vec<WorldFile>)>, StoreError> {
     store.check_schema().await?;
-    let Some(world) = store.load_world().await? else { return Ok(None) };
-    let files = world.public_keys.filter(store.world_files().await?);
-    Ok(Some((world, files.map_err(|cause| StoreError::Damaged(format!("world: {cause}")))?)))
+    let Some((world, files)) = store.load_world_with_files().await? else { return Ok(None) };
+    // On a thread of its own, as players may be waiting for this one.
+    let filter = move || world.public_keys.filter(files).map(|files| (world, files));
+    let filtered = spawn_blocking(filter).await.expect("filtering does not panic");
+    filtered.map(Some).map_err(|cause| StoreError::Damaged(format!("world: {cause}")))
 }
 
 pub(super) async fn follow_directory(store: Store, world: Arc<ServedWorld>) {
@@ -71,17 +78,37 @@ pub(super) async fn send_heartbeats(store: Store, world: Arc<ServedWorld>) {
     }
 }
 
-/// Passes on evictions and whom to trace, and returns when the stored world is no longer the one served.
-pub(super) async fn follow_operators(store: &Store, world: &ServedWorld) {
+/// Serves the maps of each release, and returns when an import has replaced the world.
+pub(super) async fn follow_world(store: &Store, served: &ServedWorld) {
+    let (mut directories, mut release) = (served.directory.subscribe(), 0);
+    loop {
+        _ = timeout(OPERATORS_INTERVAL, directories.wait_for(|it| it.release != release)).await;
+        release = directories.borrow().release;
+        if !limited(store.world_version())
+            .await
+            .is_ok_and(|version| version != Some(served.version()))
+        {
+            continue;
+        }
+        match timeout(WORLD_LIMIT, load_world(store)).await {
+            Ok(Ok(Some((world, files)))) if world.base == served.base => {
+                served.accounts.set_start(world.start);
+                served.version.send_replace(WorldVersion::new(&world, files));
+                tracing::info!(release, "serves the maps of a new release");
+                _ = served.driver.send(Input::WorldChanged(world.version)).await;
+            }
+            Ok(Err(StoreError::Database(_))) | Err(_) => {}
+            Ok(_) => return,
+        }
+    }
+}
+
+/// Passes on evictions, and whom to trace.
+pub(super) async fn follow_operators(store: Store, world: Arc<ServedWorld>) {
     // Each is read twice, for a login that had committed but not yet joined at the first reading.
     let mut read_up_to = [0; 2];
     loop {
         sleep(OPERATORS_INTERVAL).await;
-        if let Ok(version) = limited(store.world_version()).await
-            && version.as_ref() != Some(&world.welcome.world_version)
-        {
-            return;
-        }
         if is_tracing()
             && let Ok(traced) = limited(store.traced_characters()).await
         {

@@ -3,10 +3,14 @@
 use std::{iter, sync::Arc, time::Duration};
 
 use pampa_feed::{Bus, BusEvent, Role};
-use pampa_proto::rpc::Rpc;
+use pampa_proto::{
+    client::{ServerMessage, server_message::Message},
+    rpc::Rpc,
+};
 use pampa_store::Eviction;
 use pampa_telemetry::{HealthReporter, Span, metrics};
 use pampa_world::Layout;
+use prost::Message as _;
 use rustc_hash::FxHashMap;
 use tokio::{
     sync::mpsc,
@@ -236,6 +240,15 @@ impl Driver {
                 gateway.handle_directory(now, *directory);
             }
             Input::WriteFault(fault) => self.health.write_fault = fault,
+            Input::WorldChanged(version) => {
+                let message = ServerMessage { message: Some(Message::WorldChanged(version)) };
+                let bytes = message.encode_length_delimited_to_vec();
+                let behind = self
+                    .outboxes
+                    .iter()
+                    .filter(|(_, outbox)| !outbox.push(&bytes, None, Vec::new()));
+                behind.for_each(|(&connection, _)| gateway.handle_behind(connection));
+            }
             Input::Trace(characters) => gateway.choose(characters),
             Input::Evict(eviction) => {
                 let Eviction { character, session, code, detail, .. } = *eviction;

@@ -197,7 +197,7 @@ async fn world_file(
     headers: HeaderMap,
 ) -> Result<Response, StatusCode> {
     let world = world(&shared).await?;
-    let file = world.files.get(&path).ok_or(StatusCode::NOT_FOUND)?;
+    let file = world.version.borrow().files.get(&path).cloned().ok_or(StatusCode::NOT_FOUND)?;
     let version = &file.tag();
     let caching = file.immutable.then_some([(header::CACHE_CONTROL, FOR_EVER)]);
     let encoding = file.encoding.as_deref().map(|encoding| [(header::CONTENT_ENCODING, encoding)]);

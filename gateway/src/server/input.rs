@@ -25,6 +25,8 @@ pub(super) enum Input {
     Directory(Box<Directory>, oneshot::Sender<Duration>),
     /// Why the last heartbeat could not be written, if it could not.
     WriteFault(Option<String>),
+    /// The static world now has this version.
+    WorldChanged(String),
     Evict(Box<Eviction>),
     /// The characters of which everything is traced.
     Trace(Vec<EntityId>),

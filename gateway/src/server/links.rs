@@ -41,7 +41,7 @@ struct Link {
 impl Links {
     pub fn new(rpc: Rpc, world: &ServedWorld) -> Self {
         let (version, caller) = (pampa_proto::CLUSTER_VERSION, world.gateway.0);
-        let world_version = world.welcome.world_version.clone();
+        let world_version = world.base.clone();
         let open = Open { version, world_version, caller, ..Open::default() };
         Self { rpc, open, driver: world.driver.clone(), links: BTreeMap::new(), started: 0 }
     }

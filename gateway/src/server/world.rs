@@ -1,4 +1,4 @@
-//! One version of the stored world, from when all that it needs is there until it is replaced.
+//! The stored world, from when all that it needs is there until an import replaces it.
 
 use std::{collections::HashMap, sync::Arc};
 
@@ -14,8 +14,9 @@ use crate::{MAX_PENDING, accounts::Accounts};
 /// What the gateway's tasks need of the world that is being served.
 pub(super) struct ServedWorld {
     pub gateway: GatewayId,
-    pub welcome: Welcome,
-    pub files: HashMap<String, WorldFile>,
+    /// [`World::base`].
+    pub base: String,
+    pub version: watch::Sender<WorldVersion>,
     pub accounts: Arc<Accounts>,
     pub driver: mpsc::Sender<Input>,
     /// Cancelled once the driver has ended.
@@ -28,7 +29,28 @@ pub(super) struct ServedWorld {
     pub readiness: watch::Sender<Result<(), String>>,
 }
 
-pub(super) fn welcome(world: &World) -> Welcome {
+/// What a release can change.
+pub(super) struct WorldVersion {
+    pub welcome: Welcome,
+    pub files: HashMap<String, WorldFile>,
+}
+
+impl WorldVersion {
+    pub fn new(world: &World, files: Vec<WorldFile>) -> Self {
+        Self {
+            welcome: welcome(world),
+            files: files.into_iter().map(|file| (file.path.clone(), file)).collect(),
+        }
+    }
+}
+
+impl ServedWorld {
+    pub fn version(&self) -> String {
+        self.version.borrow().welcome.world_version.clone()
+    }
+}
+
+fn welcome(world: &World) -> Welcome {
     let [region_width, region_height] = world.geometry().region_size();
     let [window_width, window_height] = world.geometry().window_size();
     Welcome {

@@ -7,6 +7,7 @@ use pampa_proto::{
     CLUSTER_VERSION,
     shard::{Open, PeerMessage, ShardBatch, ToGateway},
 };
+use pampa_rules::host::Rules;
 use pampa_store::{Directory, Heartbeat, HeartbeatReply, Receipt, Standing};
 use pampa_telemetry::{Context, Span, key, metrics};
 use pampa_world::{GatewayId, ShardId};
@@ -14,18 +15,20 @@ use pampa_world::{GatewayId, ShardId};
 use tokio::{
     sync::mpsc,
     task::JoinSet,
-    time::{Instant, sleep_until},
+    time::{Instant, sleep_until, timeout},
 };
 use tokio_util::sync::CancellationToken;
 
 use super::{
     database::{self, Database},
+    editions::{self, Unfit},
     peers::Peers,
     service::{Call, Link},
     shared::{Shared, SharedVitals},
 };
 use crate::{
     io::{Input, Output, Status},
+    protocols::releases::Edition,
     shard::Shard,
     split::{BATCH_BYTES, split},
     traced::TracedShard,
@@ -41,6 +44,8 @@ const UNLISTED_LIMIT: usize = 256;
 /// While gateways' batches come closer together than this, what can wait goes with the next one.
 /// A tick costs far more than any one thing that it does, here and in the processes that it wakes.
 const BATCH_GAP: Duration = Duration::from_millis(30);
+/// A connection that was cut off answers nothing.
+const RELEASE_TIME: Duration = Duration::from_secs(20);
 const REPORT_INTERVAL: Duration = Duration::from_millis(500);
 
 pub(super) struct EventLoop<'a> {
@@ -51,6 +56,10 @@ pub(super) struct EventLoop<'a> {
     bus: &'a mut Bus,
     calls: &'a mut mpsc::Receiver<Call>,
     world_version: &'a str,
+    rules: &'a Rules,
+    /// The newest release that is running, or has been refused.
+    release: u64,
+    is_reading_release: bool,
     began: Instant,
     /// When the last two batches came from gateways, the earlier first.
     batches: [Duration; 2],
@@ -72,6 +81,7 @@ enum Done {
     Commit(Option<Receipt>),
     Heartbeat(Result<HeartbeatReply, String>),
     Evict,
+    Release(Option<Result<Edition, Unfit>>),
 }
 
 impl<'a> EventLoop<'a> {
@@ -83,10 +93,13 @@ impl<'a> EventLoop<'a> {
         calls: &'a mut mpsc::Receiver<Call>,
     ) -> Self {
         let (version, caller) = (CLUSTER_VERSION, shard.id().0);
-        let world_version = &shared.world.version;
+        let world_version = &shared.world.base;
         let open =
             Open { version, world_version: world_version.clone(), caller, ..Open::default() };
         Self {
+            rules: &shared.rules,
+            release: shard.release(),
+            is_reading_release: false,
             shard: TracedShard::new(shard),
             vitals,
             reported: Instant::now(),
@@ -292,6 +305,7 @@ impl<'a> EventLoop<'a> {
                 if self.directory.shards.contains_key(&self.shard.id()) {
                     self.bus.join(self.directory.cluster, Role::Shard);
                     self.peers.follow(&self.directory);
+                    self.follow_release();
                 }
                 for (peer, messages) in std::mem::take(&mut self.to_unlisted) {
                     _ = self.peers.send(peer, messages, Vec::new());
@@ -316,10 +330,47 @@ impl<'a> EventLoop<'a> {
                 }
                 self.input(Input::HeartbeatReply(None));
             }
+            Done::Release(loaded) => self.handle_release(loaded),
             Done::Evict => {
                 self.evicting = false;
                 self.input(Input::Refresh);
             }
+        }
+    }
+
+    fn follow_release(&mut self) {
+        if self.directory.release > self.release
+            && !std::mem::replace(&mut self.is_reading_release, true)
+        {
+            let (store, rules) = (self.database.store.clone(), self.rules.clone());
+            let world = self.shard.context().state.world().clone();
+            self.spawn(async move {
+                let loaded = timeout(RELEASE_TIME, editions::load(&store, rules, world)).await;
+                Done::Release(loaded.ok())
+            });
+        }
+    }
+
+    /// Nothing has come if the database did not answer.
+    fn handle_release(&mut self, loaded: Option<Result<Edition, Unfit>>) {
+        self.is_reading_release = false;
+        match loaded {
+            Some(Ok(edition)) => {
+                self.release = edition.number;
+                tracing::info!(release = edition.number, "runs a new release");
+                self.input(Input::Release(Box::new(edition)));
+            }
+            Some(Err(Unfit::Refused(number, cause))) => {
+                self.release = number;
+                tracing::error!(
+                    release = number,
+                    cause,
+                    "cannot run the new release, and goes on with the last"
+                );
+                self.input(Input::ReleaseRefused(number, cause));
+            }
+            // The next heartbeat tries again, or finds that the lease has gone with the old world.
+            Some(Err(Unfit::Unread(_) | Unfit::OtherWorld)) | None => {}
         }
     }
 

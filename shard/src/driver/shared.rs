@@ -7,6 +7,7 @@ use std::{
 
 use pampa_feed::Connector;
 use pampa_proto::rpc::Rpc;
+use pampa_rules::host::Rules;
 use pampa_telemetry::HealthReporter;
 use pampa_world::{ShardId, World};
 use tokio_util::sync::CancellationToken;
@@ -20,7 +21,10 @@ pub(super) struct Shared {
     pub rpc: Rpc,
     pub bus: Connector,
     pub database: Database,
+    /// As it was when the process started.
     pub world: Arc<World>,
+    /// With no release.
+    pub rules: Rules,
     pub stop: CancellationToken,
 }
 

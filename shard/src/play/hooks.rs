@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use pampa_proto::shard::{Bounce, Effect, effect, to_gateway};
 use pampa_rules::{
-    Reason, Recovery,
+    Hook, Reason, Recovery,
     host::{Cause, Change, Failure, LastAct, Message, Outcome, Remote, Timer},
 };
 use pampa_store::{Lane, Notice, Operation, Receipt, Stored, Verdict};
@@ -14,6 +14,7 @@ use super::presence;
 use crate::{
     context::{Context, Job, Waiter},
     entity::Doing,
+    host::Failed,
     journal::Entry,
     refusal::Refusal,
     saved,
@@ -32,7 +33,21 @@ pub(crate) fn run(cx: &mut Context, id: EntityId, job: impl Into<Job>) {
         (Some(Ok(Outcome { waits_for: Some(holder), .. })), _) => fetch(cx, id, job, holder),
         (Some(Ok(outcome)), _) => conclude(cx, id, job, outcome),
         (Some(Err(why)), Some(number)) => cx.state.answer(id, number, Some(Refusal::Game(why))),
-        _ => undo(cx, id, job, Reason::Failed),
+        _ => {
+            report_faults(cx, job.cause.command());
+            undo(cx, id, job, Reason::Failed)
+        }
+    }
+}
+
+/// Tells the log, the trace and the game's channel of the hooks that the game has given up.
+pub(crate) fn report_faults(cx: &mut Context, command: Option<u32>) {
+    for (Failed { id, hook, error }, line) in cx.game.take_faults(cx.time.now) {
+        tracing::error!(entity = %id, hook = hook.name(), cause = error, "a hook failed, and was undone");
+        let command = command.filter(|_| hook == Hook::Command);
+        cx.state.log(Entry::HookFailed { id, hook, command, error });
+        line.into_iter()
+            .for_each(|(channel, payload)| cx.state.log(Entry::Line { channel, payload }));
     }
 }
 

@@ -4,14 +4,14 @@ use std::{collections::VecDeque, mem};
 
 use pampa_proto::shard::{Effect, Elsewhere, SavedState, effect::Target, to_gateway::Message};
 use pampa_rules::host::Cause;
-use pampa_store::{Receipt, Stored};
-use pampa_world::{EntityId, EntityInfo, Kind, Position};
+use pampa_store::{Operation, Receipt, Stored};
+use pampa_world::{EntityId, EntityInfo, Kind, Position, RegionId, Row, Tile, Version};
 use prost::Message as _;
 
 use super::room::{self, Reach};
 use crate::{
-    context::Context,
-    entity::Entity,
+    context::{Context, Waiter},
+    entity::{Entity, Teleport},
     journal::{Departure, Entry},
     saved,
 };
@@ -99,7 +99,39 @@ pub(crate) fn admit(cx: &mut Context, mut entity: Entity) {
     }
     cx.state.insert(entity);
     attached.into_iter().for_each(|entry| cx.state.log(entry));
+    leave_wall(cx, id);
     cx.scheduler.wake(id);
+}
+
+/// Makes those of the game's standing actors that belong in some of the shard's regions, and that do not exist yet.
+pub(crate) fn start_actors(cx: &mut Context, is_meant: impl Fn(RegionId) -> bool) {
+    for name in cx.game.actors() {
+        let tile = cx.state.world().layout.actor_tile(&name);
+        let region = cx.state.subregion_at(tile).region();
+        if cx.state.actor(&name).is_none() && cx.state.regions().owns(region) && is_meant(region) {
+            let version = Version { incarnation: 1, counter: 0 };
+            let position = Position { version, region, tile, ..Position::default() };
+            let row = Row { id: cx.game.mint_id(), position, ..Row::default() };
+            let start = Operation::StartActor { row: row.clone(), name: name.clone() };
+            let stored = Stored { row, kind: Kind::Fixture, name, ..Stored::default() };
+            cx.commits.push(start, Waiter::Admit(Box::new(stored)));
+        }
+    }
+}
+
+/// Sends an entity that a release has put in a wall to the nearest tile that is none.
+pub(crate) fn leave_wall(cx: &mut Context, id: EntityId) {
+    let (world, entity) = (cx.state.world(), cx.state.entity(id));
+    let tile = entity.info.tile;
+    let is_mobile =
+        entity.is_present && matches!(entity.info.kind, Kind::Character | Kind::Creature);
+    // One who stands in a wall that the game has raised stays there.
+    if is_mobile && world.terrain(tile).is_wall() && cx.state.terrain(tile).is_wall() {
+        let near = world.nearest(world.layout.source_tile(tile), |it| world.terrain(it).is_land());
+        let to = near.map_or(world.start, |near| Tile { plane: tile.plane, ..near });
+        cx.state.work(id).teleport.get_or_insert(Teleport { to, is_forced: true });
+        cx.scheduler.wake(id);
+    }
 }
 
 /// Takes an entity out of the world, and out of the shard too unless it `returns`.

@@ -5,6 +5,7 @@ use std::time::Duration;
 use pampa_feed::{BusRequest, Subject};
 use pampa_store::{Heartbeat, HeartbeatReply, PROBE_INTERVAL, Report};
 
+use super::releases::Releases;
 use crate::{cluster::News, context::Context, io::Output, readers::load::Load};
 
 const INTERVAL: Duration = Duration::from_millis(300);
@@ -34,7 +35,13 @@ impl Heartbeats {
         Self { failover_after, ..Self::default() }
     }
 
-    pub fn handle_timeout(&mut self, cx: &mut Context, load: &mut Load, draining: bool) {
+    pub fn handle_timeout(
+        &mut self,
+        cx: &mut Context,
+        load: &mut Load,
+        releases: &Releases,
+        draining: bool,
+    ) {
         let now = cx.now();
         // A little early will do, which spares an idle shard waking for it.
         if self.next_probe.is_some_and(|due| due <= now + PROBE_INTERVAL / 2) {
@@ -50,6 +57,8 @@ impl Heartbeats {
         let report = Report {
             health: cx.cluster.monitor.health(now),
             state_version: cx.game.constants().state_version,
+            release: releases.number,
+            refused_release: releases.refused.clone(),
             ..load.measure(cx).unwrap_or_else(|| self.report.clone())
         };
         self.is_unreported |= report != self.report;

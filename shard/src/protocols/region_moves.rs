@@ -7,7 +7,7 @@ use std::{
 
 use pampa_proto::shard::{Elsewhere, to_gateway::Message};
 use pampa_store::{Lane, Notice, Operation, Ownership, Receipt, Stored};
-use pampa_world::{EntityId, Epoch, Kind, Position, RegionId, Row, ShardId, Version};
+use pampa_world::{EntityId, Epoch, Kind, RegionId, ShardId};
 
 use super::handoffs::Handoffs;
 use crate::{
@@ -199,7 +199,7 @@ impl RegionMoves {
             }
         }
         if !receipt.regions.is_empty() {
-            start_actors(cx, receipt);
+            presence::start_actors(cx, |region| receipt.regions.iter().any(|it| it.0 == region));
             tracing::debug!(regions = receipt.regions.len(), "loaded regions");
             announce(cx);
         }
@@ -235,22 +235,6 @@ impl RegionMoves {
 
     pub fn next_due(&self) -> Option<Duration> {
         self.stop_at.into_iter().chain(self.paused_until).min()
-    }
-}
-
-/// Makes those of the game's standing actors that belong in the regions, and that do not exist yet.
-fn start_actors(cx: &mut Context, loaded: &Receipt) {
-    for name in cx.game.actors() {
-        let tile = cx.state.world().layout.actor_tile(&name);
-        let region = cx.state.subregion_at(tile).region();
-        if cx.state.actor(&name).is_none() && loaded.regions.iter().any(|it| it.0 == region) {
-            let version = Version { incarnation: 1, counter: 0 };
-            let position = Position { version, region, tile, ..Position::default() };
-            let row = Row { id: cx.game.mint_id(), position, ..Row::default() };
-            let start = Operation::StartActor { row: row.clone(), name: name.clone() };
-            let stored = Stored { row, kind: Kind::Fixture, name, ..Stored::default() };
-            cx.commits.push(start, Waiter::StartActor(Box::new(stored)));
-        }
     }
 }
 

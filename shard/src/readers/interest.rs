@@ -45,6 +45,12 @@ impl Interest {
         }
     }
 
+    /// Gives a turn to the creatures that rest, as new rules may have more for them to do.
+    pub fn wake_all(&mut self, cx: &Context) {
+        let members = self.awake.iter().flat_map(|&at| cx.state.members(at));
+        self.to_wake.extend(members.filter(|it| it.kind == Kind::Creature).map(|it| it.id));
+    }
+
     pub fn read(&mut self, cx: &Context, entry: &Entry) {
         let centre = match *entry {
             Entry::Entered { at, ref info } if info.kind == Kind::Character => at,

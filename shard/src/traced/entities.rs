@@ -75,6 +75,12 @@ impl EntitySpans {
                 let (span, _) = self.caused(cx, id, command, "transaction", results);
                 self.begin(cx, id).transaction = span.with_number("pampa.changes", changes);
             }
+            Entry::HookFailed { id, hook, command, ref error } => {
+                let (mut span, _) = self.caused(cx, id, command, "hook", results);
+                span.set("pampa.hook", hook.name());
+                span.set("exception.message", Arc::<str>::from(error.as_str()));
+                self.begin(cx, id).describe(cx, span).fail("failed");
+            }
             _ if self.open.is_empty() => {}
             _ => {
                 if let Some(spans) = entry.entity().and_then(|id| self.open.get_mut(&id)) {

@@ -180,6 +180,30 @@ impl<'a, G: GameTypes> Ctx<'a, G> {
         self.change(Durable::Destroy { part: checked(item), from });
     }
 
+    /// Destroys `amount` of an object in this entity's inventory, from the oldest stacks first. False,
+    /// with no change, if it has less, not counting what this hook has taken out already.
+    pub fn take(&mut self, definition: u32, amount: u32) -> bool {
+        let taken = |id| -> u32 {
+            let parts = self.outcome.durable.iter().filter_map(|change| match change {
+                Durable::Destroy { part, .. } | Durable::Move { part, .. } if part.id == id => {
+                    Some(part.amount)
+                }
+                _ => None,
+            });
+            parts.fold(0, u32::saturating_add)
+        };
+        let (mut wanted, mut parts) = (amount, Vec::new());
+        for stack in self.inventory().iter().filter(|it| it.definition == definition) {
+            let amount = wanted.min(stack.amount.saturating_sub(taken(stack.id)));
+            parts.extend((amount > 0).then(|| Item { amount, ..stack.clone() }));
+            wanted -= amount;
+        }
+        if wanted == 0 {
+            parts.iter().for_each(|part| self.destroy_item(part, Place::Held(self.id())));
+        }
+        wanted == 0
+    }
+
     pub(super) fn expiry_after(&self, time: Duration) -> u64 {
         expiry_ms(self.now().saturating_add(time))
     }

@@ -24,10 +24,14 @@ impl Store {
         Ok(world)
     }
 
-    /// The creatures, fixtures and items that the world began with, of which an instance gets copies.
-    pub async fn placements(&self) -> Result<Vec<Placement>, StoreError> {
-        let placed = read_placements(&mut self.pool.acquire().await?).await?;
-        Ok(placed.into_iter().map(|(_, placement)| placement).collect())
+    /// The same, with every file that clients may ask for.
+    pub async fn load_world_with_files(
+        &self,
+    ) -> Result<Option<(World, Vec<WorldFile>)>, StoreError> {
+        let mut db = self.begin_reading().await?;
+        let (world, files) = (read_world(&mut db).await?, read_files(&mut db).await?);
+        db.commit().await?;
+        Ok(world.map(|world| (world, files)))
     }
 
     /// The stored world as it was imported, if there is one.
@@ -68,7 +72,7 @@ impl Store {
     }
 
     /// A transaction that sees one world throughout, even if an import commits meanwhile.
-    pub(super) async fn begin_reading(&self) -> Result<Db, StoreError> {
+    pub(crate) async fn begin_reading(&self) -> Result<Db, StoreError> {
         let postgres = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;
                         SET LOCAL idle_in_transaction_session_timeout = '60s'";
         let mut db = self.pool.acquire().await?;
@@ -77,12 +81,12 @@ impl Store {
     }
 }
 
-pub(super) async fn read_world(db: &mut Db) -> Result<Option<World>, StoreError> {
-    let row: Option<(String, String)> =
-        db.all("SELECT version, outline FROM world", &[]).await?.pop();
-    let Some((version, outline)) = row else { return Ok(None) };
+pub(crate) async fn read_world(db: &mut Db) -> Result<Option<World>, StoreError> {
+    let row: Option<(String, String, String)> =
+        db.all("SELECT version, base, outline FROM world", &[]).await?.pop();
+    let Some((version, base, outline)) = row else { return Ok(None) };
     let outline: Outline = serde_json::from_str(&outline).map_err(damaged)?;
-    let mut world = outline.into_world(version);
+    let mut world = outline.into_world(version, base);
 
     let tiles: Vec<Vec<u8>> = db.all("SELECT tiles FROM regions ORDER BY id", &[]).await?;
     if tiles.len() != world.regions.len() {
@@ -99,7 +103,7 @@ pub(super) async fn read_world(db: &mut Db) -> Result<Option<World>, StoreError>
 }
 
 /// Each with the id of the entity that was made from it.
-pub(super) async fn read_placements(db: &mut Db) -> Result<Vec<(i64, Placement)>, StoreError> {
+pub(crate) async fn read_placements(db: &mut Db) -> Result<Vec<(i64, Placement)>, StoreError> {
     let read = "SELECT entity, kind, definition, amount, plane, x, y FROM placements ORDER BY id";
     db.all(read, &[]).await
 }

@@ -1,9 +1,11 @@
 //! The static world's rows and files.
 
-mod load;
+pub(crate) mod amend;
+pub(crate) mod load;
 mod relocate;
 mod replace;
-mod save;
+pub(crate) mod save;
+mod survey;
 #[cfg(test)]
 mod tests;
 

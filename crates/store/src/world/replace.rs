@@ -1,23 +1,21 @@
 //! Replacing a world that has players.
 
-use std::collections::{HashMap, HashSet};
-
 use pampa_proto::shard::SavedState;
-use pampa_world::{Finding, Instance, Kind, Packed, Source, Tile, World};
+use pampa_world::{Finding, Kind, Source, Tile, World};
 use prost::Message;
 use sqlx::AssertSqlSafe;
 
 use super::{
-    load::{damaged, read_placements, read_world},
-    relocate::{Changes, Plan, Relocation, Thing},
+    load::damaged,
+    relocate::{Changes, Relocation},
     save::{insert_population, insert_world},
+    survey::Survey,
 };
 use crate::{
     Store, StoreError,
-    columns::from_columns,
     lease::READ_BEATS,
     pool::Db,
-    population::{INSTANCE_COLUMNS, delete_entities, place},
+    population::{delete_entities, place},
 };
 
 /// How far a replacement may go.
@@ -42,14 +40,13 @@ pub enum Replacement {
 }
 
 impl Store {
-    /// Puts `source` in place of the stored world, all or nothing. Accounts, characters,
-    /// inventories and records stay. `findings` are kept for [`Store::world_findings`].
-    pub async fn replace_world(
+    /// With `Done` comes the transaction, which is still to be committed.
+    pub(crate) async fn begin_replacing(
         &self,
         source: &Source,
         findings: &[Finding],
         consent: Consent,
-    ) -> Result<Replacement, StoreError> {
+    ) -> Result<(Replacement, Option<Db>), StoreError> {
         let packed = source.pack();
         if self.world_version().await?.as_ref() == Some(&packed.version) {
             if consent != Consent::DryRun {
@@ -57,25 +54,28 @@ impl Store {
                 let findings = serde_json::to_string(findings).map_err(damaged)?;
                 self.write(update, &[&findings, &packed.version]).await?;
             }
-            return Ok(Replacement::Unchanged);
+            return Ok((Replacement::Unchanged, None));
         }
         if consent == Consent::DryRun {
-            let changes = Survey::take(&mut self.begin_reading().await?, source, &packed).await?;
-            return Ok(Replacement::Withheld(changes.plan.changes));
+            let changes =
+                Survey::take(&mut self.begin_reading().await?, source, &packed, true).await?;
+            return Ok((Replacement::Withheld(changes.plan.changes), None));
         }
-        let Some(still) = self.watch_beats().await? else { return Ok(Replacement::Running) };
+        let Some(still) = self.watch_beats().await? else {
+            return Ok((Replacement::Running, None));
+        };
 
         let mut tx = self.begin_import().await?;
         // A shard that joins reads this row, so it has either joined by now or will see the new world.
         tx.script("UPDATE world SET version = version").await?;
         if tx.all::<(i64, i64)>(READ_BEATS, &[]).await? != still {
-            return Ok(Replacement::Running);
+            return Ok((Replacement::Running, None));
         }
         // Without its lease, a shard that was only frozen can commit nothing when it wakes.
         tx.script("DELETE FROM shards; DELETE FROM heartbeats; DELETE FROM gateways").await?;
-        let survey = Survey::take(&mut tx, source, &packed).await?;
+        let survey = Survey::take(&mut tx, source, &packed, true).await?;
         if consent == Consent::WithoutLoss && !survey.plan.changes.losses.is_empty() {
-            return Ok(Replacement::Withheld(survey.plan.changes));
+            return Ok((Replacement::Withheld(survey.plan.changes), None));
         }
         let epoch: i64 = tx.one("SELECT COALESCE(MAX(epoch), 0) + 1 FROM ownership", &[]).await?;
         tx.script(
@@ -91,51 +91,11 @@ impl Store {
         survey.move_things(&mut tx, &source.world).await?;
         survey.move_tiles(&mut tx, &source.world).await?;
         insert_population(&mut tx, source, &survey.plan.placed).await?;
-        tx.commit().await?;
-        Ok(Replacement::Done(survey.plan.changes))
+        Ok((Replacement::Done(survey.plan.changes), Some(tx)))
     }
 }
-
-/// What the database holds, and what is to become of it.
-struct Survey {
-    old: World,
-    things: Vec<Thing>,
-    /// Where each live tile is, and where it is to be.
-    tiles: Vec<(Tile, Option<Tile>)>,
-    plan: Plan,
-}
-
-from_columns! { Thing { id, kind, name, definition, amount, holder, tile, region, saved_state, is_closed_in } }
 
 impl Survey {
-    async fn take(db: &mut Db, source: &Source, packed: &Packed) -> Result<Self, StoreError> {
-        let old = read_world(db).await?.ok_or_else(|| damaged("there is none to replace"))?;
-        let entities = "SELECT id, kind, name, definition, 1, NULL, plane, x, y, region, carried, 0
-                        FROM entities ORDER BY id";
-        let items = "SELECT id, $1, '', definition, amount, holder, COALESCE(plane, 0),
-                            COALESCE(x, 0), COALESCE(y, 0), region, NULL, 0 FROM items ORDER BY id";
-        let mut things: Vec<Thing> = db.all(entities, &[]).await?;
-        things.extend(db.all::<Thing>(items, &[&Kind::Item]).await?);
-        let instances = format!("SELECT {INSTANCE_COLUMNS} FROM instances");
-        close_instances(&db.all(AssertSqlSafe(instances), &[]).await?, &mut things)?;
-
-        let (before, relocation) =
-            (read_placements(db).await?, Relocation::new(&old, &source.world));
-        let mut plan = relocation.plan(source, &before, &things);
-        let mut tiles: Vec<Tile> = db.all("SELECT plane, x, y FROM live_tiles", &[]).await?;
-        tiles.retain(|tile| !tile.is_in_instance());
-        let tiles =
-            Vec::from_iter(tiles.into_iter().map(|tile| (tile, relocation.same_tile(tile))));
-        let lost = tiles.iter().filter(|(_, to)| to.is_none()).count();
-        plan.changes
-            .losses
-            .extend((lost > 0).then(|| format!("{lost} x live tile, whose place is gone")));
-        let files = HashSet::<String>::from_iter(db.all("SELECT file FROM regions", &[]).await?);
-        plan.changes.regions_changed =
-            packed.regions.iter().filter(|r| !files.contains(&r.file)).count();
-        Ok(Self { old, things, tiles, plan })
-    }
-
     async fn move_things(&self, db: &mut Db, new: &World) -> Result<(), StoreError> {
         let relocation = Relocation::new(&self.old, new);
         for thing in &self.things {
@@ -184,25 +144,4 @@ impl Survey {
         }
         db.script("DELETE FROM live_tiles WHERE plane < 0; DELETE FROM instances").await.map(drop)
     }
-}
-
-/// An instance's number means nothing in another world, so all close. `things` has holders first.
-fn close_instances(instances: &[Instance], things: &mut [Thing]) -> Result<(), StoreError> {
-    let exits = HashMap::<_, _>::from_iter(instances.iter().map(|it| (it.plane, it.exit)));
-    let mut gone = HashSet::new();
-    for thing in things {
-        let exit = exits.get(&thing.tile.plane);
-        let saved = SavedState::decode(thing.saved_state.as_deref().unwrap_or_default());
-        let home = exit.map(|_| saved.map_err(damaged)).transpose()?.and_then(|saved| saved.home);
-        let is_visitor =
-            thing.kind == Kind::Character || home.is_some_and(|it| it.plane != thing.tile.plane);
-        match exit {
-            // No region, so that the row is written even if the exit keeps its place.
-            Some(&exit) if is_visitor => (thing.tile, thing.region) = (exit, None),
-            Some(_) => thing.is_closed_in = true,
-            None => thing.is_closed_in = thing.holder.is_some_and(|holder| gone.contains(&holder)),
-        }
-        gone.extend(thing.is_closed_in.then_some(thing.id));
-    }
-    Ok(())
 }

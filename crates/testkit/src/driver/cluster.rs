@@ -3,7 +3,7 @@
 use std::{cmp::Reverse, collections::BTreeMap, sync::Arc, time::Duration};
 
 use pampa_proto::client::command::Action;
-use pampa_shard::{Input, Rules, Settings, Shard, Status};
+use pampa_shard::{Edition, Input, Rules, Settings, Shard, Status};
 use pampa_store::Name;
 use pampa_world::{EntityId, EntityInfo, Placement, RegionId, Tile, World};
 use rand::RngExt;
@@ -50,7 +50,8 @@ impl Cluster {
             // A shard mixes its id into the low bits.
             settings: Settings {
                 seed: seed << 16,
-                placements: placements.into(),
+                // An empty database gives its first ids to these.
+                placements: (1..).map(EntityId).zip(placements.iter().copied()).collect(),
                 ..Settings::default()
             },
             clock_skew: Duration::ZERO,
@@ -115,6 +116,23 @@ impl Cluster {
         self.shards.push(ShardNode::new(shard, block, now, ahead.abs_diff(self.clock_skew)));
         self.give(index, Input::PayloadLimit(self.bus.payload_limit));
         index
+    }
+
+    /// Has each shard turn to other rules and another world, after a delay of its own.
+    pub fn publish(&mut self, rules: Rules, world: Arc<World>, longest_delay: Duration) {
+        self.settings.release += 1;
+        let (number, placements) = (self.settings.release, self.settings.placements.clone());
+        (self.rules, self.world) = (rules.clone(), world.clone());
+        let edition = Box::new(Edition { number, rules, world, placements });
+        for node in (0..self.shards.len()).map(Node::Shard) {
+            let delay = longest_delay.mul_f64(self.network.rng.random());
+            self.network.send_after(
+                delay,
+                node,
+                node,
+                Message::Input(Input::Release(edition.clone())),
+            );
+        }
     }
 
     pub fn give(&mut self, shard: usize, input: Input) {

@@ -1,0 +1,54 @@
+//! What a Rust game gives in order to host scripts.
+
+use pampa_rules::Game;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::api::Api;
+
+/// A game with room in its types for the scripts' effects, events and state.
+pub trait Host: Game {
+    fn wrap_effect(message: Message) -> Self::Effect;
+    fn unwrap_effect(effect: Self::Effect) -> Option<Message>;
+    /// The event must go to clients as this JSON.
+    fn wrap_event(json: Value) -> Self::Event;
+    fn state(private: &Self::Private) -> &State;
+    fn state_mut(private: &mut Self::Private) -> &mut State;
+    /// The scripts' part of the public state. It is `null` at first.
+    fn shown(public: &Self::Public) -> &Value;
+    fn shown_mut(public: &mut Self::Public) -> &mut Value;
+
+    /// Adds the game's own methods and handlers.
+    fn bind(_: &mut Api<Self>) {}
+}
+
+/// An effect, a letter or a timer of a script's.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Message {
+    /// That of its `on.effect`.
+    pub name: String,
+    #[serde(default, skip_serializing_if = "Value::is_null")]
+    pub data: Value,
+}
+
+/// A command that the game does not know, and a script may.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Command {
+    #[serde(rename = "type")]
+    pub name: String,
+    #[serde(flatten)]
+    pub fields: serde_json::Map<String, Value>,
+}
+
+/// The scripts' part of an entity's private state.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct State {
+    /// The `state_version` of the release that last wrote `data` or the public state.
+    pub version: u32,
+    #[serde(skip_serializing_if = "Value::is_null")]
+    pub data: Value,
+    /// The zones with handlers that it was in at its last step.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub zones: Vec<String>,
+}

@@ -1,0 +1,221 @@
+//! One release's scripts, loaded, and the running of their handlers.
+
+use std::sync::{
+    Arc,
+    atomic::{AtomicU32, Ordering::Relaxed},
+};
+
+use mlua::{Error, Function, Lua, MultiValue, Result, Value};
+use pampa_rules::{Ctx, Release, World};
+
+use crate::{
+    api::{Api, Method},
+    binding::{Arguments, about},
+    error::{ScriptError, Stop},
+    handlers::{Attached, Inputs, Key, Point, Subject},
+    host::Host,
+    lint::lint,
+    meter::Limits,
+    modules,
+    names::{Globals, Names},
+    sandbox::Sandbox,
+    state::{self, Tables},
+    value::Read,
+};
+
+pub(crate) const MIGRATE: &str = "--- Brings an entity's state to this `state_version` from the one before, when a hook first reads it.
+declare function migrate(version: number, migration: (state: any, public_state: any) -> ()): ()\n";
+/// Calls that change something. Each holds memory until the hook ends.
+const ACT_LIMIT: u32 = 2000;
+
+pub(crate) struct Machine<G: Host> {
+    sandbox: Sandbox,
+    api: Api<G>,
+    pub attached: Attached,
+    /// How many handlers are running, each called by the one before through a method.
+    depth: AtomicU32,
+}
+
+/// The `Ctx` of a hook, which in `can_enter` can only be read.
+pub(crate) enum Access<'c, 'a, G: Host> {
+    Read(&'c Ctx<'a, G>),
+    Write(&'c mut Ctx<'a, G>),
+}
+
+/// An error, and the function that was running.
+pub(crate) type Failure = (Error, Function);
+
+struct Nesting<'a>(&'a AtomicU32);
+
+impl<G: Host> Machine<G> {
+    pub fn load(
+        api: Api<G>,
+        world: &World,
+        release: &Release,
+    ) -> std::result::Result<Self, ScriptError> {
+        let sandbox =
+            Self::sandbox(&api, world, release).map_err(|error| ScriptError::new(&error, None))?;
+        modules::load(&sandbox, &release.scripts)?;
+        // What has been published must go on loading, however strict a later check is.
+        if release.number == 0 {
+            lint(&sandbox, "ctx", &release.scripts)?;
+        }
+        let attached = sandbox.lua.remove_app_data().expect("the scripts were attaching");
+        Ok(Self { sandbox, api, attached, depth: AtomicU32::new(0) })
+    }
+
+    fn sandbox(api: &Api<G>, world: &World, release: &Release) -> Result<Sandbox> {
+        let sandbox = Sandbox::new("ctx", api.methods.iter().map(|(signature, _)| signature.name))?;
+        let (lua, names) = (&sandbox.lua, Arc::new(Names::new(world)));
+        lua.set_app_data(Attached::default());
+        lua.set_app_data(Tables::default());
+        state::tables(lua).version = release.state_version;
+        Globals::new().install(lua, &sandbox.globals, &names)?;
+        sandbox.globals.set("migrate", lua.create_function(add_migration)?)?;
+        let zones = Arc::new(Vec::from_iter(
+            world.zones.iter().map(|zone| zone.properties.name().to_lowercase()),
+        ));
+        for name in ["on", "formula"] {
+            let table = lua.create_table()?;
+            for &(_, point) in api.handlers.iter().filter(|(_, point)| point.table == name) {
+                let (names, zones) = (names.clone(), zones.clone());
+                table.set(
+                    point.name,
+                    lua.create_function(move |lua, given| {
+                        attach(lua, &point, &names, &zones, given)
+                    })?,
+                )?;
+            }
+            table.set_readonly(true);
+            sandbox.globals.set(name, table)?;
+        }
+        Ok(sandbox)
+    }
+
+    /// Runs all `functions`, or if a result is wanted, until one gives it.
+    pub fn run<A: Inputs, R: Read>(
+        &self,
+        mut access: Access<G>,
+        functions: &[Function],
+        inputs: impl FnOnce(&Lua) -> Result<A>,
+    ) -> std::result::Result<R, Failure> {
+        let (lua, mut running, mut acts) = (&self.sandbox.lua, &functions[0], 0);
+        // The scope keeps other threads out until the state is stored.
+        let outcome = lua.scope(|_| {
+            let is_outermost = self.depth.fetch_add(1, Relaxed) == 0;
+            let _nesting = Nesting(&self.depth);
+            if is_outermost {
+                self.sandbox.allow(Limits::HOOK);
+                state::forget(lua);
+            }
+            let mut inputs = inputs(lua)?.write(lua)?;
+            inputs.push_front(Value::Table(self.sandbox.object.clone()));
+            let mut dispatch = |index: usize, lua: &Lua, arguments| {
+                self.dispatch(&mut access, &mut acts, index, lua, arguments)
+            };
+            let result = self.sandbox.with(&mut dispatch, || {
+                for function in functions {
+                    running = function;
+                    let result: Value = function.call(inputs.clone())?;
+                    if !result.is_nil() && size_of::<R>() > 0 {
+                        return Ok(result);
+                    }
+                }
+                Ok(Value::Nil)
+            })?;
+            let result =
+                R::read(result).map_err(|error| about("what the function returns", error))?;
+            if let (Access::Write(ctx), true) = (&mut access, is_outermost) {
+                state::store(lua, ctx)?;
+            }
+            Ok(result)
+        });
+        outcome.map_err(|error| {
+            if matches!(error, Error::MemoryError(_)) || lua.used_memory() > 8 << 20 {
+                _ = lua.gc_collect();
+            }
+            (error, running.clone())
+        })
+    }
+
+    fn dispatch(
+        &self,
+        access: &mut Access<G>,
+        acts: &mut u32,
+        index: usize,
+        lua: &Lua,
+        arguments: MultiValue,
+    ) -> std::result::Result<Value, Stop> {
+        match (&self.api.methods[index], access) {
+            ((_, Method::Reads(method)), Access::Read(ctx)) => method(ctx, lua, arguments),
+            ((_, Method::Reads(method)), Access::Write(ctx)) => method(ctx, lua, arguments),
+            ((signature, Method::Acts(_)), Access::Read(_)) => {
+                Err(format!("this handler can only read, so it cannot call {}", signature.name)
+                    .into())
+            }
+            (_, Access::Write(_)) if *acts == ACT_LIMIT => {
+                Err(format!("a hook can ask for {ACT_LIMIT} things at most").into())
+            }
+            ((_, Method::Acts(method)), Access::Write(ctx)) => {
+                *acts += 1;
+                method(ctx, lua, arguments)
+            }
+        }
+    }
+}
+
+impl Drop for Nesting<'_> {
+    fn drop(&mut self) {
+        self.0.fetch_sub(1, Relaxed);
+    }
+}
+
+fn attach(
+    lua: &Lua,
+    point: &Point,
+    names: &Names,
+    zones: &[String],
+    given: MultiValue,
+) -> Result<()> {
+    let (mut arguments, word) = (Arguments(point.name, given), &mut String::new());
+    let mut number = |all: &crate::names::Numbers, what| {
+        all.find(&arguments.take::<u32>(what)?.to_string()).map_err(Error::runtime)
+    };
+    let key = match point.subject {
+        Subject::None => ().into(),
+        Subject::Creature => Key::Number(number(&names.creatures, "creature")?),
+        Subject::Item => Key::Number(number(&names.items, "item")?),
+        Subject::Spell => Key::Number(number(&names.spells, "spell")?),
+        Subject::Number => Key::Number(arguments.take("number")?),
+        Subject::Word => {
+            *word = arguments.take("name")?;
+            Key::Word(word)
+        }
+        Subject::Zone => {
+            let name: String = arguments.take("name")?;
+            let known = zones.iter().find(|zone| **zone == name.to_lowercase());
+            Key::Word(known.ok_or_else(|| Error::runtime(format!("there is no zone {name:?}")))?)
+        }
+    };
+    let function = arguments.take("handler")?;
+    attaching(lua)?.add(point, key, function)
+}
+
+fn add_migration(lua: &Lua, (version, migration): (u32, Function)) -> Result<()> {
+    attaching(lua)?;
+    let mut tables = state::tables(lua);
+    if !(2..=tables.version).contains(&version)
+        || tables.migrations.insert(version, migration).is_some()
+    {
+        return Err(Error::runtime(
+            "each version from 2 to the state_version in game.toml can have one migration",
+        ));
+    }
+    Ok(())
+}
+
+fn attaching(lua: &Lua) -> Result<mlua::AppDataRefMut<'_, Attached>> {
+    lua.app_data_mut().ok_or_else(|| {
+        Error::runtime("a handler is attached at the top of a file, and not in a hook")
+    })
+}

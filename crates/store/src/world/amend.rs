@@ -1,0 +1,163 @@
+//! Changing a world whose shape stays the same, while shards may be running on it.
+//!
+//! Shards move their own characters and creatures out of new walls. All else is done here, each
+//! write only if its row is still as it was read.
+
+use std::collections::{BTreeSet, HashSet};
+
+use pampa_world::{EntityId, Finding, Kind, Packed, Source, Tile};
+use sqlx::AssertSqlSafe;
+
+use super::{
+    load::damaged,
+    relocate::{Changes, Thing},
+    save::{insert_file, insert_population, insert_teleports},
+    survey::Survey,
+};
+use crate::{
+    Notice, StoreError,
+    notice::insert_notices,
+    pool::Db,
+    population::{delete_entities, place},
+    sql::list,
+};
+
+pub(crate) struct Amendment<'a> {
+    source: &'a Source,
+    packed: Packed,
+    survey: Survey,
+}
+
+impl<'a> Amendment<'a> {
+    pub async fn plan(db: &mut Db, source: &'a Source, packed: Packed) -> Result<Self, StoreError> {
+        let survey = Survey::take(db, source, &packed, false).await?;
+        Ok(Self { source, packed, survey })
+    }
+
+    pub fn changes(&self) -> &Changes {
+        &self.survey.plan.changes
+    }
+
+    /// False if the world is no longer the one that it was planned for.
+    pub async fn write(&self, db: &mut Db, findings: &[Finding]) -> Result<bool, StoreError> {
+        let (Packed { version, outline, atlas, .. }, old) = (&self.packed, &self.survey.old);
+        let update = "UPDATE world SET version = $1, outline = $2, atlas = $3, findings = $4 WHERE version = $5";
+        let (atlas, findings) = (
+            atlas.as_deref().unwrap_or_default(),
+            serde_json::to_string(findings).map_err(damaged)?,
+        );
+        if db.execute(update, &[version, outline, &atlas, &findings, &old.version]).await? == 0 {
+            return Ok(false);
+        }
+        self.write_files(db).await?;
+        if old.teleports != self.source.world.teleports {
+            db.script("DELETE FROM teleports").await?;
+            insert_teleports(db, &self.source.world).await?;
+        }
+        // Last, as shards wait for the rows that these lock.
+        let mut notices = self.place(db).await?;
+        for thing in &self.survey.things {
+            self.carry(db, thing, &mut notices).await?;
+        }
+        if !notices.is_empty() {
+            let rows = format!("VALUES {}", list(notices.iter().map(Notice::values)));
+            db.script(AssertSqlSafe(insert_notices(&rows))).await?;
+        }
+        Ok(true)
+    }
+
+    async fn write_files(&self, db: &mut Db) -> Result<(), StoreError> {
+        let before: Vec<String> = db.all("SELECT file FROM regions ORDER BY id", &[]).await?;
+        for ((id, region), _) in (0_i64..)
+            .zip(&self.packed.regions)
+            .zip(before)
+            .filter(|((_, it), file)| it.file != *file)
+        {
+            db.execute(
+                "UPDATE regions SET tiles = $2, file = $3 WHERE id = $1",
+                &[&id, &region.tiles, &region.file],
+            )
+            .await?;
+        }
+        let stored =
+            HashSet::<String>::from_iter(db.all("SELECT path FROM world_files", &[]).await?);
+        for path in stored
+            .iter()
+            .filter(|path| self.packed.files.get(*path).is_none_or(|file| !file.immutable))
+        {
+            db.execute("DELETE FROM world_files WHERE path = $1", &[path]).await?;
+        }
+        for file in self
+            .packed
+            .files
+            .values()
+            .filter(|file| !file.immutable || !stored.contains(&file.path))
+        {
+            insert_file(db, file).await?;
+        }
+        Ok(())
+    }
+
+    /// Makes what only the new world places. Returns the notices of its items.
+    async fn place(&self, db: &mut Db) -> Result<BTreeSet<Notice>, StoreError> {
+        let (placed, layout) = (&self.survey.plan.placed, &self.source.world.layout);
+        if placed.len() == self.survey.placements && placed.iter().all(Option::is_some) {
+            return Ok(BTreeSet::new());
+        }
+        db.script("DELETE FROM placements").await?;
+        let made = insert_population(db, self.source, placed)
+            .await?
+            .into_iter()
+            .filter(|(_, it)| it.kind == Kind::Item);
+        Ok(made
+            .filter_map(|(id, it)| Some(Notice::Ground(id, layout.region_at(it.tile)?)))
+            .collect())
+    }
+
+    async fn carry(
+        &self,
+        db: &mut Db,
+        thing: &Thing,
+        notices: &mut BTreeSet<Notice>,
+    ) -> Result<(), StoreError> {
+        let (&Thing { id, kind, amount, tile: Tile { plane, x, y }, .. }, world) =
+            (thing, &self.source.world);
+        let is_deleted = self.survey.plan.deleted.contains(&id);
+        let is_walled_in = !thing.tile.is_in_instance() && world.terrain(thing.tile).is_wall();
+        let to =
+            self.survey.plan.tiles.get(&id).copied().filter(|&to| is_walled_in && to != thing.tile);
+        let set = to.map(|to| place(&world.layout, to)).transpose()?;
+        let set = set.map(|[region, plane, x, y]| {
+            format!("region = {region}, plane = {plane}, x = {x}, y = {y}")
+        });
+        let same = format!("id = {id} AND plane = {plane} AND x = {x} AND y = {y}");
+        let write = match (kind, thing.holder, set) {
+            (Kind::Item, Some(holder), _) if is_deleted => {
+                let holder = EntityId(holder as u64);
+                notices.extend(
+                    (!holder.is_container()
+                        && !self.survey.plan.deleted.contains(&(holder.0 as i64)))
+                    .then_some(Notice::Inventory(holder)),
+                );
+                format!("DELETE FROM items WHERE id = {id}")
+            }
+            (Kind::Item, None, _) if is_deleted => {
+                format!("DELETE FROM items WHERE {same} AND amount = {amount} AND holder IS NULL")
+            }
+            (Kind::Item, None, Some(set)) => format!(
+                "UPDATE items SET {set}, version = version + 1 WHERE {same} AND holder IS NULL"
+            ),
+            (Kind::Character, _, Some(set)) => {
+                format!("UPDATE entities SET {set} WHERE {same} AND presence = 0")
+            }
+            (Kind::Creature | Kind::Fixture, ..) if is_deleted => delete_entities(&id.to_string()),
+            _ => return Ok(()),
+        };
+        if kind == Kind::Item && thing.holder.is_none() {
+            let regions =
+                [thing.tile].into_iter().chain(to).filter_map(|tile| world.layout.region_at(tile));
+            notices.extend(regions.map(|region| Notice::Ground(EntityId(id as u64), region)));
+        }
+        db.script(AssertSqlSafe(write)).await.map(drop)
+    }
+}

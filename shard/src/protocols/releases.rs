@@ -1,0 +1,101 @@
+//! Turning to a new release, between two ticks.
+
+use std::{collections::BTreeMap, sync::Arc};
+
+use pampa_rules::host::{Rules, definition};
+use pampa_store::{Operation, Stored};
+use pampa_world::{Direction, EntityId, Kind, Placement, Position, Row, World};
+
+use crate::{
+    context::{Context, Waiter},
+    entity::Entity,
+    play::presence,
+    state::Phase,
+};
+
+/// A release, ready to run.
+#[derive(Clone, Debug)]
+pub struct Edition {
+    pub number: u64,
+    pub rules: Rules,
+    /// It has the [shape](World::has_shape_of) of the one before.
+    pub world: Arc<World>,
+    /// Each with the entity or item that was made from it.
+    pub placements: Arc<[(EntityId, Placement)]>,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Releases {
+    pub number: u64,
+    /// A later one that cannot be run, and why.
+    pub refused: Option<(u64, String)>,
+    placements: Arc<[(EntityId, Placement)]>,
+    /// The rows that releases have added, and that a region's last load may have come too early for.
+    added: Vec<Stored>,
+}
+
+impl Releases {
+    pub fn new(number: u64, placements: Arc<[(EntityId, Placement)]>) -> Self {
+        Self { number, placements, ..Self::default() }
+    }
+
+    pub fn handle_edition(
+        &mut self,
+        cx: &mut Context,
+        Edition { number, rules, world, placements }: Edition,
+    ) {
+        let old = cx.state.set_world(world.clone(), &placements);
+        cx.game.set_rules(rules);
+        let mut withdrawn = BTreeMap::from_iter(self.placements.iter().copied());
+        let added = placements
+            .iter()
+            .filter(|(id, it)| withdrawn.remove(id).is_none() && it.kind != Kind::Item);
+        self.added.extend(added.filter_map(|&(id, placed)| first_row(&world, id, placed)));
+        (self.number, self.refused, self.placements) = (number, None, placements);
+
+        // The release has deleted their rows.
+        let is_defined = |world: &World, it: &Entity| {
+            !definition(world, it.info.kind, it.info.definition).0.is_empty()
+        };
+        let is_gone = |it: &Entity| {
+            withdrawn.contains_key(&it.info.id)
+                || !it.info.is_actor() && is_defined(&old, it) && !is_defined(&world, it)
+        };
+        cx.state.select(is_gone).into_iter().for_each(|id| presence::disown(cx, id));
+        cx.state.select(|_| true).into_iter().for_each(|id| presence::leave_wall(cx, id));
+        self.take_added(cx);
+        presence::start_actors(cx, |_| true);
+        cx.cluster.refresh();
+    }
+
+    /// Takes the added rows that are in the shard's regions, unless a load has.
+    pub fn take_added(&mut self, cx: &mut Context) {
+        let is_served = |it: &mut Stored| {
+            cx.state.regions().phase(it.row.position.region) == Some(Phase::Serving)
+        };
+        for mut stored in Vec::from_iter(self.added.extract_if(.., is_served)) {
+            let take = Operation::Take(stored.row.clone());
+            stored.row.position.version = stored.row.position.version.next_incarnation();
+            cx.commits.push(take, Waiter::Admit(Box::new(stored)));
+        }
+    }
+}
+
+fn first_row(
+    world: &World,
+    id: EntityId,
+    Placement { kind, definition, tile, .. }: Placement,
+) -> Option<Stored> {
+    let position = Position {
+        region: world.layout.region_at(tile)?,
+        tile,
+        heading: Direction::South,
+        ..Position::default()
+    };
+    Some(Stored {
+        row: Row { id, position, ..Row::default() },
+        kind,
+        definition,
+        ..Stored::default()
+    })
+}
