@@ -12,6 +12,7 @@ use serde_json::Value;
 
 use crate::{
     Result, WorldError,
+    fence::Fence,
     files::{self, ORDINARY_MIB},
     findings::Findings,
 };
@@ -72,7 +73,12 @@ pub(crate) fn graphics_in_use(source: &Source) -> BTreeSet<u32> {
 }
 
 /// Takes from the atlas at `path` the graphics that the world uses and has no picture for.
-pub(crate) fn read_atlas(source: &mut Source, path: &Path, findings: &mut Findings) -> Result<()> {
+pub(crate) fn read_atlas(
+    source: &mut Source,
+    path: &Path,
+    fence: &Fence,
+    findings: &mut Findings,
+) -> Result<()> {
     let (tile_size, entries) = read_entries(path)?;
     let mut wanted = graphics_in_use(source);
     let atlas = source.atlas.get_or_insert_with(|| Atlas { tile_size, ..Atlas::default() });
@@ -80,8 +86,9 @@ pub(crate) fn read_atlas(source: &mut Source, path: &Path, findings: &mut Findin
     let mut images = BTreeMap::new();
     for (number, entry) in entries.into_iter().filter(|(number, _)| wanted.remove(number)) {
         if !images.contains_key(&entry.image) {
-            let file = files::resolve(&files::folder_of(path).join(&entry.image));
-            let picture = Picture::read(&file)?;
+            let file = files::folder_of(path).join(&entry.image);
+            fence.check(&file, path)?;
+            let picture = Picture::read(&files::resolve(&file))?;
             images.insert(entry.image.clone(), (picture.size, picture.add_to(atlas)));
         }
         let (size, image) = images[&entry.image].clone();

@@ -23,6 +23,9 @@ pub enum WorldError {
     /// The file is sound, but what it describes cannot be made into a world.
     #[error("{}: {cause}", path.display())]
     Unusable { path: PathBuf, cause: String },
+    /// A line of a text file has a mistake. The first line is 1.
+    #[error("{}:{line}: {cause}", path.display())]
+    AtLine { path: PathBuf, line: usize, cause: String },
 }
 
 impl WorldError {
@@ -32,6 +35,18 @@ impl WorldError {
 
     pub(crate) fn damaged(path: &Path, cause: impl Display) -> Self {
         Self::Damaged { path: path.into(), cause: cause.to_string() }
+    }
+
+    pub(crate) fn at_line(path: &Path, line: usize, cause: impl Display) -> Self {
+        Self::AtLine { path: path.into(), line, cause: cause.to_string() }
+    }
+
+    /// Says which `subject` a mistake in a line is a part of.
+    pub(crate) fn about(mut self, subject: &str) -> Self {
+        if let Self::AtLine { cause, .. } = &mut self {
+            *cause = format!("{subject}: {cause}");
+        }
+        self
     }
 
     pub(crate) fn too_large(path: &Path, cause: impl Display) -> Self {

@@ -9,6 +9,7 @@ use std::{
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use serde::de::DeserializeOwned;
 use unicode_normalization::UnicodeNormalization;
+use walkdir::WalkDir;
 
 use crate::{Result, WorldError};
 
@@ -31,9 +32,16 @@ pub fn read_text(path: &Path, limit_mib: u64) -> Result<String> {
     Ok(decode(&read(path, limit_mib)?))
 }
 
-pub fn read_toml<T: DeserializeOwned>(path: &Path) -> Result<T> {
-    toml::from_str(&read_text(path, ORDINARY_MIB)?)
-        .map_err(|cause| WorldError::damaged(path, cause))
+pub fn parse_toml<T: DeserializeOwned>(path: &Path, text: &str) -> Result<T> {
+    toml::from_str(text).map_err(|cause: toml::de::Error| {
+        let line = line_at(text, cause.span().map_or(0, |span| span.start));
+        WorldError::at_line(path, line, cause.message())
+    })
+}
+
+/// The number of the line that holds the byte at `offset`.
+pub fn line_at(text: &str, offset: usize) -> usize {
+    1 + text.bytes().take(offset).filter(|&byte| byte == b'\n').count()
 }
 
 pub fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T> {
@@ -41,6 +49,8 @@ pub fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T> {
     serde_json::from_str(&text).map_err(|cause| WorldError::damaged(path, cause))
 }
 
+/// The text of a file in UTF-8, UTF-16 with a byte order mark, or an older encoding.
+///
 /// Accents come out composed, so that a name typed on one system matches the same from another.
 pub fn decode(bytes: &[u8]) -> String {
     let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
@@ -76,6 +86,33 @@ pub fn resolve(path: &Path) -> PathBuf {
 /// The file called `name` in `folder`, in any letter case.
 pub fn find(folder: &Path, name: &str) -> Option<PathBuf> {
     Some(resolve(&folder.join(name))).filter(|path| path.is_file())
+}
+
+/// The files under `root` in path order, without those that [`is_litter`].
+pub fn walk(root: &Path, deepest: usize) -> Result<Vec<PathBuf>> {
+    let walk = WalkDir::new(root).max_depth(deepest).follow_links(true).sort_by_file_name();
+    let shown = |entry: &walkdir::DirEntry| entry.depth() == 0 || !is_litter(entry.file_name());
+    let mut files = Vec::new();
+    for entry in walk.into_iter().filter_entry(shown) {
+        match entry {
+            Ok(entry) if entry.file_type().is_dir() => {}
+            Ok(entry) => files.push(entry.into_path()),
+            // A broken link or a locked folder matters only if it is the root, or if it is read.
+            Err(error) if error.depth() == 0 => return Err(WorldError::io(root)(error.into())),
+            Err(error) => files.extend(error.path().map(Path::to_owned)),
+        }
+    }
+    Ok(files)
+}
+
+/// Whether `name` is that of a hidden file or of an editor's backup.
+pub fn is_litter(name: &OsStr) -> bool {
+    let name = name.to_string_lossy();
+    name.starts_with('.') || name.starts_with("~$") || name.ends_with('~')
+}
+
+pub fn is_tiled(path: &Path) -> bool {
+    ["tmx", "world"].contains(&extension(path).as_str()) && !path.is_dir()
 }
 
 pub fn folder_of(file: &Path) -> &Path {

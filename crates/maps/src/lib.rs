@@ -1,4 +1,4 @@
-//! Map tools: they import, export, generate, check and draw a world.
+//! Map tools: they import, export, generate, check and draw a world, and read a game's folder.
 //!
 //! ```
 //! let (source, folder) = (pampa_maps::generate(1, 1, 1), tempfile::tempdir()?);
@@ -13,7 +13,10 @@
 mod argentum;
 mod atlas;
 mod check;
+mod definitions;
 mod error;
+mod fence;
+mod field;
 mod files;
 mod findings;
 mod generator;
@@ -22,11 +25,13 @@ mod importer;
 mod reach;
 mod render;
 mod repair;
+mod stable_number;
 mod tiled;
 
 pub use self::tiled::export;
 pub use check::check;
 pub use error::{Result, WorldError};
+pub use files::decode;
 pub use generator::generate;
 pub use import::import;
 pub use importer::{Counts, Import, ImportSettings, MOST_REGIONS, Progress};

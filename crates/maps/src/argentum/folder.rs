@@ -6,14 +6,12 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use walkdir::WalkDir;
-
 use super::{
     classic, csm, ini,
     map::{Map, Maps},
 };
-use crate::{MOST_REGIONS, Progress, Result, WorldError, files, findings::Findings};
-use pampa_world::{Definitions, Topic};
+use crate::{MOST_REGIONS, Progress, Result, WorldError, fence::Fence, files, findings::Findings};
+use pampa_world::{Definition, Definitions, Topic};
 
 const DEEPEST: usize = 8;
 /// Over ten times the largest map that the formats can describe without repeating a tile.
@@ -31,10 +29,15 @@ type MapFolder = BTreeMap<u32, MapFiles>;
 type MapFiles = BTreeMap<String, PathBuf>;
 
 impl Folder {
-    pub fn find(root: &Path, definitions: Option<&Path>, findings: &mut Findings) -> Result<Self> {
+    pub fn find(
+        root: &Path,
+        definitions: Option<&Path>,
+        fence: &Fence,
+        findings: &mut Findings,
+    ) -> Result<Self> {
         let mut folders = BTreeMap::<PathBuf, MapFolder>::new();
         let mut dats = Vec::new();
-        for file in walk(root)? {
+        for file in files::walk(root, DEEPEST)? {
             let folder = files::folder_of(&file).to_owned();
             if let Some((number, extension)) = map_file(&file) {
                 let files = folders.entry(folder).or_default().entry(number).or_default();
@@ -48,6 +51,7 @@ impl Folder {
         }
         // Someone who names the folder of maps itself still means the `Dat` beside it.
         let beside = root.ancestors().take(3).map(|above| files::resolve(&above.join("Dat")));
+        let beside = beside.filter(|dat| fence.holds(dat));
         dats.extend(beside.filter(|dat| dat.is_dir() && folders.contains_key(root)));
         if let Some(folder) = definitions {
             if !folder.is_dir() {
@@ -113,7 +117,18 @@ impl Folder {
             creatures =
                 ini::read_numbered(&file, "npc", findings)?.into_iter().chain(creatures).collect();
         }
-        Ok(Definitions { creatures, objects, ..Definitions::default() })
+        Ok(Definitions { creatures, objects, spells: self.read_spells(findings)? })
+    }
+
+    fn read_spells(&self, findings: &mut Findings) -> Result<BTreeMap<u32, Definition>> {
+        let Some(file) = self.text_file("Hechizos.dat") else { return Ok(BTreeMap::new()) };
+        let mut spells = ini::read_numbered(&file, "hechizo", findings)?;
+        for spell in spells.values_mut() {
+            if let Some(name) = spell.0.get("nombre").cloned() {
+                spell.0.entry("name".into()).or_insert(name);
+            }
+        }
+        Ok(spells)
     }
 
     /// The file called `name` among the definitions.
@@ -145,24 +160,6 @@ fn read_map(number: u32, files: &MapFiles, findings: &mut Findings) -> Result<Ma
         findings.in_map(Topic::Missing, number, text);
     }
     Ok(map)
-}
-
-fn walk(root: &Path) -> Result<Vec<PathBuf>> {
-    let walk = WalkDir::new(root).max_depth(DEEPEST).follow_links(true).sort_by_file_name();
-    let shown = |entry: &walkdir::DirEntry| {
-        entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with('.')
-    };
-    let mut files = Vec::new();
-    for entry in walk.into_iter().filter_entry(shown) {
-        match entry {
-            Ok(entry) if entry.file_type().is_dir() => {}
-            Ok(entry) => files.push(entry.into_path()),
-            // A broken link or a locked folder matters only if it is the root, or named as a map.
-            Err(error) if error.depth() == 0 => return Err(WorldError::io(root)(error.into())),
-            Err(error) => files.extend(error.path().map(Path::to_owned)),
-        }
-    }
-    Ok(files)
 }
 
 /// The number and extension of a file called `mapa<digits>.<extension>`.

@@ -19,12 +19,22 @@ mod tiles;
 use std::path::Path;
 
 use self::{folder::Folder, map::Format, stitched::Stitched};
-use crate::{Import, ImportSettings, Progress, Result, WorldError, files, findings::Findings};
+use crate::{
+    Import, ImportSettings, Progress, Result, WorldError, definitions::Tables, fence::Fence, files,
+    findings::Findings,
+};
 use pampa_world::{City, DOOR, Definition, Source, Tile, Topic, World};
 
-pub fn import(root: &Path, settings: &ImportSettings, progress: Progress) -> Result<Import> {
+/// The tables of a `game` are laid over the world's own definitions.
+pub fn import(
+    root: &Path,
+    settings: &ImportSettings,
+    fence: &Fence,
+    game: Option<&Tables>,
+    progress: Progress,
+) -> Result<Import> {
     let mut findings = Findings::default();
-    let folder = Folder::find(root, settings.definitions.as_deref(), &mut findings)?;
+    let folder = Folder::find(root, settings.definitions.as_deref(), fence, &mut findings)?;
     let definitions = folder.read_definitions(&mut findings)?;
     let mut maps = folder.read_maps(progress, &mut findings)?;
     exits::drop_dangling(&mut maps, &mut findings);
@@ -33,7 +43,7 @@ pub fn import(root: &Path, settings: &ImportSettings, progress: Progress) -> Res
 
     let name = root.file_name().unwrap_or_default().to_string_lossy();
     let world = World { definitions, ..stitched.walled(&name) };
-    let mut source = build(&stitched, world, &mut findings);
+    let mut source = build(&stitched, world, game, &mut findings)?;
     source.world.cities = cities(&stitched, &folder, &mut findings)?;
     let on_main_plane = source.world.cities.iter().filter(|city| city.tile.plane == 0);
     let start = on_main_plane.min_by_key(|city| !city.name.eq_ignore_ascii_case("ullathorpe"));
@@ -42,18 +52,25 @@ pub fn import(root: &Path, settings: &ImportSettings, progress: Progress) -> Res
         return Err(WorldError::unusable(root, "its main plane has no land to start on"));
     }
     if let Some(atlas) = settings.atlas.clone().or_else(|| files::find(root, "atlas.json")) {
-        crate::atlas::read_atlas(&mut source, &atlas, &mut findings)?;
+        crate::atlas::read_atlas(&mut source, &atlas, fence, &mut findings)?;
     }
     let counts = stitched.maps.values().map(|map| stitched.counts(map)).collect();
     Ok(Import { source, counts, findings: findings.0 })
 }
 
-fn build(stitched: &Stitched, mut world: World, findings: &mut Findings) -> Source {
+fn build(
+    stitched: &Stitched,
+    mut world: World,
+    game: Option<&Tables>,
+    findings: &mut Findings,
+) -> Result<Source> {
     looks::add_looks(&mut world.definitions);
     if stitched.maps.values().any(|map| map.format == Format::CsmAo20) {
         world.definitions.objects.values_mut().for_each(say_whether_closed);
     }
     let features = looks::features_by_graphic(&world.definitions);
+    // After the looks, which are guessed from the names that the world came with.
+    game.map_or(Ok(()), |tables| tables.lay_over(&mut world.definitions))?;
     let mut source = Source::new(world);
     for &number in stitched.maps.keys() {
         tiles::add_tiles(stitched, &mut source, number, &features);
@@ -70,7 +87,7 @@ fn build(stitched: &Stitched, mut world: World, findings: &mut Findings) -> Sour
     if effects > 0 {
         findings.general(Topic::Ignored, format!("{effects} lights and particles are ignored"));
     }
-    source
+    Ok(source)
 }
 
 fn cities(stitched: &Stitched, folder: &Folder, findings: &mut Findings) -> Result<Vec<City>> {

@@ -8,6 +8,7 @@ use std::{
 };
 
 use serde::Deserialize;
+use toml::Spanned;
 
 use super::{frame::Frame, map::Maps};
 use crate::{Result, WorldError, files, findings::word};
@@ -111,8 +112,8 @@ pub struct Overrides {
 #[derive(Default, Deserialize)]
 #[serde(deny_unknown_fields, default)]
 struct File {
-    force: Vec<Pair>,
-    forbid: Vec<Pair>,
+    force: Vec<Spanned<Pair>>,
+    forbid: Vec<Spanned<Pair>>,
 }
 
 #[derive(Deserialize)]
@@ -126,8 +127,12 @@ struct Pair {
 
 impl Overrides {
     pub fn read(path: &Path, maps: &Maps) -> Result<Self> {
-        let refuse = |cause: String| WorldError::unusable(path, cause);
-        let seam = |pair: &Pair| {
+        let text = files::read_text(path, files::ORDINARY_MIB)?;
+        let blame = |pair: &Spanned<Pair>, cause: String| {
+            WorldError::at_line(path, files::line_at(&text, pair.span().start), cause)
+        };
+        let seam = |written: &Spanned<Pair>| {
+            let (pair, refuse) = (written.get_ref(), |cause| blame(written, cause));
             let seam = match (pair.west, pair.east, pair.north, pair.south) {
                 (Some(west), Some(east), None, None) => Seam::new(west, Direction::East, east),
                 (None, None, Some(north), Some(south)) => Seam::new(north, Direction::South, south),
@@ -138,11 +143,13 @@ impl Overrides {
                 None => Ok(seam),
             }
         };
-        let file: File = files::read_toml(path)?;
+        let file: File = files::parse_toml(path, &text)?;
         let forced: BTreeSet<_> = file.force.iter().map(seam).collect::<Result<_>>()?;
         let forbidden = file.forbid.iter().map(seam).collect::<Result<_>>()?;
-        if let Some(seam) = forced.intersection(&forbidden).next() {
-            return Err(refuse(format!("{seam} is both forced and forbidden")));
+        for pair in &file.forbid {
+            if let Some(seam) = forced.get(&seam(pair)?) {
+                return Err(blame(pair, format!("{seam} is both forced and forbidden")));
+            }
         }
         Ok(Self { path: path.into(), forced, forbidden })
     }

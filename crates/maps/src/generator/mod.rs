@@ -19,7 +19,11 @@ use pampa_world::{Area, Cell, Definition, Geometry, Source, SourceMap, World};
 ///
 /// The same arguments always give the same world. A side is at least one region.
 pub fn generate(seed: u64, columns: u32, rows: u32) -> Source {
-    let geometry = Geometry::default();
+    generate_with(Geometry::default(), seed, columns, rows)
+}
+
+/// The `geometry` may have any window, but towns are drawn for regions of the usual size.
+pub fn generate_with(geometry: Geometry, seed: u64, columns: u32, rows: u32) -> Source {
     let sizes = [(columns.max(1) as i32, rows.max(1) as i32), (2, 2), (1, 1)];
     let (mut planes, mut maps) = (Vec::new(), Vec::new());
     for ((plane, (columns, rows)), name) in (0..).zip(sizes).zip(PLANE_NAMES) {

@@ -8,7 +8,7 @@ use std::{
 use regex_lite::Regex;
 use serde::Deserialize;
 
-use crate::{Result, WorldError, files};
+use crate::{Result, WorldError, fence::Fence, files};
 
 #[derive(Deserialize)]
 struct Listing {
@@ -41,20 +41,23 @@ struct Pattern {
 }
 
 /// The maps of a `.world`, or the one that a `.tmx` is.
-pub fn read(path: &Path) -> Result<Vec<Listed>> {
+pub fn read(path: &Path, fence: &Fence) -> Result<Vec<Listed>> {
     if files::extension(path) == "tmx" {
         return Ok(vec![Listed { file: path.into(), x: 0, y: 0 }]);
     }
     let folder = files::folder_of(path);
     let Listing { mut maps, patterns } = files::read_json(path)?;
     for map in &mut maps {
-        map.file = files::resolve(&folder.join(&map.file));
+        let file = folder.join(&map.file);
+        fence.check(&file, path)?;
+        map.file = files::resolve(&file);
     }
     for pattern in patterns {
         let regex =
             Regex::new(&pattern.regexp).map_err(|cause| WorldError::damaged(path, cause))?;
         let entries = fs::read_dir(Path::new(".").join(folder)).map_err(WorldError::io(folder))?;
         let mut names = Vec::from_iter(entries.flatten().map(|entry| entry.file_name()));
+        names.retain(|name| !files::is_litter(name));
         names.sort();
         for name in names {
             let text = name.to_string_lossy();

@@ -15,24 +15,33 @@ use std::{
     path::Path,
 };
 
-pub use export::export;
+pub use self::{export::export, properties::Effect};
 
 use self::{
     listing::Listed, marks::Role, objects::ObjectImporter, settings::Settings, sheet::Sheet,
     tilesets::Pictures, validate::ValidatingReader,
 };
 use crate::{
-    Import, ImportSettings, MOST_REGIONS, Progress, Result, WorldError, files, findings::Findings,
+    Import, ImportSettings, MOST_REGIONS, Progress, Result, WorldError, definitions::Tables,
+    fence::Fence, files, findings::Findings,
 };
-use pampa_world::{Geometry, Source, Tile, Topic, World};
+use pampa_world::{Definitions, Geometry, Source, Tile, Topic, World};
 
 /// How far from the origin a map may lie, in tiles.
 const FURTHEST: i64 = 1_000_000;
 
-pub fn import(path: &Path, given: &ImportSettings, progress: Progress) -> Result<Import> {
-    let (settings, settings_file) = Settings::find(path, given.definitions.as_deref())?;
-    let (definitions, catalogue) =
-        settings.definitions().map_err(|cause| WorldError::unusable(&settings_file, cause))?;
+/// The tables of a `game` are laid over those of the file beside the maps. With them, an object
+/// must name something that is defined.
+pub fn import(
+    path: &Path,
+    given: &ImportSettings,
+    fence: &Fence,
+    game: Option<&Tables>,
+    progress: Progress,
+) -> Result<Import> {
+    let (settings, tables, settings_file) = Settings::find(path, given.definitions.as_deref())?;
+    let mut definitions = Definitions::default();
+    [&tables].into_iter().chain(game).try_for_each(|tables| tables.lay_over(&mut definitions))?;
     let usual = Geometry::default();
     let region = given.region.or(settings.region).unwrap_or(usual.region_size());
     let window = given.window.or(settings.window).unwrap_or(usual.window_size());
@@ -40,7 +49,7 @@ pub fn import(path: &Path, given: &ImportSettings, progress: Progress) -> Result
 
     let mut findings = Findings::default();
     let mut pictures = Pictures::default();
-    let mut sheets = read_sheets(path, &mut pictures, progress)?;
+    let mut sheets = read_sheets(path, fence, &mut pictures, progress)?;
     arrange(&mut sheets, geometry);
     let keys = index_keys(&sheets)?;
     let name = settings.name.clone().unwrap_or_else(|| files::stem(path));
@@ -58,7 +67,8 @@ pub fn import(path: &Path, given: &ImportSettings, progress: Progress) -> Result
     let mut importer = ObjectImporter {
         source: &mut source,
         sheets: &sheets,
-        catalogue,
+        tables: &tables,
+        game,
         findings: &mut findings,
         keys,
         start: None,
@@ -70,17 +80,22 @@ pub fn import(path: &Path, given: &ImportSettings, progress: Progress) -> Result
         return Err(WorldError::unusable(path, "it has no land to start on"));
     }
     source.atlas = pictures.finish();
-    let named =
-        settings.atlas.map(|atlas| files::resolve(&files::folder_of(&settings_file).join(atlas)));
-    if let Some(atlas) = given.atlas.clone().or(named) {
-        crate::atlas::read_atlas(&mut source, &atlas, &mut findings)?;
+    let named = settings.atlas.map(|atlas| files::folder_of(&settings_file).join(atlas));
+    named.iter().try_for_each(|atlas| fence.check(atlas, &settings_file))?;
+    if let Some(atlas) = given.atlas.clone().or(named.as_deref().map(files::resolve)) {
+        crate::atlas::read_atlas(&mut source, &atlas, fence, &mut findings)?;
     }
     Ok(Import { source, counts, findings: findings.0 })
 }
 
-fn read_sheets(path: &Path, pictures: &mut Pictures, progress: Progress) -> Result<Vec<Sheet>> {
-    let listed = listing::read(path)?;
-    let mut loader = tiled::Loader::with_reader(ValidatingReader::default());
+fn read_sheets(
+    path: &Path,
+    fence: &Fence,
+    pictures: &mut Pictures,
+    progress: Progress,
+) -> Result<Vec<Sheet>> {
+    let listed = listing::read(path, fence)?;
+    let mut loader = tiled::Loader::with_reader(ValidatingReader::new(fence));
     let (mut sheets, mut tiles) = (Vec::new(), 0);
     for (done, entry) in listed.iter().enumerate() {
         progress(done, listed.len());

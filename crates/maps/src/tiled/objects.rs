@@ -7,17 +7,26 @@ use rustc_hash::FxHashSet;
 
 use super::{
     marks::{Mark, Role},
-    properties::{Effect, first_of, stable_number, whole},
-    settings::Catalogue,
+    properties::{Effect, first_of, whole},
     sheet::Sheet,
+    validate::FILE_MIB,
 };
-use crate::{Result, WorldError, files, findings::Findings};
+use crate::{
+    Result, WorldError,
+    definitions::{Sort, Tables, invent},
+    files,
+    findings::Findings,
+    stable_number::stable_number,
+};
 use pampa_world::{Area, City, Direction, Kind, Source, Teleport, Tile, Topic, Zone};
 
 pub struct ObjectImporter<'a> {
     pub source: &'a mut Source,
     pub sheets: &'a [Sheet],
-    pub catalogue: Catalogue,
+    /// Those of the file beside the maps.
+    pub tables: &'a Tables,
+    /// Those of the game's folder, if the maps are in one.
+    pub game: Option<&'a Tables>,
     pub findings: &'a mut Findings,
     /// The index of each map, by its key in lower case.
     pub keys: BTreeMap<String, usize>,
@@ -57,9 +66,7 @@ impl ObjectImporter<'_> {
         for spawns in [false, true] {
             for sheet in self.sheets {
                 for mark in sheet.marks.iter().filter(|mark| (mark.role == Role::Spawn) == spawns) {
-                    self.add(sheet, mark).map_err(|cause| {
-                        WorldError::unusable(&sheet.path, format!("{}: {cause}", describe(mark)))
-                    })?;
+                    self.add(sheet, mark).map_err(|cause| blame(sheet, mark, &cause))?;
                 }
             }
         }
@@ -84,14 +91,14 @@ impl ObjectImporter<'_> {
             Role::Teleport => self.teleport(sheet, mark, area)?,
             Role::Spawn => self.spawn(sheet, mark, area)?,
             Role::Door => {
-                let definition = self.define(sheet, mark, Kind::Fixture);
+                let definition = self.define(sheet, mark, Kind::Fixture)?;
                 area.tiles().for_each(|tile| self.source.add_fixture(tile, definition));
                 self.taken.extend(area.tiles());
             }
             Role::Item | Role::Scenery => {
                 let amount = whole(properties, &["amount"])?.unwrap_or(1);
                 let amount = u32::try_from(amount).map_err(|_| "its amount is negative")?;
-                let definition = self.define(sheet, mark, Kind::Item);
+                let definition = self.define(sheet, mark, Kind::Item)?;
                 match mark.role {
                     Role::Item => self.source.add_item(tile, definition, amount),
                     _ => self.source.add_scenery(tile, definition, amount),
@@ -141,7 +148,7 @@ impl ObjectImporter<'_> {
         let count = whole(&mark.properties, &["count", "max_beings"])?.unwrap_or(1);
         let count = usize::try_from(count).ok().filter(|&count| count <= 10_000);
         let count = count.ok_or("its count is not between 0 and 10000")?;
-        let definition = self.define(sheet, mark, Kind::Creature);
+        let definition = self.define(sheet, mark, Kind::Creature)?;
         let world = &self.source.world;
         let creature = &world.definitions.creatures[&definition];
         let free = |tile: &Tile| {
@@ -161,21 +168,33 @@ impl ObjectImporter<'_> {
         Ok(())
     }
 
-    /// The definition that `mark` names. A plain one is made where there is none.
-    fn define(&mut self, sheet: &Sheet, mark: &Mark, kind: Kind) -> u32 {
-        let keys: &[&str] = match kind {
-            Kind::Creature => &["creature", "definition", "monster_id"],
-            _ => &["item", "definition"],
+    /// The definition that `mark` names. Outside a game's folder, a missing one is made up.
+    fn define(&mut self, sheet: &Sheet, mark: &Mark, kind: Kind) -> Result<u32, String> {
+        let (sort, keys): (_, &[&str]) = match kind {
+            Kind::Creature => (Sort::Creature, &["creature", "definition", "monster_id"]),
+            _ => (Sort::Item, &["item", "definition"]),
         };
         let name = if mark.name.is_empty() { &mark.class } else { &mark.name };
         let reference = first_of(&mark.properties, keys).unwrap_or(name);
         let definitions = &mut self.source.world.definitions;
-        let (number, invented) = self.catalogue.find_or_invent(definitions, kind, reference, name);
+        let by_key =
+            |key| self.game.into_iter().chain([self.tables]).find_map(|it| it.number(sort, key));
+        // The Mana World numbers its monsters, but a definition may go by the name alone.
+        let lacks_number =
+            reference.parse().is_ok_and(|n| !sort.among(definitions).contains_key(&n));
+        let known = by_key(reference).or_else(|| by_key(name).filter(|_| lacks_number));
+        if let Some(number) = known.or_else(|| self.tables.find(definitions, sort, reference)) {
+            return Ok(number);
+        }
+        if self.game.is_some() {
+            return Err(format!("it names {}: add it to definitions/", sort.lacks(reference)));
+        }
+        let (number, invented) = invent(definitions, kind, reference, name);
         if invented {
             let text = format!("{reference} has no definition, so a plain one is used");
             self.note(Topic::Missing, sheet, mark, &text);
         }
-        number
+        Ok(number)
     }
 
     fn ignore(&mut self, sheet: &Sheet, mark: &Mark, why: &str) {
@@ -185,6 +204,17 @@ impl ObjectImporter<'_> {
     fn note(&mut self, topic: Topic, sheet: &Sheet, mark: &Mark, text: &str) {
         let place = sheet.map.name_of(sheet.placed(mark.area).corner);
         self.findings.named(topic, place, format!("{}: {text}", describe(mark)));
+    }
+}
+
+/// The `tiled` crate keeps no lines, so the object is looked for as the editor writes it.
+fn blame(sheet: &Sheet, mark: &Mark, cause: &str) -> WorldError {
+    let cause = format!("{}: {cause}", describe(mark));
+    let text = files::read_text(&sheet.path, FILE_MIB).unwrap_or_default();
+    // The collision shapes of a tileset are objects too, and come first.
+    match text.rfind(&format!("<object id=\"{}\"", mark.id)) {
+        Some(offset) => WorldError::at_line(&sheet.path, files::line_at(&text, offset), cause),
+        None => WorldError::unusable(&sheet.path, cause),
     }
 }
 

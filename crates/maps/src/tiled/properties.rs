@@ -1,8 +1,5 @@
 //! Tiled's custom properties, and what they say about terrain.
 
-use std::ops::Range;
-
-use sha2::{Digest, Sha256};
 use tiled::{Properties, PropertyValue};
 
 use pampa_world::{DIRECTIONS, Definition, Terrain};
@@ -118,10 +115,4 @@ pub fn whole(properties: &Definition, keys: &[&str]) -> Result<Option<i32>, Stri
 /// The value of a protobuf enum that the property `key` names.
 pub fn named<T>(properties: &Definition, key: &str, parse: fn(&str) -> Option<T>) -> Option<T> {
     parse(&format!("{key}_{}", properties.0.get(key)?).to_uppercase())
-}
-
-/// A number in `range` that depends on `name` alone.
-pub fn stable_number(name: &str, range: Range<u32>) -> u32 {
-    let [a, b, c, d, ..]: [u8; 32] = Sha256::digest(name).into();
-    range.start + u32::from_le_bytes([a, b, c, d]) % (range.end - range.start)
 }

@@ -9,8 +9,8 @@ use std::{
 use image::ImageFormat;
 use tiled::{Image, LayerTile, ObjectShape, TileData, Tileset};
 
-use super::properties::{Effect, flatten, named, stable_number, truth};
-use crate::{Result, WorldError, atlas::Picture, files};
+use super::properties::{Effect, flatten, named, truth};
+use crate::{Result, WorldError, atlas::Picture, files, stable_number::stable_number};
 use pampa_world::{Atlas, FLIPS, Feature, Graphic, Ground, Terrain, Topic};
 
 /// A tileset's graphics are numbered from a multiple of this.

@@ -22,9 +22,9 @@ use quick_xml::{
 };
 use tiled::{DefaultResourceCache, Loader, Map};
 
-use crate::{Result, WorldError, files};
+use crate::{Result, WorldError, fence::Fence, files};
 
-const FILE_MIB: u64 = 256;
+pub const FILE_MIB: u64 = 256;
 pub const MOST_TILES_IN_MAP: u64 = 1 << 25;
 const MOST_TILES_IN_LAYERS: u64 = 1 << 27;
 const DEEPEST: usize = 64;
@@ -32,9 +32,17 @@ const MOST_ATTRIBUTES: usize = 64;
 
 type Fault = Box<dyn Error>;
 
-#[derive(Default)]
 pub struct ValidatingReader {
+    fence: Fence,
+    /// The map being read.
+    map: PathBuf,
     last_opened: PathBuf,
+}
+
+impl ValidatingReader {
+    pub fn new(fence: &Fence) -> Self {
+        Self { fence: fence.clone(), map: PathBuf::new(), last_opened: PathBuf::new() }
+    }
 }
 
 /// Reads a map. A fault in one of its tilesets is told under the tileset's name.
@@ -49,13 +57,20 @@ pub fn load(
         },
         other => WorldError::damaged(path, other),
     };
-    loader.load_tmx_map(path).map_err(|error| {
+    loader.reader_mut().map = path.into();
+    let map = loader.load_tmx_map(path).map_err(|error| {
         let last = Some(loader.reader().last_opened.clone())
             .filter(|file| files::extension(file) == "tsx");
         let in_tileset =
             last.and_then(|file| Some(blame(&file, loader.load_tsx_tileset(&file).err()?)));
         in_tileset.unwrap_or_else(|| blame(path, error))
-    })
+    })?;
+    for set in map.tilesets() {
+        let own = set.tiles().filter_map(|(_, tile)| tile.image.clone());
+        let mut images = set.image.clone().into_iter().chain(own);
+        images.try_for_each(|image| loader.reader().fence.check(&image.source, &set.source))?;
+    }
+    Ok(map)
 }
 
 impl tiled::ResourceReader for ValidatingReader {
@@ -64,6 +79,7 @@ impl tiled::ResourceReader for ValidatingReader {
 
     fn read_from(&mut self, path: &Path) -> Result<Self::Resource> {
         self.last_opened = path.into();
+        self.fence.check(path, &self.map)?;
         let path = &files::resolve(path);
         let text = files::read_text(path, FILE_MIB)?;
         let mut reader = Reader::from_str(&text);
@@ -74,8 +90,7 @@ impl tiled::ResourceReader for ValidatingReader {
             Ok(rewritten) => Ok(Cursor::new(rewritten)),
             Err(Ok(error)) => Err(*error),
             Err(Err(fault)) => {
-                let read = text.as_bytes().iter().take(reader.buffer_position() as usize);
-                let line = 1 + read.filter(|&&byte| byte == b'\n').count();
+                let line = files::line_at(&text, reader.buffer_position() as usize);
                 Err(WorldError::damaged(path, format!("line {line}: {fault}")))
             }
         }

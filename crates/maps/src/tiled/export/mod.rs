@@ -74,6 +74,7 @@ fn settings(source: &Source) -> Settings {
         verbatim: true,
         creatures: world.definitions.creatures.iter().map(table).collect(),
         items: world.definitions.objects.iter().map(table).collect(),
+        spells: world.definitions.spells.iter().map(table).collect(),
     }
 }
 
