@@ -10,7 +10,7 @@ use crate::{
 };
 
 #[track_caller]
-fn assert_survives(source: &Source) {
+pub fn assert_survives(source: &Source) {
     let folder = Folder::new();
     let file = pampa_maps::export(source, &folder.path("out"), &mut |_, _| {}).unwrap();
     let back = folder.import(file.to_str().unwrap()).source;
