@@ -23,9 +23,9 @@ const GRACE: Duration = Duration::from_secs(2);
 const HOLD: u32 = 30_000;
 const INSTANCES: usize = 500;
 const MEMBERS: usize = 300;
-const WRITERS: usize = 700;
-/// The game lets a player speak or write twice a second.
-const LETTER_INTERVAL: Duration = Duration::from_millis(550);
+const WRITERS: usize = 850;
+/// The game lets a player send a burst of 30 letters, which must last for the window.
+const LETTER_INTERVAL: Duration = Duration::from_millis(670);
 const LINE_INTERVAL: Duration = Duration::from_secs(10);
 
 #[derive(clap::Args)]

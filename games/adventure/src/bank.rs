@@ -17,10 +17,7 @@ pub fn deposit(ctx: &mut Ctx, catalogue: &Catalogue, id: EntityId, amount: Optio
 }
 
 pub fn withdraw(ctx: &mut Ctx, id: EntityId, amount: Option<u32>) -> Done {
-    let bank = open(ctx)?;
-    let stack = ctx.items_in(&bank).into_iter().find(|item| item.id == id).ok_or("no_item")?;
-    ctx.move_item(&items::part(&stack, amount)?, &bank, Place::Held(ctx.id()));
-    Ok(())
+    items::take_out(ctx, &open(ctx)?, id, amount)
 }
 
 fn open(ctx: &Ctx) -> Result<Container, Refusal> {

@@ -2,9 +2,7 @@
 
 use std::time::Duration;
 
-use pampa_rules::{
-    Bounce, EntityId, Game, Hook, Kind, Newcomer, Reason, Recovery, Tile, Undone, World,
-};
+use pampa_rules::{Bounce, EntityId, Game, Kind, Newcomer, Recovery, Tile, Undone, World};
 use serde_json::{Value, json};
 
 use crate::{
@@ -84,6 +82,7 @@ impl Game for Adventure {
                 mail::send(ctx, catalogue, &name, &text, item.map(|item| (item, amount)))
             }
             Command::Mailbox => mail::show(ctx),
+            Command::Collect { item } => mail::collect(ctx, item),
             Command::Bank => bank::show(ctx),
             Command::Deposit { item, amount } => bank::deposit(ctx, catalogue, item, amount),
             Command::Withdraw { item, amount } => bank::withdraw(ctx, item, amount),
@@ -134,7 +133,7 @@ impl Game for Adventure {
                 ctx.tell(Event::Whisper { name, text: text.clone() });
                 speech::answer(ctx, from, to, text, by_staff, is_answered);
             }
-            Effect::Mail { mail, parcel } => mail::receive(ctx, mail, parcel),
+            Effect::Mail { mail, parcel, .. } => mail::receive(ctx, mail, parcel),
             Effect::Order { order, .. } => staff::obey(ctx, from, order),
             Effect::Here(tile) => ctx.force_teleport(tile),
             Effect::Mend => character::mend(ctx),
@@ -158,7 +157,7 @@ impl Game for Adventure {
                     Event::Unreachable { name }
                 });
             }
-            Effect::Mail { mail, parcel } => mail::receive(ctx, mail, parcel),
+            Effect::Mail { mail, parcel, to } => mail::take_back(ctx, mail, parcel, to),
             _ => {}
         }
     }
@@ -168,10 +167,12 @@ impl Game for Adventure {
     }
 
     fn undone(&self, ctx: &mut Ctx, undone: Undone<Effect>) -> Recovery {
-        if (undone.hook, undone.reason, undone.tries) == (Hook::Letter, Reason::Full, 0) {
-            ctx.tell(Event::MailWaits);
+        match &undone.effect {
+            Some(Effect::Mail { mail, .. }) if mail::goes_back(ctx, mail, undone.reason) => {
+                Recovery::SendBack
+            }
+            _ => undone.usual_recovery(),
         }
-        undone.usual_recovery()
     }
 
     fn sheet(&self, private: &Private) -> Value {

@@ -1,6 +1,6 @@
 //! Picking up, dropping, handing over, using and wearing.
 
-use pampa_rules::{EntityId, Item, Kind, Place, Refusal, Tile};
+use pampa_rules::{Container, EntityId, Item, Kind, Place, Refusal, Tile};
 
 use crate::{
     Ctx, Done, Effect, Event,
@@ -54,6 +54,13 @@ pub fn give(ctx: &mut Ctx, catalogue: &Catalogue, id: EntityId, amount: Option<u
     ctx.move_item(&item, Place::Held(ctx.id()), Place::Held(to));
     ctx.tell(Event::Gave { to, name: other.name().into(), definition, amount });
     ctx.send(to, Effect::Notice(Event::Received { name: ctx.name().into(), definition, amount }));
+    Ok(())
+}
+
+/// Moves a stack, or a part of it, from a container to the inventory.
+pub fn take_out(ctx: &mut Ctx, from: &Container, id: EntityId, amount: Option<u32>) -> Done {
+    let stack = ctx.items_in(from).into_iter().find(|item| item.id == id).ok_or("no_item")?;
+    ctx.move_item(&part(&stack, amount)?, from, Place::Held(ctx.id()));
     Ok(())
 }
 
@@ -142,7 +149,7 @@ pub fn spare(
 }
 
 /// So much of a stack, or all of it.
-pub fn part(stack: &Item, amount: Option<u32>) -> Result<Item, Refusal> {
+fn part(stack: &Item, amount: Option<u32>) -> Result<Item, Refusal> {
     let amount = amount.unwrap_or(stack.amount);
     require((1..=stack.amount).contains(&amount), "bad_amount")?;
     Ok(Item { amount, ..stack.clone() })

@@ -53,6 +53,9 @@ pub enum Command {
         amount: Option<u32>,
     },
     Mailbox,
+    Collect {
+        item: EntityId,
+    },
     Bank,
     Deposit {
         item: EntityId,
@@ -195,9 +198,9 @@ pub enum Event {
         name: String,
     },
     Mail(Mail),
-    MailWaits,
     Mailbox {
         letters: Vec<Mail>,
+        items: Vec<Stack>,
     },
     Bank {
         items: Vec<Item>,
@@ -230,6 +233,23 @@ pub struct Mail {
     pub definition: Option<u32>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub amount: Option<u32>,
+    /// It is the player's own letter, which `name` could not take.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub returned: bool,
+}
+
+/// An item without its data, which could make a list too long for one event.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Stack {
+    pub id: EntityId,
+    pub definition: u32,
+    pub amount: u32,
+}
+
+impl From<&Item> for Stack {
+    fn from(&Item { id, definition, amount, .. }: &Item) -> Self {
+        Self { id, definition, amount }
+    }
 }
 
 /// What one entity does to another, or to itself later.
@@ -267,6 +287,8 @@ pub enum Effect {
     Mail {
         mail: Mail,
         parcel: Option<String>,
+        /// The reader's name. Letters of earlier versions lack it.
+        to: Option<String>,
     },
     /// From staff. They are told if `to` names a player who is absent.
     Order {

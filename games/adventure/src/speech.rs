@@ -2,11 +2,10 @@
 
 use pampa_rules::{EntityId, Refusal};
 
-use crate::{Ctx, Done, Effect, Event, account, is_hidden, is_staff, now, require};
+use crate::{Ctx, Done, Effect, Event, account, is_hidden, is_staff, now, rate::Rate, require};
 
 const MOST_CHARACTERS: usize = 200;
-const MESSAGE_MS: u64 = 500;
-const BURST: u64 = 5;
+const MESSAGES: Rate = Rate { every_ms: 500, burst: 5 };
 
 pub fn say(ctx: &mut Ctx, text: &str) -> Done {
     let text = utter(ctx, text)?;
@@ -71,9 +70,7 @@ pub fn utter(ctx: &mut Ctx, text: &str) -> Result<String, Refusal> {
     require(!text.is_empty(), "empty")?;
     let muted_until = ctx.record(&mute_record(ctx)).unwrap_or(ctx.private().muted_until);
     require(now >= muted_until, "muted")?;
-    let until = ctx.private().speaking_until.max(now) + MESSAGE_MS;
-    require(until <= now + BURST * MESSAGE_MS, "too_fast")?;
-    ctx.private_mut().speaking_until = until;
+    require(MESSAGES.spend(&mut ctx.private_mut().speaking_until, now), "too_fast")?;
     Ok(text)
 }
 

@@ -94,6 +94,9 @@ pub struct Private {
     /// The last few letters, oldest first.
     #[serde(skip_serializing_if = "is_default")]
     pub mail: Vec<Mail>,
+    /// As `speaking_until`, for letters.
+    #[serde(skip_serializing_if = "is_default")]
+    pub mailing_until: u64,
     /// Whom a creature is chasing or fleeing.
     #[serde(skip_serializing_if = "is_default")]
     pub foe: Option<EntityId>,

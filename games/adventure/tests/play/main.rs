@@ -7,6 +7,7 @@ mod doors;
 mod hooks;
 mod items;
 mod loot;
+mod mail;
 mod moves;
 mod races;
 mod recovery;
@@ -20,6 +21,7 @@ use std::time::Duration;
 use pampa_game::{Adventure, Command, Settings};
 use pampa_rules::{Direction, EntityId, Kind, Place, Tile};
 use pampa_testkit::{Area, Harness, Stage};
+use serde_json::{Value, json};
 
 type World = Harness<Adventure>;
 
@@ -101,4 +103,16 @@ fn grant(world: &mut World, holder: EntityId, definition: u32, amount: u32) -> E
 
 fn say(text: &str) -> Command {
     Command::Say { text: text.into() }
+}
+
+/// Takes the events that a player was told, as a client reads them.
+fn heard(world: &mut World, player: EntityId) -> Vec<Value> {
+    world.told(player).iter().map(|event| json!(event)).collect()
+}
+
+/// Adds stacks that join no other.
+fn clutter(world: &mut World, holder: EntityId, stacks: u32) {
+    world.run(holder, move |ctx| {
+        (0..stacks).for_each(|n| ctx.create_item_with(APPLE, 1, &n, Place::Held(holder)))
+    });
 }

@@ -1,6 +1,6 @@
-//! Channels, friends, mail and the bank.
+//! Channels, friends and the bank.
 
-use pampa_game::{Event, Friend, Mail};
+use pampa_game::{Event, Friend};
 use pampa_rules::Terrain;
 use serde_json::json;
 
@@ -33,32 +33,6 @@ fn the_list_of_friends_says_who_is_online() {
     world.log_out(bo);
     world.command(ana, json!({"type": "friends"})).unwrap();
     assert_eq!(world.told(ana), [friend("Bo", true), friend("bo", false)]);
-}
-
-#[test]
-fn mail_waits_for_its_reader_and_for_room() {
-    let (mut world, ana, bo) = neighbours(&stage());
-    let gold = grant(&mut world, ana, GOLD, 10);
-    world.run(bo, move |ctx| {
-        (0..30).for_each(|n| ctx.create_item_with(APPLE, 1, &n, Place::Held(bo)))
-    });
-    world.log_out(bo);
-    let mail =
-        |name| json!({"type": "mail", "name": name, "text": "Rent", "item": gold, "amount": 4});
-    assert_eq!(world.command(ana, mail("Nobody")), refused("conflict"));
-    world.command(ana, mail("bo")).unwrap();
-    world.log_in(bo);
-    assert_eq!((world.told(bo), world.holds(ana, GOLD)), (vec![Event::MailWaits], 6));
-
-    world.run(bo, move |ctx| ctx.destroy_item(&ctx.inventory()[0], Place::Held(bo)));
-    world.wait_until("the gold", |it| it.holds(bo, GOLD) == 4);
-    world.command(bo, Command::Mailbox).unwrap();
-    let letter =
-        Mail { name: "Ana".into(), text: "Rent".into(), definition: Some(GOLD), amount: Some(4) };
-    assert_eq!(
-        world.told(bo),
-        [Event::Mail(letter.clone()), Event::Mailbox { letters: vec![letter] }]
-    );
 }
 
 #[test]
