@@ -4,12 +4,11 @@ use std::time::Duration;
 
 use pampa_rules::Tile;
 
-use crate::{Ctx, Effect, Event, blow, catalogue::Catalogue, is_hidden, items};
+use crate::{Ctx, Effect, Event, blow, catalogue::Catalogue, formulas, is_hidden, items};
 
 const FIRST_MEND: Duration = Duration::from_secs(6);
 const NEXT_MEND: Duration = Duration::from_secs(2);
 const LIES_DEAD: Duration = Duration::from_secs(2);
-const TOP_LEVEL: u32 = 99;
 
 pub fn can_enter(ctx: &Ctx, catalogue: &Catalogue, tile: Tile) -> bool {
     let water = |tile| ctx.terrain(tile).is_water();
@@ -27,7 +26,7 @@ pub fn give_way(ctx: &mut Ctx) {
 
 /// Starts the wait to mend or to revive afresh, after a blow.
 pub fn wounded(ctx: &mut Ctx) {
-    ctx.clear_timers();
+    ctx.cancel_timers(|timer| matches!(timer, Effect::Mend | Effect::Revive));
     if ctx.public().is_alive() {
         ctx.after(FIRST_MEND, Effect::Mend);
     } else {
@@ -55,29 +54,20 @@ pub fn revive(ctx: &mut Ctx) {
 
 /// For the last blow to `name`.
 pub fn reward(ctx: &mut Ctx, name: String, xp: u32) {
-    let before = level(ctx.private().xp);
-    ctx.private_mut().xp += u64::from(xp);
     ctx.tell(Event::Killed { name, xp });
-    let level = level(ctx.private().xp);
-    if level > before {
+    give_experience(ctx, xp.into());
+}
+
+pub fn give_experience(ctx: &mut Ctx, xp: u64) {
+    let before = ctx.private().xp;
+    ctx.private_mut().xp = before.saturating_add(xp);
+    let level = formulas::level(ctx.private().xp);
+    if level > formulas::level(before) {
         let public = ctx.public_mut();
-        public.max_hp = max_hp_at(level);
+        public.max_hp = formulas::max_hp(level);
         if public.is_alive() {
             public.heal(u32::MAX);
         }
         ctx.emit(Event::Levelled { level });
     }
-}
-
-pub fn level(xp: u64) -> u32 {
-    (2..=TOP_LEVEL).take_while(|&level| xp >= xp_for(level)).last().unwrap_or(1)
-}
-
-/// The experience, in all, that `level` takes.
-pub fn xp_for(level: u32) -> u64 {
-    100 * u64::from(level - 1).pow(3)
-}
-
-pub fn max_hp_at(level: u32) -> u32 {
-    90 + 10 * level
 }

@@ -10,7 +10,7 @@ use crate::{
     Ctx, Done, Effect, Event,
     blow::{may_fight, strike},
     catalogue::{Catalogue, Dice, Thing},
-    character, creature, is_hidden,
+    character, creature, formulas, is_hidden,
     messages::Blow,
     now, require,
 };
@@ -38,9 +38,9 @@ pub fn attack(ctx: &mut Ctx, catalogue: &Catalogue) -> Done {
         ctx.stay(IN_A_FIGHT);
     }
     let weapon = ctx.public().weapon;
-    let force = FISTS.roll(ctx.rng()) + roll(ctx, catalogue, weapon);
-    let skill = character::level(ctx.private().xp) - 1;
-    strike(ctx, target.map(|it| it.id()), force + skill, PLAYER_BLOW_MS);
+    let rolled = FISTS.roll(ctx.rng()) + roll(ctx, catalogue, weapon);
+    let force = formulas::force(rolled, formulas::level(ctx.private().xp));
+    strike(ctx, target.map(|it| it.id()), force, PLAYER_BLOW_MS);
     Ok(())
 }
 
@@ -56,7 +56,7 @@ pub fn suffer(ctx: &mut Ctx, catalogue: &Catalogue, by: EntityId, blow: Blow) {
         true => worn.into_iter().map(|object| roll(ctx, catalogue, object)).sum(),
         false => species.defence,
     };
-    let damage = blow.force.saturating_sub(defence).clamp(1, public.hp);
+    let damage = formulas::damage(blow.force, defence).min(public.hp);
     ctx.public_mut().hp -= damage;
     ctx.emit(Event::Hurt { by, damage });
     if damage == public.hp {

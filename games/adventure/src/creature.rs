@@ -10,7 +10,7 @@ use rand::RngExt;
 use crate::{
     Ctx, Effect, Private, Public, Seen, blow,
     catalogue::{Catalogue, Species, Temper},
-    items, now,
+    health, items, now,
     ways::Habitat,
 };
 
@@ -52,6 +52,10 @@ pub fn turn(ctx: &mut Ctx, catalogue: &Catalogue) -> Option<Duration> {
         return None;
     }
     let species = catalogue.species(ctx.definition_number());
+    // Its definition can change while it lives.
+    if ctx.public().max_hp != species.hp {
+        health::fit(ctx, species.hp);
+    }
     let foe = old_foe(ctx, species).or_else(|| notice(ctx, catalogue, species));
     remember(ctx, foe.as_ref().map(Seen::id));
     match foe {

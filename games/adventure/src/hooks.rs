@@ -7,7 +7,8 @@ use serde_json::{Value, json};
 
 use crate::{
     Adventure, Command, Ctx, Done, Effect, Event, Private, Public, bank, catalogue::Species,
-    character, combat, creature, doors, items, kit, mail, require, social, speech, staff, ways,
+    character, combat, creature, doors, formulas, items, kit, mail, require, social, speech, staff,
+    ways,
 };
 
 impl Game for Adventure {
@@ -31,7 +32,7 @@ impl Game for Adventure {
     }
 
     fn create(&self, _: &World, newcomer: &Newcomer) -> (Public, Private) {
-        let hp = if newcomer.kind == Kind::Character { character::max_hp_at(1) } else { 0 };
+        let hp = if newcomer.kind == Kind::Character { formulas::max_hp(1) } else { 0 };
         (Public::whole(hp), Private::default())
     }
 
@@ -53,16 +54,7 @@ impl Game for Adventure {
 
     fn command(&self, ctx: &mut Ctx, command: Command) -> Done {
         let catalogue = self.catalogue(ctx.world());
-        let speaks = matches!(
-            command,
-            Command::Say { .. }
-                | Command::Whisper { .. }
-                | Command::Join { .. }
-                | Command::Leave { .. }
-                | Command::Chat { .. }
-                | Command::Friends { .. }
-        );
-        require(speaks || ctx.public().is_alive(), "dead")?;
+        require(command.is_open_to_the_dead() || ctx.public().is_alive(), "dead")?;
         match command {
             Command::Attack => combat::attack(ctx, catalogue),
             Command::PickUp { item } => items::pick_up(ctx, item),
@@ -176,8 +168,8 @@ impl Game for Adventure {
     }
 
     fn sheet(&self, private: &Private) -> Value {
-        let level = character::level(private.xp);
-        let next = character::xp_for(level + 1);
+        let level = formulas::level(private.xp);
+        let next = formulas::xp_for(level + 1);
         json!({"level": level, "xp": private.xp, "next_level_xp": next, "staff": private.staff})
     }
 }

@@ -5,7 +5,7 @@ use pampa_rules::{Container, EntityId, Item, Kind, Place, Refusal, Tile};
 use crate::{
     Ctx, Done, Effect, Event,
     catalogue::{Catalogue, Thing},
-    is_hidden,
+    health, is_hidden,
     kit::Kit,
     loot::Loot,
     require,
@@ -74,10 +74,9 @@ pub fn use_one(ctx: &mut Ctx, catalogue: &Catalogue, id: EntityId) -> Done {
         Thing::Food(dice) | Thing::Potion(dice) if dice.1 > 0 => {
             require(ctx.public().is_hurt(), "healthy")?;
             let power = dice.roll(ctx.rng());
-            let amount = ctx.public_mut().heal(power);
+            health::heal(ctx, power);
             ctx.destroy_item(&item, Place::Held(ctx.id()));
             ctx.tell(Event::Used { definition: item.definition, amount: 1 });
-            ctx.emit(Event::Healed { amount });
         }
         _ => return Err("unusable".into()),
     }

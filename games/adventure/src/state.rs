@@ -54,7 +54,7 @@ impl Public {
 
     /// Returns how much of `amount` was needed.
     pub(crate) fn heal(&mut self, amount: u32) -> u32 {
-        let healed = amount.min(self.max_hp - self.hp);
+        let healed = amount.min(self.max_hp.saturating_sub(self.hp));
         self.hp += healed;
         healed
     }

@@ -103,3 +103,23 @@ fn a_merchant_cannot_be_attacked() {
     world.turn(ana, East);
     assert_eq!(world.command(ana, Command::Attack), refused("not_attackable"));
 }
+
+#[test]
+fn a_wound_leaves_other_timers_running() {
+    let (mut world, ana, bo) = neighbours(&stage());
+    world.run(bo, |ctx| ctx.after(seconds(2), pampa_game::Effect::Notice(Event::TeleportFailed)));
+    world.command(ana, Command::Attack).unwrap();
+    world.advance(seconds(3));
+    assert_eq!(world.told(bo), [Event::TeleportFailed]);
+}
+
+#[test]
+fn a_creature_fits_its_hit_points_to_its_definition() {
+    let mut world = start(stage().creature(SHEEP, EAST));
+    world.join("Ana", WEST);
+    let sheep = world.find(Kind::Creature, SHEEP);
+    world.run(sheep, |ctx| (ctx.public_mut().hp, ctx.public_mut().max_hp) = (200, 500));
+    world.wait_until("its turn", |world| world.public(sheep).max_hp == 50);
+    // It also heals a little in that turn.
+    assert_eq!(world.public(sheep).hp, 23);
+}

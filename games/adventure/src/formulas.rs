@@ -1,0 +1,25 @@
+//! The numbers that balance the game, each in one function.
+
+const TOP_LEVEL: u32 = 99;
+
+/// Of a character's blow. `roll` is that of its fists and its weapon.
+pub fn force(roll: u32, level: u32) -> u32 {
+    roll + level - 1
+}
+
+pub fn damage(force: u32, defence: u32) -> u32 {
+    force.saturating_sub(defence).max(1)
+}
+
+pub fn max_hp(level: u32) -> u32 {
+    90 + 10 * level
+}
+
+pub fn level(xp: u64) -> u32 {
+    (2..=TOP_LEVEL).take_while(|&level| xp >= xp_for(level)).last().unwrap_or(1)
+}
+
+/// The experience, in all, that `level` takes.
+pub fn xp_for(level: u32) -> u64 {
+    100 * u64::from(level - 1).pow(3)
+}

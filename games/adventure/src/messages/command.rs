@@ -1,0 +1,132 @@
+//! From a client to its character.
+
+use pampa_rules::{EntityId, Tile};
+use serde::{Deserialize, Serialize};
+
+/// What a player can ask for.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Command {
+    Attack,
+    PickUp {
+        item: Option<EntityId>,
+    },
+    Drop {
+        item: EntityId,
+        amount: Option<u32>,
+    },
+    Give {
+        item: EntityId,
+        amount: Option<u32>,
+    },
+    Use {
+        item: EntityId,
+    },
+    Door {
+        open: Option<bool>,
+    },
+    Say {
+        text: String,
+    },
+    Whisper {
+        name: String,
+        text: String,
+    },
+    Join {
+        channel: String,
+    },
+    Leave {
+        channel: String,
+    },
+    Chat {
+        channel: String,
+        text: String,
+    },
+    Friends {
+        add: Option<String>,
+        remove: Option<String>,
+    },
+    Mail {
+        name: String,
+        text: String,
+        item: Option<EntityId>,
+        amount: Option<u32>,
+    },
+    Mailbox,
+    Collect {
+        item: EntityId,
+    },
+    Bank,
+    Deposit {
+        item: EntityId,
+        amount: Option<u32>,
+    },
+    Withdraw {
+        item: EntityId,
+        amount: Option<u32>,
+    },
+    Teleport {
+        to: Destination,
+    },
+    Kick {
+        name: String,
+        #[serde(default)]
+        reason: String,
+    },
+    Mute {
+        name: String,
+        minutes: u32,
+    },
+    Ban {
+        name: String,
+        minutes: u32,
+        #[serde(default)]
+        reason: String,
+    },
+    Announce {
+        text: String,
+    },
+    Hide {
+        on: bool,
+    },
+    Pace {
+        step_ms: u64,
+    },
+    Instance {
+        to: Destination,
+    },
+    Wall {
+        x: i32,
+        y: i32,
+        on: bool,
+    },
+}
+
+impl Command {
+    pub fn is_open_to_the_dead(&self) -> bool {
+        matches!(
+            self,
+            Self::Say { .. }
+                | Self::Whisper { .. }
+                | Self::Join { .. }
+                | Self::Leave { .. }
+                | Self::Chat { .. }
+                | Self::Friends { .. }
+        )
+    }
+}
+
+/// Where staff teleport to.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(untagged)]
+pub enum Destination {
+    /// In a source map's own coordinates.
+    Map {
+        map: String,
+        x: i32,
+        y: i32,
+    },
+    Tile(Tile),
+    /// A city, or else a player.
+    Name(String),
+}

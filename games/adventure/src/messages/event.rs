@@ -1,0 +1,170 @@
+//! From the game to clients.
+
+use pampa_rules::{EntityId, Item};
+use serde::{Deserialize, Serialize};
+
+use super::text::Text;
+
+/// What clients are told of.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Event {
+    Said {
+        text: String,
+    },
+    Swung {
+        #[serde(skip_serializing_if = "Option::is_none")]
+        target: Option<EntityId>,
+    },
+    Hurt {
+        by: EntityId,
+        damage: u32,
+    },
+    Healed {
+        amount: u32,
+    },
+    Died {
+        by: EntityId,
+    },
+    Levelled {
+        level: u32,
+    },
+    PickedUp {
+        definition: u32,
+        amount: u32,
+    },
+    Dropped {
+        definition: u32,
+        amount: u32,
+    },
+    Used {
+        definition: u32,
+        amount: u32,
+    },
+    Gave {
+        to: EntityId,
+        name: String,
+        definition: u32,
+        amount: u32,
+    },
+    Received {
+        name: String,
+        definition: u32,
+        amount: u32,
+    },
+    Killed {
+        name: String,
+        xp: u32,
+    },
+    Revived,
+    Whisper {
+        name: String,
+        text: String,
+    },
+    Whispered {
+        name: String,
+        text: String,
+    },
+    Absent {
+        name: String,
+    },
+    Unreachable {
+        name: String,
+    },
+    Channels {
+        channels: Vec<String>,
+    },
+    Chat {
+        channel: String,
+        name: String,
+        text: String,
+    },
+    Friends {
+        friends: Vec<Friend>,
+    },
+    Mailed {
+        name: String,
+    },
+    Mail(Mail),
+    Mailbox {
+        letters: Vec<Mail>,
+        items: Vec<Stack>,
+    },
+    Bank {
+        items: Vec<Item>,
+    },
+    Notice {
+        text: Text,
+    },
+    Spoke {
+        text: Text,
+    },
+    Quests {
+        quests: Vec<Quest>,
+    },
+    ScriptError {
+        text: String,
+    },
+    Muted {
+        minutes: u32,
+    },
+    Done {
+        name: String,
+    },
+    TeleportFailed,
+    Announcement {
+        name: String,
+        text: String,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Friend {
+    pub name: String,
+    pub online: bool,
+}
+
+/// A letter from the player `name`, and what came with it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Mail {
+    pub name: String,
+    pub text: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub definition: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub amount: Option<u32>,
+    /// It is the player's own letter, which `name` could not take.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub returned: bool,
+}
+
+/// An item without its data, which could make a list too long for one event.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Stack {
+    pub id: EntityId,
+    pub definition: u32,
+    pub amount: u32,
+}
+
+impl From<&Item> for Stack {
+    fn from(&Item { id, definition, amount, .. }: &Item) -> Self {
+        Self { id, definition, amount }
+    }
+}
+
+/// An entry of the quest log.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Quest {
+    pub id: String,
+    pub title: Text,
+    pub text: Text,
+    pub done: bool,
+    pub goals: Vec<Goal>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Goal {
+    pub text: Text,
+    pub have: u32,
+    pub need: u32,
+}
