@@ -1,26 +1,33 @@
-//! The bank: one container for each account, which opens in any safe zone.
+//! The bank: one container for each account, which opens in any safe zone and near a banker.
 
-use pampa_rules::{Container, EntityId, Place, Refusal};
+use pampa_rules::{Container, EntityId, Kind, Place, Refusal};
 
-use crate::{Ctx, Done, Event, account, blow, catalogue::Catalogue, items, require};
+use crate::{Ctx, Done, Event, account, blow, catalogue::Catalogue, items, menu, require};
 
-pub fn show(ctx: &mut Ctx) -> Done {
-    let items = ctx.items_in(&open(ctx)?);
+/// As far as a banker's menu can stay open, so that its option always works.
+const BANKER_WITHIN: u32 = menu::TALKS_WITHIN + menu::CLOSES_BEYOND;
+
+pub fn show(ctx: &mut Ctx, catalogue: &Catalogue) -> Done {
+    let items = ctx.items_in(&open(ctx, catalogue)?);
     ctx.tell(Event::Bank { items });
     Ok(())
 }
 
 pub fn deposit(ctx: &mut Ctx, catalogue: &Catalogue, id: EntityId, amount: Option<u32>) -> Done {
-    let (bank, item) = (open(ctx)?, items::spare(ctx, catalogue, id, amount)?);
+    let (bank, item) = (open(ctx, catalogue)?, items::spare(ctx, catalogue, id, amount)?);
     ctx.move_item(&item, Place::Held(ctx.id()), &bank);
     Ok(())
 }
 
-pub fn withdraw(ctx: &mut Ctx, id: EntityId, amount: Option<u32>) -> Done {
-    items::take_out(ctx, &open(ctx)?, id, amount)
+pub fn withdraw(ctx: &mut Ctx, catalogue: &Catalogue, id: EntityId, amount: Option<u32>) -> Done {
+    items::take_out(ctx, &open(ctx, catalogue)?, id, amount)
 }
 
-fn open(ctx: &Ctx) -> Result<Container, Refusal> {
-    require(blow::is_safe(ctx, ctx.tile()), "no_bank")?;
+fn open(ctx: &Ctx, catalogue: &Catalogue) -> Result<Container, Refusal> {
+    let mut near = ctx.nearby().filter(|it| {
+        it.kind() == Kind::Creature && it.tile().distance(ctx.tile()) <= BANKER_WITHIN
+    });
+    let has_banker = near.any(|it| catalogue.species(it.definition_number()).banks);
+    require(has_banker || blow::is_safe(ctx, ctx.tile()), "no_bank")?;
     Ok(Container::new(format!("bank/{}", account(ctx))))
 }

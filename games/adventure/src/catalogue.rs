@@ -8,9 +8,12 @@ use rand::{Rng, RngExt};
 use crate::{keys::count, loot::Loot, state::Slot};
 
 const RESPAWN_DELAY: Duration = Duration::from_secs(30);
+const MOST_STOCK: u32 = 50;
 
 #[derive(Debug)]
 pub struct Catalogue {
+    /// The object that is money.
+    pub gold: Option<u32>,
     species: BTreeMap<u32, Species>,
     things: BTreeMap<u32, Thing>,
     /// For a creature whose definition a later import has taken away.
@@ -31,6 +34,10 @@ pub struct Species {
     pub xp: u32,
     pub respawns_in: Option<Duration>,
     pub loot: Loot,
+    pub trades: bool,
+    /// The objects that it sells.
+    pub stock: Vec<u32>,
+    pub banks: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -66,11 +73,11 @@ impl Catalogue {
             portable.map(|(&number, object)| (number, Thing::new(object))).collect();
         let gold = things.iter().find(|(_, thing)| **thing == Thing::Gold).map(|(&it, _)| it);
         let exists = |object| things.contains_key(&object);
-        let read = |creature| Species::new(creature, Loot::new(creature, exists, gold));
+        let read = |creature| Species::new(creature, exists, gold);
         let species =
             definitions.creatures.iter().map(|(&number, it)| (number, read(it))).collect();
-        let unknown = Species::new(&Definition::default(), Loot::default());
-        Self { species, things, unknown }
+        let unknown = Species::new(&Definition::default(), exists, gold);
+        Self { gold, species, things, unknown }
     }
 
     pub fn species(&self, number: u32) -> &Species {
@@ -88,7 +95,7 @@ impl Catalogue {
 }
 
 impl Species {
-    fn new(it: &Definition, loot: Loot) -> Self {
+    fn new(it: &Definition, exists: impl Fn(u32) -> bool, gold: Option<u32>) -> Self {
         let force = Dice::new(it, "minhit", "maxhit");
         let guards = it.number("movement") == 5
             || matches!(it.number("npctype"), 2 | 8) && it.number("attackable") == 1
@@ -113,7 +120,13 @@ impl Species {
             xp: count(it, "giveexp"),
             // The key is inverted.
             respawns_in: (it.number("respawn") != 1).then_some(delay),
-            loot,
+            loot: Loot::new(it, &exists, gold),
+            trades: it.number("comercia") == 1,
+            stock: (1..=MOST_STOCK)
+                .map(|n| count(it, &format!("obj{n}")))
+                .filter(|&object| exists(object))
+                .collect(),
+            banks: it.number("npctype") == 4,
         }
     }
 }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use pampa_rules::Tile;
 
-use crate::{Ctx, Effect, Event, blow, catalogue::Catalogue, formulas, is_hidden, items};
+use crate::{Ctx, Effect, Event, blow, catalogue::Catalogue, formulas, is_hidden, items, menu};
 
 const FIRST_MEND: Duration = Duration::from_secs(6);
 const NEXT_MEND: Duration = Duration::from_secs(2);
@@ -31,7 +31,13 @@ pub fn wounded(ctx: &mut Ctx) {
         ctx.after(FIRST_MEND, Effect::Mend);
     } else {
         ctx.after(LIES_DEAD, Effect::Revive);
+        break_off(ctx);
     }
+}
+
+/// Ends its dealings, at a death, a logout or a login. A crash can skip the logout.
+pub fn break_off(ctx: &mut Ctx) {
+    menu::close(ctx);
 }
 
 pub fn mend(ctx: &mut Ctx) {

@@ -2,6 +2,21 @@
 
 const TOP_LEVEL: u32 = 99;
 
+/// What the player does in a shop.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Deal {
+    Buy,
+    Sell,
+}
+
+/// Gold for one object whose `valor` is `value`.
+pub fn price(value: u32, deal: Deal) -> u32 {
+    match deal {
+        Deal::Buy => value,
+        Deal::Sell => value / 3,
+    }
+}
+
 /// Of a character's blow. `roll` is that of its fists and its weapon.
 pub fn force(roll: u32, level: u32) -> u32 {
     roll + level - 1

@@ -7,8 +7,8 @@ use serde_json::{Value, json};
 
 use crate::{
     Adventure, Command, Ctx, Done, Effect, Event, Private, Public, bank, catalogue::Species,
-    character, combat, creature, doors, formulas, items, kit, mail, require, social, speech, staff,
-    ways,
+    character, combat, creature, doors, formulas, items, kit, mail, menu, require, social, speech,
+    staff, talk, ways,
 };
 
 impl Game for Adventure {
@@ -44,12 +44,17 @@ impl Game for Adventure {
                 if ctx.channels().next().is_some() {
                     social::show_channels(ctx);
                 }
+                character::break_off(ctx);
                 character::give_way(ctx);
                 items::grant(ctx, self.catalogue(ctx.world()), &self.settings.starting_kit);
             }
             Kind::Creature => creature::appear(ctx, species(self, ctx)),
             Kind::Fixture | Kind::Item => doors::appear(ctx),
         }
+    }
+
+    fn leave(&self, ctx: &mut Ctx) {
+        character::break_off(ctx);
     }
 
     fn command(&self, ctx: &mut Ctx, command: Command) -> Done {
@@ -75,9 +80,20 @@ impl Game for Adventure {
             }
             Command::Mailbox => mail::show(ctx),
             Command::Collect { item } => mail::collect(ctx, item),
-            Command::Bank => bank::show(ctx),
+            Command::Bank => bank::show(ctx, catalogue),
             Command::Deposit { item, amount } => bank::deposit(ctx, catalogue, item, amount),
-            Command::Withdraw { item, amount } => bank::withdraw(ctx, item, amount),
+            Command::Withdraw { item, amount } => bank::withdraw(ctx, catalogue, item, amount),
+            Command::Refresh => refresh(ctx),
+            Command::Talk { target } => talk::talk(ctx, catalogue, target),
+            Command::Choose { menu, option, amount, text } => {
+                menu::choose(ctx, (menu, option), (amount, text), |ctx, choice| {
+                    talk::act(ctx, catalogue, choice)
+                })
+            }
+            Command::CloseMenu => {
+                menu::close(ctx);
+                Ok(())
+            }
             Command::Teleport { to } => staff::teleport(ctx, to),
             Command::Kick { name, reason } => staff::kick(ctx, &name, &reason),
             Command::Mute { name, minutes } => staff::mute(ctx, &name, minutes),
@@ -128,6 +144,7 @@ impl Game for Adventure {
             Effect::Mail { mail, parcel, .. } => mail::receive(ctx, mail, parcel),
             Effect::Order { order, .. } => staff::obey(ctx, from, order),
             Effect::Here(tile) => ctx.force_teleport(tile),
+            Effect::WatchMenu => menu::watch(ctx),
             Effect::Mend => character::mend(ctx),
             Effect::Revive => character::revive(ctx),
             Effect::Decay => ctx.despawn(species(self, ctx).respawns_in),
@@ -172,6 +189,12 @@ impl Game for Adventure {
         let next = formulas::xp_for(level + 1);
         json!({"level": level, "xp": private.xp, "next_level_xp": next, "staff": private.staff})
     }
+}
+
+/// Shows again what a client that has just connected cannot know.
+fn refresh(ctx: &mut Ctx) -> Done {
+    menu::show(ctx);
+    Ok(())
 }
 
 fn species<'a>(game: &'a Adventure, ctx: &Ctx) -> &'a Species {

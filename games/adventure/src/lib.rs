@@ -31,12 +31,15 @@ mod keys;
 mod kit;
 mod loot;
 mod mail;
+mod menu;
 mod messages;
 mod rate;
+mod shop;
 mod social;
 mod speech;
 mod staff;
 mod state;
+mod talk;
 mod ways;
 
 pub use adventure::{Adventure, Settings};

@@ -3,9 +3,11 @@
 mod command;
 mod effect;
 mod event;
+mod menu;
 mod text;
 
 pub use command::{Command, Destination};
 pub use effect::{Blow, Effect, Order};
 pub use event::{Event, Friend, Goal, Mail, Quest, Stack};
+pub use menu::{Action, Asks, Menu, MenuOption};
 pub use text::Text;

@@ -2,10 +2,10 @@
 //!
 //! Fields at their default are left out of the JSON, so that each kind pays only for its own.
 
-use pampa_rules::EntityId;
+use pampa_rules::{EntityId, Tile};
 use serde::{Deserialize, Serialize};
 
-use crate::messages::Mail;
+use crate::messages::{Action, Mail, Menu};
 
 /// What everyone in view knows of an entity.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -70,6 +70,8 @@ impl Public {
 }
 
 /// What only the entity's own hooks know. Times are milliseconds since 1970.
+///
+/// Each turn of a creature decodes it, so what is large and rare is boxed.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Private {
@@ -97,12 +99,23 @@ pub struct Private {
     /// As `speaking_until`, for letters.
     #[serde(skip_serializing_if = "is_default")]
     pub mailing_until: u64,
+    #[serde(skip_serializing_if = "is_default")]
+    pub menu: Option<Box<OpenMenu>>,
     /// Whom a creature is chasing or fleeing.
     #[serde(skip_serializing_if = "is_default")]
     pub foe: Option<EntityId>,
     /// For how many turns running a creature has found no way home.
     #[serde(skip_serializing_if = "is_default")]
     pub lost: u8,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct OpenMenu {
+    pub shown: Menu,
+    /// One for each option.
+    pub actions: Vec<Action>,
+    /// Where the character stood when the conversation began.
+    pub tile: Tile,
 }
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {

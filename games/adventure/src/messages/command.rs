@@ -65,6 +65,17 @@ pub enum Command {
         item: EntityId,
         amount: Option<u32>,
     },
+    Refresh,
+    Talk {
+        target: Option<EntityId>,
+    },
+    Choose {
+        menu: u32,
+        option: usize,
+        amount: Option<u32>,
+        text: Option<String>,
+    },
+    CloseMenu,
     Teleport {
         to: Destination,
     },
@@ -112,6 +123,8 @@ impl Command {
                 | Self::Leave { .. }
                 | Self::Chat { .. }
                 | Self::Friends { .. }
+                | Self::Refresh
+                | Self::CloseMenu
         )
     }
 }

@@ -50,6 +50,8 @@ pub enum Effect {
     },
     /// The answer to [`Order::Locate`].
     Here(Tile),
+    /// A character's timer, while it has a menu open.
+    WatchMenu,
     /// A character's timer, to regain hit points.
     Mend,
     /// A dead character's timer.

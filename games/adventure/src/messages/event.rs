@@ -3,7 +3,7 @@
 use pampa_rules::{EntityId, Item};
 use serde::{Deserialize, Serialize};
 
-use super::text::Text;
+use super::{menu::Menu, text::Text};
 
 /// What clients are told of.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -104,6 +104,18 @@ pub enum Event {
     },
     ScriptError {
         text: String,
+    },
+    Menu(Menu),
+    MenuClosed,
+    Bought {
+        definition: u32,
+        amount: u32,
+        price: u64,
+    },
+    Sold {
+        definition: u32,
+        amount: u32,
+        price: u64,
     },
     Muted {
         minutes: u32,

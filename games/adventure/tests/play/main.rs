@@ -8,6 +8,7 @@ mod hooks;
 mod items;
 mod loot;
 mod mail;
+mod menus;
 mod moves;
 mod races;
 mod recovery;
@@ -115,4 +116,15 @@ fn clutter(world: &mut World, holder: EntityId, stacks: u32) {
     world.run(holder, move |ctx| {
         (0..stacks).for_each(|n| ctx.create_item_with(APPLE, 1, &n, Place::Held(holder)))
     });
+}
+
+/// The last event of a type that a player was told, or null. It takes all the others too.
+fn last(world: &mut World, player: EntityId, kind: &str) -> Value {
+    heard(world, player).into_iter().rfind(|event| event["type"] == kind).unwrap_or_default()
+}
+
+/// Ana kills Bo, who must be in front of her.
+fn slay(world: &mut World, ana: EntityId, bo: EntityId) {
+    world.run(bo, |ctx| ctx.public_mut().hp = 1);
+    world.command(ana, Command::Attack).unwrap();
 }
