@@ -4,7 +4,9 @@ use std::time::Duration;
 
 use pampa_rules::Tile;
 
-use crate::{Ctx, Effect, Event, blow, catalogue::Catalogue, formulas, is_hidden, items, menu};
+use crate::{
+    Ctx, Effect, Event, blow, catalogue::Catalogue, formulas, is_hidden, items, menu, trade,
+};
 
 const FIRST_MEND: Duration = Duration::from_secs(6);
 const NEXT_MEND: Duration = Duration::from_secs(2);
@@ -38,6 +40,7 @@ pub fn wounded(ctx: &mut Ctx) {
 /// Ends its dealings, at a death, a logout or a login. A crash can skip the logout.
 pub fn break_off(ctx: &mut Ctx) {
     menu::close(ctx);
+    trade::cancel(ctx);
 }
 
 pub fn mend(ctx: &mut Ctx) {

@@ -6,9 +6,9 @@ use pampa_rules::{Bounce, EntityId, Game, Kind, Newcomer, Recovery, Tile, Undone
 use serde_json::{Value, json};
 
 use crate::{
-    Adventure, Command, Ctx, Done, Effect, Event, Private, Public, bank, catalogue::Species,
-    character, combat, creature, doors, formulas, items, kit, mail, menu, require, social, speech,
-    staff, talk, ways,
+    Adventure, Command, Ctx, Done, Effect, Event, Private, Public, TradeResult, TradeStep, bank,
+    catalogue::Species, character, combat, creature, doors, formulas, items, kit, mail, menu,
+    require, social, speech, staff, talk, trade, ways,
 };
 
 impl Game for Adventure {
@@ -94,6 +94,13 @@ impl Game for Adventure {
                 menu::close(ctx);
                 Ok(())
             }
+            Command::Trade { target } => trade::ask(ctx, target),
+            Command::Offer { item, amount } => trade::offer(ctx, catalogue, item, amount),
+            Command::Accept { revision } => trade::accept(ctx, revision),
+            Command::CancelTrade => {
+                trade::cancel(ctx);
+                Ok(())
+            }
             Command::Teleport { to } => staff::teleport(ctx, to),
             Command::Kick { name, reason } => staff::kick(ctx, &name, &reason),
             Command::Mute { name, minutes } => staff::mute(ctx, &name, minutes),
@@ -145,6 +152,9 @@ impl Game for Adventure {
             Effect::Order { order, .. } => staff::obey(ctx, from, order),
             Effect::Here(tile) => ctx.force_teleport(tile),
             Effect::WatchMenu => menu::watch(ctx),
+            Effect::AskToTrade { nonce, name } => trade::asked(ctx, from, nonce, name),
+            Effect::Trade { id, step } => trade::hear(ctx, from, id, step),
+            Effect::GiveUpTrade(id) => trade::end_for_both(ctx, id, TradeResult::Failed),
             Effect::Mend => character::mend(ctx),
             Effect::Revive => character::revive(ctx),
             Effect::Decay => ctx.despawn(species(self, ctx).respawns_in),
@@ -167,6 +177,7 @@ impl Game for Adventure {
                 });
             }
             Effect::Mail { mail, parcel, to } => mail::take_back(ctx, mail, parcel, to),
+            Effect::Trade { id, .. } => trade::end_for_both(ctx, id, TradeResult::Cancelled),
             _ => {}
         }
     }
@@ -179,6 +190,10 @@ impl Game for Adventure {
         match &undone.effect {
             Some(Effect::Mail { mail, .. }) if mail::goes_back(ctx, mail, undone.reason) => {
                 Recovery::SendBack
+            }
+            Some(Effect::Trade { id, step: TradeStep::Seal { .. } }) => {
+                trade::end_for_both(ctx, *id, TradeResult::Failed);
+                Recovery::GiveUp
             }
             _ => undone.usual_recovery(),
         }
@@ -194,6 +209,7 @@ impl Game for Adventure {
 /// Shows again what a client that has just connected cannot know.
 fn refresh(ctx: &mut Ctx) -> Done {
     menu::show(ctx);
+    trade::show(ctx);
     Ok(())
 }
 

@@ -40,6 +40,7 @@ mod speech;
 mod staff;
 mod state;
 mod talk;
+mod trade;
 mod ways;
 
 pub use adventure::{Adventure, Settings};

@@ -66,12 +66,18 @@ fn mute_record(ctx: &Ctx) -> String {
 
 /// `text` as it may be passed on, if the character may speak now.
 pub fn utter(ctx: &mut Ctx, text: &str) -> Result<String, Refusal> {
-    let (text, now) = (clean(text)?, now(ctx));
+    let text = clean(text)?;
     require(!text.is_empty(), "empty")?;
+    count_message(ctx)?;
+    Ok(text)
+}
+
+/// For all that puts a line on another player's screen, invitations too.
+pub fn count_message(ctx: &mut Ctx) -> Done {
+    let now = now(ctx);
     let muted_until = ctx.record(&mute_record(ctx)).unwrap_or(ctx.private().muted_until);
     require(now >= muted_until, "muted")?;
-    require(MESSAGES.spend(&mut ctx.private_mut().speaking_until, now), "too_fast")?;
-    Ok(text)
+    require(MESSAGES.spend(&mut ctx.private_mut().speaking_until, now), "too_fast")
 }
 
 /// One line with single spaces, and nothing that could steer a terminal or reverse the text round it.

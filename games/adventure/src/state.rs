@@ -2,7 +2,7 @@
 //!
 //! Fields at their default are left out of the JSON, so that each kind pays only for its own.
 
-use pampa_rules::{EntityId, Tile};
+use pampa_rules::{EntityId, Item, Tile};
 use serde::{Deserialize, Serialize};
 
 use crate::messages::{Action, Mail, Menu};
@@ -101,6 +101,14 @@ pub struct Private {
     pub mailing_until: u64,
     #[serde(skip_serializing_if = "is_default")]
     pub menu: Option<Box<OpenMenu>>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub trade: Option<Box<Trade>>,
+    /// Whom the character has asked to trade.
+    #[serde(skip_serializing_if = "is_default")]
+    pub trade_request: Option<TradeRequest>,
+    /// Who has last asked it to trade.
+    #[serde(skip_serializing_if = "is_default")]
+    pub trade_asked_by: Option<EntityId>,
     /// Whom a creature is chasing or fleeing.
     #[serde(skip_serializing_if = "is_default")]
     pub foe: Option<EntityId>,
@@ -116,6 +124,27 @@ pub struct OpenMenu {
     pub actions: Vec<Action>,
     /// Where the character stood when the conversation began.
     pub tile: Tile,
+}
+
+/// One side's copy of a trade.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Trade {
+    pub id: u64,
+    pub partner: EntityId,
+    pub name: String,
+    /// Names the two offers for this side's client.
+    pub revision: u32,
+    pub mine: Vec<Item>,
+    pub theirs: Vec<Item>,
+    pub accepted: bool,
+    pub they_accepted: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct TradeRequest {
+    pub to: EntityId,
+    pub nonce: u64,
+    pub until: u64,
 }
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {

@@ -76,6 +76,17 @@ pub enum Command {
         text: Option<String>,
     },
     CloseMenu,
+    Trade {
+        target: EntityId,
+    },
+    Offer {
+        item: EntityId,
+        amount: Option<u32>,
+    },
+    Accept {
+        revision: u32,
+    },
+    CancelTrade,
     Teleport {
         to: Destination,
     },
@@ -125,6 +136,7 @@ impl Command {
                 | Self::Friends { .. }
                 | Self::Refresh
                 | Self::CloseMenu
+                | Self::CancelTrade
         )
     }
 }

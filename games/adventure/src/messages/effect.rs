@@ -1,9 +1,9 @@
 //! Between entities. Timers and letters are saved, so old forms must stay readable.
 
-use pampa_rules::{EntityId, Tile};
+use pampa_rules::{EntityId, Item, Tile};
 use serde::{Deserialize, Serialize};
 
-use super::event::{Event, Mail};
+use super::event::{Event, Mail, TradeResult};
 
 /// What one entity does to another, or to itself later.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -52,6 +52,17 @@ pub enum Effect {
     Here(Tile),
     /// A character's timer, while it has a menu open.
     WatchMenu,
+    /// Asks to trade, or agrees to. The two players' `nonce`s make the trade's id.
+    AskToTrade {
+        nonce: u64,
+        name: String,
+    },
+    Trade {
+        id: u64,
+        step: TradeStep,
+    },
+    /// A character's timer, while it waits to hear how the trade with this id has ended.
+    GiveUpTrade(u64),
     /// A character's timer, to regain hit points.
     Mend,
     /// A dead character's timer.
@@ -78,4 +89,23 @@ pub enum Order {
         minutes: u32,
     },
     Locate,
+}
+
+/// From one side of a trade to the other. `mine` is the sender's offer.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum TradeStep {
+    Open {
+        name: String,
+    },
+    Offer(Vec<Item>),
+    Accept {
+        mine: Vec<Item>,
+        theirs: Vec<Item>,
+    },
+    /// To the side that moves the items: both have accepted, and the sender can no longer withdraw.
+    Seal {
+        mine: Vec<Item>,
+        theirs: Vec<Item>,
+    },
+    End(TradeResult),
 }

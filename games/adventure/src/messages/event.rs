@@ -117,6 +117,21 @@ pub enum Event {
         amount: u32,
         price: u64,
     },
+    TradeAsked {
+        from: EntityId,
+        name: String,
+    },
+    Trade {
+        name: String,
+        revision: u32,
+        mine: Vec<Stack>,
+        theirs: Vec<Stack>,
+        accepted: bool,
+        they_accepted: bool,
+    },
+    TradeEnded {
+        result: TradeResult,
+    },
     Muted {
         minutes: u32,
     },
@@ -179,4 +194,12 @@ pub struct Goal {
     pub text: Text,
     pub have: u32,
     pub need: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum TradeResult {
+    Done,
+    Cancelled,
+    Failed,
 }

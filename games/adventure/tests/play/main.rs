@@ -16,6 +16,7 @@ mod seams;
 mod social;
 mod speech;
 mod staff;
+mod trade;
 
 use std::time::Duration;
 
@@ -127,4 +128,21 @@ fn last(world: &mut World, player: EntityId, kind: &str) -> Value {
 fn slay(world: &mut World, ana: EntityId, bo: EntityId) {
     world.run(bo, |ctx| ctx.public_mut().hp = 1);
     world.command(ana, Command::Attack).unwrap();
+}
+
+/// Each seed orders the messages differently.
+fn stages(count: u64) -> impl Iterator<Item = Stage> {
+    (0..count).map(|seed| {
+        let mut stage = stage();
+        (stage.seed, stage.lag) = (seed, Duration::from_millis(10));
+        stage
+    })
+}
+
+fn pause(world: &mut World, millis: u64) {
+    world.advance(Duration::from_millis(millis));
+}
+
+fn mute(world: &mut World, player: EntityId) {
+    world.run(player, |ctx| ctx.private_mut().muted_until = u64::MAX);
 }

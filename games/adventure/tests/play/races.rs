@@ -7,19 +7,6 @@ use rand::{RngExt, SeedableRng, rngs::SmallRng, seq::IndexedRandom};
 
 use crate::{doors::*, *};
 
-/// Each seed orders the messages differently.
-fn stages(count: u64) -> impl Iterator<Item = Stage> {
-    (0..count).map(|seed| {
-        let mut stage = stage();
-        (stage.seed, stage.lag) = (seed, Duration::from_millis(10));
-        stage
-    })
-}
-
-fn pause(world: &mut World, millis: u64) {
-    world.advance(Duration::from_millis(millis));
-}
-
 #[test]
 fn ten_thousand_drops_grabs_and_gifts_at_a_border_conserve_the_totals() {
     let mut world = stage().start(with_kit("gold:100,food:100"));
