@@ -5,7 +5,8 @@ use std::time::Duration;
 use pampa_rules::Tile;
 
 use crate::{
-    Ctx, Effect, Event, blow, catalogue::Catalogue, formulas, is_hidden, items, menu, trade,
+    Ctx, Effect, Event, Kill, blow, catalogue::Catalogue, formulas, is_hidden, items, menu, party,
+    trade,
 };
 
 const FIRST_MEND: Duration = Duration::from_secs(6);
@@ -61,8 +62,16 @@ pub fn revive(ctx: &mut Ctx) {
     ctx.force_teleport(cities.min_by_key(|city| city.distance(here)).unwrap_or(world.start));
 }
 
-/// For the last blow to `name`.
-pub fn reward(ctx: &mut Ctx, name: String, xp: u32) {
+/// The character has made the last blow. Its party shares a creature, but not a player.
+pub fn killed(ctx: &mut Ctx, kill: Kill) {
+    let others = kill.definition.map(|_| party::companions(ctx)).unwrap_or_default();
+    let share = Kill { xp: formulas::experience(kill.xp, 1 + others.len() as u32), ..kill };
+    others.into_iter().for_each(|other| ctx.send(other, Effect::Share(share.clone())));
+    reward(ctx, share);
+}
+
+/// Runs once for each character who shares in a kill, the killer too.
+pub fn reward(ctx: &mut Ctx, Kill { name, xp, .. }: Kill) {
     ctx.tell(Event::Killed { name, xp });
     give_experience(ctx, xp.into());
 }

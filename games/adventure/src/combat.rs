@@ -7,7 +7,7 @@ use std::time::Duration;
 use pampa_rules::{EntityId, Kind};
 
 use crate::{
-    Ctx, Done, Effect, Event,
+    Ctx, Done, Effect, Event, Kill,
     blow::{may_fight, strike},
     catalogue::{Catalogue, Dice, Thing},
     character, creature, formulas, is_hidden,
@@ -63,7 +63,8 @@ pub fn suffer(ctx: &mut Ctx, catalogue: &Catalogue, by: EntityId, blow: Blow) {
         ctx.emit(Event::Died { by });
         if blow.by_player {
             let xp = if is_player { 0 } else { species.xp };
-            ctx.send(by, Effect::Killed { name: ctx.name().into(), xp });
+            let definition = (!is_player).then(|| ctx.definition_number());
+            ctx.send(by, Effect::Killed(Kill { name: ctx.name().into(), xp, definition }));
         }
     }
     if is_player {

@@ -30,6 +30,11 @@ pub fn max_hp(level: u32) -> u32 {
     90 + 10 * level
 }
 
+/// What each of `sharers` earns for a creature whose `giveexp` is `worth`.
+pub fn experience(worth: u32, sharers: u32) -> u32 {
+    worth.div_ceil(sharers)
+}
+
 pub fn level(xp: u64) -> u32 {
     (2..=TOP_LEVEL).take_while(|&level| xp >= xp_for(level)).last().unwrap_or(1)
 }

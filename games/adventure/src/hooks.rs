@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use crate::{
     Adventure, Command, Ctx, Done, Effect, Event, Private, Public, TradeResult, TradeStep, bank,
     catalogue::Species, character, combat, creature, doors, formulas, items, kit, mail, menu,
-    require, social, speech, staff, talk, trade, ways,
+    party, party_actor, require, social, speech, staff, talk, trade, ways,
 };
 
 impl Game for Adventure {
@@ -41,14 +41,16 @@ impl Game for Adventure {
             Kind::Character => {
                 staff::enter(ctx);
                 speech::enter(ctx);
-                if ctx.channels().next().is_some() {
+                if social::channels(ctx).next().is_some() {
                     social::show_channels(ctx);
                 }
                 character::break_off(ctx);
+                party::ask(ctx);
                 character::give_way(ctx);
                 items::grant(ctx, self.catalogue(ctx.world()), &self.settings.starting_kit);
             }
             Kind::Creature => creature::appear(ctx, species(self, ctx)),
+            Kind::Fixture if party_actor::is_one(ctx) => party_actor::appear(ctx),
             Kind::Fixture | Kind::Item => doors::appear(ctx),
         }
     }
@@ -101,6 +103,10 @@ impl Game for Adventure {
                 trade::cancel(ctx);
                 Ok(())
             }
+            Command::Invite { name } => party::invite(ctx, &name),
+            Command::JoinParty => party::join(ctx),
+            Command::LeaveParty => party::leave(ctx),
+            Command::PartyChat { text } => party::chat(ctx, &text),
             Command::Teleport { to } => staff::teleport(ctx, to),
             Command::Kick { name, reason } => staff::kick(ctx, &name, &reason),
             Command::Mute { name, minutes } => staff::mute(ctx, &name, minutes),
@@ -140,7 +146,8 @@ impl Game for Adventure {
     fn effect(&self, ctx: &mut Ctx, from: EntityId, effect: Effect) {
         match effect {
             Effect::Blow(blow) => combat::suffer(ctx, self.catalogue(ctx.world()), from, blow),
-            Effect::Killed { name, xp } => character::reward(ctx, name, xp),
+            Effect::Killed(kill) => character::killed(ctx, kill),
+            Effect::Share(kill) => character::reward(ctx, kill),
             Effect::Notice(event) => ctx.tell(event),
             Effect::Swing { open, leaves } => doors::swing(ctx, open, &leaves),
             Effect::Follow { open, leaves } => doors::follow(ctx, from, open, leaves),
@@ -155,6 +162,10 @@ impl Game for Adventure {
             Effect::AskToTrade { nonce, name } => trade::asked(ctx, from, nonce, name),
             Effect::Trade { id, step } => trade::hear(ctx, from, id, step),
             Effect::GiveUpTrade(id) => trade::end_for_both(ctx, id, TradeResult::Failed),
+            Effect::Invite { party, name } => party::invited(ctx, party, name),
+            Effect::Party { request, .. } => party_actor::serve(ctx, from, request),
+            Effect::Roster(roster) => party::hear(ctx, roster),
+            Effect::CheckParty(empty_checks) => party_actor::check(ctx, empty_checks),
             Effect::Mend => character::mend(ctx),
             Effect::Revive => character::revive(ctx),
             Effect::Decay => ctx.despawn(species(self, ctx).respawns_in),
@@ -178,6 +189,7 @@ impl Game for Adventure {
             }
             Effect::Mail { mail, parcel, to } => mail::take_back(ctx, mail, parcel, to),
             Effect::Trade { id, .. } => trade::end_for_both(ctx, id, TradeResult::Cancelled),
+            Effect::Party { party, request } => party::unanswered(ctx, &party, &request),
             _ => {}
         }
     }
@@ -210,6 +222,8 @@ impl Game for Adventure {
 fn refresh(ctx: &mut Ctx) -> Done {
     menu::show(ctx);
     trade::show(ctx);
+    party::show(ctx);
+    party::ask(ctx);
     Ok(())
 }
 

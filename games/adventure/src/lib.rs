@@ -33,6 +33,8 @@ mod loot;
 mod mail;
 mod menu;
 mod messages;
+mod party;
+mod party_actor;
 mod rate;
 mod shop;
 mod social;

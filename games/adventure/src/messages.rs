@@ -7,7 +7,7 @@ mod menu;
 mod text;
 
 pub use command::{Command, Destination};
-pub use effect::{Blow, Effect, Order, TradeStep};
-pub use event::{Event, Friend, Goal, Mail, Quest, Stack, TradeResult};
+pub use effect::{Blow, Effect, Kill, Order, PartyRequest, Roster, TradeStep};
+pub use event::{Event, Friend, Goal, Mail, Member, Quest, Stack, TradeResult};
 pub use menu::{Action, Asks, Menu, MenuOption};
 pub use text::Text;

@@ -1,6 +1,6 @@
 //! Chat channels and friends. Neither needs the database.
 
-use pampa_rules::Refusal;
+use pampa_rules::{CHANNEL_LIMIT, Refusal};
 
 use crate::{
     Ctx, Done, Event,
@@ -11,9 +11,26 @@ use crate::{
 
 const NAME_CHARACTERS: usize = 24;
 const MOST_FRIENDS: usize = 50;
+/// Longer than any name that a player can type. It has a capital too, as lower case can lengthen a name.
+const OWN_PREFIX: &str = "The game's own channel for ";
+const _: () = assert!(OWN_PREFIX.len() > NAME_CHARACTERS);
+/// Leaves room for the game's own.
+const MOST_CHANNELS: usize = CHANNEL_LIMIT - 4;
+
+/// The name of a channel that players cannot join, leave, list or chat in by name.
+pub fn own_channel(purpose: &str) -> String {
+    format!("{OWN_PREFIX}{purpose}")
+}
+
+/// The channels that the player has joined by name.
+pub fn channels<'a>(ctx: &'a Ctx) -> impl Iterator<Item = &'a str> {
+    ctx.channels().filter(|channel| !channel.starts_with(OWN_PREFIX))
+}
 
 pub fn join(ctx: &mut Ctx, channel: &str) -> Done {
-    require(ctx.join_channel(&name(channel)?.to_lowercase()), "too_many")?;
+    let channel = name(channel)?.to_lowercase();
+    let has_room = channels(ctx).filter(|it| *it != channel).count() < MOST_CHANNELS;
+    require(has_room && ctx.join_channel(&channel), "too_many")?;
     show_channels(ctx);
     Ok(())
 }
@@ -33,7 +50,7 @@ pub fn chat(ctx: &mut Ctx, channel: &str, text: &str) -> Done {
 }
 
 pub fn show_channels(ctx: &mut Ctx) {
-    ctx.tell(Event::Channels { channels: ctx.channels().map(Into::into).collect() });
+    ctx.tell(Event::Channels { channels: channels(ctx).map(Into::into).collect() });
 }
 
 pub fn friends(ctx: &mut Ctx, add: Option<&str>, remove: Option<&str>) -> Done {

@@ -5,7 +5,7 @@
 use pampa_rules::{EntityId, Item, Tile};
 use serde::{Deserialize, Serialize};
 
-use crate::messages::{Action, Mail, Menu};
+use crate::messages::{Action, Mail, Menu, Roster};
 
 /// What everyone in view knows of an entity.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -109,6 +109,12 @@ pub struct Private {
     /// Who has last asked it to trade.
     #[serde(skip_serializing_if = "is_default")]
     pub trade_asked_by: Option<EntityId>,
+    /// A party's actor has the true roster, and each member a copy.
+    #[serde(skip_serializing_if = "is_default")]
+    pub party: Option<Box<Roster>>,
+    /// The party that has last invited the character.
+    #[serde(skip_serializing_if = "is_default")]
+    pub invitation: Option<String>,
     /// Whom a creature is chasing or fleeing.
     #[serde(skip_serializing_if = "is_default")]
     pub foe: Option<EntityId>,

@@ -87,6 +87,14 @@ pub enum Command {
         revision: u32,
     },
     CancelTrade,
+    Invite {
+        name: String,
+    },
+    JoinParty,
+    LeaveParty,
+    PartyChat {
+        text: String,
+    },
     Teleport {
         to: Destination,
     },
@@ -137,6 +145,7 @@ impl Command {
                 | Self::Refresh
                 | Self::CloseMenu
                 | Self::CancelTrade
+                | Self::PartyChat { .. }
         )
     }
 }

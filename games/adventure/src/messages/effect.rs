@@ -3,17 +3,16 @@
 use pampa_rules::{EntityId, Item, Tile};
 use serde::{Deserialize, Serialize};
 
-use super::event::{Event, Mail, TradeResult};
+use super::event::{Event, Mail, Member, TradeResult};
 
 /// What one entity does to another, or to itself later.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Effect {
     Blow(Blow),
     /// To whoever landed the last blow.
-    Killed {
-        name: String,
-        xp: u32,
-    },
+    Killed(Kill),
+    /// From that player, to each other member of its party who shares in it.
+    Share(Kill),
     /// An event for the target's player.
     Notice(Event),
     /// To the leaf that leads a door, naming the others.
@@ -63,6 +62,19 @@ pub enum Effect {
     },
     /// A character's timer, while it waits to hear how the trade with this id has ended.
     GiveUpTrade(u64),
+    Invite {
+        party: String,
+        name: String,
+    },
+    /// From a player to the actor named `party`.
+    Party {
+        party: String,
+        request: PartyRequest,
+    },
+    /// From a party's actor to a player.
+    Roster(Roster),
+    /// The timer of a party's actor. It counts the checks in a row that found nobody online.
+    CheckParty(u32),
     /// A character's timer, to regain hit points.
     Mend,
     /// A dead character's timer.
@@ -108,4 +120,40 @@ pub enum TradeStep {
         theirs: Vec<Item>,
     },
     End(TradeResult),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Kill {
+    pub name: String,
+    pub xp: u32,
+    /// The victim's, if it was a creature.
+    pub definition: Option<u32>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum PartyRequest {
+    Join { name: String },
+    Leave,
+    Ask,
+}
+
+/// Who is in a party.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Roster {
+    /// The name of the party's actor.
+    pub party: String,
+    /// Rises at each change, as effects can pass each other.
+    pub version: u64,
+    pub members: Vec<Member>,
+}
+
+impl Roster {
+    pub fn has(&self, id: EntityId) -> bool {
+        self.members.iter().any(|member| member.id == id)
+    }
+
+    /// One who has invited or is joining is not in a party yet.
+    pub fn is_formed(&self) -> bool {
+        self.members.len() >= 2
+    }
 }

@@ -132,6 +132,20 @@ pub enum Event {
     TradeEnded {
         result: TradeResult,
     },
+    InviteSent {
+        name: String,
+    },
+    Invited {
+        name: String,
+    },
+    Party {
+        members: Vec<Member>,
+    },
+    PartyFull,
+    PartyChat {
+        name: String,
+        text: String,
+    },
     Muted {
         minutes: u32,
     },
@@ -202,4 +216,10 @@ pub enum TradeResult {
     Done,
     Cancelled,
     Failed,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Member {
+    pub id: EntityId,
+    pub name: String,
 }

@@ -10,6 +10,7 @@ mod loot;
 mod mail;
 mod menus;
 mod moves;
+mod parties;
 mod races;
 mod recovery;
 mod seams;
