@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, time::Duration};
 
-use pampa_rules::{Definition, Definitions};
+use pampa_rules::{Definition, Definitions, Kind};
 use rand::{Rng, RngExt};
 
 use crate::{keys::count, loot::Loot, state::Slot};
@@ -16,6 +16,7 @@ pub struct Catalogue {
     pub gold: Option<u32>,
     species: BTreeMap<u32, Species>,
     things: BTreeMap<u32, Thing>,
+    spells: BTreeMap<u32, Spell>,
     /// For a creature whose definition a later import has taken away.
     unknown: Species,
 }
@@ -57,9 +58,27 @@ pub enum Thing {
     Potion(Dice),
     /// The dice are a weapon's force, or else the defence that it gives.
     Equipment(Slot, Dice),
+    /// It teaches this spell.
+    Scroll(u32),
     Boat,
     Gold,
     Other,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Spell {
+    pub mana: u32,
+    /// None if it neither heals nor hurts.
+    pub power: Option<Power>,
+    pub dice: Dice,
+    /// The one kind that it can be cast on, if not on both.
+    pub only_on: Option<Kind>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Power {
+    Heals,
+    Hurts,
 }
 
 /// Any number from the first to the second.
@@ -77,7 +96,9 @@ impl Catalogue {
         let species =
             definitions.creatures.iter().map(|(&number, it)| (number, read(it))).collect();
         let unknown = Species::new(&Definition::default(), exists, gold);
-        Self { gold, species, things, unknown }
+        let spells =
+            definitions.spells.iter().map(|(&number, it)| (number, Spell::new(it))).collect();
+        Self { gold, species, things, spells, unknown }
     }
 
     pub fn species(&self, number: u32) -> &Species {
@@ -86,6 +107,10 @@ impl Catalogue {
 
     pub fn thing(&self, number: u32) -> Thing {
         self.things.get(&number).copied().unwrap_or(Thing::Other)
+    }
+
+    pub fn spell(&self, number: u32) -> Option<Spell> {
+        self.spells.get(&number).copied()
     }
 
     /// Every object that can be carried, in the order of their numbers.
@@ -131,7 +156,36 @@ impl Species {
     }
 }
 
+impl Spell {
+    fn new(it: &Definition) -> Self {
+        let power = match it.number("subehp") {
+            1 => Some(Power::Heals),
+            2 => Some(Power::Hurts),
+            _ => None,
+        };
+        let only_on = match it.number("target") {
+            1 => Some(Kind::Character),
+            2 => Some(Kind::Creature),
+            _ => None,
+        };
+        Self {
+            mana: count(it, "manarequerido"),
+            power,
+            dice: Dice::new(it, "minhp", "maxhp"),
+            only_on,
+        }
+    }
+}
+
 impl Thing {
+    pub fn is_usable(self) -> bool {
+        match self {
+            Self::Food(dice) | Self::Potion(dice) => dice.1 > 0,
+            Self::Equipment(..) | Self::Scroll(_) => true,
+            Self::Boat | Self::Gold | Self::Other => false,
+        }
+    }
+
     fn new(it: &Definition) -> Self {
         let protects = |slot| Self::Equipment(slot, Dice::new(it, "mindef", "maxdef"));
         match it.number("objtype") {
@@ -145,6 +199,7 @@ impl Thing {
             13 => Self::Food(Dice::new(it, "minagu", "minagu")),
             16 => protects(Slot::Shield),
             17 => protects(Slot::Helmet),
+            24 => Self::Scroll(count(it, "hechizoindex")),
             31 => Self::Boat,
             _ => Self::Other,
         }

@@ -1,26 +1,22 @@
-//! Melee. The attacker rolls the force of a blow, and the target settles what it does.
+//! Blows. The attacker rolls the force of a blow, and the target settles what it does.
 //!
 //! So all blows to one entity are counted in one place, one by one, and only one can be the last.
-
-use std::time::Duration;
 
 use pampa_rules::{EntityId, Kind};
 
 use crate::{
     Ctx, Done, Effect, Event, Kill,
-    blow::{may_fight, strike},
+    blow::{IN_A_FIGHT, may_fight, strike},
     catalogue::{Catalogue, Dice, Thing},
     character, creature, formulas, is_hidden,
     messages::Blow,
-    now, require,
+    now, require, spells,
 };
 
 const FISTS: Dice = Dice(2, 4);
-/// For this long after a blow, given or taken, a player cannot flee by closing the connection.
-const IN_A_FIGHT: Duration = Duration::from_secs(10);
 const PLAYER_BLOW_MS: u64 = 800;
 /// A target may have taken a step while the blow was on its way.
-const REACH: u32 = 2;
+const SLACK: u32 = 1;
 
 pub fn attack(ctx: &mut Ctx, catalogue: &Catalogue) -> Done {
     // Those who saw the blow would learn of the one who is hidden.
@@ -47,12 +43,14 @@ pub fn attack(ctx: &mut Ctx, catalogue: &Catalogue) -> Done {
 pub fn suffer(ctx: &mut Ctx, catalogue: &Catalogue, by: EntityId, blow: Blow) {
     let (public, is_player) = (*ctx.public(), ctx.kind() == Kind::Character);
     let sheltered = is_player && (is_hidden(ctx) || !may_fight(ctx, blow.from, blow.by_player));
-    if public.hp == 0 || sheltered || blow.from.distance(ctx.tile()) > REACH {
+    let reach = if blow.is_spell { spells::RANGE } else { 1 } + SLACK;
+    if public.hp == 0 || sheltered || blow.from.distance(ctx.tile()) > reach {
         return;
     }
     let species = catalogue.species(ctx.definition_number());
     let worn = [public.armour, public.shield, public.helmet];
     let defence = match is_player {
+        _ if blow.is_spell => 0,
         true => worn.into_iter().map(|object| roll(ctx, catalogue, object)).sum(),
         false => species.defence,
     };

@@ -30,6 +30,10 @@ pub fn max_hp(level: u32) -> u32 {
     90 + 10 * level
 }
 
+pub fn max_mana(level: u32) -> u32 {
+    25 + 25 * level
+}
+
 /// What each of `sharers` earns for a creature whose `giveexp` is `worth`.
 pub fn experience(worth: u32, sharers: u32) -> u32 {
     worth.div_ceil(sharers)

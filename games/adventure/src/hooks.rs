@@ -7,8 +7,8 @@ use serde_json::{Value, json};
 
 use crate::{
     Adventure, Command, Ctx, Done, Effect, Event, Private, Public, TradeResult, TradeStep, bank,
-    catalogue::Species, character, combat, creature, doors, formulas, items, kit, mail, menu,
-    party, party_actor, require, social, speech, staff, talk, trade, ways,
+    catalogue::Species, character, combat, creature, doors, formulas, health, hotbar, items, kit,
+    mail, menu, party, party_actor, require, social, speech, spells, staff, talk, trade, ways,
 };
 
 impl Game for Adventure {
@@ -47,7 +47,9 @@ impl Game for Adventure {
                 character::break_off(ctx);
                 party::ask(ctx);
                 character::give_way(ctx);
-                items::grant(ctx, self.catalogue(ctx.world()), &self.settings.starting_kit);
+                let catalogue = self.catalogue(ctx.world());
+                let given = items::grant(ctx, catalogue, &self.settings.starting_kit);
+                hotbar::fill(ctx, catalogue, given);
             }
             Kind::Creature => creature::appear(ctx, species(self, ctx)),
             Kind::Fixture if party_actor::is_one(ctx) => party_actor::appear(ctx),
@@ -107,6 +109,8 @@ impl Game for Adventure {
             Command::JoinParty => party::join(ctx),
             Command::LeaveParty => party::leave(ctx),
             Command::PartyChat { text } => party::chat(ctx, &text),
+            Command::Cast { spell, target } => spells::cast(ctx, catalogue, spell, target),
+            Command::Hotbar { slot, item, spell } => hotbar::set(ctx, slot, item, spell),
             Command::Teleport { to } => staff::teleport(ctx, to),
             Command::Kick { name, reason } => staff::kick(ctx, &name, &reason),
             Command::Mute { name, minutes } => staff::mute(ctx, &name, minutes),
@@ -166,6 +170,8 @@ impl Game for Adventure {
             Effect::Party { request, .. } => party_actor::serve(ctx, from, request),
             Effect::Roster(roster) => party::hear(ctx, roster),
             Effect::CheckParty(empty_checks) => party_actor::check(ctx, empty_checks),
+            Effect::Heal(amount) => health::heal(ctx, amount),
+            Effect::Meditate => spells::meditate(ctx),
             Effect::Mend => character::mend(ctx),
             Effect::Revive => character::revive(ctx),
             Effect::Decay => ctx.despawn(species(self, ctx).respawns_in),
@@ -214,7 +220,12 @@ impl Game for Adventure {
     fn sheet(&self, private: &Private) -> Value {
         let level = formulas::level(private.xp);
         let next = formulas::xp_for(level + 1);
-        json!({"level": level, "xp": private.xp, "next_level_xp": next, "staff": private.staff})
+        let (mana, max_mana) = spells::mana(private);
+        json!({
+            "level": level, "xp": private.xp, "next_level_xp": next, "staff": private.staff,
+            "mana": mana, "max_mana": max_mana, "spells": private.spells,
+            "hotbar": hotbar::slots(private),
+        })
     }
 }
 

@@ -8,7 +8,7 @@ use crate::{
     health, is_hidden,
     kit::Kit,
     loot::Loot,
-    require,
+    require, spells,
     state::Slot,
 };
 
@@ -78,6 +78,10 @@ pub fn use_one(ctx: &mut Ctx, catalogue: &Catalogue, id: EntityId) -> Done {
             ctx.destroy_item(&item, Place::Held(ctx.id()));
             ctx.tell(Event::Used { definition: item.definition, amount: 1 });
         }
+        Thing::Scroll(spell) => {
+            spells::teach(ctx, catalogue, spell)?;
+            ctx.destroy_item(&item, Place::Held(ctx.id()));
+        }
         _ => return Err("unusable".into()),
     }
     Ok(())
@@ -91,17 +95,19 @@ pub fn take_off_what_is_gone(ctx: &mut Ctx) {
     }
 }
 
-/// Gives the kit, once, and puts on what can be worn.
-pub fn grant(ctx: &mut Ctx, catalogue: &Catalogue, kit: &Kit) {
+/// Gives the kit, once, and puts on what can be worn. Returns the objects that it gave.
+pub fn grant(ctx: &mut Ctx, catalogue: &Catalogue, kit: &Kit) -> Vec<u32> {
     if std::mem::replace(&mut ctx.private_mut().begun, true) {
-        return;
+        return Vec::new();
     }
-    for (object, amount) in kit.objects(ctx.world(), catalogue) {
+    let objects = kit.objects(ctx.world(), catalogue);
+    for &(object, amount) in &objects {
         ctx.create_item(object, amount, Place::Held(ctx.id()));
         if let Thing::Equipment(slot, _) = catalogue.thing(object) {
             ctx.public_mut().slot(slot).get_or_insert(object);
         }
     }
+    objects.into_iter().map(|(object, _)| object).collect()
 }
 
 /// Puts loot on a creature's tile and those beside it, as far as there is room.

@@ -115,6 +115,16 @@ pub struct Private {
     /// The party that has last invited the character.
     #[serde(skip_serializing_if = "is_default")]
     pub invitation: Option<String>,
+    /// How far its mana is from full.
+    #[serde(skip_serializing_if = "is_default")]
+    pub mana_spent: u32,
+    #[serde(skip_serializing_if = "is_default")]
+    pub next_cast: u64,
+    #[serde(skip_serializing_if = "is_default")]
+    pub spells: Vec<u32>,
+    /// Empty until it is first filled.
+    #[serde(skip_serializing_if = "is_default")]
+    pub hotbar: Vec<Option<Shortcut>>,
     /// Whom a creature is chasing or fleeing.
     #[serde(skip_serializing_if = "is_default")]
     pub foe: Option<EntityId>,
@@ -151,6 +161,14 @@ pub struct TradeRequest {
     pub to: EntityId,
     pub nonce: u64,
     pub until: u64,
+}
+
+/// What a slot of the hotbar holds, by definition.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Shortcut {
+    Item(u32),
+    Spell(u32),
 }
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {

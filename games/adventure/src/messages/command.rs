@@ -95,6 +95,15 @@ pub enum Command {
     PartyChat {
         text: String,
     },
+    Cast {
+        spell: u32,
+        target: Option<EntityId>,
+    },
+    Hotbar {
+        slot: usize,
+        item: Option<u32>,
+        spell: Option<u32>,
+    },
     Teleport {
         to: Destination,
     },

@@ -75,6 +75,10 @@ pub enum Effect {
     Roster(Roster),
     /// The timer of a party's actor. It counts the checks in a row that found nobody online.
     CheckParty(u32),
+    /// Hit points from a spell.
+    Heal(u32),
+    /// A character's timer, to regain mana.
+    Meditate,
     /// A character's timer, to regain hit points.
     Mend,
     /// A dead character's timer.
@@ -90,6 +94,9 @@ pub struct Blow {
     /// Where the attacker stood.
     pub from: Tile,
     pub by_player: bool,
+    /// A spell reaches farther, and passes through armour.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_spell: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

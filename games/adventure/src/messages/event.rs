@@ -146,6 +146,14 @@ pub enum Event {
         name: String,
         text: String,
     },
+    Learned {
+        spell: u32,
+    },
+    Cast {
+        spell: u32,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        target: Option<EntityId>,
+    },
     Muted {
         minutes: u32,
     },

@@ -5,6 +5,7 @@ mod combat;
 mod creatures;
 mod doors;
 mod hooks;
+mod hotbar;
 mod items;
 mod loot;
 mod mail;
@@ -16,6 +17,7 @@ mod recovery;
 mod seams;
 mod social;
 mod speech;
+mod spells;
 mod staff;
 mod trade;
 
