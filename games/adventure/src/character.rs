@@ -4,12 +4,14 @@ use std::time::Duration;
 
 use pampa_rules::Tile;
 
-use crate::{Ctx, Effect, Event, blow, catalogue::Catalogue, is_hidden, items};
+use crate::{
+    Ctx, Effect, Event, Kill, blow, catalogue::Catalogue, formulas, is_hidden, items, menu, party,
+    trade,
+};
 
 const FIRST_MEND: Duration = Duration::from_secs(6);
 const NEXT_MEND: Duration = Duration::from_secs(2);
 const LIES_DEAD: Duration = Duration::from_secs(2);
-const TOP_LEVEL: u32 = 99;
 
 pub fn can_enter(ctx: &Ctx, catalogue: &Catalogue, tile: Tile) -> bool {
     let water = |tile| ctx.terrain(tile).is_water();
@@ -27,12 +29,19 @@ pub fn give_way(ctx: &mut Ctx) {
 
 /// Starts the wait to mend or to revive afresh, after a blow.
 pub fn wounded(ctx: &mut Ctx) {
-    ctx.clear_timers();
+    ctx.cancel_timers(|timer| matches!(timer, Effect::Mend | Effect::Revive));
     if ctx.public().is_alive() {
         ctx.after(FIRST_MEND, Effect::Mend);
     } else {
         ctx.after(LIES_DEAD, Effect::Revive);
+        break_off(ctx);
     }
+}
+
+/// Ends its dealings, at a death, a logout or a login. A crash can skip the logout.
+pub fn break_off(ctx: &mut Ctx) {
+    menu::close(ctx);
+    trade::cancel(ctx);
 }
 
 pub fn mend(ctx: &mut Ctx) {
@@ -53,31 +62,30 @@ pub fn revive(ctx: &mut Ctx) {
     ctx.force_teleport(cities.min_by_key(|city| city.distance(here)).unwrap_or(world.start));
 }
 
-/// For the last blow to `name`.
-pub fn reward(ctx: &mut Ctx, name: String, xp: u32) {
-    let before = level(ctx.private().xp);
-    ctx.private_mut().xp += u64::from(xp);
+/// The character has made the last blow. Its party shares a creature, but not a player.
+pub fn killed(ctx: &mut Ctx, kill: Kill) {
+    let others = kill.definition.map(|_| party::companions(ctx)).unwrap_or_default();
+    let share = Kill { xp: formulas::experience(kill.xp, 1 + others.len() as u32), ..kill };
+    others.into_iter().for_each(|other| ctx.send(other, Effect::Share(share.clone())));
+    reward(ctx, share);
+}
+
+/// Runs once for each character who shares in a kill, the killer too.
+pub fn reward(ctx: &mut Ctx, Kill { name, xp, .. }: Kill) {
     ctx.tell(Event::Killed { name, xp });
-    let level = level(ctx.private().xp);
-    if level > before {
+    give_experience(ctx, xp.into());
+}
+
+pub fn give_experience(ctx: &mut Ctx, xp: u64) {
+    let before = ctx.private().xp;
+    ctx.private_mut().xp = before.saturating_add(xp);
+    let level = formulas::level(ctx.private().xp);
+    if level > formulas::level(before) {
         let public = ctx.public_mut();
-        public.max_hp = max_hp_at(level);
+        public.max_hp = formulas::max_hp(level);
         if public.is_alive() {
             public.heal(u32::MAX);
         }
         ctx.emit(Event::Levelled { level });
     }
-}
-
-pub fn level(xp: u64) -> u32 {
-    (2..=TOP_LEVEL).take_while(|&level| xp >= xp_for(level)).last().unwrap_or(1)
-}
-
-/// The experience, in all, that `level` takes.
-pub fn xp_for(level: u32) -> u64 {
-    100 * u64::from(level - 1).pow(3)
-}
-
-pub fn max_hp_at(level: u32) -> u32 {
-    90 + 10 * level
 }

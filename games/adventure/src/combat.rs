@@ -1,26 +1,22 @@
-//! Melee. The attacker rolls the force of a blow, and the target settles what it does.
+//! Blows. The attacker rolls the force of a blow, and the target settles what it does.
 //!
 //! So all blows to one entity are counted in one place, one by one, and only one can be the last.
-
-use std::time::Duration;
 
 use pampa_rules::{EntityId, Kind};
 
 use crate::{
-    Ctx, Done, Effect, Event,
-    blow::{may_fight, strike},
+    Ctx, Done, Effect, Event, Kill,
+    blow::{IN_A_FIGHT, may_fight, strike},
     catalogue::{Catalogue, Dice, Thing},
-    character, creature, is_hidden,
+    character, creature, formulas, is_hidden,
     messages::Blow,
-    now, require,
+    now, require, spells,
 };
 
 const FISTS: Dice = Dice(2, 4);
-/// For this long after a blow, given or taken, a player cannot flee by closing the connection.
-const IN_A_FIGHT: Duration = Duration::from_secs(10);
 const PLAYER_BLOW_MS: u64 = 800;
 /// A target may have taken a step while the blow was on its way.
-const REACH: u32 = 2;
+const SLACK: u32 = 1;
 
 pub fn attack(ctx: &mut Ctx, catalogue: &Catalogue) -> Done {
     // Those who saw the blow would learn of the one who is hidden.
@@ -38,32 +34,35 @@ pub fn attack(ctx: &mut Ctx, catalogue: &Catalogue) -> Done {
         ctx.stay(IN_A_FIGHT);
     }
     let weapon = ctx.public().weapon;
-    let force = FISTS.roll(ctx.rng()) + roll(ctx, catalogue, weapon);
-    let skill = character::level(ctx.private().xp) - 1;
-    strike(ctx, target.map(|it| it.id()), force + skill, PLAYER_BLOW_MS);
+    let rolled = FISTS.roll(ctx.rng()) + roll(ctx, catalogue, weapon);
+    let force = formulas::force(rolled, formulas::level(ctx.private().xp));
+    strike(ctx, target.map(|it| it.id()), force, PLAYER_BLOW_MS);
     Ok(())
 }
 
 pub fn suffer(ctx: &mut Ctx, catalogue: &Catalogue, by: EntityId, blow: Blow) {
     let (public, is_player) = (*ctx.public(), ctx.kind() == Kind::Character);
     let sheltered = is_player && (is_hidden(ctx) || !may_fight(ctx, blow.from, blow.by_player));
-    if public.hp == 0 || sheltered || blow.from.distance(ctx.tile()) > REACH {
+    let reach = if blow.is_spell { spells::RANGE } else { 1 } + SLACK;
+    if public.hp == 0 || sheltered || blow.from.distance(ctx.tile()) > reach {
         return;
     }
     let species = catalogue.species(ctx.definition_number());
     let worn = [public.armour, public.shield, public.helmet];
     let defence = match is_player {
+        _ if blow.is_spell => 0,
         true => worn.into_iter().map(|object| roll(ctx, catalogue, object)).sum(),
         false => species.defence,
     };
-    let damage = blow.force.saturating_sub(defence).clamp(1, public.hp);
+    let damage = formulas::damage(blow.force, defence).min(public.hp);
     ctx.public_mut().hp -= damage;
     ctx.emit(Event::Hurt { by, damage });
     if damage == public.hp {
         ctx.emit(Event::Died { by });
         if blow.by_player {
             let xp = if is_player { 0 } else { species.xp };
-            ctx.send(by, Effect::Killed { name: ctx.name().into(), xp });
+            let definition = (!is_player).then(|| ctx.definition_number());
+            ctx.send(by, Effect::Killed(Kill { name: ctx.name().into(), xp, definition }));
         }
     }
     if is_player {

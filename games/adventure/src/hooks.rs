@@ -2,14 +2,13 @@
 
 use std::time::Duration;
 
-use pampa_rules::{
-    Bounce, EntityId, Game, Hook, Kind, Newcomer, Reason, Recovery, Tile, Undone, World,
-};
+use pampa_rules::{Bounce, EntityId, Game, Kind, Newcomer, Recovery, Tile, Undone, World};
 use serde_json::{Value, json};
 
 use crate::{
-    Adventure, Command, Ctx, Done, Effect, Event, Private, Public, bank, catalogue::Species,
-    character, combat, creature, doors, items, kit, mail, require, social, speech, staff, ways,
+    Adventure, Command, Ctx, Done, Effect, Event, Private, Public, TradeResult, TradeStep, bank,
+    catalogue::Species, character, combat, creature, doors, formulas, health, hotbar, items, kit,
+    mail, menu, party, party_actor, require, social, speech, spells, staff, talk, trade, ways,
 };
 
 impl Game for Adventure {
@@ -33,7 +32,7 @@ impl Game for Adventure {
     }
 
     fn create(&self, _: &World, newcomer: &Newcomer) -> (Public, Private) {
-        let hp = if newcomer.kind == Kind::Character { character::max_hp_at(1) } else { 0 };
+        let hp = if newcomer.kind == Kind::Character { formulas::max_hp(1) } else { 0 };
         (Public::whole(hp), Private::default())
     }
 
@@ -42,29 +41,29 @@ impl Game for Adventure {
             Kind::Character => {
                 staff::enter(ctx);
                 speech::enter(ctx);
-                if ctx.channels().next().is_some() {
+                if social::channels(ctx).next().is_some() {
                     social::show_channels(ctx);
                 }
+                character::break_off(ctx);
+                party::ask(ctx);
                 character::give_way(ctx);
-                items::grant(ctx, self.catalogue(ctx.world()), &self.settings.starting_kit);
+                let catalogue = self.catalogue(ctx.world());
+                let given = items::grant(ctx, catalogue, &self.settings.starting_kit);
+                hotbar::fill(ctx, catalogue, given);
             }
             Kind::Creature => creature::appear(ctx, species(self, ctx)),
+            Kind::Fixture if party_actor::is_one(ctx) => party_actor::appear(ctx),
             Kind::Fixture | Kind::Item => doors::appear(ctx),
         }
     }
 
+    fn leave(&self, ctx: &mut Ctx) {
+        character::break_off(ctx);
+    }
+
     fn command(&self, ctx: &mut Ctx, command: Command) -> Done {
         let catalogue = self.catalogue(ctx.world());
-        let speaks = matches!(
-            command,
-            Command::Say { .. }
-                | Command::Whisper { .. }
-                | Command::Join { .. }
-                | Command::Leave { .. }
-                | Command::Chat { .. }
-                | Command::Friends { .. }
-        );
-        require(speaks || ctx.public().is_alive(), "dead")?;
+        require(command.is_open_to_the_dead() || ctx.public().is_alive(), "dead")?;
         match command {
             Command::Attack => combat::attack(ctx, catalogue),
             Command::PickUp { item } => items::pick_up(ctx, item),
@@ -84,9 +83,34 @@ impl Game for Adventure {
                 mail::send(ctx, catalogue, &name, &text, item.map(|item| (item, amount)))
             }
             Command::Mailbox => mail::show(ctx),
-            Command::Bank => bank::show(ctx),
+            Command::Collect { item } => mail::collect(ctx, item),
+            Command::Bank => bank::show(ctx, catalogue),
             Command::Deposit { item, amount } => bank::deposit(ctx, catalogue, item, amount),
-            Command::Withdraw { item, amount } => bank::withdraw(ctx, item, amount),
+            Command::Withdraw { item, amount } => bank::withdraw(ctx, catalogue, item, amount),
+            Command::Refresh => refresh(ctx),
+            Command::Talk { target } => talk::talk(ctx, catalogue, target),
+            Command::Choose { menu, option, amount, text } => {
+                menu::choose(ctx, (menu, option), (amount, text), |ctx, choice| {
+                    talk::act(ctx, catalogue, choice)
+                })
+            }
+            Command::CloseMenu => {
+                menu::close(ctx);
+                Ok(())
+            }
+            Command::Trade { target } => trade::ask(ctx, target),
+            Command::Offer { item, amount } => trade::offer(ctx, catalogue, item, amount),
+            Command::Accept { revision } => trade::accept(ctx, revision),
+            Command::CancelTrade => {
+                trade::cancel(ctx);
+                Ok(())
+            }
+            Command::Invite { name } => party::invite(ctx, &name),
+            Command::JoinParty => party::join(ctx),
+            Command::LeaveParty => party::leave(ctx),
+            Command::PartyChat { text } => party::chat(ctx, &text),
+            Command::Cast { spell, target } => spells::cast(ctx, catalogue, spell, target),
+            Command::Hotbar { slot, item, spell } => hotbar::set(ctx, slot, item, spell),
             Command::Teleport { to } => staff::teleport(ctx, to),
             Command::Kick { name, reason } => staff::kick(ctx, &name, &reason),
             Command::Mute { name, minutes } => staff::mute(ctx, &name, minutes),
@@ -126,7 +150,8 @@ impl Game for Adventure {
     fn effect(&self, ctx: &mut Ctx, from: EntityId, effect: Effect) {
         match effect {
             Effect::Blow(blow) => combat::suffer(ctx, self.catalogue(ctx.world()), from, blow),
-            Effect::Killed { name, xp } => character::reward(ctx, name, xp),
+            Effect::Killed(kill) => character::killed(ctx, kill),
+            Effect::Share(kill) => character::reward(ctx, kill),
             Effect::Notice(event) => ctx.tell(event),
             Effect::Swing { open, leaves } => doors::swing(ctx, open, &leaves),
             Effect::Follow { open, leaves } => doors::follow(ctx, from, open, leaves),
@@ -134,9 +159,19 @@ impl Game for Adventure {
                 ctx.tell(Event::Whisper { name, text: text.clone() });
                 speech::answer(ctx, from, to, text, by_staff, is_answered);
             }
-            Effect::Mail { mail, parcel } => mail::receive(ctx, mail, parcel),
+            Effect::Mail { mail, parcel, .. } => mail::receive(ctx, mail, parcel),
             Effect::Order { order, .. } => staff::obey(ctx, from, order),
             Effect::Here(tile) => ctx.force_teleport(tile),
+            Effect::WatchMenu => menu::watch(ctx),
+            Effect::AskToTrade { nonce, name } => trade::asked(ctx, from, nonce, name),
+            Effect::Trade { id, step } => trade::hear(ctx, from, id, step),
+            Effect::GiveUpTrade(id) => trade::end_for_both(ctx, id, TradeResult::Failed),
+            Effect::Invite { party, name } => party::invited(ctx, party, name),
+            Effect::Party { request, .. } => party_actor::serve(ctx, from, request),
+            Effect::Roster(roster) => party::hear(ctx, roster),
+            Effect::CheckParty(empty_checks) => party_actor::check(ctx, empty_checks),
+            Effect::Heal(amount) => health::heal(ctx, amount),
+            Effect::Meditate => spells::meditate(ctx),
             Effect::Mend => character::mend(ctx),
             Effect::Revive => character::revive(ctx),
             Effect::Decay => ctx.despawn(species(self, ctx).respawns_in),
@@ -158,7 +193,9 @@ impl Game for Adventure {
                     Event::Unreachable { name }
                 });
             }
-            Effect::Mail { mail, parcel } => mail::receive(ctx, mail, parcel),
+            Effect::Mail { mail, parcel, to } => mail::take_back(ctx, mail, parcel, to),
+            Effect::Trade { id, .. } => trade::end_for_both(ctx, id, TradeResult::Cancelled),
+            Effect::Party { party, request } => party::unanswered(ctx, &party, &request),
             _ => {}
         }
     }
@@ -168,17 +205,37 @@ impl Game for Adventure {
     }
 
     fn undone(&self, ctx: &mut Ctx, undone: Undone<Effect>) -> Recovery {
-        if (undone.hook, undone.reason, undone.tries) == (Hook::Letter, Reason::Full, 0) {
-            ctx.tell(Event::MailWaits);
+        match &undone.effect {
+            Some(Effect::Mail { mail, .. }) if mail::goes_back(ctx, mail, undone.reason) => {
+                Recovery::SendBack
+            }
+            Some(Effect::Trade { id, step: TradeStep::Seal { .. } }) => {
+                trade::end_for_both(ctx, *id, TradeResult::Failed);
+                Recovery::GiveUp
+            }
+            _ => undone.usual_recovery(),
         }
-        undone.usual_recovery()
     }
 
     fn sheet(&self, private: &Private) -> Value {
-        let level = character::level(private.xp);
-        let next = character::xp_for(level + 1);
-        json!({"level": level, "xp": private.xp, "next_level_xp": next, "staff": private.staff})
+        let level = formulas::level(private.xp);
+        let next = formulas::xp_for(level + 1);
+        let (mana, max_mana) = spells::mana(private);
+        json!({
+            "level": level, "xp": private.xp, "next_level_xp": next, "staff": private.staff,
+            "mana": mana, "max_mana": max_mana, "spells": private.spells,
+            "hotbar": hotbar::slots(private),
+        })
     }
+}
+
+/// Shows again what a client that has just connected cannot know.
+fn refresh(ctx: &mut Ctx) -> Done {
+    menu::show(ctx);
+    trade::show(ctx);
+    party::show(ctx);
+    party::ask(ctx);
+    Ok(())
 }
 
 fn species<'a>(game: &'a Adventure, ctx: &Ctx) -> &'a Species {

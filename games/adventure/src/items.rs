@@ -1,14 +1,14 @@
 //! Picking up, dropping, handing over, using and wearing.
 
-use pampa_rules::{EntityId, Item, Kind, Place, Refusal, Tile};
+use pampa_rules::{Container, EntityId, Item, Kind, Place, Refusal, Tile};
 
 use crate::{
     Ctx, Done, Effect, Event,
     catalogue::{Catalogue, Thing},
-    is_hidden,
+    health, is_hidden,
     kit::Kit,
     loot::Loot,
-    require,
+    require, spells,
     state::Slot,
 };
 
@@ -57,6 +57,13 @@ pub fn give(ctx: &mut Ctx, catalogue: &Catalogue, id: EntityId, amount: Option<u
     Ok(())
 }
 
+/// Moves a stack, or a part of it, from a container to the inventory.
+pub fn take_out(ctx: &mut Ctx, from: &Container, id: EntityId, amount: Option<u32>) -> Done {
+    let stack = ctx.items_in(from).into_iter().find(|item| item.id == id).ok_or("no_item")?;
+    ctx.move_item(&part(&stack, amount)?, from, Place::Held(ctx.id()));
+    Ok(())
+}
+
 pub fn use_one(ctx: &mut Ctx, catalogue: &Catalogue, id: EntityId) -> Done {
     let item = Item { amount: 1, ..held(ctx, id)?.clone() };
     match catalogue.thing(item.definition) {
@@ -67,10 +74,13 @@ pub fn use_one(ctx: &mut Ctx, catalogue: &Catalogue, id: EntityId) -> Done {
         Thing::Food(dice) | Thing::Potion(dice) if dice.1 > 0 => {
             require(ctx.public().is_hurt(), "healthy")?;
             let power = dice.roll(ctx.rng());
-            let amount = ctx.public_mut().heal(power);
+            health::heal(ctx, power);
             ctx.destroy_item(&item, Place::Held(ctx.id()));
             ctx.tell(Event::Used { definition: item.definition, amount: 1 });
-            ctx.emit(Event::Healed { amount });
+        }
+        Thing::Scroll(spell) => {
+            spells::teach(ctx, catalogue, spell)?;
+            ctx.destroy_item(&item, Place::Held(ctx.id()));
         }
         _ => return Err("unusable".into()),
     }
@@ -85,17 +95,19 @@ pub fn take_off_what_is_gone(ctx: &mut Ctx) {
     }
 }
 
-/// Gives the kit, once, and puts on what can be worn.
-pub fn grant(ctx: &mut Ctx, catalogue: &Catalogue, kit: &Kit) {
+/// Gives the kit, once, and puts on what can be worn. Returns the objects that it gave.
+pub fn grant(ctx: &mut Ctx, catalogue: &Catalogue, kit: &Kit) -> Vec<u32> {
     if std::mem::replace(&mut ctx.private_mut().begun, true) {
-        return;
+        return Vec::new();
     }
-    for (object, amount) in kit.objects(ctx.world(), catalogue) {
+    let objects = kit.objects(ctx.world(), catalogue);
+    for &(object, amount) in &objects {
         ctx.create_item(object, amount, Place::Held(ctx.id()));
         if let Thing::Equipment(slot, _) = catalogue.thing(object) {
             ctx.public_mut().slot(slot).get_or_insert(object);
         }
     }
+    objects.into_iter().map(|(object, _)| object).collect()
 }
 
 /// Puts loot on a creature's tile and those beside it, as far as there is room.
@@ -142,7 +154,7 @@ pub fn spare(
 }
 
 /// So much of a stack, or all of it.
-pub fn part(stack: &Item, amount: Option<u32>) -> Result<Item, Refusal> {
+fn part(stack: &Item, amount: Option<u32>) -> Result<Item, Refusal> {
     let amount = amount.unwrap_or(stack.amount);
     require((1..=stack.amount).contains(&amount), "bad_amount")?;
     Ok(Item { amount, ..stack.clone() })

@@ -2,10 +2,10 @@
 //!
 //! Fields at their default are left out of the JSON, so that each kind pays only for its own.
 
-use pampa_rules::EntityId;
+use pampa_rules::{EntityId, Item, Tile};
 use serde::{Deserialize, Serialize};
 
-use crate::messages::Mail;
+use crate::messages::{Action, Mail, Menu, Roster};
 
 /// What everyone in view knows of an entity.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -54,7 +54,7 @@ impl Public {
 
     /// Returns how much of `amount` was needed.
     pub(crate) fn heal(&mut self, amount: u32) -> u32 {
-        let healed = amount.min(self.max_hp - self.hp);
+        let healed = amount.min(self.max_hp.saturating_sub(self.hp));
         self.hp += healed;
         healed
     }
@@ -70,6 +70,8 @@ impl Public {
 }
 
 /// What only the entity's own hooks know. Times are milliseconds since 1970.
+///
+/// Each turn of a creature decodes it, so what is large and rare is boxed.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Private {
@@ -94,12 +96,79 @@ pub struct Private {
     /// The last few letters, oldest first.
     #[serde(skip_serializing_if = "is_default")]
     pub mail: Vec<Mail>,
+    /// As `speaking_until`, for letters.
+    #[serde(skip_serializing_if = "is_default")]
+    pub mailing_until: u64,
+    #[serde(skip_serializing_if = "is_default")]
+    pub menu: Option<Box<OpenMenu>>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub trade: Option<Box<Trade>>,
+    /// Whom the character has asked to trade.
+    #[serde(skip_serializing_if = "is_default")]
+    pub trade_request: Option<TradeRequest>,
+    /// Who has last asked it to trade.
+    #[serde(skip_serializing_if = "is_default")]
+    pub trade_asked_by: Option<EntityId>,
+    /// A party's actor has the true roster, and each member a copy.
+    #[serde(skip_serializing_if = "is_default")]
+    pub party: Option<Box<Roster>>,
+    /// The party that has last invited the character.
+    #[serde(skip_serializing_if = "is_default")]
+    pub invitation: Option<String>,
+    /// How far its mana is from full.
+    #[serde(skip_serializing_if = "is_default")]
+    pub mana_spent: u32,
+    #[serde(skip_serializing_if = "is_default")]
+    pub next_cast: u64,
+    #[serde(skip_serializing_if = "is_default")]
+    pub spells: Vec<u32>,
+    /// Empty until it is first filled.
+    #[serde(skip_serializing_if = "is_default")]
+    pub hotbar: Vec<Option<Shortcut>>,
     /// Whom a creature is chasing or fleeing.
     #[serde(skip_serializing_if = "is_default")]
     pub foe: Option<EntityId>,
     /// For how many turns running a creature has found no way home.
     #[serde(skip_serializing_if = "is_default")]
     pub lost: u8,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct OpenMenu {
+    pub shown: Menu,
+    /// One for each option.
+    pub actions: Vec<Action>,
+    /// Where the character stood when the conversation began.
+    pub tile: Tile,
+}
+
+/// One side's copy of a trade.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Trade {
+    pub id: u64,
+    pub partner: EntityId,
+    pub name: String,
+    /// Names the two offers for this side's client.
+    pub revision: u32,
+    pub mine: Vec<Item>,
+    pub theirs: Vec<Item>,
+    pub accepted: bool,
+    pub they_accepted: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct TradeRequest {
+    pub to: EntityId,
+    pub nonce: u64,
+    pub until: u64,
+}
+
+/// What a slot of the hotbar holds, by definition.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Shortcut {
+    Item(u32),
+    Spell(u32),
 }
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {

@@ -5,21 +5,28 @@ mod combat;
 mod creatures;
 mod doors;
 mod hooks;
+mod hotbar;
 mod items;
 mod loot;
+mod mail;
+mod menus;
 mod moves;
+mod parties;
 mod races;
 mod recovery;
 mod seams;
 mod social;
 mod speech;
+mod spells;
 mod staff;
+mod trade;
 
 use std::time::Duration;
 
 use pampa_game::{Adventure, Command, Settings};
 use pampa_rules::{Direction, EntityId, Kind, Place, Tile};
 use pampa_testkit::{Area, Harness, Stage};
+use serde_json::{Value, json};
 
 type World = Harness<Adventure>;
 
@@ -101,4 +108,44 @@ fn grant(world: &mut World, holder: EntityId, definition: u32, amount: u32) -> E
 
 fn say(text: &str) -> Command {
     Command::Say { text: text.into() }
+}
+
+/// Takes the events that a player was told, as a client reads them.
+fn heard(world: &mut World, player: EntityId) -> Vec<Value> {
+    world.told(player).iter().map(|event| json!(event)).collect()
+}
+
+/// Adds stacks that join no other.
+fn clutter(world: &mut World, holder: EntityId, stacks: u32) {
+    world.run(holder, move |ctx| {
+        (0..stacks).for_each(|n| ctx.create_item_with(APPLE, 1, &n, Place::Held(holder)))
+    });
+}
+
+/// The last event of a type that a player was told, or null. It takes all the others too.
+fn last(world: &mut World, player: EntityId, kind: &str) -> Value {
+    heard(world, player).into_iter().rfind(|event| event["type"] == kind).unwrap_or_default()
+}
+
+/// Ana kills Bo, who must be in front of her.
+fn slay(world: &mut World, ana: EntityId, bo: EntityId) {
+    world.run(bo, |ctx| ctx.public_mut().hp = 1);
+    world.command(ana, Command::Attack).unwrap();
+}
+
+/// Each seed orders the messages differently.
+fn stages(count: u64) -> impl Iterator<Item = Stage> {
+    (0..count).map(|seed| {
+        let mut stage = stage();
+        (stage.seed, stage.lag) = (seed, Duration::from_millis(10));
+        stage
+    })
+}
+
+fn pause(world: &mut World, millis: u64) {
+    world.advance(Duration::from_millis(millis));
+}
+
+fn mute(world: &mut World, player: EntityId) {
+    world.run(player, |ctx| ctx.private_mut().muted_until = u64::MAX);
 }
