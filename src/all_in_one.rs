@@ -4,6 +4,7 @@ use std::{
     any::Any,
     fs::{File, TryLockError},
     net::{Ipv4Addr, SocketAddr},
+    path::PathBuf,
     sync::Arc,
     time::Duration,
 };
@@ -15,6 +16,7 @@ use pampa_client::{Gateways, Tls};
 use pampa_feed::{Connector, LocalBus};
 use pampa_gateway::TlsMode;
 use pampa_proto::rpc::Rpc;
+use pampa_releases::{Error, Folder, Publisher};
 use pampa_shard::Rules;
 use pampa_store::{Directory, PostgresLock, Store};
 use pampa_world::World;
@@ -32,6 +34,7 @@ use crate::{
     gateway::GatewayArgs,
     process::{self, say},
     status,
+    watch::{Watcher, complain},
     webhooks::WebhookArgs,
     world::{DEFAULT_SEED, DEFAULT_SIDE},
 };
@@ -43,10 +46,13 @@ const LOGOUT_LIMIT: Duration = Duration::from_secs(2);
 
 #[derive(clap::Args)]
 pub struct AllInOneArgs {
-    /// sqlite://FILE, which is created if missing, or postgres://... It gets a generated world if it has none
+    /// sqlite://FILE, which is created if missing, or postgres://... It gets the game that ships if it has no world
     #[arg(long, env = "PAMPA_DATABASE", value_name = "URL", hide_env_values = true)]
     #[arg(default_value = "sqlite://pampa.db")]
     database: String,
+    /// A game's folder to run. It is published at the start, and whenever a file in it is saved
+    #[arg(long, env = "PAMPA_GAME", value_name = "DIR")]
+    game: Option<PathBuf>,
     /// How many shards share the world
     #[arg(long, env = "PAMPA_SHARDS", value_name = "N", default_value_t = 4)]
     #[arg(value_parser = value_parser!(u32).range(1..=64))]
@@ -74,7 +80,14 @@ pub async fn run(args: AllInOneArgs, rules: Rules) -> Result<()> {
     let store = database.open_or_create()?;
     let _lock = lock_instance(&database).await?;
     let admin = args.admin.start(&database, &args.credentials.load()?, args.shards as usize + 1)?;
-    let world = prepare(&store).await?;
+    let publisher = Publisher {
+        store: store.clone(),
+        rules: rules.clone(),
+        runs_tests: false,
+        accepts_loss: false,
+    };
+    let mut watcher = args.game.map(|dir| Watcher::new(dir, publisher.clone()));
+    let world = prepare(&publisher, watcher.as_mut()).await?;
     let webhooks = args.webhooks.start(&store)?;
 
     let (interrupted, stop) = (process::stop_on_signal()?, CancellationToken::new());
@@ -96,7 +109,10 @@ pub async fn run(args: AllInOneArgs, rules: Rules) -> Result<()> {
         say(&format!("Pampa is serving \"{name}\": {regions} regions on {shards} shards."));
         say(&format!("  Play in a browser at {url}\n  Clients connect to {tcp}"));
         say(&format!("  Watch the shards at {}\n  Ctrl-C saves and stops.", admin.url()));
-        if !args.no_bots
+        if let Some(watcher) = watcher {
+            say("  Save a file of the game, and it is live.");
+            interrupted.run_until_cancelled(watcher.run()).await;
+        } else if !args.no_bots
             && let Err(cause) = stroll(&store, &world, tcp, tls, &interrupted).await
         {
             tracing::warn!("no bots are walking about: {cause:#}");
@@ -149,7 +165,8 @@ async fn lock_instance(database: &Database) -> Result<Box<dyn Any>> {
     }
 }
 
-async fn prepare(store: &Store) -> Result<Arc<World>> {
+async fn prepare(publisher: &Publisher, watcher: Option<&mut Watcher>) -> Result<Arc<World>> {
+    let store = &publisher.store;
     store.migrate().await?;
     // Their feeds would never reach this process, nor its feeds them.
     let living = status::living(store).await?;
@@ -157,8 +174,19 @@ async fn prepare(store: &Store) -> Result<Arc<World>> {
     for &killed in store.directory(&living).await?.shards.keys() {
         store.end_lease(killed, None).await?;
     }
-    if store.world_version().await?.is_none() {
-        store.save_world(&pampa_maps::generate(DEFAULT_SEED, DEFAULT_SIDE, DEFAULT_SIDE)).await?;
+    let is_empty = store.world_version().await?.is_none();
+    match (watcher, publisher.rules.0.templates().into_iter().find(|it| it.is_default_game)) {
+        (Some(watcher), _) => match watcher.publish().await {
+            Err(mistake @ Error::Mistake(_)) if !is_empty => complain(&mistake),
+            outcome => _ = outcome?,
+        },
+        (None, _) if !is_empty => {}
+        (None, Some(game)) => _ = publisher.publish(Folder::of(game.files)).await?,
+        (None, None) => {
+            _ = store
+                .save_world(&pampa_maps::generate(DEFAULT_SEED, DEFAULT_SIDE, DEFAULT_SIDE))
+                .await?
+        }
     }
     Ok(Arc::new(store.load_world().await?.context("the database holds no world")?))
 }

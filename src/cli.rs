@@ -6,8 +6,8 @@ use pampa_shard::Rules;
 use tokio::runtime::Builder;
 
 use crate::{
-    account, admin, all_in_one, backup, bots, database::Database, gateway, health, process, shard,
-    status, tools, world,
+    account, admin, all_in_one, backup, bots, database::Database, game, gateway, health, process,
+    shard, status, tools, world,
 };
 
 /// A server for one seamless 2D online world, spread over many processes.
@@ -30,6 +30,8 @@ enum Command {
     Shard(Box<shard::ShardCommand>),
     /// Hold players' connections, and serve the browser client
     Gateway(Box<gateway::GatewayCommand>),
+    #[command(flatten)]
+    Game(game::GameCommand),
     /// Import, generate, draw, check or export the static world
     #[command(subcommand)]
     World(Box<world::WorldCommand>),
@@ -118,6 +120,7 @@ impl Command {
         match self {
             Self::Shard(args) => shard::run(*args, rules).await,
             Self::Gateway(args) => gateway::run(*args, rules).await,
+            Self::Game(command) => game::run(command, rules).await,
             Self::World(command) => world::run(*command).await,
             Self::Account(action) => account::run(action).await,
             Self::Bots(args) => bots::run(*args).await,

@@ -33,12 +33,14 @@ mod bots;
 mod cli;
 mod credentials;
 mod database;
+mod game;
 mod gateway;
 mod health;
 mod process;
 mod shard;
 mod status;
 mod tools;
+mod watch;
 mod webhooks;
 mod world;
 
@@ -49,6 +51,7 @@ use std::{
 
 pub use clap;
 pub use pampa_rules::*;
+pub use pampa_scripts as scripts;
 
 /// Tests a game in virtual time, with shard borders where the test wants them.
 pub mod harness {

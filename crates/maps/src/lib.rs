@@ -33,7 +33,7 @@ pub use self::tiled::export;
 pub use check::check;
 pub use error::{Result, WorldError};
 pub use files::decode;
-pub use game::{GameSettings, GameWorld, read_game, read_game_settings, write_valley};
+pub use game::{GameSettings, GameWorld, read_game, read_game_settings};
 pub use generator::generate;
 pub use import::import;
 pub use importer::{Counts, Import, ImportSettings, MOST_REGIONS, Progress};

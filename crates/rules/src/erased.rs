@@ -14,7 +14,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use crate::{
-    Ctx, Game, Newcomer, Refusal,
+    Ctx, Game, Newcomer, Refusal, Template,
     call::{Call, Cause, Outcome},
     ctx::{Unread, checked_tags, is_actor_name},
     json::{PRIVATE_LIMIT, PUBLIC_LIMIT, write},
@@ -98,6 +98,7 @@ pub trait Erased: Send + Sync {
     fn actors(&self) -> Vec<String>;
     fn with_release(&self, world: &World, release: &Release) -> Result<Option<Rules>, String>;
     fn script_types(&self) -> String;
+    fn templates(&self) -> Vec<Template>;
     /// The channel to tell of an error, and the event.
     fn report(&self, error: &str) -> Option<(String, Bytes)>;
 }
@@ -206,6 +207,10 @@ impl<G: Game> Erased for Typed<G> {
         self.0.script_types()
     }
 
+    fn templates(&self) -> Vec<Template> {
+        self.0.templates()
+    }
+
     fn report(&self, error: &str) -> Option<(String, Bytes)> {
         let (channel, event) = self.0.report(error)?;
         Some((channel, write("event", &event, PRIVATE_LIMIT)))
@@ -261,6 +266,10 @@ impl Erased for Scripted {
 
     fn script_types(&self) -> String {
         self.rules.0.script_types()
+    }
+
+    fn templates(&self) -> Vec<Template> {
+        self.rules.0.templates()
     }
 
     fn report(&self, error: &str) -> Option<(String, Bytes)> {

@@ -8,6 +8,7 @@ use serde_json::Value;
 
 use crate::{
     ctx::Ctx,
+    template::Template,
     types::{GameTypes, State},
     undone::{Recovery, Undone},
 };
@@ -70,6 +71,11 @@ pub trait Game: Sized + Send + Sync + 'static {
             Some(path) => Err(format!("{path}:1: this game hosts no scripts")),
             None => Ok(None),
         }
+    }
+
+    /// The folders that `pampa new` can write. The first is its default.
+    fn templates(&self) -> Vec<Template> {
+        Vec::new()
     }
 
     /// The Luau definitions of all that its scripts can call, if it hosts any.

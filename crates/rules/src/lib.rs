@@ -42,6 +42,7 @@ mod fault;
 mod game;
 mod json;
 mod seen;
+mod template;
 mod types;
 mod undone;
 
@@ -54,6 +55,7 @@ pub use pampa_world::{
     LiveTile, Release, Step, Tags, Terrain, Tile, WAYS, Way, World,
 };
 pub use seen::Seen;
+pub use template::Template;
 pub use types::State;
 pub use undone::{Hook, Reason, Recovery, Undone};
 // The versions that the API's own signatures use.

@@ -18,12 +18,17 @@ pub trait Host: Game {
     fn shown(public: &Self::Public) -> &Value;
     fn shown_mut(public: &mut Self::Public) -> &mut Value;
 
+    /// Whether the game takes commands of this `type` itself, so that no script would get them.
+    fn has_command(_: &str) -> bool {
+        false
+    }
+
     /// Adds the game's own methods and handlers.
     fn bind(_: &mut Api<Self>) {}
 }
 
 /// An effect, a letter or a timer of a script's.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Message {
     /// That of its `on.effect`.
     pub name: String,

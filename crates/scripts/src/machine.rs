@@ -17,7 +17,7 @@ use crate::{
     lint::lint,
     meter::Limits,
     modules,
-    names::{Globals, Names},
+    names::{Globals, Names, Numbers},
     sandbox::Sandbox,
     state::{self, Tables},
     value::Read,
@@ -27,6 +27,8 @@ pub(crate) const MIGRATE: &str = "--- Brings an entity's state to this `state_ve
 declare function migrate(version: number, migration: (state: any, public_state: any) -> ()): ()\n";
 /// Calls that change something. Each holds memory until the hook ends.
 const ACT_LIMIT: u32 = 2000;
+/// Handlers that run inside each other, as `on.level` does inside `ctx:give_xp`.
+const DEEPEST: u32 = 8;
 
 pub(crate) struct Machine<G: Host> {
     sandbox: Sandbox,
@@ -79,10 +81,15 @@ impl<G: Host> Machine<G> {
             let table = lua.create_table()?;
             for &(_, point) in api.handlers.iter().filter(|(_, point)| point.table == name) {
                 let (names, zones) = (names.clone(), zones.clone());
+                let is_taken = if point.name == "command" && release.number == 0 {
+                    G::has_command
+                } else {
+                    |_: &str| false
+                };
                 table.set(
                     point.name,
                     lua.create_function(move |lua, given| {
-                        attach(lua, &point, &names, &zones, given)
+                        attach(lua, &point, (&names, &zones), is_taken, given)
                     })?,
                 )?;
             }
@@ -102,8 +109,11 @@ impl<G: Host> Machine<G> {
         let (lua, mut running, mut acts) = (&self.sandbox.lua, &functions[0], 0);
         // The scope keeps other threads out until the state is stored.
         let outcome = lua.scope(|_| {
-            let is_outermost = self.depth.fetch_add(1, Relaxed) == 0;
-            let _nesting = Nesting(&self.depth);
+            let (depth, _nesting) = (self.depth.fetch_add(1, Relaxed), Nesting(&self.depth));
+            if depth == DEEPEST {
+                return Err(Error::runtime("handlers call each other without end"));
+            }
+            let is_outermost = depth == 0;
             if is_outermost {
                 self.sandbox.allow(Limits::HOOK);
                 state::forget(lua);
@@ -173,12 +183,12 @@ impl Drop for Nesting<'_> {
 fn attach(
     lua: &Lua,
     point: &Point,
-    names: &Names,
-    zones: &[String],
+    (names, zones): (&Names, &[String]),
+    is_taken: fn(&str) -> bool,
     given: MultiValue,
 ) -> Result<()> {
     let (mut arguments, word) = (Arguments(point.name, given), &mut String::new());
-    let mut number = |all: &crate::names::Numbers, what| {
+    let mut number = |all: &Numbers, what| {
         all.find(&arguments.take::<u32>(what)?.to_string()).map_err(Error::runtime)
     };
     let key = match point.subject {
@@ -189,6 +199,11 @@ fn attach(
         Subject::Number => Key::Number(arguments.take("number")?),
         Subject::Word => {
             *word = arguments.take("name")?;
+            if is_taken(word) {
+                return Err(Error::runtime(format!(
+                    "the game has its own command {word:?}: choose another name"
+                )));
+            }
             Key::Word(word)
         }
         Subject::Zone => {

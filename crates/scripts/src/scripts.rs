@@ -91,6 +91,10 @@ impl<G: Host> Scripts<G> {
         api
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.machine.is_none()
+    }
+
     /// Whether a script has attached a function there.
     pub fn has<'k, A, R>(&self, handler: &Handler<A, R>, key: impl Into<Key<'k>>) -> bool {
         self.machine
@@ -99,7 +103,7 @@ impl<G: Host> Scripts<G> {
     }
 
     /// The words for which scripts have attached functions there.
-    pub fn words<A, R>(&self, handler: &Handler<A, R>) -> Vec<String> {
+    fn words<A, R>(&self, handler: &Handler<A, R>) -> Vec<String> {
         self.machine.iter().flat_map(|it| it.attached.words(&handler.point)).collect()
     }
 

@@ -39,7 +39,7 @@ macro_rules! parameters {
 parameters! {
     i64, &str, Option<&str>, &[u8] => |it| *it;
     String, Vec<u8> => |it| it;
-    u64, usize, bool, Kind => |it| *it as i64;
+    u32, u64, usize, bool, Kind => |it| *it as i64;
     EntityId, ShardId => |it| it.0 as i64;
 }
 

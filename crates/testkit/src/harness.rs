@@ -19,7 +19,7 @@ use pampa_shard::{Input, Rules};
 use pampa_world::{Direction, EntityId, RegionId, Release, ShardId, Tile, Way, World};
 use serde::{Serialize, de::DeserializeOwned};
 
-use crate::driver::{CLOCK_ORIGIN, Client, Cluster, Fault, Node};
+use crate::driver::{Client, Cluster, Fault, Node};
 
 /// The virtual time after which a wait has failed.
 const PATIENCE: Duration = Duration::from_secs(120);
@@ -203,12 +203,23 @@ impl<G: Game> Harness<G> {
 
     /// The game's clock, as [`Ctx::now`] gives it.
     pub fn now(&self) -> Duration {
-        CLOCK_ORIGIN + self.cluster.now()
+        self.cluster.database.clock_origin + self.cluster.now()
     }
 
     pub fn advance(&mut self, time: Duration) {
         let end = self.cluster.now() + time;
         while self.work(end) {}
+    }
+
+    /// Stops the world, moves the clock on by any time at once, and logs the same players in again.
+    pub fn skip(&mut self, time: Duration) {
+        let players = Vec::from_iter(
+            self.accounts.keys().copied().filter(|&id| is_logged_in(self.client(id))),
+        );
+        self.stop();
+        self.cluster.database.clock_origin += time;
+        self.start_shards();
+        players.into_iter().for_each(|id| self.log_in(id));
     }
 
     /// Lets what has happened reach everyone: 100 ms, and twenty times the stage's lag.
@@ -261,9 +272,7 @@ impl<G: Game> Harness<G> {
 
     /// Logs everyone out, stops the shards, and starts `game` on what they saved.
     pub fn restart<Next: Game>(mut self, game: Next) -> Harness<Next> {
-        self.log_all_out();
-        (0..self.cluster.shards.len()).for_each(|shard| self.cluster.stop_shard(shard));
-        self.wait_until("the shards to stop", |it| it.cluster.live_shards().count() == 0);
+        self.stop();
         let Self { cluster, blocks, allows_panics, accounts, .. } = self;
         let next = Harness::start(
             |script| Rules::scripted(game, script),
@@ -283,6 +292,12 @@ impl<G: Game> Harness<G> {
             let mut stats = cluster.live_shards().map(|(_, shard)| shard.stats());
             cluster.gateways[0].is_empty() && stats.all(|it| it.players == 0 && it.pending == 0)
         });
+    }
+
+    fn stop(&mut self) {
+        self.log_all_out();
+        (0..self.cluster.shards.len()).for_each(|shard| self.cluster.stop_shard(shard));
+        self.wait_until("the shards to stop", |it| it.cluster.live_shards().count() == 0);
     }
 
     fn log_all_out(&mut self) {

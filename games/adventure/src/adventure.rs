@@ -3,6 +3,7 @@
 use std::sync::OnceLock;
 
 use pampa_rules::{World, host::Rules};
+use pampa_scripts::Scripts;
 
 use crate::{catalogue::Catalogue, kit::Kit};
 
@@ -18,16 +19,21 @@ pub struct Settings {
     pub diagonals: bool,
 }
 
-/// The game. One value serves one world, whose definitions it reads once.
+/// The game. One value serves one release, whose definitions it reads once.
 #[derive(Debug, Default)]
 pub struct Adventure {
     pub(crate) settings: Settings,
+    pub(crate) scripts: Scripts<Self>,
     catalogue: OnceLock<Catalogue>,
 }
 
 impl Adventure {
     pub fn new(settings: Settings) -> Self {
-        Self { settings, catalogue: OnceLock::new() }
+        Self::with_scripts(settings, Scripts::default())
+    }
+
+    pub(crate) fn with_scripts(settings: Settings, scripts: Scripts<Self>) -> Self {
+        Self { settings, scripts, catalogue: OnceLock::new() }
     }
 
     /// The game for a shard. So its hooks are compiled with this crate, and optimised as it is.

@@ -5,8 +5,8 @@ use std::time::Duration;
 use pampa_rules::Tile;
 
 use crate::{
-    Ctx, Effect, Event, Kill, blow, catalogue::Catalogue, formulas, is_hidden, items, menu, party,
-    trade,
+    Ctx, Effect, Event, Kill, blow, catalogue::Catalogue, formulas, handlers, health, is_hidden,
+    items, menu, party, scripts, trade,
 };
 
 const FIRST_MEND: Duration = Duration::from_secs(6);
@@ -17,7 +17,8 @@ pub fn can_enter(ctx: &Ctx, catalogue: &Catalogue, tile: Tile) -> bool {
     let water = |tile| ctx.terrain(tile).is_water();
     // One who was put on water without a boat may swim ashore.
     let floats = || items::boats(ctx, catalogue) > 0 || water(ctx.tile());
-    (!water(tile) || floats()) && ctx.public().is_alive()
+    scripts(ctx).can_enter(ctx, tile).unwrap_or_else(|| !water(tile) || floats())
+        && ctx.public().is_alive()
 }
 
 /// From a safe zone nobody can strike a player who is in the way, so in and beside one players walk
@@ -65,27 +66,39 @@ pub fn revive(ctx: &mut Ctx) {
 /// The character has made the last blow. Its party shares a creature, but not a player.
 pub fn killed(ctx: &mut Ctx, kill: Kill) {
     let others = kill.definition.map(|_| party::companions(ctx)).unwrap_or_default();
-    let share = Kill { xp: formulas::experience(kill.xp, 1 + others.len() as u32), ..kill };
+    let share = Kill { xp: formulas::experience(ctx, kill.xp, 1 + others.len() as u32), ..kill };
     others.into_iter().for_each(|other| ctx.send(other, Effect::Share(share.clone())));
     reward(ctx, share);
 }
 
 /// Runs once for each character who shares in a kill, the killer too.
-pub fn reward(ctx: &mut Ctx, Kill { name, xp, .. }: Kill) {
+pub fn reward(ctx: &mut Ctx, Kill { name, xp, definition }: Kill) {
     ctx.tell(Event::Killed { name, xp });
     give_experience(ctx, xp.into());
+    if let Some(creature) = definition {
+        scripts(ctx).run(ctx, &handlers::KILL, (), |_| Ok((creature,)));
+    }
 }
 
 pub fn give_experience(ctx: &mut Ctx, xp: u64) {
-    let before = ctx.private().xp;
-    ctx.private_mut().xp = before.saturating_add(xp);
-    let level = formulas::level(ctx.private().xp);
-    if level > formulas::level(before) {
-        let public = ctx.public_mut();
-        public.max_hp = formulas::max_hp(level);
-        if public.is_alive() {
-            public.heal(u32::MAX);
+    let before = formulas::rank(ctx.private()).level;
+    ctx.private_mut().xp = ctx.private().xp.saturating_add(xp);
+    let level = fit_rank(ctx);
+    if level > before {
+        if ctx.public().is_alive() {
+            ctx.public_mut().heal(u32::MAX);
         }
         ctx.emit(Event::Levelled { level });
+        scripts(ctx).run(ctx, &handlers::LEVEL, (), |_| Ok((level,)));
     }
+}
+
+/// Brings the character in line with its experience and this release's formulas. Returns its level.
+pub fn fit_rank(ctx: &mut Ctx) -> u32 {
+    let rank = formulas::new_rank(ctx);
+    ctx.private_mut().rank = Some(rank).filter(|&it| it != formulas::usual_rank(ctx.private().xp));
+    if ctx.public().max_hp != rank.max_hp {
+        health::fit(ctx, rank.max_hp);
+    }
+    rank.level
 }

@@ -8,9 +8,9 @@ use crate::{
     Ctx, Done, Effect, Event, Kill,
     blow::{IN_A_FIGHT, may_fight, strike},
     catalogue::{Catalogue, Dice, Thing},
-    character, creature, formulas, is_hidden,
+    character, creature, formulas, handlers, is_hidden,
     messages::Blow,
-    now, require, spells,
+    now, require, scripts, spells,
 };
 
 const FISTS: Dice = Dice(2, 4);
@@ -35,13 +35,13 @@ pub fn attack(ctx: &mut Ctx, catalogue: &Catalogue) -> Done {
     }
     let weapon = ctx.public().weapon;
     let rolled = FISTS.roll(ctx.rng()) + roll(ctx, catalogue, weapon);
-    let force = formulas::force(rolled, formulas::level(ctx.private().xp));
+    let force = formulas::force(ctx, rolled);
     strike(ctx, target.map(|it| it.id()), force, PLAYER_BLOW_MS);
     Ok(())
 }
 
 pub fn suffer(ctx: &mut Ctx, catalogue: &Catalogue, by: EntityId, blow: Blow) {
-    let (public, is_player) = (*ctx.public(), ctx.kind() == Kind::Character);
+    let (public, is_player) = (ctx.public().clone(), ctx.kind() == Kind::Character);
     let sheltered = is_player && (is_hidden(ctx) || !may_fight(ctx, blow.from, blow.by_player));
     let reach = if blow.is_spell { spells::RANGE } else { 1 } + SLACK;
     if public.hp == 0 || sheltered || blow.from.distance(ctx.tile()) > reach {
@@ -54,7 +54,7 @@ pub fn suffer(ctx: &mut Ctx, catalogue: &Catalogue, by: EntityId, blow: Blow) {
         true => worn.into_iter().map(|object| roll(ctx, catalogue, object)).sum(),
         false => species.defence,
     };
-    let damage = formulas::damage(blow.force, defence).min(public.hp);
+    let damage = formulas::damage(ctx, blow.force, defence).min(public.hp);
     ctx.public_mut().hp -= damage;
     ctx.emit(Event::Hurt { by, damage });
     if damage == public.hp {
@@ -71,6 +71,13 @@ pub fn suffer(ctx: &mut Ctx, catalogue: &Catalogue, by: EntityId, blow: Blow) {
     } else {
         creature::wounded(ctx, species, blow.by_player.then_some(by));
     }
+    let (scripts, creature) = (scripts(ctx), ctx.definition_number());
+    match (is_player, damage == public.hp) {
+        (true, true) => scripts.run(ctx, &handlers::DEATH, (), |_| Ok((by,))),
+        (true, false) => None,
+        (false, true) => scripts.run(ctx, &handlers::SLAIN, creature, |_| Ok((by,))),
+        (false, false) => scripts.run(ctx, &handlers::HURT, creature, |_| Ok((damage, by))),
+    };
 }
 
 fn roll(ctx: &mut Ctx, catalogue: &Catalogue, equipment: Option<u32>) -> u32 {

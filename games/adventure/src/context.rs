@@ -1,6 +1,6 @@
 //! Short names for what every hook uses.
 
-use crate::adventure::Adventure;
+use crate::{adventure::Adventure, catalogue::Catalogue};
 
 pub type Ctx<'a> = pampa_rules::Ctx<'a, Adventure>;
 pub type Seen<'a> = pampa_rules::Seen<'a, Adventure>;
@@ -28,4 +28,12 @@ pub fn is_hidden(ctx: &Ctx) -> bool {
 /// What all of a player's characters share is named by this.
 pub fn account(ctx: &Ctx) -> pampa_rules::EntityId {
     ctx.account().unwrap_or(ctx.id())
+}
+
+pub fn scripts<'a>(ctx: &Ctx<'a>) -> &'a pampa_scripts::Scripts<Adventure> {
+    &ctx.game().scripts
+}
+
+pub fn catalogue<'a>(ctx: &Ctx<'a>) -> &'a Catalogue {
+    ctx.game().catalogue(ctx.world())
 }

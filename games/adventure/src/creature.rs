@@ -2,7 +2,7 @@
 //!
 //! This is the server's hottest game code. An idle creature takes few turns and changes no state.
 
-use std::time::Duration;
+use std::{mem::take, time::Duration};
 
 use pampa_rules::{DIRECTIONS, EntityId, Kind};
 use rand::RngExt;
@@ -10,7 +10,7 @@ use rand::RngExt;
 use crate::{
     Ctx, Effect, Private, Public, Seen, blow,
     catalogue::{Catalogue, Species, Temper},
-    health, items, now,
+    health, items, now, scripts,
     ways::Habitat,
 };
 
@@ -29,8 +29,10 @@ const LIES_DEAD: Duration = Duration::from_millis(500);
 const LOST_TURNS: u8 = 10;
 
 pub fn appear(ctx: &mut Ctx, species: &Species) {
-    *ctx.public_mut() = Public::whole(species.hp);
-    *ctx.private_mut() = Private::default();
+    // What scripts keep outlasts a death, as a pet's owner must.
+    let (shown, script) = (take(&mut ctx.public_mut().script), take(&mut ctx.private_mut().script));
+    *ctx.public_mut() = Public { script: shown, ..Public::whole(species.hp) };
+    *ctx.private_mut() = Private { script, ..Private::default() };
 }
 
 /// After a blow. Only a player's earns revenge or loot, so guards do not litter the world.
@@ -56,6 +58,10 @@ pub fn turn(ctx: &mut Ctx, catalogue: &Catalogue) -> Option<Duration> {
     if ctx.public().max_hp != species.hp {
         health::fit(ctx, species.hp);
     }
+    scripts(ctx).turn(ctx).unwrap_or_else(|| usual_turn(ctx, catalogue, species))
+}
+
+pub fn usual_turn(ctx: &mut Ctx, catalogue: &Catalogue, species: &Species) -> Option<Duration> {
     let foe = old_foe(ctx, species).or_else(|| notice(ctx, catalogue, species));
     remember(ctx, foe.as_ref().map(Seen::id));
     match foe {

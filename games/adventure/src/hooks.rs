@@ -2,17 +2,21 @@
 
 use std::time::Duration;
 
-use pampa_rules::{Bounce, EntityId, Game, Kind, Newcomer, Recovery, Tile, Undone, World};
+use pampa_rules::{
+    Bounce, EntityId, Game, Kind, Newcomer, Recovery, Release, Template, Tile, Undone, World,
+};
+use pampa_scripts::{Scripts, nothing};
 use serde_json::{Value, json};
 
 use crate::{
-    Adventure, Command, Ctx, Done, Effect, Event, Private, Public, TradeResult, TradeStep, bank,
-    catalogue::Species, character, combat, creature, doors, formulas, health, hotbar, items, kit,
-    mail, menu, party, party_actor, require, social, speech, spells, staff, talk, trade, ways,
+    Adventure, Command, Ctx, Done, Effect, Event, Private, Public, Request, TradeResult, TradeStep,
+    bank, catalogue::Species, character, combat, creature, doors, formulas, handlers, health,
+    hotbar, items, kit, mail, menu, party, party_actor, require, social, speech, spells, staff,
+    state::Rank, talk, templates, trade, ways,
 };
 
 impl Game for Adventure {
-    type Command = Command;
+    type Command = Request;
     type Event = Event;
     type Effect = Effect;
     type Public = Public;
@@ -27,12 +31,33 @@ impl Game for Adventure {
         self.settings.diagonals
     }
 
+    fn actors(&self) -> Vec<String> {
+        self.scripts.actors()
+    }
+
+    fn with_release(&self, world: &World, release: &Release) -> Result<Option<Self>, String> {
+        let scripts = Scripts::load(world, release).map_err(|error| error.0)?;
+        Ok(Some(Self::with_scripts(self.settings.clone(), scripts)))
+    }
+
+    fn templates(&self) -> Vec<Template> {
+        templates::all()
+    }
+
+    fn script_types(&self) -> String {
+        Scripts::<Self>::types()
+    }
+
+    fn report(&self, error: &str) -> Option<(String, Event)> {
+        Some((staff::channel(), Event::ScriptError { text: error.into() }))
+    }
+
     fn load(&self, world: &World) -> Result<(), String> {
         self.settings.starting_kit.check(world, self.catalogue(world))
     }
 
     fn create(&self, _: &World, newcomer: &Newcomer) -> (Public, Private) {
-        let hp = if newcomer.kind == Kind::Character { formulas::max_hp(1) } else { 0 };
+        let hp = if newcomer.kind == Kind::Character { formulas::usual_rank(0).max_hp } else { 0 };
         (Public::whole(hp), Private::default())
     }
 
@@ -50,18 +75,32 @@ impl Game for Adventure {
                 let catalogue = self.catalogue(ctx.world());
                 let given = items::grant(ctx, catalogue, &self.settings.starting_kit);
                 hotbar::fill(ctx, catalogue, given);
+                if !self.scripts.is_empty() || ctx.private().rank.is_some() {
+                    ctx.cancel_timers(|timer| timer == Effect::Entered);
+                    ctx.after(Duration::ZERO, Effect::Entered);
+                }
+                return;
             }
             Kind::Creature => creature::appear(ctx, species(self, ctx)),
             Kind::Fixture if party_actor::is_one(ctx) => party_actor::appear(ctx),
             Kind::Fixture | Kind::Item => doors::appear(ctx),
         }
+        self.scripts.enter(ctx);
     }
 
     fn leave(&self, ctx: &mut Ctx) {
         character::break_off(ctx);
+        self.scripts.leave(ctx);
     }
 
-    fn command(&self, ctx: &mut Ctx, command: Command) -> Done {
+    fn command(&self, ctx: &mut Ctx, request: Request) -> Done {
+        let command = match request {
+            Request::Core(command) => command,
+            Request::Script(command) => {
+                require(ctx.public().is_alive(), "dead")?;
+                return self.scripts.command(ctx, command);
+            }
+        };
         let catalogue = self.catalogue(ctx.world());
         require(command.is_open_to_the_dead() || ctx.public().is_alive(), "dead")?;
         match command {
@@ -134,12 +173,14 @@ impl Game for Adventure {
     fn stepped(&self, ctx: &mut Ctx) {
         if ctx.kind() == Kind::Character {
             character::give_way(ctx);
+            self.scripts.stepped(ctx);
         }
     }
 
-    fn teleport_failed(&self, ctx: &mut Ctx, _: Tile) {
+    fn teleport_failed(&self, ctx: &mut Ctx, to: Tile) {
         if ctx.kind() == Kind::Character {
             ctx.tell(Event::TeleportFailed);
+            self.scripts.teleport_failed(ctx, to);
         }
     }
 
@@ -175,6 +216,11 @@ impl Game for Adventure {
             Effect::Mend => character::mend(ctx),
             Effect::Revive => character::revive(ctx),
             Effect::Decay => ctx.despawn(species(self, ctx).respawns_in),
+            Effect::Entered => {
+                character::fit_rank(ctx);
+                self.scripts.enter(ctx);
+            }
+            Effect::Script(message) => self.scripts.effect(ctx, from, message),
         }
     }
 
@@ -196,12 +242,14 @@ impl Game for Adventure {
             Effect::Mail { mail, parcel, to } => mail::take_back(ctx, mail, parcel, to),
             Effect::Trade { id, .. } => trade::end_for_both(ctx, id, TradeResult::Cancelled),
             Effect::Party { party, request } => party::unanswered(ctx, &party, &request),
+            Effect::Script(message) => self.scripts.undelivered(ctx, message),
             _ => {}
         }
     }
 
     fn inventory_changed(&self, ctx: &mut Ctx) {
         items::take_off_what_is_gone(ctx);
+        self.scripts.inventory_changed(ctx);
     }
 
     fn undone(&self, ctx: &mut Ctx, undone: Undone<Effect>) -> Recovery {
@@ -213,13 +261,13 @@ impl Game for Adventure {
                 trade::end_for_both(ctx, *id, TradeResult::Failed);
                 Recovery::GiveUp
             }
+            Some(Effect::Script(message)) => self.scripts.undone(ctx, &undone, message),
             _ => undone.usual_recovery(),
         }
     }
 
     fn sheet(&self, private: &Private) -> Value {
-        let level = formulas::level(private.xp);
-        let next = formulas::xp_for(level + 1);
+        let Rank { level, next_level_xp: next, .. } = formulas::rank(private);
         let (mana, max_mana) = spells::mana(private);
         json!({
             "level": level, "xp": private.xp, "next_level_xp": next, "staff": private.staff,
@@ -235,7 +283,7 @@ fn refresh(ctx: &mut Ctx) -> Done {
     trade::show(ctx);
     party::show(ctx);
     party::ask(ctx);
-    Ok(())
+    ctx.game().scripts.try_run(ctx, &handlers::REFRESH, (), nothing).map(drop)
 }
 
 fn species<'a>(game: &'a Adventure, ctx: &Ctx) -> &'a Species {

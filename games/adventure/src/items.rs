@@ -5,10 +5,10 @@ use pampa_rules::{Container, EntityId, Item, Kind, Place, Refusal, Tile};
 use crate::{
     Ctx, Done, Effect, Event,
     catalogue::{Catalogue, Thing},
-    health, is_hidden,
+    handlers, health, is_hidden,
     kit::Kit,
     loot::Loot,
-    require, spells,
+    require, scripts, spells,
     state::Slot,
 };
 
@@ -65,7 +65,14 @@ pub fn take_out(ctx: &mut Ctx, from: &Container, id: EntityId, amount: Option<u3
 }
 
 pub fn use_one(ctx: &mut Ctx, catalogue: &Catalogue, id: EntityId) -> Done {
-    let item = Item { amount: 1, ..held(ctx, id)?.clone() };
+    let stack = held(ctx, id)?;
+    if scripts(ctx)
+        .try_run(ctx, &handlers::USE, stack.definition, |_| Ok((stack.clone(),)))?
+        .is_some()
+    {
+        return Ok(());
+    }
+    let item = Item { amount: 1, ..stack.clone() };
     match catalogue.thing(item.definition) {
         Thing::Equipment(slot, _) => {
             let (worn, this) = (ctx.public_mut().slot(slot), Some(item.definition));

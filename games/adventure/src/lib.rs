@@ -12,7 +12,7 @@
 //! ```
 //!
 //! Start to read at `hooks.rs`. `docs/game.md` describes the game. Of Pampa's crates it depends on
-//! `pampa-rules` alone, as a studio's game would.
+//! `pampa-rules` and `pampa-scripts` alone, as a studio's game would.
 
 mod adventure;
 mod bank;
@@ -24,6 +24,7 @@ mod context;
 mod creature;
 mod doors;
 mod formulas;
+mod handlers;
 mod health;
 mod hooks;
 mod hotbar;
@@ -37,6 +38,7 @@ mod messages;
 mod party;
 mod party_actor;
 mod rate;
+mod scripting;
 mod shop;
 mod social;
 mod speech;
@@ -44,11 +46,12 @@ mod spells;
 mod staff;
 mod state;
 mod talk;
+mod templates;
 mod trade;
 mod ways;
 
 pub use adventure::{Adventure, Settings};
-use context::{Ctx, Done, Seen, account, is_hidden, is_staff, now, require};
+use context::{Ctx, Done, Seen, account, is_hidden, is_staff, now, require, scripts};
 pub use kit::Kit;
 pub use messages::*;
 pub use state::{Private, Public};

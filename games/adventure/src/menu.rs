@@ -21,7 +21,6 @@ pub struct Choice {
     /// 1 unless it asks for an amount.
     pub amount: u32,
     /// Empty unless it asks for text.
-    #[expect(dead_code, reason = "only scripts ask for text")]
     pub text: String,
 }
 

@@ -102,6 +102,11 @@ fn quote(ctx: &Ctx, catalogue: &Catalogue, object: u32, deal: Deal) -> Option<Me
 fn price(ctx: &Ctx, catalogue: &Catalogue, object: u32, deal: Deal) -> Option<u32> {
     let value = count(ctx.world().definitions.objects.get(&object)?, "valor");
     // Whatever the formula says, selling never pays more than buying costs.
-    let price = formulas::price(value, deal).min(formulas::price(value, Deal::Buy));
+    let price = formulas::price(ctx, object, value, deal).min(formulas::price(
+        ctx,
+        object,
+        value,
+        Deal::Buy,
+    ));
     (price > 0 && catalogue.thing(object) != Thing::Gold).then_some(price)
 }

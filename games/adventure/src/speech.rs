@@ -2,15 +2,18 @@
 
 use pampa_rules::{EntityId, Refusal};
 
-use crate::{Ctx, Done, Effect, Event, account, is_hidden, is_staff, now, rate::Rate, require};
+use crate::{
+    Ctx, Done, Effect, Event, account, handlers, is_hidden, is_staff, now, rate::Rate, require,
+    scripts,
+};
 
 const MOST_CHARACTERS: usize = 200;
 const MESSAGES: Rate = Rate { every_ms: 500, burst: 5 };
 
 pub fn say(ctx: &mut Ctx, text: &str) -> Done {
     let text = utter(ctx, text)?;
-    ctx.emit(Event::Said { text });
-    Ok(())
+    ctx.emit(Event::Said { text: text.clone() });
+    scripts(ctx).try_run(ctx, &handlers::SAY, (), |_| Ok((text,))).map(drop)
 }
 
 pub fn whisper(ctx: &mut Ctx, name: &str, text: &str) -> Done {

@@ -3,11 +3,12 @@
 use std::time::Duration;
 
 use pampa_rules::{EntityId, Kind, Refusal};
+use pampa_scripts::Entity;
 
 use crate::{
     Ctx, Done, Effect, Event, Private, blow,
     catalogue::{Catalogue, Power, Spell},
-    formulas, health, hotbar, is_hidden, now, require,
+    formulas, handlers, health, hotbar, is_hidden, now, require, scripts,
     state::Shortcut,
 };
 
@@ -26,6 +27,14 @@ pub fn teach(ctx: &mut Ctx, catalogue: &Catalogue, spell: u32) -> Done {
 
 pub fn cast(ctx: &mut Ctx, catalogue: &Catalogue, number: u32, target: Option<EntityId>) -> Done {
     let spell = begin_cast(ctx, catalogue, number, target)?;
+    if scripts(ctx).has(&handlers::CAST, number) {
+        let seen = target
+            .map(|id| ctx.entity(id).filter(|it| it.seen_by().is_empty()).ok_or("nobody"))
+            .transpose()?;
+        require(seen.as_ref().is_none_or(|it| it.tile().distance(ctx.tile()) <= RANGE), "too_far")?;
+        let inputs = |lua: &_| Ok((seen.map(|it| Entity::new(lua, &it)).transpose()?,));
+        return scripts(ctx).try_run(ctx, &handlers::CAST, number, inputs).map(drop);
+    }
     let power = spell.power.ok_or("unusable")?;
     let target = target.unwrap_or(ctx.id());
     check_target(ctx, spell, target)?;
@@ -42,7 +51,7 @@ pub fn cast(ctx: &mut Ctx, catalogue: &Catalogue, number: u32, target: Option<En
 }
 
 /// What every spell needs and costs, whatever it does. A later refusal undoes it.
-pub fn begin_cast(
+fn begin_cast(
     ctx: &mut Ctx,
     catalogue: &Catalogue,
     number: u32,
@@ -58,7 +67,7 @@ pub fn begin_cast(
     Ok(spell)
 }
 
-pub fn check_target(ctx: &Ctx, spell: Spell, target: EntityId) -> Done {
+fn check_target(ctx: &Ctx, spell: Spell, target: EntityId) -> Done {
     let hurts = spell.power == Some(Power::Hurts);
     let body =
         ctx.entity(target).filter(|it| matches!(it.kind(), Kind::Character | Kind::Creature));
@@ -75,7 +84,7 @@ pub fn check_target(ctx: &Ctx, spell: Spell, target: EntityId) -> Done {
 
 /// What the character has, and the most that it can have.
 pub fn mana(private: &Private) -> (u32, u32) {
-    let most = formulas::max_mana(formulas::level(private.xp));
+    let most = formulas::rank(private).max_mana;
     (most.saturating_sub(private.mana_spent), most)
 }
 

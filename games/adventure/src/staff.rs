@@ -7,7 +7,7 @@ use pampa_rules::{EntityId, Feature, LiveTile, PACES, Terrain, Tile, USUAL_PACE,
 use crate::{
     Ctx, Destination, Done, Effect, Event, character, is_staff,
     messages::Order,
-    now, require,
+    now, require, social,
     speech::{self, clean, utter},
 };
 
@@ -20,10 +20,18 @@ pub fn enter(ctx: &mut Ctx) {
     let is_staff = is_staff(ctx);
     ctx.private_mut().staff = is_staff;
     ctx.set_sight(TAG, is_staff);
-    if !is_staff {
+    if is_staff {
+        ctx.join_channel(&channel());
+    } else {
+        ctx.leave_channel(&channel());
         ctx.reveal();
         ctx.set_pace(USUAL_PACE);
     }
+}
+
+/// Where staff hear of errors in scripts.
+pub fn channel() -> String {
+    social::own_channel(TAG)
 }
 
 pub fn teleport(ctx: &mut Ctx, to: Destination) -> Done {

@@ -4,11 +4,12 @@
 
 use pampa_rules::{EntityId, Item, Tile};
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use crate::messages::{Action, Mail, Menu, Roster};
 
 /// What everyone in view knows of an entity.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Public {
     #[serde(skip_serializing_if = "is_default")]
@@ -24,6 +25,8 @@ pub struct Public {
     pub shield: Option<u32>,
     #[serde(skip_serializing_if = "is_default")]
     pub helmet: Option<u32>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub script: Value,
 }
 
 /// Where a piece of equipment is worn.
@@ -131,6 +134,20 @@ pub struct Private {
     /// For how many turns running a creature has found no way home.
     #[serde(skip_serializing_if = "is_default")]
     pub lost: u8,
+    /// Present where scripts' formulas give another than the usual one. The sheet cannot ask them.
+    #[serde(skip_serializing_if = "is_default")]
+    pub rank: Option<Rank>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub script: pampa_scripts::State,
+}
+
+/// What follows from a character's experience.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Rank {
+    pub level: u32,
+    pub next_level_xp: u64,
+    pub max_hp: u32,
+    pub max_mana: u32,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -1,22 +1,32 @@
 //! Conversations with creatures, and what the options of the game's own menus do.
 
 use pampa_rules::{EntityId, Kind, Refusal};
+use pampa_scripts::{Entity, Message};
 
 use crate::{
     Action, Ctx, Done, Menu, MenuOption, Seen, Text, bank,
     catalogue::{Catalogue, Temper},
+    handlers,
     menu::{self, Choice, TALKS_WITHIN},
-    require, shop,
+    require, scripts, shop,
 };
 
 pub fn talk(ctx: &mut Ctx, catalogue: &Catalogue, target: Option<EntityId>) -> Done {
-    let creature = listener(ctx, catalogue, target)?.definition_number();
-    greet(ctx, catalogue, creature);
+    let listener = listener(ctx, catalogue, target)?;
+    converse(ctx, catalogue, &listener)
+}
+
+fn converse(ctx: &mut Ctx, catalogue: &Catalogue, listener: &Seen) -> Done {
+    let (creature, inputs) =
+        (listener.definition_number(), |lua: &_| Ok((Entity::new(lua, listener)?,)));
+    if scripts(ctx).try_run(ctx, &handlers::TALK, creature, inputs)?.is_none() {
+        greet(ctx, catalogue, creature);
+    }
     Ok(())
 }
 
 /// The creature that a `talk` command means.
-pub fn listener<'a>(
+fn listener<'a>(
     ctx: &Ctx<'a>,
     catalogue: &Catalogue,
     target: Option<EntityId>,
@@ -55,7 +65,21 @@ pub fn greet(ctx: &mut Ctx, catalogue: &Catalogue, creature: u32) {
 pub fn act(ctx: &mut Ctx, catalogue: &Catalogue, choice: Choice) -> Done {
     match choice.action {
         Action::Close => {}
-        Action::Greet(creature) => greet(ctx, catalogue, creature),
+        Action::Greet(creature) => {
+            let such = ctx
+                .nearby()
+                .filter(|it| (it.kind(), it.definition_number()) == (Kind::Creature, creature));
+            if let Some(listener) = such.min_by_key(|it| (it.tile().distance(ctx.tile()), it.id()))
+            {
+                converse(ctx, catalogue, &listener)?;
+            }
+        }
+        Action::Script(Message { name, data }) => {
+            let inputs = |_: &_| Ok((data, choice.amount, choice.text));
+            if scripts(ctx).try_run(ctx, &handlers::CHOICE, name.as_str(), inputs)?.is_none() {
+                ctx.fail(format!("no script of this release has on.choice({name:?})"));
+            }
+        }
         Action::ShowStock(merchant) => shop::show_stock(ctx, catalogue, merchant),
         Action::ShowBids(merchant) => shop::show_bids(ctx, catalogue, merchant),
         Action::ShowBank => bank::show(ctx, catalogue)?,

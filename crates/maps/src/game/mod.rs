@@ -4,15 +4,11 @@ mod contents;
 mod place;
 mod settings;
 mod spawn;
-mod valley;
 mod zone;
 
 use std::path::Path;
 
-pub use self::{
-    settings::{GameSettings, read_game_settings},
-    valley::write_valley,
-};
+pub use self::settings::{GameSettings, read_game_settings};
 
 use self::{contents::Contents, settings::Maps};
 use crate::{

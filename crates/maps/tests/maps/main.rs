@@ -14,4 +14,3 @@ mod stitching;
 mod tiled_limits;
 mod tiled_maps;
 mod tiled_objects;
-mod valley;

@@ -72,7 +72,7 @@ pub(super) fn bind<G: Host>(api: &mut Api<G>) {
             ctx.exit()
         }
     });
-    bind!(api.actor, |ctx, lua| {
+    bind!(api.actor, |ctx, _| {
         /// Changes a tile anywhere: for some seconds, or for good.
         fn set_tile(tile: Tile, live: LiveTile, seconds: Option<Duration>) {
             match seconds {
@@ -88,6 +88,8 @@ pub(super) fn bind<G: Host>(api: &mut Api<G>) {
         fn open_instance(plane: u32, exit: Tile, empty_for: Duration) -> u32 {
             ctx.open_instance(plane, exit, empty_for)
         }
+    });
+    bind!(api.actor, |ctx, lua| {
         /// Makes a creature on the free tile nearest to `at`. `state` is its first `ctx:state()`.
         fn spawn(creature: u32, at: Tile, state: Option<Table>) -> EntityId {
             defined("creature", &ctx.world().definitions.creatures, creature)?;

@@ -11,7 +11,7 @@ use rand::RngExt;
 use super::{
     bus::Bus,
     client::Client,
-    database::{CLOCK_ORIGIN, Database},
+    database::Database,
     faults::Fault,
     gateway::GatewayNode,
     message::{Message, Node, shard_id},
@@ -110,7 +110,7 @@ impl Cluster {
         let (id, index, now) = (self.database.begin_lease(), self.shards.len(), self.now());
         assert_eq!(id, shard_id(index));
         let ahead = self.clock_skew.mul_f64(2.0 * self.network.rng.random::<f64>());
-        let clock_origin = CLOCK_ORIGIN + now + ahead - self.clock_skew;
+        let clock_origin = self.database.clock_origin + now + ahead - self.clock_skew;
         let settings = Settings { block: block.clone(), clock_origin, ..self.settings.clone() };
         let shard = Shard::new(id, self.world.clone(), self.rules.clone(), settings);
         self.shards.push(ShardNode::new(shard, block, now, ahead.abs_diff(self.clock_skew)));

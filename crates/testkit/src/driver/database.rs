@@ -30,6 +30,8 @@ pub struct Database {
     /// Tells gateways whom to put out, each time that they read the directory.
     pub tells_evictions: bool,
     pub stats: DatabaseStats,
+    /// Its clock when the run began. Move it only while no shard runs.
+    pub clock_origin: Duration,
     leases: BTreeSet<ShardId>,
     cache: BTreeMap<Node, HeartbeatReply>,
     store: Store,
@@ -60,6 +62,7 @@ impl Database {
             caches_heartbeats: false,
             tells_evictions: false,
             stats,
+            clock_origin: CLOCK_ORIGIN,
             leases,
             cache,
             store,
@@ -112,7 +115,7 @@ impl Database {
                     self.cache.clear();
                 }
                 let query = async |store: &Store| store.heartbeat(&beat, &last).await;
-                let clock = Some(CLOCK_ORIGIN + network.now());
+                let clock = Some(self.clock_origin + network.now());
                 let reply = is_up.then(|| HeartbeatReply { clock, ..self.cached(from, query) });
                 Message::Input(Input::HeartbeatReply(reply))
             }

@@ -3,7 +3,15 @@
 use pampa_rules::{EntityId, Tile};
 use serde::{Deserialize, Serialize};
 
-/// What a player can ask for.
+/// What a client sends.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(untagged)]
+pub enum Request {
+    Core(Command),
+    Script(pampa_scripts::Command),
+}
+
+/// What a player can ask of the game's core.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum Command {

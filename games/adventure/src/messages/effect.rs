@@ -85,6 +85,9 @@ pub enum Effect {
     Revive,
     /// A dead creature's timer.
     Decay,
+    /// The scripts' part of a login. It is a hook of its own, so that an error in it undoes nothing of the core's.
+    Entered,
+    Script(pampa_scripts::Message),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

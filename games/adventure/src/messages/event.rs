@@ -165,6 +165,9 @@ pub enum Event {
         name: String,
         text: String,
     },
+    /// Any that a script makes up.
+    #[serde(untagged)]
+    Script(serde_json::Value),
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -62,4 +62,6 @@ pub enum Action {
     /// The option's object, at the option's price.
     Buy(u32),
     Sell(u32, EntityId),
+    /// Runs the `on.choice` of this name.
+    Script(pampa_scripts::Message),
 }

@@ -1,0 +1,5 @@
+fn main() {
+    // `rust-embed` does not notice a new file.
+    println!("cargo::rerun-if-changed=content");
+    println!("cargo::rerun-if-changed=valley");
+}

@@ -1,0 +1,11 @@
+test("a player is welcomed", function(world)
+	local ana = world:join("Ana")
+	assert(world:last(ana, "notice"), "no notice came")
+end)
+
+test("the merchant sells apples", function(world)
+	local ana = world:join("Ana", world:tile(world:find(creature("merchant"))))
+	world:command(ana, { type = "talk", target = world:find(creature("merchant")) })
+	world:command(ana, { type = "choose", menu = world:last(ana, "menu").id, option = 0 })
+	expect(world:last(ana, "menu").options[1].definition, item("apple"))
+end)
