@@ -58,11 +58,24 @@ def write_to_another_character(ana, gil):
     ana.page.fill("#new-name", "Inés")
     ana.page.click("#create")
     ana.playing().wait("pampa.client.player.name === 'Inés'")
-    gil.say("/mail Ana Come back")
+    gil.page.get_by_role("button", name="Gold").click()
+    gil.page.fill("#amount", "2")
+    gil.page.click("#attach")
+    gil.page.keyboard.insert_text("Ana Come back")
+    gil.page.keyboard.press("Enter")
     gil.shows("#log", "Ana")
     ana.say("/characters")
     ana.page.locator("#characters button", has_text="Ana").click()
     ana.playing().shows("#log", "Come back")
+
+    before = sum(ana.bag.values())
+    ana.say("/mailbox")
+    ana.shows("#letters", "Come back")
+    ana.page.click("#bank-slots button")
+    ana.shows("#bank-hint", "No items")
+    ana.wait(
+        "(n) => pampa.client.details.inventory.reduce((a, i) => a + i.amount, 0) === n", before + 2
+    )
 
 
 with chromium() as browser:

@@ -55,7 +55,7 @@ async function atTheBank(context) {
   const { client, socket } = await welcomed(context);
   const bank = new Bank(client);
   socket.deliver(...ENTRY);
-  bank.open();
+  bank.open("bank");
   socket.deliver(answer(1), LISTED);
   const sent = () => socket.commands.map(({ game }) => JSON.parse(Buffer.from(game)).type);
   return { client, socket, bank, sent };
@@ -88,4 +88,13 @@ test("the bank closes outside a safe zone, and at a logout", async (context) => 
     socket.deliver(...messages);
     assert.equal(bank.stacks, undefined);
   }
+});
+
+test("the mailbox is asked again after an item is collected", async (context) => {
+  const { socket, bank, sent } = await atTheBank(context);
+  bank.open("mailbox");
+  socket.deliver(answer(2), { event: json({ type: "mailbox", letters: [], items: [GOLD] }) });
+  bank.withdraw(bank.stacks[0]);
+  socket.deliver(answer(3));
+  assert.deepEqual(sent(), ["bank", "mailbox", "collect", "mailbox"]);
 });

@@ -21,27 +21,24 @@ test("lists are told, also when they are empty", () => {
     { type: "channels", channels: ["trade", "help"] },
     { type: "channels", channels: [] },
     { type: "friends", friends },
-    { type: "mailbox", letters: [] },
   ];
   assert.deepEqual(events.flatMap(texts), [
     "Your channels: trade, help.",
     "You are in no channel.",
     "Your friends: Ana (online), Bo (offline).",
-    "Your mailbox is empty.",
   ]);
 });
 
-test("letters are told in order, each with its item", () => {
-  const letters = [
-    { name: "Bo", text: "Toma", definition: 1, amount: 2 },
-    { name: "Ana", text: "Hola" },
-  ];
-  assert.deepEqual(texts({ type: "mailbox", letters }), [
+test("a letter tells where its item waits, and whether it came back", () => {
+  const letter = { type: "mail", name: "Bo", text: "Toma" };
+  assert.deepEqual(texts(letter), ["Toma"]);
+  assert.deepEqual(texts({ ...letter, definition: 1, amount: 2 }), [
     "Toma",
     "The letter came with Gold ×2.",
-    "Hola",
+    "Take it from your /mailbox.",
   ]);
-  assert.equal(linesOf({ type: "mail", ...letters[1] }, OBJECTS)[0].speaker, "Letter from Ana");
+  assert.equal(linesOf(letter, OBJECTS)[0].speaker, "Letter from Bo");
+  assert.match(linesOf({ ...letter, returned: true }, OBJECTS)[0].speaker, /to Bo came back/);
 });
 
 test("the bank's list, and an unknown event, make no line", () => {

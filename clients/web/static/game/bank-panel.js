@@ -3,10 +3,11 @@
 /** @import {Stack} from "./rules.js" */
 
 import { byId, setText } from "./dom.js";
+import { letterLines, lineElement } from "./notices.js";
 import { lookRevision, stackButton } from "./stacks.js";
 import { t } from "./text.js";
 
-/** The bank's stacks over the game window. While it shows, the bag has a button to deposit. */
+/** The bank or the mailbox, over the game window. With the bank, the bag has a button to deposit. */
 export class BankPanel {
   #client;
   #bank;
@@ -28,14 +29,20 @@ export class BankPanel {
   }
 
   show() {
-    const { stacks } = this.#bank;
+    const { kind = "bank", stacks, letters } = this.#bank;
+    const { world } = this.#client;
     // Rebuilding what has not changed would swallow clicks.
-    const content = JSON.stringify([stacks, lookRevision(this.#client.world)]);
+    const content = JSON.stringify([kind, stacks, letters, lookRevision(world)]);
     if (content === this.#shown) return;
     this.#shown = content;
-    for (const id of ["bank", "deposit"]) byId(id).hidden = !stacks;
+    byId("bank").hidden = !stacks;
+    for (const id of ["bank-amount", "deposit"]) byId(id).hidden = !stacks || kind !== "bank";
+    setText("bank-title", t(kind));
     byId("bank-slots").replaceChildren(...(stacks ?? []).map((stack) => this.#slot(stack)));
-    setText("bank-hint", t(stacks?.length ? "withdrawHint" : "bankEmpty"));
+    setText("bank-hint", t(stacks?.length ? "withdrawHint" : `${kind}Empty`));
+    const objects = world?.definitions.objects ?? {};
+    const lines = letters.toReversed().flatMap((letter) => letterLines(letter, objects));
+    byId("letters").replaceChildren(...lines.map(lineElement));
   }
 
   /** @param {Stack} stack */

@@ -3,27 +3,30 @@
 
 import { read, send } from "./rules.js";
 
-/** What the bank holds, from when the player opens it until it is closed. */
+/** What the bank or the mailbox holds, from when the player opens it until it is closed. */
 export class Bank {
+  /** @type {"bank" | "mailbox" | undefined} A late answer must not open again what was closed. */
+  kind;
+  /** @type {GameEvent[]} */
+  letters = [];
   /** @type {Stack[] | undefined} Nothing while it is closed, or has not answered yet. */
   stacks;
   #client;
-  /** An answer that comes after the player has closed it must not open it again. */
-  #wanted = false;
 
   /** @param {Client} client */
   constructor(client) {
     this.#client = client;
     client.on("event", (payload) => {
       /** @type {GameEvent} */
-      const { type, items = [] } = read(payload);
-      if (type === "bank" && this.#wanted) this.stacks = items;
+      const { type, items = [], letters = [] } = read(payload);
+      if (type && type === this.kind) [this.stacks, this.letters] = [items, letters];
+      if (type === "mail" && this.kind === "mailbox") this.#refresh();
     });
     client.on("answer", ({ game }, refusal) => {
       const { type } = read(game);
-      if (type === "bank" && refusal) this.close();
+      if (type === this.kind && refusal) this.close();
       // Also after a refusal, which may mean that the list is out of date.
-      if (type === "deposit" || type === "withdraw") this.#refresh();
+      if (["deposit", "withdraw", "collect"].includes(type)) this.#refresh();
     });
     client.on("status", (status) => {
       if (status === "out") this.close();
@@ -32,24 +35,26 @@ export class Bank {
     });
   }
 
-  /** @returns {boolean} whether it could be asked */
-  open() {
-    const sent = send(this.#client, { type: "bank" });
-    this.#wanted ||= sent;
-    return sent;
+  /** @type {(kind: "bank" | "mailbox") => boolean} Whether it could be asked. */
+  open(kind) {
+    if (!send(this.#client, { type: kind })) return false;
+    if (kind !== this.kind) this.close();
+    this.kind = kind;
+    return true;
   }
 
   close() {
-    this.#wanted = false;
+    this.kind = undefined;
     this.stacks = undefined;
   }
 
   /** @type {(stack: Stack, amount?: number) => void} */
   withdraw({ id }, amount) {
-    send(this.#client, { type: "withdraw", item: id, amount });
+    if (this.kind === "mailbox") send(this.#client, { type: "collect", item: id });
+    else send(this.#client, { type: "withdraw", item: id, amount });
   }
 
   #refresh() {
-    if (this.#wanted) this.open();
+    if (this.kind) this.open(this.kind);
   }
 }

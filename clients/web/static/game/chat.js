@@ -4,8 +4,8 @@
 /** @import {GameEvent, Order} from "./rules.js" */
 
 import { parseLine } from "./commands.js";
-import { byId, element } from "./dom.js";
-import { linesOf } from "./notices.js";
+import { byId } from "./dom.js";
+import { lineElement, linesOf } from "./notices.js";
 import { read, send } from "./rules.js";
 import { explain, nameOf, t } from "./text.js";
 
@@ -17,7 +17,7 @@ const REPEAT_MS = 3000;
  * What typed commands need of the other screens.
  * @typedef {object} Screens
  * @property {{parcel(): {item: number, amount?: number} | undefined}} inventory
- * @property {{open(): boolean}} bank
+ * @property {{open(kind: "bank" | "mailbox"): boolean}} bank
  * @property {{changeCharacter(): void}} login
  */
 
@@ -76,11 +76,7 @@ export class Chat {
   add(kind, text, speaker, channel) {
     const log = this.#log;
     const following = log.scrollHeight - log.scrollTop - log.clientHeight < 40;
-    const line = element("li", element("bdi", text));
-    if (speaker) line.prepend(element("b", element("bdi", speaker), ": "));
-    if (channel) line.prepend(element("i", "[", element("bdi", channel), "] "));
-    line.className = kind;
-    log.append(line);
+    log.append(lineElement({ kind, text, speaker, channel }));
     if (log.children.length > KEPT_LINES) log.firstElementChild?.remove();
     if (following) log.scrollTop = log.scrollHeight;
   }
@@ -110,7 +106,8 @@ export class Chat {
         login.changeCharacter();
         return undefined;
       case "bank":
-        return bank.open() ? undefined : "notSent";
+      case "mailbox":
+        return bank.open(order.type) ? undefined : "notSent";
       case "parcel": {
         const parcel = inventory.parcel();
         return parcel ? this.#carryOut({ ...order, type: "mail", ...parcel }) : "noParcel";

@@ -3,6 +3,7 @@
 /** @import {Definition} from "../pampa/world.js" */
 /** @import {GameEvent} from "./rules.js" */
 
+import { element } from "./dom.js";
 import { stackName } from "./labels.js";
 import { explain, nameOf, t } from "./text.js";
 
@@ -17,7 +18,7 @@ const GAINS = ["picked_up", "received", "killed"];
 
 /** @type {(event: GameEvent, objects: Objects) => Line[]} None for an event that it does not know. */
 export function linesOf(event, objects) {
-  const { type = "", name, text = "", channel, channels = [], friends = [], letters = [] } = event;
+  const { type = "", name, text = "", channel, channels = [], friends = [] } = event;
   switch (type) {
     case "whisper":
       return [{ kind: "whisper", text, speaker: t("from", { name }) }];
@@ -34,10 +35,8 @@ export function linesOf(event, objects) {
       return [listOf("friends", "noFriends", names)];
     }
     case "mail":
-      return letter(event, objects);
-    case "mailbox":
-      if (letters.length === 0) return [{ kind: "note", text: t("noLetters") }];
-      return letters.flatMap((each) => letter(each, objects));
+      if (event.definition === undefined) return letterLines(event, objects);
+      return [...letterLines(event, objects), { kind: "note", text: t("collectHint") }];
     default: {
       const sentence = explain("event", type === "muted" && !event.minutes ? "unmuted" : type, {
         ...event,
@@ -49,6 +48,15 @@ export function linesOf(event, objects) {
   }
 }
 
+/** @type {(line: Line) => HTMLLIElement} */
+export function lineElement({ kind, text, speaker, channel }) {
+  const line = element("li", element("bdi", text));
+  if (speaker) line.prepend(element("b", element("bdi", speaker), ": "));
+  if (channel) line.prepend(element("i", "[", element("bdi", channel), "] "));
+  line.className = kind;
+  return line;
+}
+
 /** @type {(some: "channels" | "friends", none: "noChannels" | "noFriends", list: string[]) => Line} */
 function listOf(some, none, list) {
   return { kind: "note", text: list.length > 0 ? t(some, { list: list.join(", ") }) : t(none) };
@@ -58,9 +66,13 @@ function listOf(some, none, list) {
  * The item has a line of its own, so that a letter's text cannot pretend to one.
  * @type {(letter: GameEvent, objects: Objects) => Line[]}
  */
-function letter({ name, text = "", definition, amount }, objects) {
+export function letterLines({ name, text = "", definition, amount, returned }, objects) {
   /** @type {Line} */
-  const words = { kind: "mail", text, speaker: t("letterFrom", { name }) };
+  const words = {
+    kind: "mail",
+    text,
+    speaker: t(returned ? "letterReturned" : "letterFrom", { name }),
+  };
   if (definition === undefined) return [words];
   const item = stackName(objects[definition]?.name, amount);
   return [words, { kind: "gain", text: t("enclosed", { item }) }];

@@ -11,7 +11,7 @@
  * @typedef {{type?: string, text?: string, name?: string, definition?: number, amount?: number,
  *   damage?: number, level?: number, minutes?: number, xp?: number, channel?: string,
  *   channels?: string[], friends?: {name: string, online: boolean}[], letters?: GameEvent[],
- *   items?: Stack[]}} GameEvent
+ *   items?: Stack[], returned?: boolean}} GameEvent
  * @typedef {{id: number, definition: number, amount: number}} Stack
  */
 
