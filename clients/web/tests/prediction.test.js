@@ -3,7 +3,7 @@ import test from "node:test";
 import { EAST, NORTH, SOUTH, toward } from "../static/pampa/geometry.js";
 import { Motion } from "../static/pampa/motion.js";
 import { Prediction } from "../static/pampa/prediction.js";
-import { firstStep } from "../static/pampa/route.js";
+import { firstMove } from "../static/pampa/route.js";
 import { Violation } from "../static/pampa/view.js";
 
 const position = (answered, x, refused = []) => ({
@@ -99,8 +99,8 @@ test("a teleport is not glided", () => {
 
 test("a route goes round a wall, or as near as it can", () => {
   const open = (from, direction) => toward(from, direction).x !== 1 || from.y < 0;
-  assert.equal(firstStep({ x: 0, y: 0 }, { x: 2, y: 0 }, 0, open), NORTH);
+  assert.equal(firstMove({ x: 0, y: 0 }, { x: 2, y: 0 }, 0, open)?.step, NORTH);
   const shut = (from, direction) => toward(from, direction).x < 1;
-  assert.equal(firstStep({ x: -1, y: 0 }, { x: 2, y: 0 }, 0, shut), EAST);
-  assert.equal(firstStep({ x: 0, y: 0 }, { x: 2, y: 0 }, 0, shut), undefined);
+  assert.equal(firstMove({ x: -1, y: 0 }, { x: 2, y: 0 }, 0, shut)?.step, EAST);
+  assert.equal(firstMove({ x: 0, y: 0 }, { x: 2, y: 0 }, 0, shut)?.step, undefined);
 });

@@ -2,7 +2,7 @@
 /** @import {Bank} from "./bank.js" */
 /** @import {Stack} from "./rules.js" */
 
-import { byId, setText } from "./dom.js";
+import { amountIn, byId, changeDetector, setText } from "./dom.js";
 import { letterLines, lineElement } from "./notices.js";
 import { lookRevision, stackButton } from "./stacks.js";
 import { t } from "./text.js";
@@ -12,7 +12,7 @@ export class BankPanel {
   #client;
   #bank;
   #amount = byId("bank-amount", HTMLInputElement);
-  #shown = "";
+  #changed = changeDetector();
 
   /**
    * @param {Client} client
@@ -31,10 +31,7 @@ export class BankPanel {
   show() {
     const { kind = "bank", stacks, letters } = this.#bank;
     const { world } = this.#client;
-    // Rebuilding what has not changed would swallow clicks.
-    const content = JSON.stringify([kind, stacks, letters, lookRevision(world)]);
-    if (content === this.#shown) return;
-    this.#shown = content;
+    if (!this.#changed(kind, stacks, letters, lookRevision(world))) return;
     byId("bank").hidden = !stacks;
     for (const id of ["bank-amount", "deposit"]) byId(id).hidden = !stacks || kind !== "bank";
     setText("bank-title", t(kind));
@@ -47,12 +44,10 @@ export class BankPanel {
 
   /** @param {Stack} stack */
   #slot(stack) {
-    const [slot, amount] = [stackButton(stack, this.#client.world), this.#amount];
-    slot.addEventListener("click", () => {
-      if (!amount.reportValidity()) return;
-      this.#bank.withdraw(stack, amount.value ? amount.valueAsNumber : undefined);
-      amount.value = "";
+    return stackButton(stack, this.#client.world, () => {
+      if (!this.#amount.reportValidity()) return;
+      this.#bank.withdraw(stack, amountIn(this.#amount));
+      this.#amount.value = "";
     });
-    return slot;
   }
 }

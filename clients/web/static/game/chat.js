@@ -1,6 +1,6 @@
 /** @import {Client} from "../pampa/client.js" */
 /** @import {Command} from "../pampa/messages.js" */
-/** @import {LineKind} from "./notices.js" */
+/** @import {Line, LineKind} from "./notices.js" */
 /** @import {GameEvent, Order} from "./rules.js" */
 
 import { parseLine } from "./commands.js";
@@ -67,16 +67,16 @@ export class Chat {
     });
   }
 
-  /**
-   * @param {LineKind} kind
-   * @param {string} text
-   * @param {string} [speaker]
-   * @param {string} [channel]
-   */
-  add(kind, text, speaker, channel) {
+  /** @type {(kind: LineKind, text: string, speaker?: string) => void} */
+  add(kind, text, speaker) {
+    this.#append({ kind, text, speaker });
+  }
+
+  /** @param {Line} line */
+  #append(line) {
     const log = this.#log;
     const following = log.scrollHeight - log.scrollTop - log.clientHeight < 40;
-    log.append(lineElement({ kind, text, speaker, channel }));
+    log.append(lineElement(line));
     if (log.children.length > KEPT_LINES) log.firstElementChild?.remove();
     if (following) log.scrollTop = log.scrollHeight;
   }
@@ -132,7 +132,7 @@ export class Chat {
   #tell(event) {
     if (event.type === "whisper") this.#lastWhisperer = event.name;
     for (const line of linesOf(event, this.#client.world?.definitions.objects ?? {})) {
-      this.add(line.kind, line.text, line.speaker, line.channel);
+      this.#append(line);
     }
   }
 

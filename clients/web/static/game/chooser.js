@@ -1,7 +1,7 @@
 /** @import {Client} from "../pampa/client.js" */
 /** @import {Characters} from "../pampa/messages.js" */
 
-import { byId, element } from "./dom.js";
+import { button, byId, element } from "./dom.js";
 
 /** The list of an account's characters, and the field that makes another. */
 export class Chooser {
@@ -21,22 +21,13 @@ export class Chooser {
     });
   }
 
-  get isOpen() {
-    return this.#characters !== undefined;
-  }
-
   /** @param {Characters} characters */
   open(characters) {
     const { names, limit, token } = characters;
     this.#characters = characters;
-    const buttons = names.map((name) => {
-      const button = element("button", element("bdi", name));
-      button.type = "button";
-      button.addEventListener("click", () =>
-        this.#client.playCharacter({ resume: { token } }, name),
-      );
-      return button;
-    });
+    const buttons = names.map((name) =>
+      button(() => this.#client.playCharacter({ resume: { token } }, name), element("bdi", name)),
+    );
     byId("characters").replaceChildren(...buttons);
     byId("creation").hidden = names.length >= limit;
     this.#name.value = "";
@@ -51,7 +42,7 @@ export class Chooser {
   }
 
   show() {
-    document.body.classList.toggle("choosing", this.isOpen);
+    document.body.classList.toggle("choosing", this.#characters !== undefined);
     byId("choices", HTMLFieldSetElement).disabled = this.#client.status !== "out";
   }
 }

@@ -23,6 +23,33 @@ export function element(tag, ...children) {
   return made;
 }
 
+/** @type {(action: () => void, ...children: (Node | string)[]) => HTMLButtonElement} */
+export function button(action, ...children) {
+  const made = element("button", ...children);
+  made.type = "button";
+  made.addEventListener("click", action);
+  return made;
+}
+
+/**
+ * Makes a test of whether its arguments differ from the last ones. A panel rebuilds only then, as
+ * rebuilding swallows a click.
+ * @returns {(...content: unknown[]) => boolean}
+ */
+export function changeDetector() {
+  let last = "";
+  return (...content) => {
+    const before = last;
+    last = JSON.stringify(content);
+    return last !== before;
+  };
+}
+
+/** @type {(input: HTMLInputElement) => number | undefined} An empty field means all. */
+export function amountIn(input) {
+  return input.value ? input.valueAsNumber : undefined;
+}
+
 /** @type {(id: string, text: string) => void} Leaves the page alone if nothing changes. */
 export function setText(id, text) {
   if (byId(id).textContent !== text) byId(id).textContent = text;

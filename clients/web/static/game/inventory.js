@@ -2,7 +2,7 @@
 /** @import {Item} from "../pampa/messages.js" */
 /** @import {Held} from "./slots.js" */
 
-import { byId, element, setText } from "./dom.js";
+import { amountIn, byId, changeDetector, element, setText } from "./dom.js";
 import { numberOf, read, SLOTS, send } from "./rules.js";
 import { arrange } from "./slots.js";
 import { describe, factsOf, lookRevision, stackButton } from "./stacks.js";
@@ -24,7 +24,7 @@ export class Inventory {
   #items = [];
   /** @type {(Held | undefined)[]} The same, or before the first details what the device remembers. */
   #order = [];
-  #shown = "";
+  #changed = changeDetector();
 
   /** @param {Client} client */
   constructor(client) {
@@ -57,18 +57,15 @@ export class Inventory {
   parcel() {
     const item = this.#item;
     if (!item || !this.#amount.reportValidity()) return undefined;
-    return { item: item.id, amount: this.#amount.value ? this.#amount.valueAsNumber : undefined };
+    return { item: item.id, amount: amountIn(this.#amount) };
   }
 
   show() {
     const { details, world } = this.#client;
     const state = read(details?.state);
     const worn = SLOTS.map((slot) => state[slot]);
-    // Details come with every change of health. Rebuilding then would swallow clicks.
     const stacks = this.#items.map((item) => item && [item.definition, item.amount]);
-    const content = JSON.stringify([stacks, worn, lookRevision(world)]);
-    if (content !== this.#shown) {
-      this.#shown = content;
+    if (this.#changed(stacks, worn, lookRevision(world))) {
       const length = Math.max(FEWEST_SLOTS, this.#items.length);
       const slots = Array.from({ length }, (_, index) => {
         const item = this.#items[index];
@@ -123,15 +120,14 @@ export class Inventory {
 
   /** @type {(item: Item, index: number, worn: boolean) => HTMLElement} */
   #slot(item, index, worn) {
-    const slot = stackButton(item, this.#client.world);
-    if (index < HOTKEYS) slot.append(element("small", `${index + 1}`));
-    slot.classList.toggle("worn", worn);
-    slot.addEventListener("dblclick", () => this.useSlot(index));
-    slot.addEventListener("click", () => {
+    const slot = stackButton(item, this.#client.world, () => {
       this.#chosen = index;
       this.#amount.value = "";
       this.show();
     });
+    if (index < HOTKEYS) slot.append(element("small", `${index + 1}`));
+    slot.classList.toggle("worn", worn);
+    slot.addEventListener("dblclick", () => this.useSlot(index));
     return slot;
   }
 }

@@ -7,7 +7,7 @@
 import { itemIcon } from "../art/figures.js";
 import { itemLook } from "../art/looks.js";
 import { newCanvas } from "../art/pen.js";
-import { element } from "./dom.js";
+import { button, element } from "./dom.js";
 import { stackName } from "./labels.js";
 import { numberOf } from "./rules.js";
 import { t } from "./text.js";
@@ -21,13 +21,13 @@ const UNITS = [
   ["s", 1],
 ];
 
-/** @type {(stack: Stack, world: World | undefined) => HTMLButtonElement} */
-export function stackButton(stack, world) {
-  const button = element("button", iconOf(stack, world));
-  if (stack.amount > 1) button.append(element("b", `${stack.amount}`));
-  button.title = describe(stack, world);
-  button.ariaLabel = button.title;
-  return button;
+/** @type {(stack: Stack, world: World | undefined, action: () => void) => HTMLButtonElement} */
+export function stackButton(stack, world, action) {
+  const made = button(action, iconOf(stack, world));
+  if (stack.amount > 1) made.append(element("b", `${stack.amount}`));
+  made.title = describe(stack, world);
+  made.ariaLabel = made.title;
+  return made;
 }
 
 /**

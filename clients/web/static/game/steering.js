@@ -5,7 +5,7 @@
 /** @import {Action, Tile} from "../pampa/messages.js" */
 
 import { across, cutsNoCorner, diagonalBetween } from "../pampa/diagonals.js";
-import { DIRECTIONS, distance, toward } from "../pampa/geometry.js";
+import { DIRECTIONS, distance, keyOf, toward } from "../pampa/geometry.js";
 import { Kind } from "../pampa/messages.js";
 import { Feature } from "../pampa/region.js";
 import { firstMove } from "../pampa/route.js";
@@ -65,9 +65,4 @@ export function moveToward(client, from, goal, beside) {
   const reach = beside || !enterable ? 1 : 0;
   const diagonals = client.details?.diagonals ? canStepDiagonally : undefined;
   return firstMove(from, goal, reach, canStep, diagonals);
-}
-
-/** @param {Point} point */
-function keyOf({ x, y }) {
-  return y * 2 ** 24 + x;
 }

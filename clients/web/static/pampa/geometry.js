@@ -33,6 +33,11 @@ export function distance(a, b) {
   return Math.abs(a.x - b.x) + Math.abs(a.y - b.y);
 }
 
+/** @type {(point: Point) => number} One number for each tile of a plane. */
+export function keyOf({ x, y }) {
+  return y * 2 ** 24 + x;
+}
+
 /**
  * In steps, where they may be diagonal.
  * @param {Point} a

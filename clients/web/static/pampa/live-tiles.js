@@ -1,5 +1,7 @@
 /** @import {Entity, LiveTile, Tile} from "./messages.js" */
 
+import { keyOf } from "./geometry.js";
+
 /** The live tiles of a view, by tile. */
 export class LiveTiles {
   /** Rises at every change, so that what was drawn before it can be checked. */
@@ -11,7 +13,7 @@ export class LiveTiles {
   /** @type {(plane: number, x: number, y: number) => LiveTile | undefined} */
   at(plane, x, y) {
     if (this.#tiles.size === 0 || plane !== this.plane) return undefined;
-    return this.#tiles.get(keyOf(x, y))?.at(-1)?.liveTile;
+    return this.#tiles.get(keyOf({ x, y }))?.at(-1)?.liveTile;
   }
 
   /** @returns {Tile[]} where they are */
@@ -21,22 +23,17 @@ export class LiveTiles {
 
   /** @param {Entity} entity */
   add(entity) {
-    const key = keyOf(entity.x, entity.y);
+    const key = keyOf(entity);
     this.#tiles.set(key, [...(this.#tiles.get(key) ?? []), entity]);
     this.revision++;
   }
 
   /** @param {Entity} entity */
   remove(entity) {
-    const key = keyOf(entity.x, entity.y);
+    const key = keyOf(entity);
     const rest = this.#tiles.get(key)?.filter((each) => each !== entity) ?? [];
     if (rest.length > 0) this.#tiles.set(key, rest);
     else this.#tiles.delete(key);
     this.revision++;
   }
-}
-
-/** @type {(x: number, y: number) => number} */
-function keyOf(x, y) {
-  return y * 2 ** 24 + x;
 }

@@ -2,7 +2,7 @@
 /** @import {Action} from "./messages.js" */
 
 import { across, DIAGONALS } from "./diagonals.js";
-import { DIRECTIONS, distance, toward } from "./geometry.js";
+import { DIRECTIONS, distance, keyOf, toward } from "./geometry.js";
 
 const SEARCHED_TILES = 12_000;
 /** The times of the two kinds of step, as small whole numbers, so that a list can sort by them. */
@@ -57,21 +57,4 @@ export function firstMove(start, goal, reach, canStep, canStepDiagonally) {
     }
   }
   return best.first;
-}
-
-/**
- * The direction of `firstMove`, where steps are straight.
- * @template {Point} T
- * @param {T} start
- * @param {Point} goal
- * @param {number} reach
- * @param {(from: T, direction: number) => boolean} canStep
- */
-export function firstStep(start, goal, reach, canStep) {
-  return firstMove(start, goal, reach, canStep)?.step;
-}
-
-/** @param {Point} point */
-function keyOf({ x, y }) {
-  return y * 2 ** 24 + x;
 }
