@@ -33,7 +33,7 @@ const BUILT = new Map([
  * @property {HTMLCanvasElement} land
  * @property {HTMLCanvasElement} [surf]
  * @property {number[]} kinds the ground that it was painted from, with its fringe
- * @property {number} revision of the live tiles, when `kinds` was last known to hold
+ * @property {string} revision of the world and its live tiles, when `kinds` was last known to hold
  */
 /** @typedef {(x: number, y: number) => boolean} Mask Of tiles counted from a chunk's corner. */
 
@@ -98,10 +98,10 @@ export class GroundPainter {
   #chunk(plane, x, y) {
     if (!this.world.isLoaded({ plane, x: x + CHUNK / 2, y: y + CHUNK / 2 }, CHUNK)) return;
     const key = `${plane} ${x} ${y}`;
-    const { revision } = this.world.liveTiles;
+    const revision = `${this.world.manifest.version} ${this.world.liveTiles.revision}`;
     let chunk = this.#chunks.get(key);
     if (chunk?.revision !== revision) {
-      // Painting is slow, and most live tiles are elsewhere or leave the ground as it is.
+      // Painting is slow, and most changes are elsewhere or leave the ground as it is.
       const kinds = this.#survey(plane, x, y);
       const pictures = chunk?.kinds.every((kind, index) => kind === kinds[index])
         ? chunk

@@ -28,7 +28,7 @@ const ROCK_COLOURS = {
   [Ground.SAND]: "#c9a070",
 };
 
-/** Draws the game window of one world at one size. */
+/** Draws the game window at one size. */
 export class Scene {
   #context;
   #sprites;
@@ -49,6 +49,13 @@ export class Scene {
     this.roofs = new Roofs(world);
     this.#sprites = new Sprites(camera.size);
     this.#ground = new GroundPainter(world, camera.size);
+  }
+
+  /** @param {World} world what has been painted is kept, where it still holds */
+  changeWorld(world) {
+    this.world = world;
+    this.roofs = new Roofs(world);
+    this.#ground.world = world;
   }
 
   /**

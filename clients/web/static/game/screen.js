@@ -58,7 +58,9 @@ export class Screen {
     style.width = `${(whole * columns) / devicePixelRatio}px`;
     style.height = `${(whole * rows) / devicePixelRatio}px`;
     this.#size = Math.min(LARGEST_TILE, whole);
-    Object.assign(this.#context.canvas, { width: this.#size * columns, height: this.#size * rows });
+    const [{ canvas }, width, height] = [this.#context, this.#size * columns, this.#size * rows];
+    if (canvas.width === width && canvas.height === height) return;
+    Object.assign(canvas, { width, height });
     // Sizing a canvas clears it, and the page is painted before the next frame.
     this.#drawnAt = -Infinity;
     this.draw(performance.now());
@@ -134,9 +136,10 @@ export class Screen {
   /** @type {(camera: Camera, world: World, now: number) => void} */
   #drawScene(camera, world, now) {
     const { actors, pilot } = this;
-    if (this.scene?.world !== world || this.scene.camera.size !== camera.size) {
+    if (this.scene?.camera.size !== camera.size) {
       this.scene = new Scene(this.#context, world, camera);
     }
+    if (this.scene.world !== world) this.scene.changeWorld(world);
     this.camera = camera;
     this.scene.camera = camera;
     const seen = this.scene.draw(actors.all.values(), actors.own, now);

@@ -19,6 +19,8 @@ export class Atlas {
   #loaded;
   /** @type {Map<string, HTMLImageElement>} */
   #images = new Map();
+  /** @type {Set<Promise<unknown>>} One for each image that is on its way. */
+  #arrivals = new Set();
 
   /**
    * @param {URL} base
@@ -38,6 +40,19 @@ export class Atlas {
       const along = Math.max(-top, top + height - this.tileHeight) / this.tileHeight;
       this.reach = Math.max(this.reach, Math.ceil(across), Math.ceil(along));
     }
+  }
+
+  /** @param {Atlas} older whose images it need not fetch again */
+  inherit(older) {
+    for (const graphic of Object.values(this.#graphics)) {
+      const image = graphic && older.#images.get(graphic.image);
+      if (graphic && image?.complete && image.naturalWidth) this.#images.set(graphic.image, image);
+    }
+  }
+
+  /** Ends when each image that is on its way has arrived or failed. */
+  async settled() {
+    await Promise.all(this.#arrivals);
   }
 
   /** @param {number} entry a graphic number, with or without flips */
@@ -88,19 +103,26 @@ export class Atlas {
 
   /** @param {string} path */
   #image(path) {
-    let image = this.#images.get(path);
-    if (!image) {
-      image = new Image();
-      image.crossOrigin = "anonymous";
-      image.onload = this.#loaded;
-      image.onerror = () =>
-        setTimeout(() => {
-          this.#images.delete(path);
-          this.#loaded();
-        }, RETRY_MS);
-      image.src = new URL(path, this.#base).href;
-      this.#images.set(path, image);
-    }
+    return this.#images.get(path) ?? this.#fetch(path);
+  }
+
+  /** @param {string} path */
+  #fetch(path) {
+    const image = new Image();
+    image.crossOrigin = "anonymous";
+    image.onload = this.#loaded;
+    image.onerror = () =>
+      setTimeout(() => {
+        this.#images.delete(path);
+        this.#loaded();
+      }, RETRY_MS);
+    const arrival = new Promise((resolve) => {
+      for (const end of ["load", "error"]) image.addEventListener(end, resolve);
+    });
+    this.#arrivals.add(arrival);
+    arrival.then(() => this.#arrivals.delete(arrival));
+    image.src = new URL(path, this.#base).href;
+    this.#images.set(path, image);
     return image;
   }
 }

@@ -96,8 +96,10 @@ export class Client extends Emitter {
     for (let tries = 0; !this.world || isStale(); tries++) {
       if (tries > 0) await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
       try {
-        const world = await World.load(new URL("world/", this.#base));
+        const world = await World.load(new URL("world/", this.#base), this.world);
         if (world.manifest.version === this.world?.manifest.version) continue;
+        // Play goes on in the old world until the new one can be walked and drawn.
+        if (this.world && this.pose) await world.preload(this.pose);
         world.liveTiles = this.view.liveTiles;
         this.world = world;
         this.emit("world", world);

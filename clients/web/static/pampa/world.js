@@ -10,9 +10,11 @@ import { decodeRegion, Terrain } from "./region.js";
 
 /**
  * @typedef {Record<string, string | undefined>} Definition
- * @typedef {{creatures: Record<number, Definition>, objects: Record<number, Definition>}} Definitions
+ * @typedef {{creatures: Record<number, Definition>, objects: Record<number, Definition>,
+ *   spells?: Record<number, Definition>}} Definitions
  * @typedef {{id: number, plane: number, column: number, row: number, name: string, file: string}} RegionEntry
  * @typedef {{area: {corner: Tile, width: number, height: number}, properties: Definition}} Zone
+ * @typedef {{region?: Region, arrival?: Promise<void>, retryAt: number}} RegionFile
  * @typedef {object} Manifest
  * @property {string} name
  * @property {string} version
@@ -39,19 +41,31 @@ export class World {
   /** These override the files in `terrain`, `ground` and `feature`. A client puts its view's here. */
   liveTiles = new LiveTiles();
   #base;
+  #atlasFile;
   /** @type {Map<number, RegionEntry>} */
   #entries;
-  /** @type {Map<string, {region?: Region, retryAt: number}>} By file, the least lately wanted first. */
+  /** @type {Map<string, RegionFile>} By path, the least lately wanted first. */
   #files = new Map();
 
-  /** @param {URL} base the gateway's `/world/` */
-  static async load(base) {
+  /**
+   * @param {URL} base the gateway's `/world/`
+   * @param {World} [older] what it holds is not fetched again, as a file is named after its content
+   */
+  static async load(base, older) {
     /** @param {string} path */
     const json = async (path) => (await get(new URL(path, base))).json();
     /** @type {Manifest} */
     const manifest = await json("manifest.json");
-    const atlas = manifest.atlas ? json(manifest.atlas) : undefined;
-    return new World(base, manifest, ...(await Promise.all([json(manifest.definitions), atlas])));
+    const [definitions, atlas] = await Promise.all([
+      manifest.definitions === older?.manifest.definitions
+        ? older.definitions
+        : json(manifest.definitions),
+      manifest.atlas &&
+        (manifest.atlas === older?.manifest.atlas ? older.#atlasFile : json(manifest.atlas)),
+    ]);
+    const world = new World(base, manifest, definitions, atlas || undefined);
+    if (older) world.#inherit(older);
+    return world;
   }
 
   /**
@@ -62,6 +76,7 @@ export class World {
    */
   constructor(base, manifest, definitions, atlas) {
     this.#base = base;
+    this.#atlasFile = atlas;
     this.manifest = manifest;
     this.definitions = definitions;
     /** Of a region, in tiles. */
@@ -83,6 +98,16 @@ export class World {
         if (entry) this.#want(entry.file);
       }
     }
+  }
+
+  /**
+   * Prefetches, and ends when each file has arrived or failed.
+   * @param {Tile} tile
+   */
+  async preload(tile) {
+    this.prefetch(tile);
+    await Promise.all([...this.#files.values()].map(({ arrival }) => arrival));
+    await this.atlas?.settled();
   }
 
   /**
@@ -154,6 +179,17 @@ export class World {
     return (await get(new URL("owners.json", this.#base))).json();
   }
 
+  /** @param {World} older */
+  #inherit(older) {
+    if (older.atlas) this.atlas?.inherit(older.atlas);
+    const listed = new Set(this.manifest.regions.map(({ file }) => file));
+    for (const [path, { region }] of older.#files) {
+      if (!region || !listed.has(path)) continue;
+      this.#files.set(path, { region, retryAt: Number.POSITIVE_INFINITY });
+      this.atlas?.prefetch(region);
+    }
+  }
+
   /** @param {string} path */
   #want(path) {
     const file = this.#files.get(path) ?? { retryAt: 0 };
@@ -163,7 +199,7 @@ export class World {
     if (performance.now() < file.retryAt) return;
 
     file.retryAt = Number.POSITIVE_INFINITY;
-    get(new URL(path, this.#base))
+    file.arrival = get(new URL(path, this.#base))
       .then(async (response) => {
         file.region = decodeRegion(new Uint8Array(await response.arrayBuffer()));
         this.atlas?.prefetch(file.region);
