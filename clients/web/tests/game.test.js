@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import test from "node:test";
-import { creatureLook, itemLook } from "../static/art/looks.js";
+import { creatureLook, itemLook, spellLook } from "../static/art/looks.js";
 import { parseLine } from "../static/game/commands.js";
 import { ENGLISH } from "../static/game/english.js";
 import { SPANISH } from "../static/game/spanish.js";
@@ -31,6 +31,13 @@ test("chat lines become the game's commands", () => {
     "/paquete Ana toma": { type: "parcel", name: "Ana", text: "toma" },
     "/buzón": { type: "mailbox" },
     "/bank": { type: "bank" },
+    "/trade Don Segundo": { type: "trade_with", name: "Don Segundo" },
+    "/invitar Bo": { type: "invite", name: "Bo" },
+    "/accept": { type: "join_party" },
+    "/leaveparty": { type: "leave_party" },
+    "/p to me": { type: "party_chat", text: "to me" },
+    "/daily": { type: "daily", text: "" },
+    "/Fish  with worms": { type: "fish", text: "with worms" },
     "/pace 100": { type: "pace", step_ms: 100 },
     "/instance 5 9": { type: "instance", to: { plane: 2, x: 5, y: 9 } },
     "/instancia Nix": { type: "instance", to: "Nix" },
@@ -51,11 +58,12 @@ test("/hide toggles, unless it is told which way", () => {
 
 test("a mistyped command is never said aloud", () => {
   for (const line of [
-    "/wAna secret",
     "/w Ana",
     "/r secret",
     "/mute Ana",
-    " /nonsense",
+    " /",
+    "/trade",
+    "/accept Bo",
     "/c trade",
     "/mail Ana",
     "/hide me",
@@ -75,7 +83,7 @@ test("every documented refusal of the game has a sentence", () => {
   const rows = page("game").match(/^\| `\{"type".*\|.*\|.*\|$/gm);
   const codes = rows.flatMap((row) => quoted(row.split("|").at(-2)));
   assert.ok(codes.length > 20);
-  const silent = ["too_soon", "say", "drop"];
+  const silent = ["say", "drop"];
   assert.deepEqual(
     codes.filter((code) => !ENGLISH[`refusal.${code}`] && !silent.includes(code)),
     [],
@@ -119,4 +127,12 @@ test("without a look, the name or type chooses the picture", () => {
   assert.equal(itemLook(1, { name: "Hacha de Leñador", objtype: "2" }).shape, "axe");
   assert.equal(itemLook(1, { name: "Ropa de Espadachín", objtype: "3" }).shape, "armour");
   assert.equal(itemLook(1).shape, "sack");
+  assert.equal(itemLook(1, { look: "scroll", name: "Fire Sword" }).shape, "scroll");
+  const spells = [
+    { look: "ice", name: "Fire" },
+    { name: "Descarga Eléctrica" },
+    { subehp: "1" },
+    {},
+  ];
+  assert.deepEqual(spells.map(spellLook), ["ice", "lightning", "heal", "missile"]);
 });

@@ -24,6 +24,9 @@ export const ENTRY = [
 ];
 
 export const json = (value) => new TextEncoder().encode(JSON.stringify(value));
+export const answer = (answered, reason) => ({
+  position: { answered, tile: { x: 40, y: 30 }, refused: reason && [{ number: answered, reason }] },
+});
 
 class Socket {
   OPEN = 1;
@@ -32,6 +35,10 @@ class Socket {
 
   get commands() {
     return this.sent.flatMap(({ command }) => command ?? []);
+  }
+
+  get orders() {
+    return this.commands.flatMap(({ game }) => (game ? JSON.parse(Buffer.from(game)) : []));
   }
 
   send(bytes) {

@@ -3,28 +3,11 @@ import assert from "node:assert/strict";
 import test from "node:test";
 import { Bank } from "../static/game/bank.js";
 import { send } from "../static/game/rules.js";
-import { arrange } from "../static/game/slots.js";
 import { factsOf } from "../static/game/stacks.js";
-import { ENTRY, json, welcomed } from "./gateway.js";
+import { answer, ENTRY, json, welcomed } from "./gateway.js";
 
 const GOLD = { id: 7, definition: 1, amount: 2 };
 const LISTED = { event: json({ type: "bank", items: [GOLD] }) };
-const answer = (answered, reason) => ({
-  position: { answered, tile: { x: 40, y: 30 }, refused: reason && [{ number: answered, reason }] },
-});
-
-test("stacks of one definition each keep a slot of their own", () => {
-  const [a, b, c] = [1, 2, 3].map((id) => ({ id, definition: 5 }));
-  assert.deepEqual(arrange([], [a, b]), [a, b]);
-  assert.deepEqual(arrange([a, b], [b]), [undefined, b]);
-  assert.deepEqual(arrange([a, b], [b, c]), [c, b]);
-});
-
-test("a slot that is remembered, or whose id has changed, goes by its definition", () => {
-  const [boat, gold] = [1, 2].map((definition) => ({ id: 10 + definition, definition }));
-  const before = [undefined, { definition: 2 }, { id: 3, definition: 1 }];
-  assert.deepEqual(arrange(before, [boat, gold]), [undefined, gold, boat]);
-});
 
 test("an item's data is shown as keys and values, if it is JSON", () => {
   const facts = (state) => factsOf({ state, expiresMs: 0 }, 0);
@@ -57,7 +40,7 @@ async function atTheBank(context) {
   socket.deliver(...ENTRY);
   bank.open("bank");
   socket.deliver(answer(1), LISTED);
-  const sent = () => socket.commands.map(({ game }) => JSON.parse(Buffer.from(game)).type);
+  const sent = () => socket.orders.map(({ type }) => type);
   return { client, socket, bank, sent };
 }
 
@@ -76,9 +59,17 @@ test("the bank is asked again after each answer, done or refused", async (contex
 test("a bank that is closed stays closed when a late list comes", async (context) => {
   const { socket, bank, sent } = await atTheBank(context);
   bank.withdraw(GOLD);
+  socket.deliver(answer(2));
   bank.close();
-  socket.deliver(answer(2), LISTED);
-  assert.deepEqual([bank.stacks, sent()], [undefined, ["bank", "withdraw"]]);
+  socket.deliver(answer(3), LISTED);
+  assert.deepEqual([bank.stacks, sent()], [undefined, ["bank", "withdraw", "bank"]]);
+});
+
+test("a banker opens the bank unasked", async (context) => {
+  const { socket, bank } = await atTheBank(context);
+  bank.close();
+  socket.deliver(LISTED);
+  assert.deepEqual([bank.kind, bank.stacks], ["bank", [GOLD]]);
 });
 
 test("the bank closes outside a safe zone, and at a logout", async (context) => {

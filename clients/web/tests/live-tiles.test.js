@@ -53,7 +53,7 @@ test("a live wall is no door: it is not drawn as one, opened, or walked up to", 
   assert.equal(client.canStepDiagonally(client.pose, NORTH_EAST), false);
   pilot.press(EAST);
   run(300, { each: agree });
-  pilot.take();
+  pilot.interact();
   pilot.choose({ x: 41, y: 30 });
   assert.deepEqual(pilot.goal, { x: 41, y: 30 });
   const orders = socket.commands.flatMap(({ game }) => (game ? JSON.parse(Buffer.from(game)) : []));

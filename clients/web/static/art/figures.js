@@ -10,6 +10,7 @@ import { paintItem } from "./items.js";
 import { MONSTERS, paintBoat } from "./monsters.js";
 import { newCanvas, Pen } from "./pen.js";
 import { paintPerson } from "./people.js";
+import { paintSpell } from "./spells.js";
 
 /** Shapes that hover, swim or pulse, and so move while they stand still. */
 const RESTLESS = new Set(
@@ -84,14 +85,20 @@ export function itemSprite(look) {
   };
 }
 
-/**
- * A picture for the inventory.
- * @param {Look} look
- * @param {number} size in pixels
- */
+/** @type {(look: Look, size: number) => HTMLCanvasElement} `size` is in pixels. */
 export function itemIcon(look, size) {
+  return icon(size, (pen) => paintIcon(pen, look));
+}
+
+/** @type {(shape: string, size: number) => HTMLCanvasElement} */
+export function spellIcon(shape, size) {
+  return icon(size, (pen) => paintSpell(pen, shape));
+}
+
+/** @type {(size: number, paint: (pen: Pen) => void) => HTMLCanvasElement} */
+function icon(size, paint) {
   const pen = new Pen(newCanvas(size, size));
-  pen.at({ x: size / 2, y: size / 2, scale: size / 28 }, () => paintIcon(pen, look));
+  pen.at({ x: size / 2, y: size / 2, scale: size / 28 }, () => paint(pen));
   return pen.context.canvas;
 }
 

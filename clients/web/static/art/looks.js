@@ -189,6 +189,15 @@ const ITEM_WORDS = words({
   chest: "cofre baul",
 });
 
+const SPELL_WORDS = words({
+  heal: "healing cura sana resuc",
+  fire: "fireball fuego igne flame llama ember apocalipsis",
+  ice: "hielo frost escarcha paraliz inmoviliz",
+  lightning: "rayo relampago electric descarga tormenta storm thunder",
+  poison: "veneno envenen toxi",
+  missile: "misil dardo dart flecha",
+});
+
 /** By Argentum's `objtype`: the shapes that a name may choose from. The first is the default. */
 const TYPES = new Map(
   Object.entries({
@@ -279,6 +288,12 @@ export function itemLook(number, definition = {}) {
   const colour =
     find(COLOUR_WORDS, name) ?? (varies ? pick(COLOUR_WORDS, hash(number))[0] : undefined);
   return { shape, colour };
+}
+
+/** @type {(definition?: Definition) => string} A key of `SPELLS`. */
+export function spellLook({ look, name, subehp } = {}) {
+  const named = Number(subehp) === 1 ? "heal" : find(SPELL_WORDS, plain(name));
+  return find(SPELL_WORDS, plain(look)) ?? named ?? "missile";
 }
 
 /** @type {(given: string | undefined, named: string | undefined) => string | undefined} */

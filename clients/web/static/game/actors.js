@@ -6,18 +6,21 @@
 /** @import {CreatureLook} from "../art/looks.js" */
 /** @import {GameEvent, State} from "./rules.js" */
 
-import { creatureLook, itemLook } from "../art/looks.js";
+import { creatureLook, itemLook, spellLook } from "../art/looks.js";
 import { someone } from "../art/people.js";
 import { EAST, WEST } from "../pampa/geometry.js";
 import { Kind } from "../pampa/messages.js";
 import { Motion } from "../pampa/motion.js";
-import { read, SLOTS } from "./rules.js";
-import { t } from "./text.js";
+import { read, SLOTS, spellOf } from "./rules.js";
+import { t, textOf } from "./text.js";
 
 /** Creatures walk slower than players. A pace that is not told is learnt from steps, up to this. */
 const SLOWEST_STEP_MS = 450;
 const HIDDEN_OPACITY = 0.45;
 export const FLOAT_MS = 1100;
+export const CAST_MS = 650;
+
+/** @typedef {{shape: string, from: Motion, to: Motion, since: number}} Cast */
 
 export class Actor {
   /** @type {State} */
@@ -108,6 +111,8 @@ export class Actors {
   plane = 0;
   /** @type {{text: string, colour: string, over: Actor, since: number}[]} Numbers that rise. */
   floats = [];
+  /** @type {Cast[]} */
+  casts = [];
   #client;
   /** The instance has changed since the last frame. Its position may come before or after. */
   #arriving = false;
@@ -147,6 +152,7 @@ export class Actors {
     this.#arriving = false;
     for (const { motion } of this.all.values()) motion.advance(ms);
     this.floats = this.floats.filter(({ since }) => now - since < FLOAT_MS);
+    this.casts = this.casts.filter(({ since }) => now - since < CAST_MS);
   }
 
   get #stepMs() {
@@ -182,14 +188,21 @@ export class Actors {
   }
 
   /** @type {(id: number, event: GameEvent) => void} */
-  #show(id, { type, text = "", damage, amount, level }) {
+  #show(id, { type, text, damage, amount, level, spell = 0, target = id }) {
     const [actor, now] = [this.all.get(id), performance.now()];
     if (!actor) return;
     /** @type {(text: string, colour: string) => void} */
     const float = (text, colour) => {
       if (!document.hidden) this.floats.push({ text, colour, over: actor, since: now });
     };
-    if (type === "said") actor.speech = { text, until: now + 3500 + 50 * text.length };
+    if (type === "said" || type === "spoke") {
+      const words = textOf(text);
+      actor.speech = { text: words, until: now + 3500 + 50 * words.length };
+    }
+    if (type === "cast" && !document.hidden) {
+      const [shape, to] = [spellLook(spellOf(this.#client, spell)), this.all.get(target) ?? actor];
+      this.casts.push({ shape, from: actor.motion, to: to.motion, since: now });
+    }
     // The player's own blow was shown when the key was pressed.
     if (type === "swung" && actor !== this.own) actor.struckAt = now;
     if (type === "healed") float(`+${amount}`, "#8cf08c");

@@ -21,11 +21,7 @@ export class BankPanel {
   constructor(client, bank) {
     this.#client = client;
     this.#bank = bank;
-    client.on("event", () => this.show());
-    byId("close-bank").addEventListener("click", () => {
-      bank.close();
-      this.show();
-    });
+    byId("close-bank").addEventListener("click", () => bank.close());
   }
 
   show() {
@@ -37,8 +33,7 @@ export class BankPanel {
     setText("bank-title", t(kind));
     byId("bank-slots").replaceChildren(...(stacks ?? []).map((stack) => this.#slot(stack)));
     setText("bank-hint", t(stacks?.length ? "withdrawHint" : `${kind}Empty`));
-    const objects = world?.definitions.objects ?? {};
-    const lines = letters.toReversed().flatMap((letter) => letterLines(letter, objects));
+    const lines = letters.toReversed().flatMap((letter) => letterLines(letter, world?.definitions));
     byId("letters").replaceChildren(...lines.map(lineElement));
   }
 

@@ -5,13 +5,16 @@
 
 import { parseLine } from "./commands.js";
 import { byId } from "./dom.js";
-import { lineElement, linesOf } from "./notices.js";
-import { read, send } from "./rules.js";
-import { explain, nameOf, t } from "./text.js";
+import { playerNamed } from "./nearby.js";
+import { lineElement, linesOf, refusalText } from "./notices.js";
+import { read, send, sheetOf } from "./rules.js";
+import { nameOf, t, textOf } from "./text.js";
 
 const KEPT_LINES = 200;
 const LONGEST_LINE = 300;
 const REPEAT_MS = 3000;
+/** The latest line also shows over the game, while a panel covers the log. */
+const TOAST_MS = 5000;
 
 /**
  * What typed commands need of the other screens.
@@ -49,7 +52,7 @@ export class Chat {
     client.on("status", (status) => {
       if (status !== "out") return;
       // The next player at this browser must not read the last one's whispers.
-      this.#log.replaceChildren();
+      for (const id of ["log", "toast"]) byId(id).replaceChildren();
       this.#lastWhisperer = undefined;
       greeted = false;
     });
@@ -77,6 +80,8 @@ export class Chat {
     const log = this.#log;
     const following = log.scrollHeight - log.scrollTop - log.clientHeight < 40;
     log.append(lineElement(line));
+    byId("toast").replaceChildren(lineElement(line));
+    byId("toast").animate({ opacity: [1, 1, 1, 1, 0] }, TOAST_MS);
     if (log.children.length > KEPT_LINES) log.firstElementChild?.remove();
     if (following) log.scrollTop = log.scrollHeight;
   }
@@ -94,13 +99,13 @@ export class Chat {
     return !problem;
   }
 
-  /** @type {(order: Order) => "notSent" | "noParcel" | undefined} */
+  /** @type {(order: Order) => "notSent" | "noParcel" | "notInView" | undefined} */
   #carryOut(order) {
     const [client, { inventory, bank, login }] = [this.#client, this.#screens];
     switch (order.type) {
       case "help":
         this.add("note", t("help"));
-        if (read(client.details?.sheet).staff) this.add("note", t("staffHelp"));
+        if (sheetOf(client).staff) this.add("note", t("staffHelp"));
         return undefined;
       case "characters":
         login.changeCharacter();
@@ -112,36 +117,40 @@ export class Chat {
         const parcel = inventory.parcel();
         return parcel ? this.#carryOut({ ...order, type: "mail", ...parcel }) : "noParcel";
       }
+      case "trade_with": {
+        const target = playerNamed(client, `${order.name}`)?.id;
+        return target ? this.#carryOut({ type: "trade", target }) : "notInView";
+      }
       default:
         return send(client, order) ? undefined : "notSent";
     }
   }
 
   /** @type {(id: number, event: GameEvent) => void} */
-  #overhear(id, { type, text = "", level }) {
+  #overhear(id, { type, text, level }) {
     const { player, view, world } = this.#client;
     const entity = view.entities.get(id);
     const name = entity
-      ? entity.name || nameOf(world?.definitions.creatures[entity.definition]?.name)
+      ? entity.name || nameOf(world?.definitions.creatures[entity.definition])
       : player?.name;
-    if (type === "said") this.add("speech", text, name);
+    if (type === "said" || type === "spoke") this.add("speech", textOf(text), name);
     if (type === "levelled" && !entity) this.add("announcement", t("event.levelled", { level }));
   }
 
   /** @param {GameEvent} event */
   #tell(event) {
     if (event.type === "whisper") this.#lastWhisperer = event.name;
-    for (const line of linesOf(event, this.#client.world?.definitions.objects ?? {})) {
+    for (const line of linesOf(event, this.#client.world?.definitions)) {
       this.#append(line);
     }
   }
 
   /** @type {(command: Command, refusal: string) => void} */
   #refused({ game }, refusal) {
-    if (refusal === "too_soon" || (!game && refusal !== "unavailable")) return;
-    const exact = explain("refusal", `${read(game).type}.${refusal}`);
-    const [text, now] = [exact ?? explain("refusal", refusal) ?? refusal, performance.now()];
-    if (text === this.#lastProblem.text && now - this.#lastProblem.at < REPEAT_MS) return;
+    if (!game && refusal !== "unavailable") return;
+    const [text, now] = [refusalText(read(game).type, refusal), performance.now()];
+    const { text: last, at } = this.#lastProblem;
+    if (!text || (text === last && now - at < REPEAT_MS)) return;
     this.#lastProblem = { text, at: now };
     this.add("problem", text);
   }

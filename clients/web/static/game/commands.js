@@ -52,6 +52,11 @@ const FORMS = [
   ["parcel|paquete", `\\s+${NAME}${TEXT}`, ({ name, text }) => ({ type: "parcel", name, text })],
   ["mailbox|buz[oó]n", "", () => ({ type: "mailbox" })],
   ["bank|banco", "", () => ({ type: "bank" })],
+  ["trade|comerciar", `\\s+${LAST_NAME}`, ({ name }) => ({ type: "trade_with", name })],
+  ["invite|invitar", `\\s+${LAST_NAME}`, ({ name }) => ({ type: "invite", name })],
+  ["accept|aceptar", "", () => ({ type: "join_party" })],
+  ["leaveparty|dejargrupo", "", () => ({ type: "leave_party" })],
+  ["p|party|g|grupo", TEXT, ({ text }) => ({ type: "party_chat", text })],
   ["characters|personajes", "", () => ({ type: "characters" })],
   ...journeys("tp|teleport|ir", "teleport"),
   ...journeys("instance|instancia", "instance"),
@@ -81,7 +86,7 @@ const FORMS = [
 ];
 
 /**
- * `help`, `parcel` and `characters` are not commands of the game: the page deals with them.
+ * The page deals with `help`, `parcel`, `trade_with` and `characters`. An unknown word is for scripts.
  * @param {string} line
  * @param {Context} context
  * @returns {Order | undefined} nothing for a mistyped command, which must never be said aloud
@@ -94,7 +99,9 @@ export function parseLine(line, context) {
     const found = match?.groups ?? {};
     if (match) return make({ ...found, name: found.quoted ?? found.name }, context);
   }
-  return undefined;
+  const [, word, rest = ""] = /^\/([\p{L}\p{N}_]+)(?:\s+(.*))?$/u.exec(text) ?? [];
+  const known = FORMS.some(([words]) => new RegExp(`^(?:${words})$`, "iu").test(word));
+  return word && !known ? { type: word.toLowerCase(), text: rest } : undefined;
 }
 
 /** @type {(words: string, type: string) => Form[]} The three ways to name a place to go to. */

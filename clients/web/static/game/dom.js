@@ -32,6 +32,15 @@ export function button(action, ...children) {
 }
 
 /**
+ * Acts at the press itself, as a second finger gives no click while the first is on the pad.
+ * @type {(target: HTMLElement, action: () => void) => void}
+ */
+export function onPress(target, action) {
+  target.addEventListener("pointerdown", (event) => event.button === 0 && action());
+  target.addEventListener("click", ({ detail }) => detail === 0 && action());
+}
+
+/**
  * Makes a test of whether its arguments differ from the last ones. A panel rebuilds only then, as
  * rebuilding swallows a click.
  * @returns {(...content: unknown[]) => boolean}

@@ -1,12 +1,13 @@
 // Keyboard, mouse and touch.
 
-/** @import {Inventory} from "./inventory.js" */
-/** @import {Machinery} from "./machinery.js" */
-/** @import {Pilot} from "./pilot.js" */
-/** @import {Screen} from "./screen.js" */
+/** @import {Point} from "../pampa/geometry.js" */
+/** @import {Parts} from "./main.js" */
 
-import { EAST, NORTH, SOUTH, WEST } from "../pampa/geometry.js";
-import { byId } from "./dom.js";
+import { distance, EAST, NORTH, SOUTH, WEST } from "../pampa/geometry.js";
+import { Kind } from "../pampa/messages.js";
+import { byId, onPress } from "./dom.js";
+import { isFriendly } from "./nearby.js";
+import { offerRequests } from "./requests.js";
 
 /** @type {Record<string, number | undefined>} By place on the keyboard, whatever its layout. */
 const WALK_KEYS = {
@@ -24,8 +25,9 @@ const DEAD_ZONE = 14;
 /** The slope at which a thumb begins to mean a diagonal: the pad has eight equal parts. */
 const DIAGONAL_SLOPE = Math.tan(Math.PI / 8);
 
-/** @type {(pilot: Pilot, machinery: Machinery, inventory: Inventory) => void} */
-export function listenToKeys(pilot, machinery, inventory) {
+/** @param {Parts} parts */
+export function listenToKeys(parts) {
+  const { pilot } = parts;
   /** @type {string[]} The walking keys that are down, the latest last. */
   let down = [];
   /** @param {string[]} keys */
@@ -59,12 +61,8 @@ export function listenToKeys(pilot, machinery, inventory) {
     } else if (key === "Enter" || key === "/") {
       if (key === "Enter") event.preventDefault();
       byId("line").focus();
-    } else if (key.toLowerCase() === "e") {
-      pilot.take();
-    } else if (key.toLowerCase() === "m") {
-      machinery.toggle();
-    } else if (/^Digit[1-9]$/.test(code)) {
-      inventory.useSlot(Number(code.at(-1)) - 1);
+    } else if (pressKey(parts, event)) {
+      event.preventDefault();
     }
   });
   addEventListener("keyup", ({ code, key }) => {
@@ -77,11 +75,12 @@ export function listenToKeys(pilot, machinery, inventory) {
   });
 }
 
-/** @type {(pilot: Pilot, screen: Screen) => void} */
-export function listenToPointer(pilot, screen) {
+/** @param {Parts} parts */
+export function listenToPointer(parts) {
+  const { pilot, screen } = parts;
   byId("scene").addEventListener("click", (event) => {
     const tile = screen.tileUnder(event);
-    if (tile && screen.actors.own) pilot.choose(screen.bodyUnder(event) ?? tile);
+    if (tile && screen.actors.own) tap(parts, screen.bodyUnder(event) ?? tile);
   });
   // A clicked button would keep the focus, and then take Space and Enter from the game.
   addEventListener("click", ({ detail }) => {
@@ -113,8 +112,48 @@ export function listenToPointer(pilot, screen) {
   whileHeld(byId("attack"), attack, () => {
     pilot.attacking = false;
   });
-  // Not on `click`, which a second finger does not give while the first is on the pad.
-  byId("take").addEventListener("pointerdown", () => pilot.take());
+  onPress(byId("take"), () => pilot.interact());
+}
+
+/** @type {(parts: Parts, event: KeyboardEvent) => boolean} Whether the key was the game's. */
+function pressKey(parts, { code, key, shiftKey, target }) {
+  const { affairs, bank, caster, hotbar, journal, machinery, menu, pilot, prompts } = parts;
+  if (/^Digit[1-9]$/.test(code)) {
+    const index = Number(code.at(-1)) - 1;
+    if (affairs.menu && !affairs.trade) menu.choose(index);
+    else hotbar.press(index);
+    return true;
+  }
+  // With no foe near, or from a button, Tab moves the focus as it does on any page.
+  if (key === "Tab") return !shiftKey && target === document.body && caster.chooseNext();
+  /** @type {Record<string, (() => void) | undefined>} */
+  const actions = {
+    e: () => pilot.interact(),
+    j: () => journal.toggle("quests"),
+    k: () => journal.toggle("spells"),
+    m: () => machinery.toggle(),
+    escape() {
+      affairs.closeMenu();
+      journal.open(undefined);
+      bank.close();
+      prompts.clear();
+      caster.chosen = undefined;
+    },
+  };
+  const action = actions[key.toLowerCase()];
+  action?.();
+  return action !== undefined;
+}
+
+/** @type {(parts: Parts, place: Point) => void} */
+function tap({ client, caster, pilot, prompts }, place) {
+  pilot.choose(place);
+  prompts.drop("player");
+  if (client.pose && distance(place, client.pose) === 0) caster.chosen = undefined;
+  const { goal } = pilot;
+  if (!goal || !("id" in goal) || isFriendly(client, goal)) return;
+  if (goal.kind === Kind.CHARACTER) offerRequests(client, prompts, goal);
+  if (goal.kind === Kind.CHARACTER || goal.kind === Kind.CREATURE) caster.chosen = goal.id;
 }
 
 /**

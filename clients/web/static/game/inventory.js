@@ -1,16 +1,13 @@
 /** @import {Client} from "../pampa/client.js" */
 /** @import {Item} from "../pampa/messages.js" */
-/** @import {Held} from "./slots.js" */
+/** @import {Hotbar} from "./hotbar.js" */
 
 import { amountIn, byId, changeDetector, element, setText } from "./dom.js";
-import { numberOf, read, SLOTS, send } from "./rules.js";
-import { arrange } from "./slots.js";
+import { bagOf, numberOf, read, SCROLL, send, wornBy } from "./rules.js";
 import { describe, factsOf, lookRevision, stackButton } from "./stacks.js";
-import { recall, remember } from "./storage.js";
 import { t } from "./text.js";
 
 const FEWEST_SLOTS = 18;
-const HOTKEYS = 9;
 const WEARABLE = [2, 3, 16, 17];
 /** The commands that have a button of the same name. */
 const ACTIONS = ["use", "drop", "give", "deposit"];
@@ -18,88 +15,73 @@ const ACTIONS = ["use", "drop", "give", "deposit"];
 export class Inventory {
   #client;
   #amount = byId("amount", HTMLInputElement);
-  /** @type {number | undefined} A slot, as a stack's id can change. */
+  /** @type {Item | undefined} */
   #chosen;
-  /** @type {(Item | undefined)[]} What is in each slot. */
-  #items = [];
-  /** @type {(Held | undefined)[]} The same, or before the first details what the device remembers. */
-  #order = [];
   #changed = changeDetector();
 
-  /** @param {Client} client */
-  constructor(client) {
+  /**
+   * @param {Client} client
+   * @param {Hotbar} hotbar
+   */
+  constructor(client, hotbar) {
     this.#client = client;
-    client.on("login", ({ entity }) => {
-      this.#items = [];
+    client.on("login", () => {
       this.#chosen = undefined;
-      this.#order = (recall("localStorage", `bag.${entity}`) ?? "")
-        .split(",")
-        .map((slot) => (Number(slot) ? { definition: Number(slot) } : undefined));
     });
     client.on("details", ({ inventory }) => {
-      this.#arrange(inventory);
-      this.show();
+      // A stack's id can change, and several stacks can have one definition.
+      this.#chosen =
+        inventory.find(({ id }) => id === this.#chosen?.id) ??
+        inventory.find(({ definition }) => definition === this.#chosen?.definition);
     });
     for (const type of ACTIONS) byId(type).addEventListener("click", () => this.#act(type));
     byId("attach").addEventListener("click", () => this.#beginParcel());
+    byId("assign").addEventListener("click", () => {
+      setOpen(false);
+      hotbar.assign({ item: this.#chosen?.definition });
+    });
     byId("open-bag").addEventListener("click", () => {
       setOpen(!document.body.classList.contains("bag-open"));
     });
-  }
-
-  /** @param {number} index */
-  useSlot(index) {
-    const item = this.#items[index];
-    if (item) send(this.#client, { type: "use", item: item.id });
+    // On a phone it would cover these.
+    byId("open-journal").addEventListener("click", () => setOpen(false));
+    client.on(
+      "event",
+      (payload) => ["menu", "trade"].includes(read(payload).type) && setOpen(false),
+    );
   }
 
   /** The chosen item and amount, as the game's commands name them. */
   parcel() {
-    const item = this.#item;
-    if (!item || !this.#amount.reportValidity()) return undefined;
-    return { item: item.id, amount: amountIn(this.#amount) };
+    if (!this.#chosen || !this.#amount.reportValidity()) return undefined;
+    return { item: this.#chosen.id, amount: amountIn(this.#amount) };
   }
 
   show() {
-    const { details, world } = this.#client;
-    const state = read(details?.state);
-    const worn = SLOTS.map((slot) => state[slot]);
-    const stacks = this.#items.map((item) => item && [item.definition, item.amount]);
+    const [{ world }, item] = [this.#client, this.#chosen];
+    const [items, worn] = [bagOf(this.#client), wornBy(this.#client)];
+    const stacks = items.map(({ definition, amount }) => [definition, amount]);
     if (this.#changed(stacks, worn, lookRevision(world))) {
-      const length = Math.max(FEWEST_SLOTS, this.#items.length);
-      const slots = Array.from({ length }, (_, index) => {
-        const item = this.#items[index];
-        return item ? this.#slot(item, index, worn.includes(item.definition)) : element("div");
-      });
+      const slots = Array.from({ length: Math.max(FEWEST_SLOTS, items.length) }, (_, index) =>
+        items[index] ? this.#slot(items[index], index, worn) : element("div"),
+      );
       byId("slots").replaceChildren(...slots);
     }
 
-    const item = this.#item;
-    for (const [index, each] of this.#items.entries()) {
-      if (each) byId("slots").children[index].ariaPressed = `${each === item}`;
+    for (const [index, each] of items.entries()) {
+      byId("slots").children[index].ariaPressed = `${each === item}`;
     }
-    for (const id of [...ACTIONS, "attach"]) byId(id, HTMLButtonElement).disabled = !item;
-    const type = item && numberOf(world?.definitions.objects[item.definition], "objtype");
-    const wearable = item && type && WEARABLE.includes(type);
-    setText("use", t(wearable ? (worn.includes(item.definition) ? "takeOff" : "wear") : "use"));
+    for (const id of [...ACTIONS, "attach", "assign"]) byId(id, HTMLButtonElement).disabled = !item;
+    setText("use", t(item ? this.#useOf(item, worn) : "use"));
     setText("item-name", item ? describe(item, world) : t("chooseItem"));
     setText("item-data", item ? factsOf(item, Date.now()).join("\n") : "");
   }
 
-  /** @param {Item[]} inventory */
-  #arrange(inventory) {
-    const chosen = this.#item;
-    this.#items = arrange(this.#order, inventory);
-    if (this.#item?.definition !== chosen?.definition) this.#chosen = undefined;
-    const [before, after] = [this.#order, this.#items].map(
-      (slots) => `${slots.map((held) => held?.definition)}`,
-    );
-    if (after !== before) remember("localStorage", `bag.${this.#client.player?.entity}`, after);
-    this.#order = this.#items;
-  }
-
-  get #item() {
-    return this.#chosen === undefined ? undefined : this.#items[this.#chosen];
+  /** @type {(item: Item, worn: number[]) => "use" | "learn" | "wear" | "takeOff"} */
+  #useOf({ definition }, worn) {
+    const type = numberOf(this.#client.world?.definitions.objects[definition], "objtype");
+    if (WEARABLE.includes(type)) return worn.includes(definition) ? "takeOff" : "wear";
+    return type === SCROLL ? "learn" : "use";
   }
 
   /** @param {string} type */
@@ -118,16 +100,15 @@ export class Inventory {
     line.focus();
   }
 
-  /** @type {(item: Item, index: number, worn: boolean) => HTMLElement} */
+  /** @type {(item: Item, index: number, worn: number[]) => HTMLElement} */
   #slot(item, index, worn) {
     const slot = stackButton(item, this.#client.world, () => {
-      this.#chosen = index;
+      this.#chosen = bagOf(this.#client)[index];
       this.#amount.value = "";
       this.show();
     });
-    if (index < HOTKEYS) slot.append(element("small", `${index + 1}`));
-    slot.classList.toggle("worn", worn);
-    slot.addEventListener("dblclick", () => this.useSlot(index));
+    slot.classList.toggle("worn", worn.includes(item.definition));
+    slot.addEventListener("dblclick", () => this.#act("use"));
     return slot;
   }
 }

@@ -6,13 +6,13 @@
 /** @import {Camera} from "./camera.js" */
 
 import { heightOf } from "../art/figures.js";
-import { UNITS } from "../art/pen.js";
+import { Pen, UNITS } from "../art/pen.js";
 import { FOOT } from "../art/sprites.js";
 import { distance } from "../pampa/geometry.js";
 import { Kind } from "../pampa/messages.js";
 import { FLOAT_MS } from "./actors.js";
 import { numberOf } from "./rules.js";
-import { nameOf } from "./text.js";
+import { nameOf, stackName } from "./text.js";
 
 /** Tiles from the player within which creatures and items show their names. */
 const NAMED = { [Kind.CREATURE]: 6, [Kind.ITEM]: 1 };
@@ -96,6 +96,14 @@ export class Labels {
     context.stroke();
   }
 
+  /** @param {Actor} actor the target of the player's spells, which gets an arrow over its head */
+  point(actor) {
+    const { x, y } = this.#head(actor);
+    const scale = this.camera.size / UNITS;
+    const pen = new Pen(this.context);
+    pen.at({ x, y, scale }, () => pen.solid("M-5-13h10l-5 8z", "#ffd95a", 1));
+  }
+
   /** @type {(actor: Actor, isOwn: boolean) => void} */
   #name({ entity, motion }, isOwn) {
     const { creatures, objects } = this.world.definitions;
@@ -103,11 +111,11 @@ export class Labels {
     if (entity.kind === Kind.CREATURE) {
       const definition = creatures[entity.definition];
       [text, colour] = [
-        nameOf(definition?.name),
+        nameOf(definition),
         numberOf(definition, "hostile") ? "#ffab9a" : "#f3ecdc",
       ];
     } else if (entity.kind === Kind.ITEM) {
-      [text, colour] = [stackName(objects[entity.definition]?.name, entity.amount), "#d8f0b8"];
+      [text, colour] = [stackName(objects[entity.definition], entity.amount), "#d8f0b8"];
     }
     write(
       this.context,
@@ -174,11 +182,6 @@ export class Labels {
     const rise = (FOOT - heightOf(actor.look(this.world))) / UNITS;
     return { x: this.camera.toX(actor.motion.x + 0.5), y: this.camera.toY(actor.motion.y + rise) };
   }
-}
-
-/** @type {(name: string | undefined, amount: number | undefined) => string} */
-export function stackName(name, amount = 1) {
-  return amount > 1 ? `${nameOf(name)} ×${amount}` : nameOf(name);
 }
 
 /** @type {(context: CanvasRenderingContext2D, text: string, width: number) => string[]} */

@@ -1,24 +1,25 @@
 // The lines of the log that tell of the game's events for one player.
 
-/** @import {Definition} from "../pampa/world.js" */
+/** @import {Definitions} from "../pampa/world.js" */
 /** @import {GameEvent} from "./rules.js" */
 
 import { element } from "./dom.js";
-import { stackName } from "./labels.js";
-import { explain, nameOf, t } from "./text.js";
+import { explain, nameOf, stackName, t, textOf } from "./text.js";
 
 /**
  * @typedef {"speech" | "whisper" | "channel" | "mail" | "announcement" | "note" | "gain"
- *   | "problem"} LineKind
+ *   | "problem" | "party" | "notice"} LineKind
  * @typedef {{kind: LineKind, text: string, speaker?: string, channel?: string}} Line
- * @typedef {Record<number, Definition | undefined>} Objects
  */
 
-const GAINS = ["picked_up", "received", "killed"];
+const GAINS = ["picked_up", "received", "killed", "bought", "sold", "learned", "trade_ended.done"];
+/** What a held key or a double click causes. */
+const UNTOLD = ["attack.too_soon", "cast.too_soon", "choose.no_menu", "close_menu.no_menu"];
 
-/** @type {(event: GameEvent, objects: Objects) => Line[]} None for an event that it does not know. */
-export function linesOf(event, objects) {
-  const { type = "", name, text = "", channel, channels = [], friends = [] } = event;
+/** @type {(event: GameEvent, definitions?: Definitions) => Line[]} None for an event that it does not know. */
+export function linesOf(event, definitions) {
+  const { type = "", name, channel, channels = [], friends = [] } = event;
+  const text = textOf(event.text);
   switch (type) {
     case "whisper":
       return [{ kind: "whisper", text, speaker: t("from", { name }) }];
@@ -28,6 +29,12 @@ export function linesOf(event, objects) {
       return [{ kind: "announcement", text, speaker: name }];
     case "chat":
       return [{ kind: "channel", text, speaker: name, channel }];
+    case "party_chat":
+      return [{ kind: "party", text, speaker: name, channel: t("party") }];
+    case "notice":
+      return [{ kind: "notice", text }];
+    case "script_error":
+      return [{ kind: "problem", text, speaker: t("scriptError") }];
     case "channels":
       return [listOf("channels", "noChannels", channels)];
     case "friends": {
@@ -35,17 +42,36 @@ export function linesOf(event, objects) {
       return [listOf("friends", "noFriends", names)];
     }
     case "mail":
-      if (event.definition === undefined) return letterLines(event, objects);
-      return [...letterLines(event, objects), { kind: "note", text: t("collectHint") }];
-    default: {
-      const sentence = explain("event", type === "muted" && !event.minutes ? "unmuted" : type, {
-        ...event,
-        item: stackName(objects[event.definition ?? 0]?.name, event.amount),
-        name: type === "killed" ? nameOf(name) : name,
-      });
-      return sentence ? [{ kind: GAINS.includes(type) ? "gain" : "note", text: sentence }] : [];
-    }
+      if (event.definition === undefined) return letterLines(event, definitions);
+      return [...letterLines(event, definitions), { kind: "note", text: t("collectHint") }];
+    default:
+      return sentenceOf(event, definitions);
   }
+}
+
+/**
+ * Why a command was refused. A script's own word is shown as it is, with spaces.
+ * @type {(type: string, refusal: string) => string | undefined} Nothing if it is not worth a line.
+ */
+export function refusalText(type, refusal) {
+  if (type === "refresh" || UNTOLD.includes(`${type}.${refusal}`)) return undefined;
+  const sentence = explain("refusal", `${type}.${refusal}`) ?? explain("refusal", refusal);
+  return sentence ?? refusal.replaceAll("_", " ");
+}
+
+/** @type {(event: GameEvent, definitions?: Definitions) => Line[]} */
+function sentenceOf(event, definitions) {
+  const { type = "", name, definition = 0, amount, spell = 0 } = event;
+  let code = type === "trade_ended" ? `${type}.${event.result}` : type;
+  if (type === "muted" && !event.minutes) code = "unmuted";
+  const creatures = type === "killed" ? Object.values(definitions?.creatures ?? {}) : undefined;
+  const text = explain("event", code, {
+    ...event,
+    item: stackName(definitions?.objects[definition], amount),
+    spell: nameOf(definitions?.spells?.[spell]),
+    name: creatures ? nameOf(creatures.find((each) => each.name === name) ?? { name }) : name,
+  });
+  return text ? [{ kind: GAINS.includes(code) ? "gain" : "note", text }] : [];
 }
 
 /** @type {(line: Line) => HTMLLIElement} */
@@ -64,16 +90,16 @@ function listOf(some, none, list) {
 
 /**
  * The item has a line of its own, so that a letter's text cannot pretend to one.
- * @type {(letter: GameEvent, objects: Objects) => Line[]}
+ * @type {(letter: GameEvent, definitions?: Definitions) => Line[]}
  */
-export function letterLines({ name, text = "", definition, amount, returned }, objects) {
+export function letterLines({ name, text, definition, amount, returned }, definitions) {
   /** @type {Line} */
   const words = {
     kind: "mail",
-    text,
+    text: textOf(text),
     speaker: t(returned ? "letterReturned" : "letterFrom", { name }),
   };
   if (definition === undefined) return [words];
-  const item = stackName(objects[definition]?.name, amount);
+  const item = stackName(definitions?.objects[definition], amount);
   return [words, { kind: "gain", text: t("enclosed", { item }) }];
 }

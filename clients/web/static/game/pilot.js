@@ -7,7 +7,8 @@
 import { directionTo, distance, toward } from "../pampa/geometry.js";
 import { Kind } from "../pampa/messages.js";
 import { StepTimer } from "../pampa/step-timer.js";
-import { ATTACK_MS, numberOf, read, send } from "./rules.js";
+import { interaction, isFriendly, isHostile, TALK_STEPS } from "./nearby.js";
+import { ATTACK_MS, read, send } from "./rules.js";
 import { moveFor, moveToward } from "./steering.js";
 
 /** Steps that prediction may run ahead of the server. */
@@ -23,7 +24,7 @@ export class Pilot {
   /** @type {number[]} The directions being held, the latest last. */
   held = [];
   attacking = false;
-  /** @type {Point | Entity | undefined} A tile to walk to, or an entity to fight, take or open. */
+  /** @type {Point | Entity | undefined} A tile to walk to, or an entity to fight, talk to, take or open. */
   goal;
   #client;
   #actors;
@@ -95,17 +96,14 @@ export class Pilot {
     if (this.#actors.own) this.#actors.own.struckAt = now;
   }
 
-  /** Takes the nearest item, or else moves the door in front. */
-  take() {
-    const { pose, view } = this.#client;
-    if (!pose) return;
-    const items = [...view.entities.values()].some(
-      (entity) => entity.kind === Kind.ITEM && distance(entity, pose) <= 1,
-    );
-    const door = view
-      .occupants(toward(pose, pose.heading))
-      .some((entity) => entity.kind === Kind.FIXTURE);
-    send(this.#client, { type: door && !items ? "door" : "pick_up" });
+  interact() {
+    send(this.#client, interaction(this.#client));
+  }
+
+  /** Stops a walk to a foe, as one who casts would rather keep away. A fight goes on. */
+  standOff() {
+    const [{ goal }, { pose }] = [this, this.#client];
+    if (goal && pose && "id" in goal) this.#giveUp(distance(pose, goal) > 1);
   }
 
   /** @param {number} now */
@@ -155,11 +153,7 @@ export class Pilot {
       this.#doorAt = now + DOOR_RETRY_MS;
       send(client, { type: "door", open: true });
     }
-    const definition =
-      blocker?.kind === Kind.CREATURE
-        ? client.world?.definitions.creatures[blocker.definition]
-        : undefined;
-    if (numberOf(definition, "hostile")) this.attack(now);
+    if (blocker && isHostile(client, blocker)) this.attack(now);
     return false;
   }
 
@@ -168,22 +162,27 @@ export class Pilot {
     const { goal } = this;
     if (!goal) return undefined;
     const entity = "id" in goal ? goal : undefined;
-    if (entity && distance(pose, entity) <= 1) {
+    const talks = entity && isFriendly(this.#client, entity);
+    // One step to spare, as the other may be walking away.
+    if (entity && distance(pose, entity) <= (talks ? TALK_STEPS - 1 : 1)) {
       this.#arrive(pose, entity, now);
       return undefined;
     }
     const move = moveToward(this.#client, pose, goal, entity !== undefined);
+    // A counter may be in the way.
+    if (talks && !move) this.#arrive(pose, entity, now);
     this.#giveUp(move === undefined);
     return move;
   }
 
   /** @type {(pose: Pose, entity: Entity, now: number) => void} */
   #arrive(pose, entity, now) {
-    if (distance(pose, entity) === 1) this.turn(directionTo(pose, entity));
+    if (distance(pose, entity) > 0) this.turn(directionTo(pose, entity));
     if (this.#isPrey(entity)) {
       this.attack(now);
       return;
     }
+    if (isFriendly(this.#client, entity)) send(this.#client, { type: "talk", target: entity.id });
     if (entity.kind === Kind.ITEM) send(this.#client, { type: "pick_up", item: entity.id });
     if (entity.kind === Kind.FIXTURE) send(this.#client, { type: "door", open: true });
     this.goal = undefined;
@@ -191,7 +190,8 @@ export class Pilot {
 
   /** @param {Entity} entity */
   #isPrey(entity) {
-    return entity.kind === Kind.CREATURE && Boolean(this.#actors.all.get(entity.id)?.state.hp);
+    if (entity.kind !== Kind.CREATURE || isFriendly(this.#client, entity)) return false;
+    return Boolean(this.#actors.all.get(entity.id)?.state.hp);
   }
 
   /** @param {boolean} when */

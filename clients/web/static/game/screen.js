@@ -1,11 +1,13 @@
 /** @import {Client} from "../pampa/client.js" */
 /** @import {World} from "../pampa/world.js" */
 /** @import {Actors} from "./actors.js" */
+/** @import {Caster} from "./caster.js" */
 /** @import {Machinery} from "./machinery.js" */
 /** @import {Pilot} from "./pilot.js" */
 
 import { newCanvas } from "../art/pen.js";
 import { Camera } from "./camera.js";
+import { drawCast } from "./casts.js";
 import { drawMinimap } from "./chart.js";
 import { byId, contextOf } from "./dom.js";
 import { Labels } from "./labels.js";
@@ -37,8 +39,10 @@ export class Screen {
    * @param {Actors} actors
    * @param {Pilot} pilot
    * @param {Machinery} machinery
+   * @param {Caster} caster
    */
-  constructor(client, actors, pilot, machinery) {
+  constructor(client, actors, pilot, machinery, caster) {
+    this.caster = caster;
     this.client = client;
     this.actors = actors;
     this.pilot = pilot;
@@ -126,8 +130,8 @@ export class Screen {
   /** @type {(window: Camera, now: number) => boolean} */
   #isBusy(window, now) {
     const { actors, machinery } = this;
-    if (!this.pilot.isIdle || actors.floats.length > 0 || machinery.zoom !== Number(machinery.open))
-      return true;
+    const effects = actors.floats.length + actors.casts.length;
+    if (!this.pilot.isIdle || effects > 0 || machinery.zoom !== Number(machinery.open)) return true;
     return [...actors.all.values()].some(
       ({ motion, struckAt }) => (motion.moving || now - struckAt < 100) && window.shows(motion, 1),
     );
@@ -147,6 +151,9 @@ export class Screen {
     const { goal } = pilot;
     if (goal && "id" in goal) labels.mark(actors.all.get(goal.id)?.motion ?? goal, "#ff6a5acc");
     else if (goal) labels.mark(goal, "#fffaeccc");
+    const target = seen.find(({ entity }) => entity.id === this.caster.chosen);
+    if (target) labels.point(target);
+    for (const cast of actors.casts) drawCast(this.#context, camera, cast, now);
     labels.draw(seen, actors, now);
   }
 

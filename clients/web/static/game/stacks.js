@@ -1,16 +1,16 @@
-// How a stack of items is shown, in the bag and in the bank.
+// How items and spells are shown in the panels.
 
 /** @import {Item} from "../pampa/messages.js" */
-/** @import {World} from "../pampa/world.js" */
-/** @import {Stack} from "./rules.js" */
+/** @import {Definition, World} from "../pampa/world.js" */
 
-import { itemIcon } from "../art/figures.js";
-import { itemLook } from "../art/looks.js";
+import { itemIcon, spellIcon } from "../art/figures.js";
+import { itemLook, spellLook } from "../art/looks.js";
 import { newCanvas } from "../art/pen.js";
 import { button, element } from "./dom.js";
-import { stackName } from "./labels.js";
 import { numberOf } from "./rules.js";
-import { t } from "./text.js";
+import { language, stackName, t } from "./text.js";
+
+/** @typedef {{definition: number, amount?: number}} Stack */
 
 const ICON_PIXELS = 96;
 /** @type {[unit: string, seconds: number][]} The same symbols serve in both languages. */
@@ -23,11 +23,21 @@ const UNITS = [
 
 /** @type {(stack: Stack, world: World | undefined, action: () => void) => HTMLButtonElement} */
 export function stackButton(stack, world, action) {
-  const made = button(action, iconOf(stack, world));
-  if (stack.amount > 1) made.append(element("b", `${stack.amount}`));
-  made.title = describe(stack, world);
-  made.ariaLabel = made.title;
+  const made = button(action);
+  fillSlot(made, iconOf(stack, world), describe(stack, world), stack.amount);
   return made;
+}
+
+/** @type {(slot: HTMLElement, picture: Node | string, name: string, amount?: number) => void} */
+export function fillSlot(slot, picture, name, amount = 1) {
+  slot.replaceChildren(picture, amount > 1 ? element("b", `${amount}`) : "");
+  slot.title = name;
+  slot.ariaLabel = name;
+}
+
+/** @type {(name: string, detail: string) => HTMLElement} For a row of a list, beside a picture. */
+export function caption(name, detail) {
+  return element("span", element("bdi", name), element("small", detail));
 }
 
 /**
@@ -35,22 +45,22 @@ export function stackButton(stack, world, action) {
  * @param {World | undefined} world
  */
 export function lookRevision(world) {
-  return [world?.manifest.version, world?.atlas && world.revision, document.documentElement.lang];
+  return [world?.manifest.version, world?.atlas && world.revision, language()];
 }
 
 /** @type {(stack: Stack, world: World | undefined) => string} */
 export function describe({ definition: number, amount }, world) {
   const definition = world?.definitions.objects[number];
+  return [stackName(definition, amount), powersOf(definition)].filter(Boolean).join(" · ");
+}
+
+/** @param {Definition | undefined} definition */
+export function powersOf(definition) {
   const [hit, guard] = ["hit", "def"].map((key) => ({
     from: numberOf(definition, `min${key}`),
     to: numberOf(definition, `max${key}`),
   }));
-  const parts = [
-    stackName(definition?.name, amount),
-    hit.to && t("damage", hit),
-    guard.to && t("defence", guard),
-  ];
-  return parts.filter(Boolean).join(" · ");
+  return [hit.to && t("damage", hit), guard.to && t("defence", guard)].filter(Boolean).join(" · ");
 }
 
 /**
@@ -66,11 +76,11 @@ export function factsOf({ state, expiresMs }, now) {
 /** @type {(state: Uint8Array) => string[]} None for what is not JSON, as another game's may not be. */
 function dataOf(state) {
   /** @param {unknown} value */
-  const textOf = (value) => (typeof value === "string" ? value : JSON.stringify(value));
+  const show = (value) => (typeof value === "string" ? value : JSON.stringify(value));
   try {
     const data = JSON.parse(new TextDecoder().decode(state)) ?? {};
-    if (typeof data !== "object" || Array.isArray(data)) return [textOf(data)];
-    return Object.entries(data).map(([key, value]) => `${key}: ${textOf(value)}`);
+    if (typeof data !== "object" || Array.isArray(data)) return [show(data)];
+    return Object.entries(data).map(([key, value]) => `${key}: ${show(value)}`);
   } catch {
     return [];
   }
@@ -87,8 +97,13 @@ function duration(ms) {
   return parts.slice(first, first + 2).join(" ");
 }
 
+/** @param {Definition | undefined} spell */
+export function spellPicture(spell) {
+  return spellIcon(spellLook(spell), ICON_PIXELS);
+}
+
 /** @type {(stack: Stack, world: World | undefined) => HTMLCanvasElement} */
-function iconOf({ definition: number }, world) {
+export function iconOf({ definition: number }, world) {
   const definition = world?.definitions.objects[number];
   const own = newCanvas(ICON_PIXELS, ICON_PIXELS);
   const drawn = world?.atlas?.draw(own, numberOf(definition, "grhindex"), 0, 0, ICON_PIXELS);

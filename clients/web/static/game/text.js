@@ -1,10 +1,15 @@
 // The player's language.
 
+/** @import {Definition} from "../pampa/world.js" */
+
 import { ENGLISH } from "./english.js";
 import { SPANISH, SPANISH_NAMES } from "./spanish.js";
 import { recall, remember } from "./storage.js";
 
-/** @typedef {keyof typeof ENGLISH} Key */
+/**
+ * @typedef {keyof typeof ENGLISH} Key
+ * @typedef {string | Record<string, string>} Text A script's words, perhaps by language.
+ */
 
 const preferred = navigator.languages.find((tag) => /^(en|es)\b/.test(tag))?.slice(0, 2);
 let spanish = (recall("localStorage", "language") ?? preferred) === "es";
@@ -31,19 +36,35 @@ export function explain(kind, code, values) {
   return key in ENGLISH ? t(/** @type {Key} */ (key), values) : undefined;
 }
 
-/** A name that the world gives. Those of the generated world have a translation. */
-export function nameOf(name = "?") {
-  return (spanish && SPANISH_NAMES.get(name)) || name;
+/** @param {Text} [text] */
+export function textOf(text) {
+  if (typeof text === "string") return text;
+  return `${text?.[language()] ?? text?.en ?? Object.values(text ?? {})[0] ?? ""}`;
+}
+
+/** @param {Definition} [definition] the names of the generated world need no `name_es` */
+export function nameOf(definition) {
+  const name = definition?.name ?? "?";
+  return definition?.[`name_${language()}`] || (spanish && SPANISH_NAMES.get(name)) || name;
+}
+
+/** @type {(definition: Definition | undefined, amount?: number) => string} */
+export function stackName(definition, amount = 1) {
+  return amount > 1 ? `${nameOf(definition)} ×${amount}` : nameOf(definition);
+}
+
+export function language() {
+  return spanish ? "es" : "en";
 }
 
 export function switchLanguage() {
   spanish = !spanish;
-  remember("localStorage", "language", spanish ? "es" : "en");
+  remember("localStorage", "language", language());
   translatePage();
 }
 
 export function translatePage() {
-  document.documentElement.lang = spanish ? "es" : "en";
+  document.documentElement.lang = language();
   for (const node of document.querySelectorAll("[data-text]")) {
     node.textContent = t(/** @type {Key} */ (node.getAttribute("data-text")));
   }
