@@ -23,7 +23,8 @@ COUNT_PICTURES = """async () => {
         return context.canvas.toDataURL();
     };
     const { creatures, objects } = pampa.client.world.definitions;
-    const items = Object.entries(objects).filter(([, { look }]) => look !== "door");
+    const alike = ["door", "scroll"];
+    const items = Object.entries(objects).filter(([, { look }]) => !alike.includes(look));
     const sprites = [
         ...Object.entries(creatures).map(([number, definition]) =>
             figures.bodySprite(looks.creatureLook(+number, definition), { heading: 2, frame: 0 })),
@@ -39,7 +40,7 @@ def log_in(player):
     player.shows("#login-notice", "Nombre o contraseña incorrectos")
     player.register(NAME)
     player.wait("pampa.client.details.inventory.length")
-    for part in ["#scene", "#pad", "#attack", "#line", "#log-out"]:
+    for part in ["#scene", "#pad", "#attack", "#hotbar", "#line", "#log-out"]:
         box = player.page.locator(part).bounding_box()
         assert box["x"] >= 0 and box["x"] + box["width"] <= PHONE["viewport"]["width"], part
         assert box["y"] >= 0 and box["y"] + box["height"] <= PHONE["viewport"]["height"], part

@@ -27,7 +27,7 @@ def equip(player, name):
     item = player.wait(ITEM_NAMED, name)
     player.walk_to(item["x"], item["y"])
     player.page.keyboard.press("e")
-    player.page.get_by_role("button", name=name).dblclick()
+    player.page.locator("#slots").get_by_role("button", name=name).dblclick()
 
 
 with chromium() as browser:
