@@ -2,16 +2,17 @@
 /** @import {Bank} from "./bank.js" */
 /** @import {Stack} from "./rules.js" */
 
-import { byId, setText } from "./dom.js";
+import { amountIn, byId, changeDetector, setText } from "./dom.js";
+import { letterLines, lineElement } from "./notices.js";
 import { lookRevision, stackButton } from "./stacks.js";
 import { t } from "./text.js";
 
-/** The bank's stacks over the game window. While it shows, the bag has a button to deposit. */
+/** The bank or the mailbox, over the game window. With the bank, the bag has a button to deposit. */
 export class BankPanel {
   #client;
   #bank;
   #amount = byId("bank-amount", HTMLInputElement);
-  #shown = "";
+  #changed = changeDetector();
 
   /**
    * @param {Client} client
@@ -20,32 +21,28 @@ export class BankPanel {
   constructor(client, bank) {
     this.#client = client;
     this.#bank = bank;
-    client.on("event", () => this.show());
-    byId("close-bank").addEventListener("click", () => {
-      bank.close();
-      this.show();
-    });
+    byId("close-bank").addEventListener("click", () => bank.close());
   }
 
   show() {
-    const { stacks } = this.#bank;
-    // Rebuilding what has not changed would swallow clicks.
-    const content = JSON.stringify([stacks, lookRevision(this.#client.world)]);
-    if (content === this.#shown) return;
-    this.#shown = content;
-    for (const id of ["bank", "deposit"]) byId(id).hidden = !stacks;
+    const { kind = "bank", stacks, letters } = this.#bank;
+    const { world } = this.#client;
+    if (!this.#changed(kind, stacks, letters, lookRevision(world))) return;
+    byId("bank").hidden = !stacks;
+    for (const id of ["bank-amount", "deposit"]) byId(id).hidden = !stacks || kind !== "bank";
+    setText("bank-title", t(kind));
     byId("bank-slots").replaceChildren(...(stacks ?? []).map((stack) => this.#slot(stack)));
-    setText("bank-hint", t(stacks?.length ? "withdrawHint" : "bankEmpty"));
+    setText("bank-hint", t(stacks?.length ? "withdrawHint" : `${kind}Empty`));
+    const lines = letters.toReversed().flatMap((letter) => letterLines(letter, world?.definitions));
+    byId("letters").replaceChildren(...lines.map(lineElement));
   }
 
   /** @param {Stack} stack */
   #slot(stack) {
-    const [slot, amount] = [stackButton(stack, this.#client.world), this.#amount];
-    slot.addEventListener("click", () => {
-      if (!amount.reportValidity()) return;
-      this.#bank.withdraw(stack, amount.value ? amount.valueAsNumber : undefined);
-      amount.value = "";
+    return stackButton(stack, this.#client.world, () => {
+      if (!this.#amount.reportValidity()) return;
+      this.#bank.withdraw(stack, amountIn(this.#amount));
+      this.#amount.value = "";
     });
-    return slot;
   }
 }
