@@ -28,6 +28,8 @@ struct Status {
     regions: usize,
     unowned_regions: usize,
     players: u32,
+    /// The one that shards are to run. 0 if none has been published.
+    release: u64,
     shards: Vec<ShardStatus>,
     gateways: Vec<Process>,
     /// Entities that stay out of the world, as a hook never returned for them.
@@ -60,6 +62,9 @@ struct ShardStatus {
     load: u32,
     tick_micros: u32,
     draining: bool,
+    release: u64,
+    /// Why it cannot run the current release.
+    release_error: Option<String>,
 }
 
 pub async fn run(args: StatusArgs) -> Result<()> {
@@ -111,6 +116,8 @@ impl Status {
             load: shard.report.load.values().sum(),
             tick_micros: shard.report.tick_micros,
             draining: shard.draining,
+            release: shard.report.release,
+            release_error: shard.report.refused_release.clone().map(|(_, cause)| cause),
         }));
         let ports = store.admin_ports("gateway").await?;
         let gateways = directory.gateways.values().map(|gateway| Process {
@@ -126,6 +133,7 @@ impl Status {
             regions: directory.regions.len(),
             unowned_regions: directory.block(None).count(),
             players: shards.iter().map(|shard| shard.process.players).sum(),
+            release: directory.release,
             shards,
             gateways: gateways.collect(),
             set_aside: store.entities_set_aside().await?,
@@ -133,8 +141,10 @@ impl Status {
     }
 
     fn print(&self) {
-        let Self { regions, unowned_regions, players, .. } = self;
-        println!("{regions} regions, {unowned_regions} unowned, {players} players\n");
+        let Self { regions, unowned_regions, players, release, .. } = self;
+        println!(
+            "{regions} regions, {unowned_regions} unowned, {players} players, release {release}\n"
+        );
         println!(
             "SHARD    ADDRESS                 STATE     PLAYERS     LOAD  TICK µs  REGIONS  \
              ADMIN                       BLOCK"
@@ -167,6 +177,11 @@ impl Status {
         for (role, Process { id, fault, broken, .. }) in all {
             fault.iter().for_each(|why| println!("{role} {id} is not serving: {why}"));
             broken.iter().for_each(|link| println!("{role} {id} {link}"));
+        }
+        for ShardStatus { process, release, release_error, .. } in &self.shards {
+            release_error.iter().for_each(|why| {
+                println!("shard {} still runs release {release}: {why}", process.id)
+            });
         }
         for SetAside { entity, name, hook } in &self.set_aside {
             println!("entity {entity} {name:?} is set aside: its hook `{hook}` never returned");

@@ -49,9 +49,9 @@ pub async fn run(options: Options) -> Result<()> {
 }
 
 async fn instances(cluster: Cluster, card: &mut Scorecard) -> Result<()> {
-    let placements = cluster.store.placements().await?;
-    let below = Vec::from_iter(placements.iter().filter(|it| it.tile.plane == 1));
-    let to = below.first().context("the world has no dungeon")?.tile;
+    let placements = cluster.store.current("").await?.placements;
+    let below = Vec::from_iter(placements.iter().filter(|(_, it)| it.tile.plane == 1));
+    let to = below.first().context("the world has no dungeon")?.1.tile;
     let before = idle_percent(&cluster).await?;
     let mut staff = cluster.staff("warden", cluster.world.start).await;
     open(&cluster, &mut staff, to, INSTANCES).await?;

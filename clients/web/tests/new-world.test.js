@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import test from "node:test";
 import { encode } from "../static/pampa/codec.js";
 import { REGION_FILE, Terrain } from "../static/pampa/region.js";
-import { ENTRY, WELCOME, welcomed } from "./gateway.js";
+import { ENTRY, welcomed } from "./gateway.js";
 
 test("a changed map costs only its changed files, and is whole when it is first used", async (context) => {
   const { client, socket } = await welcomed(context);
@@ -31,7 +31,7 @@ test("a changed map costs only its changed files, and is whole when it is first 
   const firstSight = new Promise((resolve) => {
     client.on("world", (world) => resolve([world.region(0, 0, 0), world.terrain(0, width, 0)]));
   });
-  socket.deliver({ welcome: { ...WELCOME.welcome, worldVersion: "w" } });
+  socket.deliver({ worldChanged: "w" });
   const [kept, terrain] = await firstSight;
   assert.equal(kept, old.region(0, 0, 0));
   assert.equal(terrain, Terrain.WATER);

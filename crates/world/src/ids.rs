@@ -1,6 +1,6 @@
 //! Numbers that must not be mistaken for one another.
 
-use std::fmt;
+use std::{fmt, num::ParseIntError};
 
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
@@ -11,9 +11,9 @@ const CONTAINERS: u64 = 1 << 62;
 
 macro_rules! numbers {
     ($($(#[$doc:meta])* $name:ident($inner:ty))*) => {$(
-        $(#[$doc])*
         #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
         #[derive(Serialize, Deserialize)]
+        $(#[$doc])*
         pub struct $name(pub $inner);
 
         impl fmt::Display for $name {
@@ -30,6 +30,7 @@ numbers! {
     /// Region * 16 + row * 4 + column. In an instance the region is the anchor, and the upper 32 bits are not 0.
     SubregionId(u64)
     /// A character, creature, fixture or item. An id never passes to another entity.
+    #[serde(try_from = "WrittenId")]
     EntityId(u64)
     /// One membership of a shard in the cluster. A shard that was taken for dead rejoins under a new id.
     ShardId(u64)
@@ -39,6 +40,25 @@ numbers! {
     Epoch(u64)
     /// Counts a subregion's batches within an epoch.
     Sequence(u64)
+}
+
+/// A script has an id as a text, since its numbers cannot hold every one.
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum WrittenId {
+    Number(u64),
+    Text(String),
+}
+
+impl TryFrom<WrittenId> for EntityId {
+    type Error = ParseIntError;
+
+    fn try_from(id: WrittenId) -> Result<Self, ParseIntError> {
+        match id {
+            WrittenId::Number(number) => Ok(Self(number)),
+            WrittenId::Text(text) => text.parse().map(Self),
+        }
+    }
 }
 
 impl RegionId {

@@ -193,7 +193,7 @@ export class Client extends Emitter {
   }
 
   /** @param {ServerMessage} message */
-  #handle({ update, position, view, details, event, welcome, loggedIn, waiting }) {
+  #handle({ update, position, view, details, event, welcome, worldChanged, loggedIn, waiting }) {
     if (update) this.view.handleUpdate(update);
     if (position) this.#handlePosition(position);
     if (event) this.emit("event", event);
@@ -208,6 +208,10 @@ export class Client extends Emitter {
     }
     if (welcome) {
       this.welcome = welcome;
+      this.loadWorld();
+    }
+    if (worldChanged && this.welcome) {
+      this.welcome.worldVersion = worldChanged;
       this.loadWorld();
     }
     if (loggedIn && this.welcome) {

@@ -50,7 +50,7 @@ export const Kind = { CHARACTER: 0, CREATURE: 1, ITEM: 2, FIXTURE: 3 };
  * @typedef {{update?: Update, position?: Position, view?: ViewNotice, details?: Details,
  *   event?: Uint8Array, welcome?: Welcome, loggedIn?: LoggedIn, loginFailed?: Failure,
  *   loggedOut?: {}, closed?: Failure, waiting?: Waiting, pong?: {value: number},
- *   characters?: Characters}} ServerMessage
+ *   characters?: Characters, worldChanged?: string}} ServerMessage
  */
 
 /** @type {Table} */
@@ -217,4 +217,5 @@ export const SERVER_MESSAGE = {
   11: ["waiting", { 1: ["waiting", "bool"], 2: ["place", "uint"] }],
   12: ["pong", PING],
   13: ["characters", CHARACTERS],
+  14: ["worldChanged", "string", "oneof"],
 };

@@ -66,38 +66,29 @@ fn open(ctx: &mut Ctx, Written { title, creature, text, options }: Written) -> R
     if ctx.kind() != Kind::Character {
         return Err("only a character's hook can open a menu: send the character an effect".into());
     }
-    let read = |WrittenOption {
-                    label,
-                    item,
-                    amount,
-                    price,
-                    asks,
-                    disabled,
-                    choice,
-                    data,
-                    opens,
-                }| {
-        let speaker = || {
-            creature.ok_or(
+    let read =
+        |WrittenOption { label, item, amount, price, asks, disabled, choice, data, opens }| {
+            let speaker = || {
+                creature.ok_or(
                 "an option that opens \"buy\", \"sell\" or \"talk\" needs the menu's `creature`",
             )
+            };
+            let action = match (choice, opens) {
+                (None, None) => Action::Close,
+                (Some(name), None) if scripts(ctx).has(&handlers::CHOICE, name.as_str()) => {
+                    Action::Script(Message { name, data })
+                }
+                (Some(name), None) => return Err(format!("there is no on.choice({name:?})").into()),
+                (None, Some(Opens::Buy)) => Action::ShowStock(speaker()?),
+                (None, Some(Opens::Sell)) => Action::ShowBids(speaker()?),
+                (None, Some(Opens::Talk)) => Action::Greet(speaker()?),
+                (None, Some(Opens::Bank)) => Action::ShowBank,
+                (Some(_), Some(_)) => {
+                    return Err("an option has a `choice` or `opens`, but not both".into());
+                }
+            };
+            Ok((MenuOption { label, definition: item, amount, price, asks, disabled }, action))
         };
-        let action = match (choice, opens) {
-            (None, None) => Action::Close,
-            (Some(name), None) if scripts(ctx).has(&handlers::CHOICE, name.as_str()) => {
-                Action::Script(Message { name, data })
-            }
-            (Some(name), None) => return Err(format!("there is no on.choice({name:?})").into()),
-            (None, Some(Opens::Buy)) => Action::ShowStock(speaker()?),
-            (None, Some(Opens::Sell)) => Action::ShowBids(speaker()?),
-            (None, Some(Opens::Talk)) => Action::Greet(speaker()?),
-            (None, Some(Opens::Bank)) => Action::ShowBank,
-            (Some(_), Some(_)) => {
-                return Err("an option has a `choice` or `opens`, but not both".into());
-            }
-        };
-        Ok((MenuOption { label, definition: item, amount, price, asks, disabled }, action))
-    };
     let options = options.into_iter().map(read).collect::<Result<_, Stop>>()?;
     menu::open(ctx, Menu { title, creature, text, ..Menu::default() }, options);
     Ok(())
