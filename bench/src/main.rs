@@ -13,6 +13,7 @@ mod rounds;
 mod row;
 mod run;
 mod scorecard;
+mod scripts;
 mod search;
 mod traffic;
 mod window;
@@ -49,6 +50,8 @@ enum Command {
     Distance(distance::Options),
     /// Measures instances, channels and letters
     Model(model::Options),
+    /// Measures scripted hooks, scripted creatures and publishing
+    Scripts(scripts::Options),
     /// The floor: reads commands and writes filler at 20 Hz
     FloorServe(floor::ServeArgs),
     /// Walks a trace against the floor
@@ -67,6 +70,7 @@ fn main() -> Result<()> {
         ),
         Some(Command::Distance(options)) => benchmark(distance::run(options), ""),
         Some(Command::Model(options)) => benchmark(model::run(options), ""),
+        Some(Command::Scripts(options)) => benchmark(scripts::run(options), ""),
         Some(Command::Report { results, plots }) => report::print(&results, plots.as_deref()),
         Some(Command::FloorServe(args)) => floor::serve(&args),
         Some(Command::FloorBots(args)) => driver::main(args, floor::drive),

@@ -29,6 +29,8 @@ pub struct Plan {
     pub world: Option<PathBuf>,
     /// Or a world to store as it is.
     pub source: Option<Source>,
+    /// Or a game's folder to publish.
+    pub game: Option<PathBuf>,
     pub shards: usize,
     pub gateways: usize,
     pub sqlite: bool,
@@ -50,6 +52,7 @@ impl Default for Plan {
         Self {
             world: None,
             source: None,
+            game: None,
             shards: 2,
             gateways: 1,
             sqlite: false,
@@ -137,6 +140,9 @@ impl Cluster {
 
         let mut fill = command(&plan, &database);
         match (&plan.world, &plan.source) {
+            _ if let Some(game) = &plan.game => {
+                run(fill.args(["publish", "--skip-tests"]).arg(game)).await
+            }
             (Some(path), _) => run(fill.args(["world", "import"]).arg(path)).await,
             (None, Some(_)) => run(fill.arg("migrate")).await,
             (None, None) => run(fill.args(["world", "generate"])).await,

@@ -8,6 +8,7 @@ mod certificates;
 mod cluster;
 mod collector;
 mod compose;
+mod game_folder;
 mod http;
 mod machine;
 mod nats;
@@ -30,6 +31,7 @@ pub use certificates::certificates;
 pub use cluster::{Cluster, FAILOVER, Gateway, Plan, Shard};
 pub use collector::{Collector, Span};
 pub use compose::Compose;
+pub use game_folder::GameFolder;
 pub use http::{get, get_response};
 pub use machine::{
     build_folder, free_address, pampa, pampa_binary, program, repository, skip, without_settings,

@@ -93,7 +93,6 @@ impl<G: Host> Machine<G> {
                     })?,
                 )?;
             }
-            table.set_readonly(true);
             sandbox.globals.set(name, table)?;
         }
         Ok(sandbox)

@@ -78,19 +78,20 @@ impl Sandbox {
     /// The object is called `name` in errors.
     pub fn new<'a>(name: &str, methods: impl IntoIterator<Item = &'a str>) -> Result<Self> {
         let lua = Lua::new();
-        let (globals, object, slot) =
-            (lua.create_table()?, lua.create_table()?, lua.create_table()?);
-        let math: Table = lua.globals().get("math")?;
+        let (globals, object, slot) = (lua.globals(), lua.create_table()?, lua.create_table()?);
+        // From the machine's own globals, as Luau binds a script to those when it loads.
+        let all = globals.pairs().collect::<Result<Vec<(String, Value)>>>()?;
+        all.into_iter()
+            .filter(|(name, _)| !KEPT.contains(&name.as_str()))
+            .try_for_each(|(name, _)| globals.raw_remove(name))?;
+        let math: Table = globals.get("math")?;
         for chance in ["random", "randomseed"] {
             math.set(
                 chance,
                 lua.create_function(|_, ()| Err::<(), _>(Error::runtime(NO_CHANCE)))?,
             )?;
         }
-        KEPT.into_iter()
-            .try_for_each(|name| globals.set(name, lua.globals().get::<Value>(name)?))?;
         globals.set("print", lua.create_function(print)?)?;
-        lua.sandbox(true)?;
         let names = lua.create_sequence_from(methods)?;
         lua.load(METHODS).set_name("=pampa").call::<()>((&slot, &object, name, names))?;
         object.set_readonly(true);
@@ -111,9 +112,7 @@ impl Sandbox {
         };
         let guards = [("__index", refuse(unknown)?), ("__newindex", refuse(error::global)?)];
         self.globals.set_metatable(Some(self.lua.create_table_from(guards)?))?;
-        self.globals.set_readonly(true);
-        self.globals.set_safeenv(true);
-        Ok(())
+        self.lua.sandbox(true)
     }
 
     /// Frees what is no longer used, and bounds the memory by what is.
