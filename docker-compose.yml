@@ -2,6 +2,7 @@
 #
 #   docker compose up -d                    play at http://127.0.0.1:8080
 #   docker compose up -d --scale shard=6    up or down, on a live world
+#   docker compose run --rm -v ./my-game:/game:ro publish
 #   docker compose run --rm bots --count 500 --check
 #
 # The live map is on port 7790, Jaeger on 16686 and Prometheus on 9090: docs/observability.md.
@@ -11,6 +12,8 @@ x-pampa: &pampa
   image: ${PAMPA_IMAGE:-pampa:local}
   pull_policy: never
   read_only: true
+  # Publishing reads the maps from a copy.
+  tmpfs: [/tmp]
   cap_drop: [ALL]
   security_opt: [no-new-privileges]
   networks: [cluster]
@@ -197,6 +200,11 @@ services:
         bind: { create_host_path: false }
     depends_on:
       postgres: { condition: service_healthy }
+
+  publish:
+    <<: *pampa
+    profiles: [publish]
+    entrypoint: [pampa, publish, /game]
 
   bots:
     <<: *pampa

@@ -174,10 +174,14 @@ async fn prepare(publisher: &Publisher, watcher: Option<&mut Watcher>) -> Result
     for &killed in store.directory(&living).await?.shards.keys() {
         store.end_lease(killed, None).await?;
     }
-    let is_empty = store.world_version().await?.is_none();
+    let (is_empty, has_release) = (store.world_version().await?.is_none(), living.release > 0);
     match (watcher, publisher.rules.0.templates().into_iter().find(|it| it.is_default_game)) {
         (Some(watcher), _) => match watcher.publish().await {
-            Err(mistake @ Error::Mistake(_)) if !is_empty => complain(&mistake),
+            Err(refusal @ (Error::Mistake(_) | Error::Loss(_) | Error::OlderState { .. }))
+                if has_release =>
+            {
+                complain(&refusal)
+            }
             outcome => _ = outcome?,
         },
         (None, _) if !is_empty => {}

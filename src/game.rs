@@ -13,7 +13,7 @@ use pampa_store::{Changes, unix_time};
 use serde_json::json;
 use tokio::task::spawn_blocking;
 
-use crate::{database::Database, process::say};
+use crate::{database::Database, process::say, world::print_kept};
 
 /// The file that an editor reads the scripts' types from.
 const TYPES: &str = "pampa.d.luau";
@@ -44,6 +44,9 @@ pub enum GameCommand {
         /// Do not run its tests
         #[arg(long, env = "PAMPA_SKIP_TESTS")]
         skip_tests: bool,
+        /// Do nothing if the database has a world
+        #[arg(long, env = "PAMPA_IF_EMPTY")]
+        if_empty: bool,
         #[command(flatten)]
         target: Target,
     },
@@ -83,11 +86,14 @@ pub async fn run(command: GameCommand, rules: Rules) -> Result<()> {
         GameCommand::Test { dir, filter } => {
             spawn_blocking(move || test(&dir, &filter, &rules)).await??
         }
-        GameCommand::Publish { dir, skip_tests, target } => {
+        GameCommand::Publish { dir, skip_tests, if_empty, target } => {
             // Before the database is touched, so that a wrong path makes no file.
             let folder = Folder::read(&dir)?;
             let store = target.database.open_or_create()?;
             store.migrate().await?;
+            if if_empty && store.world_version().await?.is_some() {
+                return print_kept(target.json);
+            }
             let publisher = Publisher {
                 store,
                 rules,

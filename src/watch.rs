@@ -9,6 +9,7 @@ use crate::process::say;
 
 /// Looking works alike on every system, and also in a container's volume.
 const INTERVAL: Duration = Duration::from_millis(60);
+const RETRY: Duration = Duration::from_secs(2);
 
 pub struct Watcher {
     dir: PathBuf,
@@ -44,6 +45,11 @@ impl Watcher {
                 match self.go_live().await {
                     Ok(Some(number)) => say(&format!("Release {number} is live.")),
                     Ok(None) => say("The release that runs is this one."),
+                    Err(error @ (Error::Store(_) | Error::Overtaken)) => {
+                        complain(&error);
+                        self.handled = Ok(Stamp::default());
+                        sleep(RETRY).await;
+                    }
                     Err(error) => complain(&error),
                 }
             }

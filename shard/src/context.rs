@@ -17,6 +17,8 @@ use crate::{
 #[derive(Debug)]
 pub(crate) struct Context {
     pub me: ShardId,
+    /// The number of the release that it runs.
+    pub release: u64,
     pub time: Time,
     pub state: SharedState,
     pub game: Host,
@@ -68,6 +70,7 @@ impl Context {
     pub fn new(me: ShardId, world: Arc<World>, rules: Rules, settings: &Settings) -> Self {
         Self {
             me,
+            release: settings.release,
             time: Time { now: Duration::ZERO, since_1970: settings.clock_origin },
             game: Host::new(me, rules, settings),
             cluster: Cluster::new(me, world.layout.clone()),

@@ -90,6 +90,11 @@ impl Host {
         entity: &Entity,
         tile: Tile,
     ) -> bool {
+        // A search for room asks thousands of times, and a script that fails may take long to.
+        if self.faults.last().is_some_and(|it| (it.id, it.hook) == (entity.info.id, Hook::CanEnter))
+        {
+            return false;
+        }
         let ask = |game: &dyn Erased, mint: &mut Mint| {
             game.can_enter(call(state, time, entity, mint), tile)
         };

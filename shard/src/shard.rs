@@ -70,7 +70,7 @@ impl Shard {
             items: Items::default(),
             instances: Instances::default(),
             heartbeats: Heartbeats::new(settings.failover_after),
-            releases: Releases::new(settings.release, settings.placements),
+            releases: Releases::new(settings.placements),
         }
     }
 
@@ -262,7 +262,7 @@ impl Shard {
 
     /// The number of the release that it runs.
     pub fn release(&self) -> u64 {
-        self.releases.number
+        self.cx.release
     }
 
     /// How many hooks have panicked or failed.

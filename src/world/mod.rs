@@ -16,6 +16,8 @@ use self::{
 };
 use crate::database::Database;
 
+pub use report::print_kept;
+
 pub const DEFAULT_SEED: u64 = 1;
 pub const DEFAULT_SIDE: u32 = 6;
 

@@ -20,19 +20,19 @@ pub enum Error {
          Publish these scripts with state_version = {written} and whatever they need to read that state"
     )]
     OlderState { wanted: u32, written: u32 },
-    #[error("nothing was published, as this would be lost:\n  {}\nPass --accept-loss to lose it", .0.join("\n  "))]
+    #[error("nothing was published, as this would be lost:\n  {}\nTo lose it, run `pampa publish` or `pampa rollback` with --accept-loss", .0.join("\n  "))]
     Loss(Vec<String>),
     #[error(
         "nothing was published, as the world's name or its regions change, or a map moves. \
          That cannot be done while it runs: stop the shards, publish, and start them again"
     )]
     Reshaped,
-    #[error("nothing was published, as another release was published meanwhile: try again")]
+    #[error("nothing was published, as the world changed while it was checked: try again")]
     Overtaken,
     #[error("there is no release to go back to: {0}")]
     NoRelease(String),
     #[error(
-        "release {release} is stored, but shard {shard} cannot run it: {cause}\nMend that, or run `pampa rollback`"
+        "release {release} is stored, but shard {shard} cannot run it: {cause}\nGive all shards the build that published it"
     )]
     Refused { release: u64, shard: ShardId, cause: String },
     #[error("release {release} is stored, but shard {shard} has not turned to it yet: see its log")]

@@ -8,7 +8,7 @@ use pampa_rules::host::Rules;
 use pampa_scripts::{
     Read, ScriptError, Signature,
     mlua::{self, Function, Lua, Value},
-    runtime::{self, Globals, Limits, Names, Sandbox},
+    runtime::{self, Globals, Limits, Lint, Names, Sandbox},
 };
 use pampa_testkit::{Area, Stage};
 use pampa_world::{Placement, World};
@@ -50,10 +50,18 @@ pub(crate) fn load(
     sources: &BTreeMap<String, String>,
 ) -> Result<(Sandbox, Tests), Error> {
     let sandbox = sandbox(world).map_err(|error| Error::Mistake(error.to_string()))?;
-    let loaded =
-        runtime::load(&sandbox, sources).and_then(|()| runtime::lint(&sandbox, "world", sources));
-    loaded.map_err(|ScriptError(text)| Error::Mistake(text))?;
-    let tests = sandbox.lua.remove_app_data().expect("the files were adding tests");
+    let (mut tests, methods) = (Tests::new(), Methods::new());
+    let loaded = runtime::load(&sandbox, sources, || {
+        tests = sandbox.lua.remove_app_data().expect("the files were adding tests");
+        tests.iter().map(|(_, test)| test.clone()).collect()
+    });
+    let lint = Lint {
+        sandbox: &sandbox,
+        object: "world",
+        methods: methods.0.iter().map(|it| &it.0).collect(),
+        is_attached: &|_, _| true,
+    };
+    loaded.and_then(|()| lint.check(sources)).map_err(|ScriptError(text)| Error::Mistake(text))?;
     Ok((sandbox, tests))
 }
 

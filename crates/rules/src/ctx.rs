@@ -301,6 +301,11 @@ impl<'a, G: GameTypes> Ctx<'a, G> {
         self.outcome.changes.push(Change::SetTimer(Timer { at, cause, tries: 0 }));
     }
 
+    /// How many timers this entity will have.
+    pub fn timers(&self) -> usize {
+        self.timers
+    }
+
     /// Cancels all of this entity's timers.
     pub fn clear_timers(&mut self) {
         self.timers = 0;

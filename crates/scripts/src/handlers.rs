@@ -162,6 +162,15 @@ impl Attached {
         functions.map_or(&[], Vec::as_slice)
     }
 
+    pub fn functions(&self) -> impl Iterator<Item = &Function> {
+        self.0.values().flat_map(|all| all.numbers.values().chain(all.words.values())).flatten()
+    }
+
+    /// Whether `on.NAME` has a function for the word.
+    pub fn has_word(&self, name: &str, word: &str) -> bool {
+        self.0.iter().any(|(key, all)| *key == ("on", name) && all.words.contains_key(word))
+    }
+
     /// The words for which a handler has functions, in order.
     pub fn words(&self, point: &Point) -> Vec<String> {
         let mut words = Vec::from_iter(

@@ -8,6 +8,9 @@ use crate::api::Api;
 
 /// A game with room in its types for the scripts' effects, events and state.
 pub trait Host: Game {
+    /// Goes before the name of each channel of a script's, so that players cannot join one by its name.
+    const CHANNEL_PREFIX: &str = "";
+
     fn wrap_effect(message: Message) -> Self::Effect;
     fn unwrap_effect(effect: Self::Effect) -> Option<Message>;
     /// The event must go to clients as this JSON.

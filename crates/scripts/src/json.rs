@@ -4,8 +4,9 @@ use mlua::{Error, Lua, Result, Table, Value};
 use serde_json::{Map, Number, Value as Json};
 
 const DEEPEST: u32 = 32;
-/// About what a number or a separator takes as text.
+/// About what a value takes as text with its separator, besides any letters.
 const VALUE_BYTES: usize = 4;
+const FRACTION_BYTES: usize = 20;
 
 /// An empty table is an empty list. It may take about `limit` bytes as text.
 pub(crate) fn to_json(value: &Value, limit: usize) -> Result<Json> {
@@ -43,7 +44,14 @@ struct Reader {
 
 impl Reader {
     fn value(&mut self, value: &Value, depth: u32) -> Result<Json> {
-        self.used += VALUE_BYTES + value.as_string().map_or(0, |text| text.as_bytes().len());
+        self.used += match value {
+            Value::String(text) => VALUE_BYTES + text.as_bytes().len(),
+            Value::Number(_) => FRACTION_BYTES,
+            Value::Integer(number) => {
+                2 + number.unsigned_abs().checked_ilog10().unwrap_or(0) as usize
+            }
+            _ => VALUE_BYTES,
+        };
         if self.used > self.limit {
             return Err(Error::runtime(format!("it is over the limit of {} bytes", self.limit)));
         }

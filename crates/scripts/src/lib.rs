@@ -11,6 +11,7 @@
 mod api;
 mod binding;
 mod error;
+mod freeze;
 mod handlers;
 mod host;
 mod json;
@@ -40,7 +41,7 @@ pub use value::{Data, Read, Typed, Write};
 /// What it takes to run other Luau than a game's, as its tests are.
 pub mod runtime {
     pub use crate::{
-        lint::lint,
+        lint::Lint,
         meter::Limits,
         modules::load,
         names::{Globals, Names},

@@ -2,10 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use mlua::{Function, Table, Value};
+use mlua::{Table, Value};
 use tree_sitter::Node;
 
 use crate::{
+    binding::Signature,
     error::{self, ScriptError},
     sandbox::{NO_CHANCE, Sandbox, unknown},
     syntax::{self, children, declaration, fields},
@@ -17,40 +18,56 @@ const LOOKUPS: [&str; 5] = ["item", "creature", "spell", "place", "map_tile"];
 const DEEPEST: usize = 200;
 const MOST_SHOWN: usize = 20;
 
-/// Checks files that `sandbox` has loaded. A variable called `object` is taken to be its object.
-pub fn lint(
-    sandbox: &Sandbox,
-    object: &str,
-    sources: &BTreeMap<String, String>,
-) -> Result<(), ScriptError> {
-    let mut lines = Vec::new();
-    for (path, source) in sources {
-        let Some(tree) = syntax::parse(source) else { continue };
-        let mut walk = Walk {
-            sandbox,
-            object,
-            source,
-            locals: Vec::new(),
-            functions: 0,
-            depth: 0,
-            found: Vec::new(),
-        };
-        walk.visit(tree.root_node());
-        lines.extend(walk.found.into_iter().map(|(line, text)| format!("{path}:{line}: {text}")));
-    }
-    lines.truncate(MOST_SHOWN);
-    if lines.is_empty() { Ok(()) } else { Err(ScriptError(lines.join("\n"))) }
+/// What the files that a sandbox has loaded are checked against.
+pub struct Lint<'a> {
+    pub sandbox: &'a Sandbox,
+    /// A variable of this name is taken to be the sandbox's object.
+    pub object: &'a str,
+    pub methods: Vec<&'a Signature>,
+    /// Whether a handler of this name has a function for this word.
+    pub is_attached: &'a dyn Fn(&str, &str) -> bool,
 }
 
 struct Walk<'a> {
-    sandbox: &'a Sandbox,
-    object: &'a str,
+    lint: &'a Lint<'a>,
     source: &'a str,
+    /// The parser has read all of the file, so every variable is known.
+    is_whole: bool,
     /// Those in scope, each with how many functions are round its declaration.
     locals: Vec<(&'a str, usize)>,
     functions: usize,
+    /// How many functions are round the handler that is being looked at. Their variables outlast its hook.
+    outside_handler: usize,
     depth: usize,
     found: Vec<(usize, String)>,
+}
+
+impl Lint<'_> {
+    pub fn check(&self, sources: &BTreeMap<String, String>) -> Result<(), ScriptError> {
+        let mut lines = Vec::new();
+        for (path, source) in sources {
+            let tree = syntax::parse(source);
+            let unread = syntax::unread(tree.root_node()).map(|it| it.start_position().row + 1);
+            unread.inspect(|line| tracing::warn!("{path}:{line}: the check cannot read this syntax, and may miss mistakes in the file"));
+            let (locals, functions, outside_handler, depth, found) = Default::default();
+            let mut walk = Walk {
+                lint: self,
+                source,
+                is_whole: unread.is_none(),
+                locals,
+                functions,
+                outside_handler,
+                depth,
+                found,
+            };
+            walk.visit(tree.root_node());
+            lines.extend(
+                walk.found.into_iter().map(|(line, text)| format!("{path}:{line}: {text}")),
+            );
+        }
+        lines.truncate(MOST_SHOWN);
+        if lines.is_empty() { Ok(()) } else { Err(ScriptError(lines.join("\n"))) }
+    }
 }
 
 impl<'a> Walk<'a> {
@@ -65,13 +82,18 @@ impl<'a> Walk<'a> {
     fn look(&mut self, node: Node) {
         let (outer, field) = (self.locals.len(), |name| node.child_by_field_name(name));
         match node.kind() {
-            "identifier" if self.local(node).is_none() && self.global(node).is_none() => {
+            "identifier"
+                if self.is_whole && self.local(node).is_none() && self.global(node).is_none() =>
+            {
                 self.report(node, unknown(self.text(node)));
             }
             "type_definition" => {}
             "cast_expression" => self.visit_all(node.named_child(0)),
             // A key is an expression only in brackets.
             "field" if node.child(0).is_some_and(|first| first.kind() != "[") => {
+                if field("name").is_some_and(|name| self.text(name) == "choice") {
+                    field("value").into_iter().for_each(|value| self.argument("choice", value));
+                }
                 self.visit_all(field("value"))
             }
             "dot_index_expression" | "method_index_expression" => self.index(node),
@@ -83,7 +105,11 @@ impl<'a> Walk<'a> {
             }
             "assignment_statement" | "update_statement" => {
                 let parts = children(node);
-                fields(parts[0], "name").into_iter().for_each(|target| self.assign(target));
+                parts
+                    .iter()
+                    .take(1)
+                    .flat_map(|&list| fields(list, "name"))
+                    .for_each(|target| self.assign(target));
                 self.visit_all(parts.get(1).copied());
             }
             "function_declaration" | "function_definition" => return self.function(node),
@@ -130,9 +156,11 @@ impl<'a> Walk<'a> {
         let name = self.text(target);
         match self.local(target) {
             _ if target.kind() != "identifier" => self.visit(target),
+            _ if !self.is_whole => {}
             None => self.report(target, error::global(name)),
-            Some(0) if self.functions > 0 => self
-                .report(target, error::constant(&format!("`{name}` belongs to the file, and so"))),
+            Some(declared) if declared < self.functions && declared <= self.outside_handler => {
+                self.report(target, error::constant(&format!("`{name}` outlasts the hook, and so")))
+            }
             Some(_) => {}
         }
     }
@@ -146,10 +174,10 @@ impl<'a> Walk<'a> {
             Some(Value::Table(library)) if lacks(&library) => {
                 self.report(node, format!("there is no {name}.{key}"))
             }
-            _ if name == self.object && lacks(&self.sandbox.object) => {
+            _ if name == self.lint.object && lacks(&self.lint.sandbox.object) => {
                 self.report(node, format!("{name} has no method {key}"))
             }
-            _ if name == self.object && node.kind() == "dot_index_expression" => {
+            _ if name == self.lint.object && node.kind() == "dot_index_expression" => {
                 self.report(node, format!("write {name}:{key}, with a colon"));
             }
             _ => self.visit(table),
@@ -158,22 +186,59 @@ impl<'a> Walk<'a> {
 
     fn call(&mut self, node: Node) {
         let [callee, arguments] = children(node)[..] else { return };
-        let lookup = self.global(callee).filter(|_| LOOKUPS.contains(&self.text(callee)));
-        let is_plain = |it: &Node| {
-            matches!(it.kind(), "string" | "number") && !self.text(*it).starts_with('`')
-        };
-        if let Some(Value::Function(lookup)) =
-            lookup.filter(|_| children(arguments).iter().all(is_plain))
-            && let Err(error) = self.try_lookup(lookup, arguments)
+        let (name, outer) = (self.text(callee), self.outside_handler);
+        if LOOKUPS.contains(&name)
+            && self.global(callee).is_some()
+            && children(arguments).into_iter().all(|it| self.is_plain(it))
         {
-            self.report(node, ScriptError::new(&error, None).0);
+            self.look_up(node, name, self.text(arguments));
         }
-        self.visit_all([callee, arguments]);
+        let method = name.strip_prefix(self.lint.object).and_then(|rest| rest.strip_prefix(':'));
+        if let Some(signature) = self.lint.methods.iter().find(|it| Some(it.name) == method) {
+            let names = signature.parameters.iter().filter_map(|it| it.split(':').next());
+            names
+                .zip(children(arguments))
+                .for_each(|(parameter, value)| self.argument(parameter, value));
+        }
+        self.visit(callee);
+        if name.starts_with("on.") || name.starts_with("formula.") {
+            self.outside_handler = self.functions;
+        }
+        self.visit(arguments);
+        self.outside_handler = outer;
     }
 
-    fn try_lookup(&self, lookup: Function, arguments: Node) -> mlua::Result<()> {
-        let call = format!("return (...){}", self.text(arguments));
-        self.sandbox.lua.load(call).set_name("=pampa").call(lookup)
+    /// The name of a parameter says what its value must name.
+    fn argument(&mut self, parameter: &str, value: Node) {
+        let text = self.text(value);
+        match (parameter, value.kind()) {
+            ("item" | "creature" | "spell", "number") => {
+                self.look_up(value, parameter, &format!("({text})"))
+            }
+            ("item" | "creature" | "spell", "string") => {
+                self.report(value, format!("write {parameter}({text})"))
+            }
+            ("effect" | "choice", "string")
+                if let Some(word) =
+                    value.child_by_field_name("content").map(|it| self.text(it))
+                    && self.is_plain(value)
+                    && !(self.lint.is_attached)(parameter, word) =>
+            {
+                self.report(value, format!("there is no on.{parameter}({text})"))
+            }
+            _ => {}
+        }
+    }
+
+    fn look_up(&mut self, node: Node, lookup: &str, arguments: &str) {
+        let call = self.lint.sandbox.lua.load(format!("{lookup}{arguments}")).set_name("=pampa");
+        if let Err(error) = call.exec() {
+            self.report(node, ScriptError::new(&error, None).0);
+        }
+    }
+
+    fn is_plain(&self, value: Node) -> bool {
+        matches!(value.kind(), "string" | "number") && !self.text(value).starts_with('`')
     }
 
     fn visit_all<'t>(&mut self, nodes: impl IntoIterator<Item = Node<'t>>) {
@@ -191,7 +256,8 @@ impl<'a> Walk<'a> {
 
     fn global(&self, node: Node) -> Option<Value> {
         let is_global = node.kind() == "identifier" && self.local(node).is_none();
-        let value = is_global.then(|| self.sandbox.globals.raw_get::<Value>(self.text(node)).ok());
+        let value =
+            is_global.then(|| self.lint.sandbox.globals.raw_get::<Value>(self.text(node)).ok());
         value.flatten().filter(|value| !value.is_nil())
     }
 

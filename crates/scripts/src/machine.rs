@@ -14,7 +14,7 @@ use crate::{
     error::{ScriptError, Stop},
     handlers::{Attached, Inputs, Key, Point, Subject},
     host::Host,
-    lint::lint,
+    lint::Lint,
     meter::Limits,
     modules,
     names::{Globals, Names, Numbers},
@@ -57,12 +57,20 @@ impl<G: Host> Machine<G> {
     ) -> std::result::Result<Self, ScriptError> {
         let sandbox =
             Self::sandbox(&api, world, release).map_err(|error| ScriptError::new(&error, None))?;
-        modules::load(&sandbox, &release.scripts)?;
+        let (lua, mut attached) = (&sandbox.lua, Attached::default());
+        modules::load(&sandbox, &release.scripts, || {
+            attached = lua.remove_app_data().expect("the scripts were attaching");
+            attached.functions().chain(state::tables(lua).migrations.values()).cloned().collect()
+        })?;
         // What has been published must go on loading, however strict a later check is.
         if release.number == 0 {
-            lint(&sandbox, "ctx", &release.scripts)?;
+            let (methods, is_attached) =
+                (api.methods.iter().map(|it| &it.0).collect(), |name: &str, word: &str| {
+                    attached.has_word(name, word)
+                });
+            Lint { sandbox: &sandbox, object: "ctx", methods, is_attached: &is_attached }
+                .check(&release.scripts)?;
         }
-        let attached = sandbox.lua.remove_app_data().expect("the scripts were attaching");
         Ok(Self { sandbox, api, attached, depth: AtomicU32::new(0) })
     }
 
@@ -119,25 +127,22 @@ impl<G: Host> Machine<G> {
             }
             let mut inputs = inputs(lua)?.write(lua)?;
             inputs.push_front(Value::Table(self.sandbox.object.clone()));
-            let mut dispatch = |index: usize, lua: &Lua, arguments| {
-                self.dispatch(&mut access, &mut acts, index, lua, arguments)
-            };
-            let result = self.sandbox.with(&mut dispatch, || {
-                for function in functions {
-                    running = function;
-                    let result: Value = function.call(inputs.clone())?;
-                    if !result.is_nil() && size_of::<R>() > 0 {
-                        return Ok(result);
-                    }
+            let mut result = Value::Nil;
+            for function in functions {
+                running = function;
+                let mut dispatch = |index: usize, lua: &Lua, arguments| {
+                    self.dispatch(&mut access, &mut acts, index, lua, arguments)
+                };
+                result = self.sandbox.with(&mut dispatch, || function.call(inputs.clone()))?;
+                // After each, so that an error names the function that made the state wrong.
+                if let (Access::Write(ctx), true) = (&mut access, is_outermost) {
+                    state::store(lua, ctx)?;
                 }
-                Ok(Value::Nil)
-            })?;
-            let result =
-                R::read(result).map_err(|error| about("what the function returns", error))?;
-            if let (Access::Write(ctx), true) = (&mut access, is_outermost) {
-                state::store(lua, ctx)?;
+                if !result.is_nil() && size_of::<R>() > 0 {
+                    break;
+                }
             }
-            Ok(result)
+            R::read(result).map_err(|error| about("what the function returns", error))
         });
         outcome.map_err(|error| {
             if matches!(error, Error::MemoryError(_)) || lua.used_memory() > 8 << 20 {

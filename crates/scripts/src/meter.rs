@@ -3,8 +3,9 @@
 use std::time::{Duration, Instant};
 
 /// Time is counted in slices, each of which a step must end. So a process that was frozen
-/// loses one slice, and blames no script.
+/// loses only a few, and blames no script.
 const SLICE: Duration = Duration::from_millis(20);
+const MOST_SLICES_A_STEP: u32 = 5;
 
 /// What one run of a script may use.
 #[derive(Clone, Copy, Debug)]
@@ -22,7 +23,7 @@ pub(crate) struct Meter {
 }
 
 impl Limits {
-    pub(crate) const HOOK: Self = Self { steps: 200_000, slices: 10 };
+    pub(crate) const HOOK: Self = Self { steps: 200_000, slices: 12 };
     pub(crate) const LOAD: Self = Self { steps: 5_000_000, slices: 100 };
 }
 
@@ -31,16 +32,16 @@ impl Meter {
         Self { left: limits, slice_ends: None }
     }
 
-    pub fn step(&mut self) -> mlua::Result<()> {
+    /// False once a limit has been reached.
+    pub fn step(&mut self) -> bool {
         let now = Instant::now();
-        if now > *self.slice_ends.get_or_insert(now + SLICE) {
+        if let Some(late) = now.checked_duration_since(*self.slice_ends.get_or_insert(now + SLICE))
+        {
             self.slice_ends = Some(now + SLICE);
-            self.left.slices = self.left.slices.saturating_sub(1);
+            let slices = MOST_SLICES_A_STEP.min(1 + late.div_duration_f32(SLICE) as u32);
+            self.left.slices = self.left.slices.saturating_sub(slices);
         }
         self.left.steps = self.left.steps.saturating_sub(1);
-        match self.left.steps.min(self.left.slices) {
-            0 => Err(mlua::Error::runtime("it runs for too long: does a loop never end?")),
-            _ => Ok(()),
-        }
+        self.left.steps.min(self.left.slices) > 0
     }
 }

@@ -1,15 +1,13 @@
 //! Runs each file once, lets it `require` the others, and then freezes all that they made.
 
 use std::{
-    collections::{BTreeMap, HashSet},
+    collections::BTreeMap,
     sync::{Arc, Mutex, MutexGuard},
 };
 
-use mlua::{Error, Lua, Result, Table, Value, chunk::ChunkMode};
+use mlua::{Error, Function, Lua, Result, Table, Value, chunk::ChunkMode};
 
-use crate::{error::ScriptError, meter::Limits, sandbox::Sandbox, syntax};
-
-const KEEP: &str = "__pampa_keep";
+use crate::{error::ScriptError, freeze::freeze, meter::Limits, sandbox::Sandbox};
 
 struct Modules {
     sources: BTreeMap<String, String>,
@@ -18,10 +16,11 @@ struct Modules {
     loaded: Mutex<BTreeMap<String, Option<Value>>>,
 }
 
-/// Seals the sandbox, and runs the files in the order of their paths.
+/// Seals the sandbox, and runs the files in the order of their paths. `attached` then gives the functions that they have registered.
 pub fn load(
     sandbox: &Sandbox,
     sources: &BTreeMap<String, String>,
+    attached: impl FnOnce() -> Vec<Function>,
 ) -> std::result::Result<(), ScriptError> {
     let (lua, located) = (&sandbox.lua, |error| ScriptError::new(&error, None));
     let modules = Arc::new(Modules {
@@ -29,35 +28,28 @@ pub fn load(
         globals: sandbox.globals.clone(),
         loaded: Mutex::default(),
     });
-    let kept = add_globals(sandbox, modules.clone()).map_err(located)?;
+    add_require(sandbox, modules.clone()).and_then(|()| sandbox.seal()).map_err(located)?;
+    let mut made = Vec::new();
     for path in sources.keys() {
         sandbox.allow(Limits::LOAD);
-        modules.run(lua, path).and_then(|value| kept.raw_push(value)).map_err(
-            |error| match located(error) {
-                ScriptError(text) if !text.contains(".luau:") => {
-                    ScriptError(format!("{path}:1: {text}"))
-                }
-                error => error,
-            },
-        )?;
+        made.push(modules.run(lua, path).map_err(|error| match located(error) {
+            ScriptError(text) if !text.contains(".luau:") => {
+                ScriptError(format!("{path}:1: {text}"))
+            }
+            error => error,
+        })?);
     }
-    freeze(kept).and_then(|()| sandbox.tidy()).map_err(located)
+    made.extend(attached().into_iter().map(Value::Function));
+    freeze(lua, made).and_then(|()| sandbox.tidy()).map_err(located)
 }
 
-/// Returns the table that gathers the files' top-level variables.
-fn add_globals(sandbox: &Sandbox, modules: Arc<Modules>) -> Result<Table> {
-    let (lua, kept) = (&sandbox.lua, sandbox.lua.create_table()?);
-    let shared = kept.clone();
-    sandbox
-        .globals
-        .set(KEEP, lua.create_function(move |_, locals: Table| shared.raw_push(locals))?)?;
+fn add_require(sandbox: &Sandbox, modules: Arc<Modules>) -> Result<()> {
     let require = move |lua: &Lua, name: String| {
         let caller =
             lua.inspect_stack(1, |frame| frame.source().source.map(String::from)).flatten();
         modules.run(lua, &modules.find(caller.unwrap_or_default().trim_start_matches('@'), &name)?)
     };
-    sandbox.globals.set("require", lua.create_function(require)?)?;
-    sandbox.seal().map(|()| kept)
+    sandbox.globals.set("require", sandbox.lua.create_function(require)?)
 }
 
 impl Modules {
@@ -83,13 +75,9 @@ impl Modules {
             });
         }
         self.loaded().insert(path.into(), None);
-        let compile = |source: &str| {
-            let chunk = lua.load(source).set_name(format!("@{path}")).set_mode(ChunkMode::Text);
-            chunk.set_environment(self.globals.clone()).into_function()
-        };
-        // First as it was written, so that an error quotes nothing else.
-        compile(&self.sources[path])?;
-        let value: Value = compile(&syntax::showing_locals(&self.sources[path], KEEP))?.call(())?;
+        let chunk =
+            lua.load(&self.sources[path]).set_name(format!("@{path}")).set_mode(ChunkMode::Text);
+        let value: Value = chunk.set_environment(self.globals.clone()).call(())?;
         self.loaded().insert(path.into(), Some(value.clone()));
         Ok(value)
     }
@@ -97,20 +85,4 @@ impl Modules {
     fn loaded(&self) -> MutexGuard<'_, BTreeMap<String, Option<Value>>> {
         self.loaded.lock().expect("nothing panics while it holds the modules")
     }
-}
-
-/// A table that one hook changed would differ from shard to shard.
-fn freeze(root: Table) -> Result<()> {
-    let (mut seen, mut waiting) = (HashSet::new(), vec![root]);
-    while let Some(table) = waiting.pop() {
-        if seen.insert(table.to_pointer()) {
-            table.set_readonly(true);
-            waiting.extend(table.metatable());
-            table.for_each(|key: Value, value: Value| {
-                waiting.extend([key, value].iter().filter_map(Value::as_table).cloned());
-                Ok(())
-            })?;
-        }
-    }
-    Ok(())
 }

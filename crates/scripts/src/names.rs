@@ -3,10 +3,15 @@
 use std::{collections::HashMap, sync::Arc};
 
 use mlua::{Lua, MultiValue, Table, Value};
-use pampa_rules::{Refusal, Tile, Way, World};
+use pampa_rules::{Container, Refusal, Tile, Way, World};
 use pampa_world::{Definition, SourceMap};
 
-use crate::{bind, binding::Signature, error::Stop, shapes::Reference};
+use crate::{
+    bind,
+    binding::Signature,
+    error::Stop,
+    shapes::{Named, Never, Reference},
+};
 
 /// What can be looked up, in lower case.
 #[derive(Debug, Default)]
@@ -118,8 +123,19 @@ impl Globals {
             fn way_to(from: Tile, to: Tile) -> Option<Way> {
                 from.way_to(to)
             }
+            /// A place for items that any hook can name, such as a chest. It is filled to 100 stacks, or to `stacks`.
+            fn container(name: String, stacks: Option<u32>) -> Named {
+                let is_within_limits =
+                    name.len() <= 256 && stacks.is_none_or(|stacks| stacks <= 1000);
+                let container = is_within_limits
+                    .then(|| stacks.into_iter().fold(Container::new(name), Container::with_stacks));
+                Named(
+                    container
+                        .ok_or("a container has a name of 256 bytes and 1,000 stacks at most")?,
+                )
+            }
             /// Undoes the player's command. The client gets the word, such as "too_far".
-            fn refuse(word: String) {
+            fn refuse(word: String) -> Never {
                 match word.len() {
                     1..=64 => Err(Refusal::from(word))?,
                     _ => Err("a refusal is a word of 1 to 64 bytes")?,

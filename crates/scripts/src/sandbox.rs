@@ -98,7 +98,9 @@ impl Sandbox {
 
         let meter = Arc::new(Mutex::new(Meter::new(Limits::LOAD)));
         let shared = meter.clone();
-        lua.set_interrupt(move |_| lock(&shared).step().map(|()| VmState::Continue));
+        lua.set_interrupt(move |lua| {
+            if lock(&shared).step() { Ok(VmState::Continue) } else { Err(too_long(lua)) }
+        });
         lua.set_memory_limit(4 * MEMORY)?;
         Ok(Self { lua, globals, object, slot, meter })
     }
@@ -168,10 +170,24 @@ pub(crate) fn unknown(name: &str) -> String {
     }
 }
 
+/// With its place, which an interrupt's error lacks.
+fn too_long(lua: &Lua) -> Error {
+    let place = |frame: &mlua::debug::Debug| {
+        let file = frame.source().source?.strip_prefix('@')?.to_owned();
+        Some(format!("{file}:{}: ", frame.current_line()?))
+    };
+    let place = (0..).map_while(|level| lua.inspect_stack(level, place)).flatten().next();
+    Error::runtime(place.unwrap_or_default() + "it runs for too long: does a loop never end?")
+}
+
 fn print(_: &Lua, values: MultiValue) -> Result<()> {
-    let words = values.iter().map(Value::to_string).collect::<Result<Vec<_>>>()?;
-    let text: String = words.join(" ").chars().take(LONGEST_PRINT).collect();
-    tracing::info!(text, "a script printed");
+    let mut text = String::new();
+    for value in &values {
+        if text.len() < LONGEST_PRINT {
+            text.extend(value.to_string()?.chars().take(LONGEST_PRINT).chain([' ']));
+        }
+    }
+    tracing::info!(text = text.trim_end(), "a script printed");
     Ok(())
 }
 

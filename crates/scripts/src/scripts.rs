@@ -91,7 +91,7 @@ impl<G: Host> Scripts<G> {
         api
     }
 
-    pub fn is_empty(&self) -> bool {
+    fn is_empty(&self) -> bool {
         self.machine.is_none()
     }
 
@@ -162,6 +162,20 @@ impl<G: Host> Scripts<G> {
 impl<G: Host> Scripts<G> {
     pub fn actors(&self) -> Vec<String> {
         self.words(&ACTOR)
+    }
+
+    /// Whether [`enter`](Self::enter) has anything to do for this entity.
+    pub fn awaits(&self, ctx: &Ctx<G>) -> bool {
+        match (ctx.kind(), ctx.actor()) {
+            (_, Some(name)) => self.has(&ACTOR, name),
+            (Kind::Character, _) => !self.is_empty(),
+            (Kind::Creature, _) => self.has(&APPEAR, ctx.definition_number()),
+            _ => self.has(&APPEAR_FIXTURE, ctx.definition_number()),
+        }
+    }
+
+    pub fn watches_inventories(&self) -> bool {
+        self.has(&INVENTORY_CHANGED, ())
     }
 
     pub fn enter(&self, ctx: &mut Ctx<G>) {

@@ -1,4 +1,4 @@
---- An entity or an item. Compare ids with `==`, and use them as keys.
+--- An entity or an item. Compare ids with `==`, and use them as keys. A client sends one as a number, so use `tostring` on that.
 export type Id = string
 --- `x` grows east and `y` south.
 export type Tile = { plane: number, x: number, y: number }
@@ -14,8 +14,10 @@ export type Feature = "none" | "wall" | "cliff" | "tree" | "pine" | "palm" | "bu
 export type LiveTile = { terrain: Terrain?, ground: Ground?, feature: Feature?, graphic: number? }
 --- A stack. `state` is its `data` as JSON.
 export type Item = { id: Id, definition: number, amount: number, data: any, state: string }
---- Where items are: an entity's inventory, the ground, or a container that any hook can name.
-export type Holder = Id | Tile | { container: string, stacks: number? }
+--- Made by `container`.
+export type Container = { __container: true }
+--- Where items are: an entity's inventory, the ground, or a container.
+export type Holder = Id | Tile | Container
 --- Every key of a definition, as text.
 export type Definition = { [string]: string? }
 export type Online = { id: Id, name: string }

@@ -42,13 +42,19 @@ pub enum Holder {
 /// Another entity, made into a table already.
 pub struct Entity(Value);
 
+/// A container. It is no table, so that no client's command can pass for one.
+pub(crate) struct Named(pub Container);
+
+/// What a function returns that never returns.
+pub(crate) enum Never {}
+
 /// The name of a definition, or its number.
 pub(crate) struct Reference(pub String);
 
 typed! {
-    // A text, as Luau's numbers cannot hold every id. A client sends a number.
-    EntityId = "Id", "an id",
-        read |value| value.as_u64().or_else(|| String::read(value.clone()).ok()?.parse().ok()).map(EntityId),
+    // A text, as Luau's numbers cannot hold every id. A number is refused, as it would never equal one.
+    EntityId = "Id", "an id (use tostring on a number from a client)",
+        read |value| String::read(value.clone()).ok()?.parse().ok().map(EntityId),
         write |it, lua| it.to_string().write(lua)?;
     Reference = "string | number", "a name or a number",
         read |value| value.as_u32().map(|it| it.to_string()).or_else(|| String::read(value.clone()).ok()).map(Reference),
@@ -117,15 +123,14 @@ impl Typed for Holder {
 
 impl Read for Holder {
     fn read(value: Value) -> Result<Self> {
-        if let Some(container) = field::<String>(&value, "container").map(Container::new) {
-            let stacks = field::<u32>(&value, "stacks");
-            return Ok(Self::Container(stacks.into_iter().fold(container, Container::with_stacks)));
+        if let Some(named) = value.as_userdata().and_then(|it| it.borrow::<Named>().ok()) {
+            return Ok(Self::Container(named.0.clone()));
         }
         let held = EntityId::read(value.clone()).map(Place::Held);
         let place = held.or_else(|_| Tile::read(value.clone()).map(Place::Ground));
         place
             .map(Self::Place)
-            .map_err(|_| crate::value::wrong("an id, a tile or { container = NAME }", &value))
+            .map_err(|_| crate::value::wrong("an id, a tile or a container(NAME)", &value))
     }
 }
 
@@ -160,8 +165,21 @@ macro_rules! given {
 
 given! {
     Entity = "Entity", |it, _| it.0;
+    Named = "Container", |it, lua| Value::UserData(lua.create_any_userdata(it)?);
     Online = "Online", |it, lua| table!(lua; id = it.id, name = it.name);
     Definition = "Definition", |it, lua| Value::Table(lua.create_table_from(it.0)?);
+}
+
+impl Typed for Never {
+    fn luau() -> String {
+        "never".into()
+    }
+}
+
+impl Write for Never {
+    fn write(self, _: &Lua) -> Result<Value> {
+        match self {}
+    }
 }
 
 fn named<T>(words: impl IntoIterator<Item = (T, &'static str)>, value: &Value) -> Option<T> {

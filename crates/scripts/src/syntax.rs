@@ -2,11 +2,10 @@
 
 use tree_sitter::{Node, Parser, Tree};
 
-/// `None` if the script uses syntax that is newer than the parser.
-pub(crate) fn parse(source: &str) -> Option<Tree> {
+pub(crate) fn parse(source: &str) -> Tree {
     let mut parser = Parser::new();
     parser.set_language(&tree_sitter_luau::LANGUAGE.into()).expect("the grammar fits the parser");
-    parser.parse(source, None).filter(|tree| !tree.root_node().has_error())
+    parser.parse(source, None).expect("nothing cancels the parser")
 }
 
 pub(crate) fn children<'a>(node: Node<'a>) -> Vec<Node<'a>> {
@@ -26,16 +25,12 @@ pub(crate) fn declaration(node: Node<'_>) -> (Vec<Node<'_>>, Option<Node<'_>>) {
     (parts.first().map(|&list| fields(list, "name")).unwrap_or_default(), parts.get(1).copied())
 }
 
-/// The script, which now also passes its own top-level variables to `keep` at its end. No line moves.
-pub(crate) fn showing_locals(source: &str, keep: &str) -> String {
-    let Some(tree) = parse(source) else { return source.into() };
-    let statements = children(tree.root_node());
-    let declarations = statements.iter().filter(|it| it.kind() == "variable_declaration");
-    let names =
-        declarations.flat_map(|&it| declaration(it).0).map(|name| &source[name.byte_range()]);
-    let call = format!(" {keep}({{{}}}); ", Vec::from_iter(names).join(","));
-    match statements.last().filter(|it| it.kind() == "return_statement") {
-        Some(last) => [&source[..last.start_byte()], &call, &source[last.start_byte()..]].concat(),
-        None => format!("{source}\n{call}"),
+/// The first part that the parser could not read, as it uses syntax that is newer.
+pub(crate) fn unread(mut node: Node<'_>) -> Option<Node<'_>> {
+    while let Some(inner) =
+        node.children(&mut node.walk()).find(Node::has_error).filter(|_| !node.is_error())
+    {
+        node = inner;
     }
+    node.has_error().then_some(node)
 }

@@ -10,6 +10,8 @@ use crate::json::{from_json, to_json};
 
 /// A little under the limit of a record, which is the largest thing that a script passes.
 const DATA_LIMIT: usize = 60 << 10;
+const LONGEST_TEXT: usize = 4 << 10;
+const LONGEST_LIST: usize = 256;
 
 /// A type that scripts know.
 pub trait Typed {
@@ -93,8 +95,8 @@ typed! {
     Duration = "number", "a number of seconds, 0 or more",
         read |value| Duration::try_from_secs_f64(f64::read(value.clone()).ok()?).ok(),
         write |it, _| Value::Number(it.as_secs_f64());
-    String = "string", "a text",
-        read |value| Some(value.as_string()?.to_str().ok()?.to_owned()),
+    String = "string", "a text of 4 KiB at most",
+        read |value| Some(value.as_string()?.to_str().ok().filter(|text| text.len() <= LONGEST_TEXT)?.to_owned()),
         write |it, lua| Value::String(lua.create_string(it)?);
     Table = "{ [string]: any }", "a table", read |value| value.as_table().cloned(), write |it, _| Value::Table(it);
     Function = "(...any) -> ...any", "a function", read |value| value.as_function().cloned(), write |it, _| Value::Function(it);
@@ -130,7 +132,8 @@ impl<T: Typed> Typed for Vec<T> {
 
 impl<T: Read> Read for Vec<T> {
     fn read(value: Value) -> Result<Self> {
-        let list = value.as_table().ok_or_else(|| wrong("a list", &value))?;
+        let list = value.as_table().filter(|list| list.raw_len() <= LONGEST_LIST);
+        let list = list.ok_or_else(|| wrong("a list of 256 at most", &value))?;
         list.sequence_values().map(|it| T::read(it?)).collect()
     }
 }

@@ -6,6 +6,7 @@
 
 pub(crate) mod counts;
 mod items;
+mod mailbox;
 mod needs;
 mod read;
 mod receipt;

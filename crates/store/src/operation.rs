@@ -146,6 +146,8 @@ pub struct Receipt {
     pub left_over: Vec<Operation>,
     /// The regions that a `Load` got, with their new epochs.
     pub regions: Vec<(RegionId, Epoch)>,
+    /// With those regions: the release that was current after their rows were read.
+    pub release: u64,
     pub entities: BTreeMap<EntityId, Stored>,
     pub inventories: BTreeMap<EntityId, Inventory>,
     /// `None` for an item that is not on the ground.

@@ -4,8 +4,9 @@ use pampa_world::{Finding, Source};
 
 use crate::{
     Changes, Consent, Replacement, Store, StoreError,
-    releases::{Draft, end_release, insert_release},
-    world::{amend::Amendment, load::read_world, save::insert_first_world},
+    pool::Db,
+    releases::{Draft, ReleaseRows, end_release},
+    world::{amend::Amendment, save::insert_first_world},
 };
 
 /// What came of storing a release. Only with `Done` was anything written.
@@ -17,7 +18,7 @@ pub enum Publication {
     Withheld(Changes),
     /// Regions come or go, or maps move, and a cluster is running.
     Reshaped,
-    /// Another release or world was stored meanwhile.
+    /// Another release or world was stored meanwhile, or something that it removes was given an item.
     Overtaken,
 }
 
@@ -49,48 +50,52 @@ impl Store {
         world: Option<(&Source, &[Finding])>,
         accepts_loss: bool,
     ) -> Result<Publication, StoreError> {
-        let old = match world {
-            Some(_) => read_world(&mut self.begin_reading().await?).await?,
-            None => None,
+        let (rows, stored) = (ReleaseRows::new(self.dialect(), draft), self.world_version().await?);
+        let Some((source, findings, packed)) = world
+            .map(|(source, findings)| (source, findings, source.pack()))
+            .filter(|it| Some(&it.2.version) != stored.as_ref())
+        else {
+            return finish(self.begin().await?, &rows, None).await;
         };
-        let packed = world.map(|(source, findings)| (source, findings, source.pack()));
-        let (mut tx, changes) = match (packed, old) {
-            (Some((source, findings, packed)), None) => {
-                let mut tx = self.begin_import().await?;
-                if !insert_first_world(&mut tx, source, &packed, findings).await? {
-                    return Ok(Publication::Overtaken);
-                }
-                (tx, None)
-            }
-            (Some((source, findings, _)), Some(old)) if !old.has_shape_of(&source.world) => {
-                let consent = if accepts_loss { Consent::WithLoss } else { Consent::WithoutLoss };
-                match self.begin_replacing(source, findings, consent).await? {
-                    (Replacement::Done(changes), Some(tx)) => (tx, Some(changes)),
-                    (Replacement::Withheld(changes), _) => {
-                        return Ok(Publication::Withheld(changes));
-                    }
-                    (Replacement::Running, _) => return Ok(Publication::Reshaped),
-                    _ => return Ok(Publication::Overtaken),
-                }
-            }
-            (Some((source, findings, packed)), Some(old)) if packed.version != old.version => {
-                // Before the transaction, which on SQLite keeps every shard waiting.
-                let amendment =
-                    Amendment::plan(&mut self.begin_reading().await?, source, packed).await?;
-                if !accepts_loss && !amendment.changes().losses.is_empty() {
-                    return Ok(Publication::Withheld(amendment.changes().clone()));
-                }
-                let mut tx = self.begin_import().await?;
-                if !amendment.write(&mut tx, findings).await? {
-                    return Ok(Publication::Overtaken);
-                }
-                (tx, Some(amendment.changes().clone()))
-            }
-            _ => (self.begin_import().await?, None),
-        };
-        if !insert_release(&mut tx, self.dialect(), draft).await? {
-            return Ok(Publication::Overtaken);
+        if stored.is_none() {
+            let mut tx = self.begin_import().await?;
+            return match insert_first_world(&mut tx, source, &packed, findings).await? {
+                true => finish(tx, &rows, None).await,
+                false => Ok(Publication::Overtaken),
+            };
         }
-        tx.commit().await.map(|()| Publication::Done(changes))
+        // Before the transaction, for which shards may have to wait.
+        let amendment = Amendment::plan(&mut self.begin_reading().await?, source, packed).await?;
+        if !amendment.keeps_shape() {
+            let consent = if accepts_loss { Consent::WithLoss } else { Consent::WithoutLoss };
+            return match self.begin_replacing(source, findings, consent).await? {
+                (Replacement::Done(changes), Some(tx)) => finish(tx, &rows, Some(changes)).await,
+                (Replacement::Withheld(changes), _) => Ok(Publication::Withheld(changes)),
+                (Replacement::Running, _) => Ok(Publication::Reshaped),
+                _ => Ok(Publication::Overtaken),
+            };
+        }
+        let changes = amendment.changes().clone();
+        if !accepts_loss && !changes.losses.is_empty() {
+            return Ok(Publication::Withheld(changes));
+        }
+        let mut tx = self.begin().await?;
+        match rows.insert(&mut tx).await?
+            && amendment.write(&mut tx, self.dialect(), findings).await?
+        {
+            true => tx.commit().await.map(|()| Publication::Done(Some(changes))),
+            false => Ok(Publication::Overtaken),
+        }
+    }
+}
+
+async fn finish(
+    mut tx: Db,
+    rows: &ReleaseRows<'_>,
+    changes: Option<Changes>,
+) -> Result<Publication, StoreError> {
+    match rows.insert(&mut tx).await? {
+        true => tx.commit().await.map(|()| Publication::Done(changes)),
+        false => Ok(Publication::Overtaken),
     }
 }

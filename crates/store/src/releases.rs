@@ -105,60 +105,65 @@ impl Store {
     }
 }
 
-/// Makes it the current release. False if another has been published since it was checked.
-pub(crate) async fn insert_release(
-    db: &mut Db,
+/// A draft with its files' digests, which take too long to work out in a transaction.
+pub(crate) struct ReleaseRows<'a> {
     dialect: Dialect,
-    draft: &Draft<'_>,
-) -> Result<bool, StoreError> {
-    let number = take_numbers(db, "release", 1).await?;
-    if number as u64 != draft.follows + 1 {
-        return Ok(false);
+    draft: &'a Draft<'a>,
+    digests: Vec<String>,
+}
+
+impl<'a> ReleaseRows<'a> {
+    pub fn new(dialect: Dialect, draft: &'a Draft<'a>) -> Self {
+        Self { dialect, draft, digests: draft.files.values().map(|body| digest(body)).collect() }
     }
-    let insert =
-        "INSERT INTO releases (number, published, state_version, previous) VALUES ($1, $2, $3, $4)";
-    db.execute(insert, &[&number, &unix_time(), &draft.state_version, &draft.previous]).await?;
-    let mut stored =
-        HashSet::<String>::from_iter(db.all("SELECT digest FROM release_contents", &[]).await?);
-    let mut rows = Vec::new();
-    for (path, body) in draft.files {
-        let digest = digest(body);
-        if stored.insert(digest.clone()) {
-            db.execute(
-                "INSERT INTO release_contents (digest, body) VALUES ($1, $2)",
-                &[&digest, body],
-            )
+
+    /// Makes it the current release. False if another has been published since it was checked.
+    pub async fn insert(&self, db: &mut Db) -> Result<bool, StoreError> {
+        let Self { dialect, draft, digests } = self;
+        let number = take_numbers(db, "release", 1).await?;
+        if number as u64 != draft.follows + 1 {
+            return Ok(false);
+        }
+        let insert = "INSERT INTO releases (number, published, state_version, previous) VALUES ($1, $2, $3, $4)";
+        db.execute(insert, &[&number, &unix_time(), &draft.state_version, &draft.previous]).await?;
+        let mut stored =
+            HashSet::<String>::from_iter(db.all("SELECT digest FROM release_contents", &[]).await?);
+        let mut rows = Vec::new();
+        for ((path, body), digest) in draft.files.iter().zip(digests) {
+            if stored.insert(digest.clone()) {
+                db.execute(
+                    "INSERT INTO release_contents (digest, body) VALUES ($1, $2)",
+                    &[digest, body],
+                )
+                .await?;
+            }
+            rows.push(format!("({number}, {}, '{digest}')", dialect.text(path)));
+        }
+        for chunk in rows.chunks(ROWS_PER_STATEMENT) {
+            db.script(AssertSqlSafe(format!(
+                "INSERT INTO release_files (number, path, digest) VALUES {}",
+                list(chunk)
+            )))
             .await?;
         }
-        rows.push(format!("({number}, {}, '{digest}')", dialect.text(path)));
-    }
-    for chunk in rows.chunks(ROWS_PER_STATEMENT) {
-        db.script(AssertSqlSafe(format!(
-            "INSERT INTO release_files (number, path, digest) VALUES {}",
-            list(chunk)
-        )))
-        .await?;
-    }
-    if let oldest @ 1.. = number - RELEASES_KEPT {
-        db.script(AssertSqlSafe(format!(
+        if let oldest @ 1.. = number - RELEASES_KEPT {
+            db.script(AssertSqlSafe(format!(
             "DELETE FROM releases WHERE number <= {oldest}; DELETE FROM release_files WHERE number <= {oldest};
              DELETE FROM release_contents WHERE digest NOT IN (SELECT DISTINCT digest FROM release_files)"
         )))
         .await?;
+        }
+        Ok(true)
     }
-    Ok(true)
 }
 
 /// The scripts were written for another world than one that is imported, so a release with no files follows them.
 pub(crate) async fn end_release(db: &mut Db, dialect: Dialect) -> Result<(), StoreError> {
     let ReleaseEntry { number, state_version, .. } = current_entry(db).await?;
     if number > 0 {
-        insert_release(
-            db,
-            dialect,
-            &Draft { files: &Files::new(), state_version, follows: number, previous: number },
-        )
-        .await?;
+        let draft =
+            Draft { files: &Files::new(), state_version, follows: number, previous: number };
+        ReleaseRows::new(dialect, &draft).insert(db).await?;
     }
     Ok(())
 }

@@ -10,6 +10,9 @@ use pampa_world::{EntityId, Tile};
 /// The condition for a row of `entities` to be an actor's, as its index has it.
 pub(crate) const IS_ACTOR: &str = "kind = 3 AND name <> ''";
 
+/// Keeps Pampa's advisory locks apart from others in the same database.
+pub(crate) const ADVISORY_CLASS: u32 = u32::from_be_bytes(*b"pamp");
+
 pub(crate) struct Script {
     text: String,
     pub dialect: Dialect,
@@ -92,4 +95,9 @@ pub(crate) fn or_null(value: Option<impl Display>) -> String {
 /// Ids and versions are kept in signed columns, and a player can name any id.
 pub(crate) fn ids<'a>(ids: impl IntoIterator<Item = &'a EntityId>) -> String {
     list(ids.into_iter().map(|id| id.0 as i64))
+}
+
+/// For PostgreSQL: takes the one advisory lock that stands for all.
+pub(crate) fn lock_all_advisory() -> String {
+    format!("SELECT 'locks', COUNT(pg_advisory_xact_lock({ADVISORY_CLASS}, -1))")
 }

@@ -5,7 +5,11 @@ use std::{collections::BTreeMap, time::Duration};
 use pampa_rules::{Definition, Definitions, Kind};
 use rand::{Rng, RngExt};
 
-use crate::{keys::count, loot::Loot, state::Slot};
+use crate::{
+    keys::{count, reference},
+    loot::Loot,
+    state::Slot,
+};
 
 const RESPAWN_DELAY: Duration = Duration::from_secs(30);
 const MOST_STOCK: u32 = 50;
@@ -148,7 +152,7 @@ impl Species {
             loot: Loot::new(it, &exists, gold),
             trades: it.number("comercia") == 1,
             stock: (1..=MOST_STOCK)
-                .map(|n| count(it, &format!("obj{n}")))
+                .map(|n| reference(it, &format!("obj{n}")))
                 .filter(|&object| exists(object))
                 .collect(),
             banks: it.number("npctype") == 4,
@@ -199,7 +203,7 @@ impl Thing {
             13 => Self::Food(Dice::new(it, "minagu", "minagu")),
             16 => protects(Slot::Shield),
             17 => protects(Slot::Helmet),
-            24 => Self::Scroll(count(it, "hechizoindex")),
+            24 => Self::Scroll(reference(it, "hechizoindex")),
             31 => Self::Boat,
             _ => Self::Other,
         }

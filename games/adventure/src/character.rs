@@ -5,8 +5,8 @@ use std::time::Duration;
 use pampa_rules::Tile;
 
 use crate::{
-    Ctx, Effect, Event, Kill, blow, catalogue::Catalogue, formulas, handlers, health, is_hidden,
-    items, menu, party, scripts, trade,
+    Ctx, Effect, Event, Happening, Kill, blow, catalogue::Catalogue, formulas, happenings, health,
+    is_hidden, items, menu, party, scripts, trade,
 };
 
 const FIRST_MEND: Duration = Duration::from_secs(6);
@@ -76,7 +76,7 @@ pub fn reward(ctx: &mut Ctx, Kill { name, xp, definition }: Kill) {
     ctx.tell(Event::Killed { name, xp });
     give_experience(ctx, xp.into());
     if let Some(creature) = definition {
-        scripts(ctx).run(ctx, &handlers::KILL, (), |_| Ok((creature,)));
+        happenings::note(ctx, Happening::Killed { creature });
     }
 }
 
@@ -89,7 +89,7 @@ pub fn give_experience(ctx: &mut Ctx, xp: u64) {
             ctx.public_mut().heal(u32::MAX);
         }
         ctx.emit(Event::Levelled { level });
-        scripts(ctx).run(ctx, &handlers::LEVEL, (), |_| Ok((level,)));
+        happenings::note(ctx, Happening::Levelled(level));
     }
 }
 

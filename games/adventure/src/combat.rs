@@ -5,12 +5,12 @@
 use pampa_rules::{EntityId, Kind};
 
 use crate::{
-    Ctx, Done, Effect, Event, Kill,
+    Ctx, Done, Effect, Event, Happening, Kill,
     blow::{IN_A_FIGHT, may_fight, strike},
     catalogue::{Catalogue, Dice, Thing},
-    character, creature, formulas, handlers, is_hidden,
+    character, creature, formulas, happenings, is_hidden,
     messages::Blow,
-    now, require, scripts, spells,
+    now, require, spells,
 };
 
 const FISTS: Dice = Dice(2, 4);
@@ -42,7 +42,9 @@ pub fn attack(ctx: &mut Ctx, catalogue: &Catalogue) -> Done {
 
 pub fn suffer(ctx: &mut Ctx, catalogue: &Catalogue, by: EntityId, blow: Blow) {
     let (public, is_player) = (ctx.public().clone(), ctx.kind() == Kind::Character);
-    let sheltered = is_player && (is_hidden(ctx) || !may_fight(ctx, blow.from, blow.by_player));
+    let is_forbidden =
+        (is_player || blow.by_player) && !may_fight(ctx, blow.from, is_player && blow.by_player);
+    let sheltered = is_forbidden || is_player && is_hidden(ctx);
     let reach = if blow.is_spell { spells::RANGE } else { 1 } + SLACK;
     if public.hp == 0 || sheltered || blow.from.distance(ctx.tile()) > reach {
         return;
@@ -71,13 +73,10 @@ pub fn suffer(ctx: &mut Ctx, catalogue: &Catalogue, by: EntityId, blow: Blow) {
     } else {
         creature::wounded(ctx, species, blow.by_player.then_some(by));
     }
-    let (scripts, creature) = (scripts(ctx), ctx.definition_number());
-    match (is_player, damage == public.hp) {
-        (true, true) => scripts.run(ctx, &handlers::DEATH, (), |_| Ok((by,))),
-        (true, false) => None,
-        (false, true) => scripts.run(ctx, &handlers::SLAIN, creature, |_| Ok((by,))),
-        (false, false) => scripts.run(ctx, &handlers::HURT, creature, |_| Ok((damage, by))),
-    };
+    happenings::note(
+        ctx,
+        if damage == public.hp { Happening::Died { by } } else { Happening::Hurt { damage, by } },
+    );
 }
 
 fn roll(ctx: &mut Ctx, catalogue: &Catalogue, equipment: Option<u32>) -> u32 {

@@ -22,7 +22,7 @@ pampa_scripts::handlers! {
     LEVEL: (u32,) => () = Handler::on("level", Subject::None, &["level"], &["A character has reached a higher level."]);
     DEATH: (EntityId,) => () = Handler::on("death", Subject::None, &["by"], &["A character has died."]);
     HURT: (u32, EntityId) => () = Handler::on("hurt", Subject::Creature, &["damage", "by"],
-        &["Such a creature has been hit, and lives."]);
+        &["Such a creature has been hit, and was not killed by that."]);
     SLAIN: (EntityId,) => () = Handler::on("slain", Subject::Creature, &["by"], &["Such a creature has died."]);
 
     DAMAGE: (u32, u32) => f64 = Handler::formula("damage", &["force", "defence"],

@@ -3,16 +3,17 @@
 use std::time::Duration;
 
 use pampa_rules::{
-    Bounce, EntityId, Game, Kind, Newcomer, Recovery, Release, Template, Tile, Undone, World,
+    Bounce, Definition, EntityId, Game, Kind, Newcomer, Recovery, Release, Template, Tile, Undone,
+    World,
 };
 use pampa_scripts::{Scripts, nothing};
 use serde_json::{Value, json};
 
 use crate::{
-    Adventure, Command, Ctx, Done, Effect, Event, Private, Public, Request, TradeResult, TradeStep,
-    bank, catalogue::Species, character, combat, creature, doors, formulas, handlers, health,
-    hotbar, items, kit, mail, menu, party, party_actor, require, social, speech, spells, staff,
-    state::Rank, talk, templates, trade, ways,
+    Adventure, Command, Ctx, Done, Effect, Event, Happening, Private, Public, Request, TradeResult,
+    TradeStep, bank, catalogue::Species, character, combat, creature, doors, formulas, handlers,
+    happenings, health, hotbar, items, kit, mail, menu, party, party_actor, require, social,
+    speech, spells, staff, state::Rank, talk, templates, trade, ways,
 };
 
 impl Game for Adventure {
@@ -61,6 +62,18 @@ impl Game for Adventure {
         (Public::whole(hp), Private::default())
     }
 
+    fn first_seen_by(&self, newcomer: &Newcomer, _: &Private) -> Vec<String> {
+        Some(newcomer.definition.text("seen_by"))
+            .filter(|tag| !tag.is_empty())
+            .map(Into::into)
+            .into_iter()
+            .collect()
+    }
+
+    fn stacks(&self, object: &Definition) -> bool {
+        object.text("stacks") != "0"
+    }
+
     fn enter(&self, ctx: &mut Ctx) {
         match ctx.kind() {
             Kind::Character => {
@@ -75,17 +88,12 @@ impl Game for Adventure {
                 let catalogue = self.catalogue(ctx.world());
                 let given = items::grant(ctx, catalogue, &self.settings.starting_kit);
                 hotbar::fill(ctx, catalogue, given);
-                if !self.scripts.is_empty() || ctx.private().rank.is_some() {
-                    ctx.cancel_timers(|timer| timer == Effect::Entered);
-                    ctx.after(Duration::ZERO, Effect::Entered);
-                }
-                return;
             }
             Kind::Creature => creature::appear(ctx, species(self, ctx)),
             Kind::Fixture if party_actor::is_one(ctx) => party_actor::appear(ctx),
             Kind::Fixture | Kind::Item => doors::appear(ctx),
         }
-        self.scripts.enter(ctx);
+        happenings::note(ctx, Happening::Entered);
     }
 
     fn leave(&self, ctx: &mut Ctx) {
@@ -145,7 +153,7 @@ impl Game for Adventure {
                 Ok(())
             }
             Command::Invite { name } => party::invite(ctx, &name),
-            Command::JoinParty => party::join(ctx),
+            Command::JoinParty { name } => party::join(ctx, name.as_deref()),
             Command::LeaveParty => party::leave(ctx),
             Command::PartyChat { text } => party::chat(ctx, &text),
             Command::Cast { spell, target } => spells::cast(ctx, catalogue, spell, target),
@@ -216,9 +224,11 @@ impl Game for Adventure {
             Effect::Mend => character::mend(ctx),
             Effect::Revive => character::revive(ctx),
             Effect::Decay => ctx.despawn(species(self, ctx).respawns_in),
-            Effect::Entered => {
-                character::fit_rank(ctx);
-                self.scripts.enter(ctx);
+            Effect::Happened(happening) => {
+                if (happening, ctx.kind()) == (Happening::Entered, Kind::Character) {
+                    character::fit_rank(ctx);
+                }
+                happenings::tell_scripts(ctx, happening);
             }
             Effect::Script(message) => self.scripts.effect(ctx, from, message),
         }
@@ -249,7 +259,7 @@ impl Game for Adventure {
 
     fn inventory_changed(&self, ctx: &mut Ctx) {
         items::take_off_what_is_gone(ctx);
-        self.scripts.inventory_changed(ctx);
+        happenings::note(ctx, Happening::InventoryChanged);
     }
 
     fn undone(&self, ctx: &mut Ctx, undone: Undone<Effect>) -> Recovery {
@@ -262,6 +272,10 @@ impl Game for Adventure {
                 Recovery::GiveUp
             }
             Some(Effect::Script(message)) => self.scripts.undone(ctx, &undone, message),
+            // An actor enters only once, so it waits for a release that mends its script.
+            Some(Effect::Happened(Happening::Entered)) if ctx.actor().is_some() => {
+                Recovery::TryAgain
+            }
             _ => undone.usual_recovery(),
         }
     }

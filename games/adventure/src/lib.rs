@@ -25,6 +25,7 @@ mod creature;
 mod doors;
 mod formulas;
 mod handlers;
+mod happenings;
 mod health;
 mod hooks;
 mod hotbar;

@@ -16,7 +16,6 @@ use crate::{
 };
 
 const LETTERS_KEPT: usize = 10;
-/// Keeps one sender from using up the 1,000 letters that can wait for a reader.
 const LETTERS: Rate = Rate { every_ms: 10 * 60_000, burst: 30 };
 
 pub fn send(
@@ -48,7 +47,11 @@ pub fn receive(ctx: &mut Ctx, mail: Mail, parcel: Option<String>) {
     }
     let kept = &mut ctx.private_mut().mail;
     kept.push(mail.clone());
-    kept.drain(..kept.len().saturating_sub(LETTERS_KEPT));
+    if kept.len() > LETTERS_KEPT {
+        // The oldest of whoever has written most, so that a flood pushes out no other letter.
+        let written = |at: &usize| kept.iter().filter(|it| it.name == kept[*at].name).count();
+        kept.remove((0..kept.len()).rev().max_by_key(written).expect("there are letters"));
+    }
     ctx.tell(Event::Mail(mail));
 }
 

@@ -7,7 +7,7 @@ mod menu;
 mod text;
 
 pub use command::{Command, Destination, Request};
-pub use effect::{Blow, Effect, Kill, Order, PartyRequest, Roster, TradeStep};
+pub use effect::{Blow, Effect, Happening, Kill, Order, PartyRequest, Roster, TradeStep};
 pub use event::{Event, Friend, Goal, Mail, Member, Quest, Stack, TradeResult};
 pub use menu::{Action, Asks, Menu, MenuOption};
 pub use text::Text;

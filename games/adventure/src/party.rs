@@ -7,6 +7,8 @@ use crate::{
     social, speech,
 };
 
+const INVITATIONS_KEPT: usize = 5;
+
 /// With the character itself. Empty if it is in no party.
 pub fn members<'a>(ctx: &'a Ctx) -> &'a [Member] {
     formed(ctx).map_or(&[], |roster| &roster.members)
@@ -41,13 +43,21 @@ pub fn invite(ctx: &mut Ctx, name: &str) -> Done {
 }
 
 pub fn invited(ctx: &mut Ctx, party: String, name: String) {
-    ctx.private_mut().invitation = Some(party);
+    let kept = &mut ctx.private_mut().invitations;
+    kept.retain(|(host, _)| *host != name);
+    kept.push((name.clone(), party));
+    kept.drain(..kept.len().saturating_sub(INVITATIONS_KEPT));
     ctx.tell(Event::Invited { name });
 }
 
-pub fn join(ctx: &mut Ctx) -> Done {
+/// Takes the invitation of `host`, or else the last one.
+pub fn join(ctx: &mut Ctx, host: Option<&str>) -> Done {
     require(formed(ctx).is_none(), "in_party")?;
-    let party = ctx.private_mut().invitation.take().ok_or("not_invited")?;
+    let mut invitations = std::mem::take(&mut ctx.private_mut().invitations).into_iter();
+    let is_meant = |(name, _): &(String, _)| {
+        host.is_none_or(|host| host.to_lowercase() == name.to_lowercase())
+    };
+    let (_, party) = invitations.rfind(is_meant).ok_or("not_invited")?;
     if let Some(own) = ctx.private().party.clone().filter(|own| own.party != party) {
         request(ctx, own.party, PartyRequest::Leave);
     }

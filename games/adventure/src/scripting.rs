@@ -12,10 +12,12 @@ use serde_json::{Value, json};
 use crate::{
     Adventure, Command, Ctx, Effect, Event, Private, Public, Quest, Text, blow, catalogue::Species,
     character, combat, context::catalogue, creature, formulas, handlers, health, messages::Blow,
-    party, spells, ways::Habitat,
+    party, social, speech, spells, ways::Habitat,
 };
 
 impl Host for Adventure {
+    const CHANNEL_PREFIX: &str = social::SCRIPTS_PREFIX;
+
     fn wrap_effect(message: Message) -> Effect {
         Effect::Script(message)
     }
@@ -93,6 +95,10 @@ fn bind_speech(api: &mut Api<Adventure>) {
         fn say(text: Text) {
             ctx.emit(Event::Spoke { text })
         }
+        /// A player's text, cleaned to be passed on. It refuses the command if the player is muted, or speaks too fast.
+        fn utter(text: String) -> String {
+            speech::utter(ctx, &text)?
+        }
         /// Replaces the quest log that the player sees.
         fn show_quests(quests: Vec<Quest>) {
             ctx.tell(Event::Quests { quests })
@@ -109,6 +115,13 @@ fn bind_fighting(api: &mut Api<Adventure>) {
         fn max_hp() -> u32 {
             ctx.public().max_hp
         }
+        /// Whether this entity sees the target, and no safe zone stands between them.
+        fn may_fight(target: EntityId) -> bool {
+            ctx.entity(target).is_some_and(|it| {
+                let duel = [ctx.kind(), it.kind()] == [Kind::Character; 2];
+                blow::may_fight(ctx, it.tile(), duel)
+            })
+        }
         /// The items that a character wears and wields.
         fn equipment() -> Vec<u32> {
             let Public { weapon, armour, shield, helmet, .. } = *ctx.public();
@@ -123,14 +136,18 @@ fn bind_fighting(api: &mut Api<Adventure>) {
         /// Hurts this entity, as a trap or a poison does. Armour does not help.
         fn harm(amount: u32) {
             let blow = Blow { force: amount, from: ctx.tile(), by_player: false, is_spell: true };
-            combat::suffer(ctx, catalogue(ctx), ctx.id(), blow)
+            if amount > 0 {
+                combat::suffer(ctx, catalogue(ctx), ctx.id(), blow)
+            }
         }
         /// Strikes an entity on the next tile. Its defence counts, and so do safe zones.
         fn strike(target: EntityId, force: u32) {
+            ctx.stay(blow::IN_A_FIGHT);
             blow::strike(ctx, Some(target), force, 0)
         }
         /// Hurts an entity within 8 steps, as a spell does. Safe zones count.
         fn blast(target: EntityId, force: u32) {
+            ctx.stay(blow::IN_A_FIGHT);
             blow::send(ctx, target, force, true)
         }
     });

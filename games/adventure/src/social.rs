@@ -13,6 +13,8 @@ const NAME_CHARACTERS: usize = 24;
 const MOST_FRIENDS: usize = 50;
 /// Longer than any name that a player can type. It has a capital too, as lower case can lengthen a name.
 const OWN_PREFIX: &str = "The game's own channel for ";
+/// Scripts' channels are among those.
+pub const SCRIPTS_PREFIX: &str = "The game's own channel for the script's ";
 const _: () = assert!(OWN_PREFIX.len() > NAME_CHARACTERS);
 /// Leaves room for the game's own.
 const MOST_CHANNELS: usize = CHANNEL_LIMIT - 4;

@@ -18,11 +18,11 @@ const INSTANCE_WAITS: Duration = Duration::from_secs(5 * 60);
 /// Gives a character what goes with the role, or takes that from one who has lost it.
 pub fn enter(ctx: &mut Ctx) {
     let is_staff = is_staff(ctx);
-    ctx.private_mut().staff = is_staff;
+    let was_staff = std::mem::replace(&mut ctx.private_mut().staff, is_staff);
     ctx.set_sight(TAG, is_staff);
     if is_staff {
         ctx.join_channel(&channel());
-    } else {
+    } else if was_staff {
         ctx.leave_channel(&channel());
         ctx.reveal();
         ctx.set_pace(USUAL_PACE);

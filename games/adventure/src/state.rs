@@ -115,9 +115,9 @@ pub struct Private {
     /// A party's actor has the true roster, and each member a copy.
     #[serde(skip_serializing_if = "is_default")]
     pub party: Option<Box<Roster>>,
-    /// The party that has last invited the character.
+    /// Who has invited the character, and to which party. The latest is last.
     #[serde(skip_serializing_if = "is_default")]
-    pub invitation: Option<String>,
+    pub invitations: Vec<(String, String)>,
     /// How far its mana is from full.
     #[serde(skip_serializing_if = "is_default")]
     pub mana_spent: u32,

@@ -61,7 +61,10 @@ pub fn offer(ctx: &mut Ctx, catalogue: &Catalogue, id: EntityId, amount: Option<
     let place = trade.mine.iter().position(|item| item.id == id).unwrap_or(trade.mine.len());
     trade.mine.retain(|item| item.id != id);
     if amount != Some(0) {
-        trade.mine.insert(place, items::spare(ctx, catalogue, id, amount)?);
+        let item = items::spare(ctx, catalogue, id, amount)?;
+        // The partner could not tell it from one that lasts.
+        require(ctx.time_left(&item).is_none(), "expires")?;
+        trade.mine.insert(place, item);
     }
     let data: usize = trade.mine.iter().map(|item| item.state.len()).sum();
     require(trade.mine.len() <= MOST_STACKS && data <= MOST_DATA_BYTES, "too_many")?;

@@ -80,7 +80,7 @@ impl Connection<'_> {
             _ => return Err(Closing::Malformed("something else before Hello").into()),
         }
         let welcome = self.world.version.borrow().welcome.clone();
-        let welcomed_to = welcome.world_version.clone();
+        let mut welcomed_to = welcome.world_version.clone();
         self.wire.send(Reply::Welcome(welcome));
         loop {
             // Boxed, so that a connection in play does not carry the room that a login needs.
@@ -90,6 +90,7 @@ impl Connection<'_> {
                 self.wire.send(Reply::WorldChanged(self.world.version()));
             }
             self.play(arrival, &token).await?;
+            welcomed_to = self.world.version();
         }
     }
 

@@ -127,8 +127,18 @@ pub(crate) fn leave_wall(cx: &mut Context, id: EntityId) {
         entity.is_present && matches!(entity.info.kind, Kind::Character | Kind::Creature);
     // One who stands in a wall that the game has raised stays there.
     if is_mobile && world.terrain(tile).is_wall() && cx.state.terrain(tile).is_wall() {
-        let near = world.nearest(world.layout.source_tile(tile), |it| world.terrain(it).is_land());
-        let to = near.map_or(world.start, |near| Tile { plane: tile.plane, ..near });
+        let creature = world
+            .definitions
+            .creatures
+            .get(&entity.info.definition)
+            .filter(|_| entity.player().is_none());
+        let suits = |it| {
+            creature.map_or(world.terrain(it).is_land(), |kind| kind.lives_on(world.terrain(it)))
+        };
+        let near = world
+            .nearest(world.layout.source_tile(tile), suits)
+            .map(|near| Tile { plane: tile.plane, ..near });
+        let to = near.unwrap_or(if entity.player().is_some() { world.start } else { entity.home });
         cx.state.work(id).teleport.get_or_insert(Teleport { to, is_forced: true });
         cx.scheduler.wake(id);
     }

@@ -57,7 +57,7 @@ impl Heartbeats {
         let report = Report {
             health: cx.cluster.monitor.health(now),
             state_version: cx.game.constants().state_version,
-            release: releases.number,
+            release: cx.release,
             refused_release: releases.refused.clone(),
             ..load.measure(cx).unwrap_or_else(|| self.report.clone())
         };

@@ -51,8 +51,8 @@ pub(crate) struct RegionMoves {
     last_given: Option<RegionId>,
     stopping_since: Option<Duration>,
     stop_at: Option<Duration>,
-    /// The rows of creatures and fixtures in its regions that are set aside.
-    set_aside: BTreeMap<EntityId, Stored>,
+    /// The rows of creatures and fixtures in its regions that are set aside, or that wait for the release given.
+    set_aside: BTreeMap<EntityId, (Stored, u64)>,
 }
 
 impl RegionMoves {
@@ -155,7 +155,7 @@ impl RegionMoves {
             let epoch = Epoch(cx.state.remove_region(region).0 + 1);
             cx.cluster.learn(cx.time.now, region, Ownership { holder: to, epoch, loaded: false });
         }
-        self.set_aside.retain(|_, stored| !regions.contains(&stored.row.position.region));
+        self.set_aside.retain(|_, (stored, _)| !regions.contains(&stored.row.position.region));
         tracing::debug!(regions = regions.len(), new_owner = %to, "gave regions away");
         announce(cx);
     }
@@ -186,6 +186,14 @@ impl RegionMoves {
         let mut rows: Vec<_> = receipt.entities.values().collect();
         rows.sort_by_key(|stored| stored.kind != Kind::Fixture);
         for stored in rows {
+            // Only the release that has placed it knows what it is.
+            if receipt.release > cx.release
+                && stored.row.saved_state.is_empty()
+                && stored.kind != Kind::Character
+            {
+                self.set_aside.insert(stored.row.id, (stored.clone(), receipt.release));
+                continue;
+            }
             match presence::restore(cx, stored, receipt, true) {
                 Ok(entity) => presence::admit(cx, entity),
                 Err(_) if stored.kind == Kind::Character => {
@@ -193,7 +201,7 @@ impl RegionMoves {
                     cx.commits.push(leave, Waiter::Nobody);
                 }
                 Err(_) if stored.is_set_aside => {
-                    _ = self.set_aside.insert(stored.row.id, stored.clone())
+                    _ = self.set_aside.insert(stored.row.id, (stored.clone(), 0))
                 }
                 Err(_) => {}
             }
@@ -207,11 +215,12 @@ impl RegionMoves {
 
     /// Admits those that were set aside, and are so no longer.
     fn bring_back(&mut self, cx: &mut Context) {
-        let is_back = |id: &EntityId, stored: &mut Stored| {
-            !cx.cluster.set_aside.contains(id)
+        let is_back = |id: &EntityId, (stored, release): &mut (Stored, u64)| {
+            cx.release >= *release
+                && !cx.cluster.set_aside.contains(id)
                 && cx.state.regions().phase(stored.row.position.region) == Some(Phase::Serving)
         };
-        for (id, stored) in self.set_aside.extract_if(.., is_back).collect::<Vec<_>>() {
+        for (id, (stored, _)) in self.set_aside.extract_if(.., is_back).collect::<Vec<_>>() {
             let stored = Stored { is_set_aside: false, ..stored };
             presence::admit_stored(cx, &stored, &Receipt::default());
             cx.commits.reread(Notice::Inventory(id));

@@ -3,13 +3,13 @@
 use std::{collections::BTreeMap, sync::Arc};
 
 use pampa_rules::host::{Rules, definition};
-use pampa_store::{Operation, Stored};
-use pampa_world::{Direction, EntityId, Kind, Placement, Position, Row, World};
+use pampa_store::{Lane, Operation, Stored};
+use pampa_world::{Direction, EntityId, Kind, Placement, Position, RegionId, Row, World};
 
 use crate::{
     context::{Context, Waiter},
-    entity::Entity,
-    play::presence,
+    entity::{Doing, Entity},
+    play::{hooks, presence},
     state::Phase,
 };
 
@@ -26,7 +26,6 @@ pub struct Edition {
 
 #[derive(Debug, Default)]
 pub(crate) struct Releases {
-    pub number: u64,
     /// A later one that cannot be run, and why.
     pub refused: Option<(u64, String)>,
     placements: Arc<[(EntityId, Placement)]>,
@@ -35,8 +34,8 @@ pub(crate) struct Releases {
 }
 
 impl Releases {
-    pub fn new(number: u64, placements: Arc<[(EntityId, Placement)]>) -> Self {
-        Self { number, placements, ..Self::default() }
+    pub fn new(placements: Arc<[(EntityId, Placement)]>) -> Self {
+        Self { placements, ..Self::default() }
     }
 
     pub fn handle_edition(
@@ -51,7 +50,8 @@ impl Releases {
             .iter()
             .filter(|(id, it)| withdrawn.remove(id).is_none() && it.kind != Kind::Item);
         self.added.extend(added.filter_map(|&(id, placed)| first_row(&world, id, placed)));
-        (self.number, self.refused, self.placements) = (number, None, placements);
+        self.added.retain(|it| !withdrawn.contains_key(&it.row.id));
+        (cx.release, self.refused, self.placements) = (number, None, placements);
 
         // The release has deleted their rows.
         let is_defined = |world: &World, it: &Entity| {
@@ -61,7 +61,16 @@ impl Releases {
             withdrawn.contains_key(&it.info.id)
                 || !it.info.is_actor() && is_defined(&old, it) && !is_defined(&world, it)
         };
-        cx.state.select(is_gone).into_iter().for_each(|id| presence::disown(cx, id));
+        for id in cx.state.select(is_gone) {
+            // The old scripts may have spawned one since, whose row is still there.
+            match cx.state.entity(id).work.doing == Doing::Nothing
+                && is_served(cx, cx.state.entity(id).region())
+                && cx.can_commit(Lane::State)
+            {
+                true => hooks::vanish(cx, id),
+                false => presence::disown(cx, id),
+            }
+        }
         cx.state.select(|_| true).into_iter().for_each(|id| presence::leave_wall(cx, id));
         self.take_added(cx);
         presence::start_actors(cx, |_| true);
@@ -70,15 +79,21 @@ impl Releases {
 
     /// Takes the added rows that are in the shard's regions, unless a load has.
     pub fn take_added(&mut self, cx: &mut Context) {
-        let is_served = |it: &mut Stored| {
-            cx.state.regions().phase(it.row.position.region) == Some(Phase::Serving)
-        };
-        for mut stored in Vec::from_iter(self.added.extract_if(.., is_served)) {
+        for mut stored in
+            Vec::from_iter(self.added.extract_if(.., |it| is_served(cx, it.row.position.region)))
+        {
+            if cx.state.get(stored.row.id).is_some() {
+                continue;
+            }
             let take = Operation::Take(stored.row.clone());
             stored.row.position.version = stored.row.position.version.next_incarnation();
             cx.commits.push(take, Waiter::Admit(Box::new(stored)));
         }
     }
+}
+
+fn is_served(cx: &Context, region: RegionId) -> bool {
+    cx.state.regions().phase(region) == Some(Phase::Serving)
 }
 
 fn first_row(

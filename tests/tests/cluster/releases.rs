@@ -3,8 +3,8 @@
 use pampa_client::{Client, Event, View};
 use pampa_rules::{Direction, Kind, Tile};
 use pampa_tests::{
-    Cluster, Collector, GameFolder, Plan, Signal, assert_clean, eventually, fail, get, outcome,
-    run, within,
+    Cluster, Collector, GameFolder, Plan, Signal, assert_clean, eventually, fail, get_response,
+    outcome, run, within,
 };
 use serde_json::{Value, json};
 
@@ -182,11 +182,14 @@ async fn a_changed_map_goes_live_under_its_players() {
         let coin = ana.view().player().unwrap().details.inventory[0].id;
         attempt(&mut ana, json!({"type": "drop", "item": coin, "amount": 1})).await.unwrap();
         let manifest = async || {
-            let (_, body) =
-                get(&format!("http://{}/world/manifest.json", cluster.gateways[1].http), &[])
-                    .await
-                    .unwrap();
-            serde_json::from_str::<Value>(&body).unwrap()
+            let response = get_response(
+                &format!("http://{}/world/manifest.json", cluster.gateways[1].http),
+                &[],
+            )
+            .await
+            .unwrap();
+            serde_json::from_reader::<_, Value>(flate2::read::GzDecoder::new(&response.body()[..]))
+                .unwrap()
         };
         let before = manifest().await;
 

@@ -157,6 +157,7 @@ export const ENGLISH = {
   "refusal.too_far": "That is too far away.",
   "refusal.bad_amount": "You do not have that many.",
   "refusal.no_room": "The ground here is full.",
+  "refusal.expires": "You cannot trade what lasts only for a time.",
   "refusal.afloat": "You need your boat while on water.",
   "refusal.nobody": "Face the player first.",
   "refusal.crowded": "More than one player is standing there.",

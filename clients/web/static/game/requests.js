@@ -18,7 +18,7 @@ export function listenToRequests(client, prompts) {
       prompts.ask("trade", t("event.trade_asked", { name }), { trade });
     }
     if (type === "invited") {
-      const join = () => send(client, { type: "join_party" });
+      const join = () => send(client, { type: "join_party", name });
       prompts.ask("party", t("invitation", { name }), { join });
     }
     if (type === "trade") prompts.drop("trade");

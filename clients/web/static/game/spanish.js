@@ -158,6 +158,7 @@ export const SPANISH = {
   "refusal.too_far": "Está demasiado lejos.",
   "refusal.bad_amount": "No tienes tantos.",
   "refusal.no_room": "Aquí el suelo está lleno.",
+  "refusal.expires": "No puedes intercambiar lo que solo dura un tiempo.",
   "refusal.afloat": "Necesitas tu barca mientras navegas.",
   "refusal.nobody": "Primero ponte frente al jugador.",
   "refusal.crowded": "Hay más de un jugador ahí.",

@@ -13,7 +13,8 @@ impl<G: GameTypes> Ctx<'_, G> {
     /// Posts a letter: an effect for which [`Game::letter`](crate::Game::letter) runs exactly once,
     /// whatever crashes. It waits for a character who is logged out.
     ///
-    /// The hook is undone with `conflict` if there is no such entity, and with `full` if 1,000 letters wait for it.
+    /// The hook is undone with `conflict` if there is no such entity, and with `full` if 1,000 letters wait for it,
+    /// or 100 from this character.
     pub fn post(&mut self, to: EntityId, effect: G::Effect) {
         self.post_letter(Target::Id(to), &effect);
     }

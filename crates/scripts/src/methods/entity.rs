@@ -99,6 +99,7 @@ pub(super) fn bind<G: Host>(api: &mut Api<G>) {
             ctx.stay(seconds)
         }
         fn set_home(home: Tile) {
+            ctx.world().region(home).ok_or("that tile is outside the world")?;
             ctx.set_home(home)
         }
         /// Sets whether it keeps bodies off its tile. False if another is there.

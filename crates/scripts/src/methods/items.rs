@@ -15,6 +15,7 @@ pub(super) fn bind<G: Host>(api: &mut Api<G>) {
         }
         /// How many of an item the inventory had before this hook.
         fn count(item: u32) -> f64 {
+            definition(ctx, item)?;
             ctx.inventory()
                 .iter()
                 .filter(|it| it.definition == item)
@@ -50,6 +51,7 @@ pub(super) fn bind<G: Host>(api: &mut Api<G>) {
         }
         /// Destroys so many of an item in the inventory, from any stacks. False, with no change, if it has fewer.
         fn take(item: u32, amount: Option<u32>) -> bool {
+            definition(ctx, item)?;
             ctx.take(item, amount.unwrap_or(1))
         }
         /// Makes a stack anywhere. It can have data, and cease to exist after some seconds.

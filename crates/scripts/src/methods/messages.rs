@@ -13,6 +13,9 @@ use crate::{
     value::Data,
 };
 
+/// The rest are for the game, which must not fail for want of one.
+const TIMER_LIMIT: usize = 48;
+
 /// What clients are told of.
 #[derive(Serialize, Deserialize)]
 struct Event {
@@ -29,7 +32,10 @@ pub(super) fn bind<G: Host>(api: &mut Api<G>) {
     api.declare("--- Goes to clients as JSON, of 16 KiB at most.\nexport type Event = { type: string, [string]: any }\n");
     bind!(api.reader, |ctx, _| {
         fn channels() -> Vec<String> {
-            ctx.channels().map(Into::into).collect()
+            ctx.channels()
+                .filter_map(|it| it.strip_prefix(G::CHANNEL_PREFIX))
+                .map(Into::into)
+                .collect()
         }
         /// The character of this name, if its player is in the world.
         fn online(name: String) -> Option<Online> {
@@ -58,14 +64,14 @@ pub(super) fn bind<G: Host>(api: &mut Api<G>) {
         }
         /// Sends an event to every player in a channel.
         fn publish(channel: String, event: Event) {
-            ctx.publish(&channel, wrap::<G>(event))
+            ctx.publish(&own::<G>(&channel), wrap::<G>(event))
         }
         /// False if the character is in 32 others.
         fn join_channel(channel: String) -> bool {
-            ctx.join_channel(&channel)
+            ctx.join_channel(&own::<G>(&channel))
         }
         fn leave_channel(channel: String) -> bool {
-            ctx.leave_channel(&channel)
+            ctx.leave_channel(&own::<G>(&channel))
         }
         /// Has the `on.effect` of this name run for another entity, wherever it is. A crash can lose it.
         fn send(to: EntityId, effect: String, data: Json) {
@@ -87,8 +93,11 @@ pub(super) fn bind<G: Host>(api: &mut Api<G>) {
         fn post_to_actor(actor: String, effect: String, data: Json) {
             ctx.post_to_actor(&actor, message::<G>(effect, data))
         }
-        /// Has the `on.effect` of this name run for this entity later. Timers are saved.
+        /// Has the `on.effect` of this name run for this entity later. Timers are saved. An entity can have 48.
         fn after(seconds: Duration, effect: String, data: Json) {
+            if ctx.timers() >= TIMER_LIMIT {
+                Err(format!("the entity has {TIMER_LIMIT} timers already"))?;
+            }
             ctx.after(seconds, message::<G>(effect, data))
         }
         /// Cancels this entity's timers for an effect, or without one all that scripts have set.
@@ -103,6 +112,10 @@ pub(super) fn bind<G: Host>(api: &mut Api<G>) {
             ctx.webhook(&kind, &data)
         }
     });
+}
+
+fn own<G: Host>(channel: &str) -> String {
+    [G::CHANNEL_PREFIX, channel].concat()
 }
 
 fn wrap<G: Host>(Event { r#type, mut fields }: Event) -> G::Event {

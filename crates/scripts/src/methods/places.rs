@@ -67,6 +67,9 @@ pub(super) fn bind<G: Host>(api: &mut Api<G>) {
         fn creature_keys(creature: u32) -> Definition {
             defined("creature", &ctx.world().definitions.creatures, creature)?.clone()
         }
+        fn spell_keys(spell: u32) -> Definition {
+            defined("spell", &ctx.world().definitions.spells, spell)?.clone()
+        }
         /// The exit of the instance that this entity is in, if it is in one.
         fn exit() -> Option<Tile> {
             ctx.exit()

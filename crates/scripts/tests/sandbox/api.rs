@@ -52,7 +52,7 @@ fn an_id_beyond_what_a_double_holds_stays_exact() {
 #[test]
 fn items_go_through_containers_with_their_data() {
     let (mut world, ana) = start(
-        "local chest = { container = 'chest' }
+        "local chest = container('chest')
         on.command('fill', function(ctx) ctx:create_item(item('apple'), 5, chest, { ripe = true }); ctx:give(item('apple'), 2) end)
         on.command('open', function(ctx)
             ctx:state().opened = (ctx:state().opened or 0) + 1

@@ -20,6 +20,7 @@ fn a_script_has_no_files_clock_or_chance_of_its_own() {
     ] {
         assert_has(&error_of(&format!("print({name})")), LINE_2, name);
     }
+    assert_has(&error_of("error(tostring(os.time()))"), LINE_2, "no `os`");
     assert_has(&error_of("math.random()"), LINE_2, "ctx:random");
     assert_has(&error_of("require('/etc/passwd')"), LINE_2, "there is no");
 }
@@ -40,6 +41,14 @@ fn nothing_outlasts_a_hook_but_state() {
         assert_has(&error_of(code), LINE_2, "ctx:state()");
     }
     assert_has(&error_of("on.enter(function() end)"), LINE_2, "top of a file");
+}
+
+#[test]
+fn a_table_that_only_a_closure_holds_is_frozen_too() {
+    let (mut world, ana) = start(
+        "local function quest(name) local seen = {} on.command(name, function() seen.x = 1 end) end quest('go')",
+    );
+    assert_eq!(send(&mut world, ana, "go"), Err("failed".into()));
 }
 
 #[test]
@@ -104,7 +113,11 @@ fn a_wrong_call_says_what_is_wrong() {
         ("ctx:give(1, 0)", "an amount of 0"),
         ("ctx:step('up')", "such as \"north\""),
         ("ctx:set_pace(0)", "from 40 ms"),
-        ("ctx:tell({})", "missing field `type`"),
+        ("ctx:tell({ a = 1 })", "missing field `type`"),
+        ("ctx:entity(5)", "use tostring"),
+        ("ctx:items_in({ container = 'bank' })", "container(NAME)"),
+        ("for _ = 1, 64 do ctx:after(9, 'x') end", "48 timers"),
+        ("ctx:set_seen_by(table.create(1e5, 'x'))", "256 at most"),
         ("ctx:id(1)", "too many arguments"),
         ("error('on purpose')", "on purpose"),
         ("local none; print(none.x)", "attempt to index nil"),

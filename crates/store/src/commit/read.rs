@@ -12,13 +12,14 @@ use super::{counts::Counts, items::ITEM_COLUMNS, needs::Needs, rows::Rows};
 use crate::{
     Commit, Operation, StoreError,
     columns::Columns,
-    sql::{Dialect, IS_ACTOR, Script, ids, list, on_tiles, unexpired},
+    sql::{
+        ADVISORY_CLASS, Dialect, IS_ACTOR, Script, ids, list, lock_all_advisory, on_tiles,
+        unexpired,
+    },
 };
 
 /// PostgreSQL has room for only so many advisory locks. A commit that needs more takes one that stands for all.
 const MOST_LOCKS: usize = 100;
-/// Keeps Pampa's advisory locks apart from others in the same database.
-const ADVISORY_CLASS: u32 = u32::from_be_bytes(*b"pamp");
 
 /// What the lane's last commit left.
 pub(super) struct LaneRow {
@@ -101,8 +102,7 @@ pub(super) fn ask(
 fn advisory_locks(script: &mut Script, things: &BTreeSet<u64>) {
     let class = ADVISORY_CLASS;
     if things.len() > MOST_LOCKS {
-        return script
-            .push(format_args!("SELECT 'locks', COUNT(pg_advisory_xact_lock({class}, -1))"));
+        return script.push(format_args!("{}", lock_all_advisory()));
     }
     let numbers = list(BTreeSet::from_iter(things.iter().map(|it| it % i32::MAX as u64)));
     script.push(format_args!(
@@ -201,8 +201,8 @@ fn letters(script: &mut Script, needs: &Needs) {
     if !needs.recipients.is_empty() {
         let recipients = select_ids(targets(script.dialect, &needs.recipients).map(|it| it.2));
         script.push(format_args!(
-            "SELECT 'mailbox', recipient, COUNT(*), MAX(number) FROM letters
-             WHERE recipient IN ({recipients}) GROUP BY recipient"
+            "SELECT 'mailbox', recipient, sender, COUNT(*), MAX(number) FROM letters
+             WHERE recipient IN ({recipients}) GROUP BY recipient, sender"
         ));
     }
     if !needs.handled.is_empty() {
@@ -235,7 +235,11 @@ pub(super) fn rows(
             "found" => _ = rows.found.insert(Target::Id(row.take()?), row.take()?),
             "character" => _ = rows.found.insert(Target::Name(row.take()?), row.take()?),
             "actor" => _ = rows.found.insert(Target::Actor(row.take()?), row.take()?),
-            "mailbox" => _ = rows.mailboxes.insert(row.take()?, row.take()?),
+            "mailbox" => rows.mailboxes.entry(row.take()?).or_default().add(
+                row.take()?,
+                row.take()?,
+                row.take()?,
+            ),
             "letter" => _ = rows.letters.insert(row.take()?, row.take()?),
             "counts" => {
                 rows.counts =

@@ -67,6 +67,7 @@ pub(super) fn ask(
     if !receipt.regions.is_empty() {
         let regions = list(receipt.regions.iter().map(|(region, _)| region));
         read.contents(&format!("anchor IN ({regions})"), &format!("region IN ({regions})"));
+        read.script.push(format_args!("SELECT name, value FROM counters WHERE name = 'release'"));
     }
     if !receipt.instances.is_empty() {
         let planes = format!("plane IN ({})", list(receipt.instances.keys()));
@@ -183,6 +184,7 @@ pub(super) fn fill(mut receipt: Receipt, found: &[AnyRow]) -> Result<Receipt, St
                 let instance: Instance = row.take()?;
                 receipt.instances.insert(instance.plane, Some(instance));
             }
+            "release" => receipt.release = row.take()?,
             "record" => receipt.records.push(row.take()?),
             "records" => receipt.records_up_to = row.take::<WorldRecord>()?.version,
             _ => {

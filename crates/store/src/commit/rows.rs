@@ -11,12 +11,11 @@ use pampa_world::{
 use super::{
     counts::Counts,
     items::Items,
+    mailbox::Mailbox,
     needs::{character_key, key, tiles},
 };
 use crate::{Commit, Notice, Operation, Ownership, Verdict, columns::from_columns};
 
-/// For one recipient.
-const LETTER_LIMIT: usize = 1000;
 /// In the world. Commits that run at the same moment can pass these by a few.
 const ACTOR_LIMIT: usize = 100_000;
 const INSTANCE_LIMIT: usize = 10_000;
@@ -42,8 +41,8 @@ pub(super) struct Rows {
     pub tiles: BTreeMap<Tile, EntityId>,
     /// The planes of those that are open.
     pub instances: BTreeSet<u32>,
-    /// By recipient: how many letters wait, and the number of the last.
-    pub mailboxes: BTreeMap<EntityId, (usize, u64)>,
+    /// By recipient.
+    pub mailboxes: BTreeMap<EntityId, Mailbox>,
     /// The recipients of the letters that are being handled.
     pub letters: BTreeMap<EntityId, EntityId>,
     pub counts: Counts,
@@ -365,14 +364,17 @@ impl Rows {
             }
             Durable::Post { to, letter } => {
                 let recipient = self.locate(to).filter(|id| self.entities.contains_key(id));
-                let waiting = recipient.and_then(|id| self.mailboxes.get(&id)).map_or(0, |it| it.0);
+                let empty = Mailbox::default();
+                let mailbox = recipient.and_then(|id| self.mailboxes.get(&id)).unwrap_or(&empty);
+                let is_player =
+                    self.entities.get(&entity).is_some_and(|it| it.kind == Kind::Character);
                 let same =
                     count(&|it| matches!(it, Durable::Post { to: other, .. } if other == to));
                 match recipient {
                     // It had its place in the queue, and has nowhere else to go.
                     _ if letter.bounce.is_some() => None,
                     None if !is_spawned(earlier, to) => Some(Verdict::Conflict),
-                    _ => full(waiting + same, LETTER_LIMIT),
+                    _ => full(same, mailbox.room(is_player.then_some(entity))),
                 }
             }
             Durable::Handled(letter) => {
@@ -408,9 +410,8 @@ impl Rows {
             Durable::Open { instance, placements } => self.open(instance, placements),
             Durable::Post { to, letter } => {
                 let Some(recipient) = self.locate(to) else { return };
-                let (waiting, last) = self.mailboxes.entry(recipient).or_default();
-                (*waiting, *last) = (*waiting + 1, *last + 1);
-                self.changes.posted.push((recipient, *last, letter.clone()));
+                let number = self.mailboxes.entry(recipient).or_default().post(letter.sender);
+                self.changes.posted.push((recipient, number, letter.clone()));
                 self.notify(Notice::Inventory(recipient));
             }
             Durable::Handled(letter) => {

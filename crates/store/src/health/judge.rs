@@ -128,6 +128,13 @@ fn judge_shards(
             _ if own < newest => Standing::Unfit(format!(
                 "its game has STATE_VERSION {own}, and another's has {newest}"
             )),
+            _ if let Some((number, why)) = &shards[&id].report.refused_release
+                && able.iter().any(|other| {
+                    shards[other].report.release >= *number && !shards[other].draining
+                }) =>
+            {
+                Standing::Unfit(format!("it cannot run release {number}: {why}"))
+            }
             Some(why) => Standing::LastResort(why),
             None => Standing::Fit,
         };

@@ -19,7 +19,7 @@ use crate::{
     notice::insert_notices,
     pool::Db,
     population::{delete_entities, place},
-    sql::list,
+    sql::{Dialect, Script, list, lock_all_advisory},
 };
 
 pub(crate) struct Amendment<'a> {
@@ -30,7 +30,7 @@ pub(crate) struct Amendment<'a> {
 
 impl<'a> Amendment<'a> {
     pub async fn plan(db: &mut Db, source: &'a Source, packed: Packed) -> Result<Self, StoreError> {
-        let survey = Survey::take(db, source, &packed, false).await?;
+        let survey = Survey::take(db, source, &packed, true).await?;
         Ok(Self { source, packed, survey })
     }
 
@@ -38,8 +38,17 @@ impl<'a> Amendment<'a> {
         &self.survey.plan.changes
     }
 
-    /// False if the world is no longer the one that it was planned for.
-    pub async fn write(&self, db: &mut Db, findings: &[Finding]) -> Result<bool, StoreError> {
+    pub fn keeps_shape(&self) -> bool {
+        self.survey.old.has_shape_of(&self.source.world)
+    }
+
+    /// False if the world, or what a deleted entity holds, is no longer as it was planned for.
+    pub async fn write(
+        &self,
+        db: &mut Db,
+        dialect: Dialect,
+        findings: &[Finding],
+    ) -> Result<bool, StoreError> {
         let (Packed { version, outline, atlas, .. }, old) = (&self.packed, &self.survey.old);
         let update = "UPDATE world SET version = $1, outline = $2, atlas = $3, findings = $4 WHERE version = $5";
         let (atlas, findings) = (
@@ -54,16 +63,60 @@ impl<'a> Amendment<'a> {
             db.script("DELETE FROM teleports").await?;
             insert_teleports(db, &self.source.world).await?;
         }
-        // Last, as shards wait for the rows that these lock.
-        let mut notices = self.place(db).await?;
+        let (mut notices, mut script) = (self.place(db).await?, Script::new(dialect.postgres));
+        let mut touched = BTreeSet::new();
         for thing in &self.survey.things {
-            self.carry(db, thing, &mut notices).await?;
+            if let Some(write) = self.carry(thing, &mut notices)? {
+                script.push(format_args!("{write}"));
+                touched.extend(thing.holder.or((thing.kind != Kind::Item).then_some(thing.id)));
+            }
         }
         if !notices.is_empty() {
-            let rows = format!("VALUES {}", list(notices.iter().map(Notice::values)));
-            db.script(AssertSqlSafe(insert_notices(&rows))).await?;
+            script.push(format_args!(
+                "{}",
+                insert_notices(&format!("VALUES {}", list(notices.iter().map(Notice::values))))
+            ));
+        }
+        // Last, as shards wait for the rows that these lock.
+        let writes = script.take();
+        if !self.lock(db, dialect, &touched).await? {
+            return Ok(false);
+        }
+        if !writes.is_empty() {
+            db.script(AssertSqlSafe(writes)).await?;
         }
         Ok(true)
+    }
+
+    /// Locks holders in the order that commits do. False if one that is to go has been given something since.
+    async fn lock(
+        &self,
+        db: &mut Db,
+        dialect: Dialect,
+        holders: &BTreeSet<i64>,
+    ) -> Result<bool, StoreError> {
+        if dialect.postgres && holders.iter().any(|&id| EntityId(id as u64).is_container()) {
+            db.script(AssertSqlSafe(lock_all_advisory())).await?;
+        }
+        let (deleted, lock) = (&self.survey.plan.deleted, dialect.lock());
+        db.script(AssertSqlSafe(format!(
+            "SELECT id FROM entities WHERE id IN ({}) ORDER BY id {lock}",
+            list(holders)
+        )))
+        .await?;
+        let read = format!(
+            "SELECT id, amount FROM items WHERE holder IN ({})",
+            list(holders.intersection(deleted))
+        );
+        let held: Vec<(i64, i64)> = db.all(AssertSqlSafe(read), &[]).await?;
+        let lost = HashSet::<_>::from_iter(
+            self.survey
+                .things
+                .iter()
+                .filter(|it| deleted.contains(&it.id))
+                .map(|it| (it.id, it.amount)),
+        );
+        Ok(held.iter().all(|it| lost.contains(it)))
     }
 
     async fn write_files(&self, db: &mut Db) -> Result<(), StoreError> {
@@ -114,12 +167,12 @@ impl<'a> Amendment<'a> {
             .collect())
     }
 
-    async fn carry(
+    /// The statement that deletes or moves it, if it needs one.
+    fn carry(
         &self,
-        db: &mut Db,
         thing: &Thing,
         notices: &mut BTreeSet<Notice>,
-    ) -> Result<(), StoreError> {
+    ) -> Result<Option<String>, StoreError> {
         let (&Thing { id, kind, amount, tile: Tile { plane, x, y }, .. }, world) =
             (thing, &self.source.world);
         let is_deleted = self.survey.plan.deleted.contains(&id);
@@ -139,7 +192,7 @@ impl<'a> Amendment<'a> {
                         && !self.survey.plan.deleted.contains(&(holder.0 as i64)))
                     .then_some(Notice::Inventory(holder)),
                 );
-                format!("DELETE FROM items WHERE id = {id}")
+                format!("DELETE FROM items WHERE id = {id} AND holder = {}", holder.0 as i64)
             }
             (Kind::Item, None, _) if is_deleted => {
                 format!("DELETE FROM items WHERE {same} AND amount = {amount} AND holder IS NULL")
@@ -151,13 +204,13 @@ impl<'a> Amendment<'a> {
                 format!("UPDATE entities SET {set} WHERE {same} AND presence = 0")
             }
             (Kind::Creature | Kind::Fixture, ..) if is_deleted => delete_entities(&id.to_string()),
-            _ => return Ok(()),
+            _ => return Ok(None),
         };
         if kind == Kind::Item && thing.holder.is_none() {
             let regions =
                 [thing.tile].into_iter().chain(to).filter_map(|tile| world.layout.region_at(tile));
             notices.extend(regions.map(|region| Notice::Ground(EntityId(id as u64), region)));
         }
-        db.script(AssertSqlSafe(write)).await.map(drop)
+        Ok(Some(write))
     }
 }

@@ -59,11 +59,18 @@ pub(super) struct Relocation<'a> {
     old: &'a World,
     new: &'a World,
     maps: HashMap<String, &'a SourceMap>,
+    /// Instances stay open, and shards find room for their own creatures.
+    pub is_live: bool,
 }
 
 impl<'a> Relocation<'a> {
     pub fn new(old: &'a World, new: &'a World) -> Self {
-        Self { old, new, maps: new.maps.iter().map(|map| (map.key.to_lowercase(), map)).collect() }
+        Self {
+            old,
+            new,
+            maps: new.maps.iter().map(|map| (map.key.to_lowercase(), map)).collect(),
+            is_live: false,
+        }
     }
 
     /// The same place in the new world, or the nearest in a map that has shrunk.
@@ -160,6 +167,11 @@ impl<'a> Relocation<'a> {
             }
             Some(_) => return Ok(()),
             None => {}
+        }
+        if self.is_live
+            && (thing.tile.is_in_instance() || matches!(thing.kind, Kind::Creature | Kind::Fixture))
+        {
+            return Ok(());
         }
 
         let same = self.tile(thing.tile);

@@ -58,7 +58,7 @@ impl Store {
         }
         if consent == Consent::DryRun {
             let changes =
-                Survey::take(&mut self.begin_reading().await?, source, &packed, true).await?;
+                Survey::take(&mut self.begin_reading().await?, source, &packed, false).await?;
             return Ok((Replacement::Withheld(changes.plan.changes), None));
         }
         let Some(still) = self.watch_beats().await? else {
@@ -73,7 +73,7 @@ impl Store {
         }
         // Without its lease, a shard that was only frozen can commit nothing when it wakes.
         tx.script("DELETE FROM shards; DELETE FROM heartbeats; DELETE FROM gateways").await?;
-        let survey = Survey::take(&mut tx, source, &packed, true).await?;
+        let survey = Survey::take(&mut tx, source, &packed, false).await?;
         if consent == Consent::WithoutLoss && !survey.plan.changes.losses.is_empty() {
             return Ok((Replacement::Withheld(survey.plan.changes), None));
         }

@@ -31,7 +31,7 @@ impl Survey {
         db: &mut Db,
         source: &Source,
         packed: &Packed,
-        closes_instances: bool,
+        is_live: bool,
     ) -> Result<Self, StoreError> {
         let old = read_world(db).await?.ok_or_else(|| damaged("there is none to replace"))?;
         let entities = "SELECT id, kind, name, definition, 1, NULL, plane, x, y, region, carried, 0
@@ -40,13 +40,14 @@ impl Survey {
                             COALESCE(x, 0), COALESCE(y, 0), region, NULL, 0 FROM items ORDER BY id";
         let mut things: Vec<Thing> = db.all(entities, &[]).await?;
         things.extend(db.all::<Thing>(items, &[&Kind::Item]).await?);
-        if closes_instances {
+        if !is_live {
             let instances = format!("SELECT {INSTANCE_COLUMNS} FROM instances");
             close_instances(&db.all(AssertSqlSafe(instances), &[]).await?, &mut things)?;
         }
 
-        let (before, relocation) =
+        let (before, mut relocation) =
             (read_placements(db).await?, Relocation::new(&old, &source.world));
+        relocation.is_live = is_live;
         let mut plan = relocation.plan(source, &before, &things);
         let mut tiles: Vec<Tile> = db.all("SELECT plane, x, y FROM live_tiles", &[]).await?;
         tiles.retain(|tile| !tile.is_in_instance());

@@ -98,7 +98,9 @@ pub enum Command {
     Invite {
         name: String,
     },
-    JoinParty,
+    JoinParty {
+        name: Option<String>,
+    },
     LeaveParty,
     PartyChat {
         text: String,

@@ -85,8 +85,8 @@ pub enum Effect {
     Revive,
     /// A dead creature's timer.
     Decay,
-    /// The scripts' part of a login. It is a hook of its own, so that an error in it undoes nothing of the core's.
-    Entered,
+    /// To the entity itself. Scripts hear of it in a hook of its own, so that an error there undoes nothing of the core's.
+    Happened(Happening),
     Script(pampa_scripts::Message),
 }
 
@@ -166,4 +166,14 @@ impl Roster {
     pub fn is_formed(&self) -> bool {
         self.members.len() >= 2
     }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Happening {
+    Entered,
+    InventoryChanged,
+    Killed { creature: u32 },
+    Levelled(u32),
+    Hurt { damage: u32, by: EntityId },
+    Died { by: EntityId },
 }

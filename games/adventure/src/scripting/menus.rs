@@ -10,6 +10,9 @@ use crate::{
     scripts, talk,
 };
 
+/// An open menu is kept in the character's state, beside all else.
+const DATA_LIMIT: usize = 8 << 10;
+
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Written {
@@ -65,6 +68,9 @@ pub fn bind(api: &mut Api<Adventure>) {
 fn open(ctx: &mut Ctx, Written { title, creature, text, options }: Written) -> Result<(), Stop> {
     if ctx.kind() != Kind::Character {
         return Err("only a character's hook can open a menu: send the character an effect".into());
+    }
+    if options.iter().map(|it| it.data.to_string().len()).sum::<usize>() > DATA_LIMIT {
+        return Err("the `data` of a menu's options can have 8 KiB in all".into());
     }
     let read =
         |WrittenOption { label, item, amount, price, asks, disabled, choice, data, opens }| {

@@ -70,6 +70,20 @@ fn a_character_sends_thirty_letters_and_then_one_in_ten_minutes() {
 }
 
 #[test]
+fn a_flood_of_letters_pushes_out_only_its_own() {
+    let (mut world, ana, bo) = neighbours(&stage());
+    let cy = world.join("Cy", at(10, 10));
+    for (writer, text) in [(cy, 0)].into_iter().chain((1..=20).map(|text| (ana, text))) {
+        world.advance(seconds(1));
+        let letter = json!({"type": "mail", "name": "Bo", "text": text.to_string()});
+        world.command(writer, letter).unwrap();
+    }
+    let kept = mailbox(&mut world, bo)["letters"].as_array().unwrap().clone();
+    let texts = kept.iter().map(|it| it["text"].as_str().unwrap().parse::<u32>().unwrap());
+    assert!(texts.eq([0].into_iter().chain(12..=20)));
+}
+
+#[test]
 fn a_full_mailbox_sends_the_letter_back() {
     let (mut world, ana, bo) = neighbours(&stage());
     let gold = grant(&mut world, ana, GOLD, 10);

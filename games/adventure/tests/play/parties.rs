@@ -10,7 +10,7 @@ fn enlist(world: &mut World, host: EntityId, name: &str, tile: Tile) -> EntityId
     let guest = world.join(name, tile);
     world.advance(seconds(1));
     world.command(host, invite(name)).unwrap();
-    world.command(guest, Command::JoinParty).unwrap();
+    world.command(guest, Command::JoinParty { name: None }).unwrap();
     guest
 }
 
@@ -38,13 +38,13 @@ fn a_party_lasts_until_fewer_than_two_are_left() {
     let (mut world, all @ [ana, bo, cy]) = trio(&stage());
     let party = party_of(&world, ana);
     all.into_iter().for_each(|it| assert_eq!(roster(&mut world, it), ["Ana", "Bo", "Cy"]));
-    assert_eq!(world.command(bo, Command::JoinParty), refused("in_party"));
+    assert_eq!(world.command(bo, Command::JoinParty { name: None }), refused("in_party"));
     world.command(ana, Command::LeaveParty).unwrap();
     assert!(roster(&mut world, ana).is_empty());
     assert_eq!(roster(&mut world, cy), ["Bo", "Cy"]);
     world.log_out(cy);
     world.command(bo, Command::LeaveParty).unwrap();
-    assert_eq!(world.command(bo, Command::JoinParty), refused("not_invited"));
+    assert_eq!(world.command(bo, Command::JoinParty { name: None }), refused("not_invited"));
     assert_eq!(world.actor(&party), None);
     world.log_in(cy);
     world.settle();
@@ -91,7 +91,7 @@ fn of_two_who_race_for_the_last_place_one_gets_it() {
         world.command(ana, invite(name)).unwrap();
         guest
     });
-    late.into_iter().for_each(|it| _ = world.send(it, Command::JoinParty));
+    late.into_iter().for_each(|it| _ = world.send(it, Command::JoinParty { name: None }));
     world.advance(seconds(1));
     assert_eq!(roster(&mut world, ana).len(), 6);
     assert_eq!(late.iter().filter(|&&it| !last(&mut world, it, "party_full").is_null()).count(), 1);
@@ -131,7 +131,7 @@ fn a_first_invitation_runs_out() {
     assert_eq!(heard(&mut world, ana), [json!({"type": "invite_sent", "name": "Bo"})]);
     assert_eq!(heard(&mut world, bo), [json!({"type": "invited", "name": "Ana"})]);
     world.advance(seconds(125));
-    world.command(bo, Command::JoinParty).unwrap();
+    world.command(bo, Command::JoinParty { name: None }).unwrap();
     assert!(roster(&mut world, bo).is_empty());
     assert_eq!([ana, bo].map(|it| world.private(it).party), [None, None]);
 }
@@ -142,7 +142,7 @@ fn one_who_has_invited_can_still_join_another() {
     world.command(ana, invite("Bo")).unwrap();
     world.command(bo, invite("Ana")).unwrap();
     let own = party_of(&world, bo);
-    world.command(bo, Command::JoinParty).unwrap();
+    world.command(bo, Command::JoinParty { name: None }).unwrap();
     assert_eq!(roster(&mut world, bo), ["Ana", "Bo"]);
     assert_eq!(world.actor(&own), None);
 }

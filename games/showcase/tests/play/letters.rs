@@ -31,12 +31,16 @@ fn mail_with_an_item_waits_for_someone_who_is_offline() {
 fn a_letter_past_the_limit_is_refused_and_the_rest_arrive_in_order() {
     let (mut world, ana, bo) = neighbours(&stage());
     world.log_out(bo);
-    for hundreds in 0..10 {
-        world.run(ana, move |ctx| {
+    let writers =
+        Vec::from_iter((0..10).map(|n| world.join(&format!("Writer{n}"), at(10 + n, 10))));
+    for (hundreds, &writer) in writers.iter().enumerate() {
+        world.run(writer, move |ctx| {
             for number in hundreds * 100..(hundreds + 1) * 100 {
                 ctx.post(bo, Effect::Mail { text: number.to_string(), parcel: None });
             }
         });
+        // One character takes only its share.
+        assert_eq!(world.command(writer, mail("Bo", None)), refused("full"));
     }
     assert_eq!(world.command(ana, mail("Bo", None)), refused("full"));
     world.log_in(bo);
