@@ -67,6 +67,7 @@ local by_id: { [string]: Spec } = {}
 local speakers: { [number]: { Option } } = {}
 
 local GOODBYE: Option = { label = { en = "Goodbye", es = "Adiós" } }
+local REWARD: Text = { en = "Reward: ", es = "Recompensa: " }
 
 -- Progress
 
@@ -134,7 +135,7 @@ local function entry(ctx: Ctx, quest: Spec): Quest
 	local hint = quest.hint or quest.offer
 	if status == "ready" and not quest.receiver then
 		local giver = text.of(ctx:creature_keys(quest.giver), "name")
-		hint = text.join({ en = "Go back and talk to: ", es = "Volvé a hablar con: " }, giver)
+		hint = text.join({ en = "Hand it in to: ", es = "Entregar a: " }, giver)
 	end
 	return { id = quest.id, title = quest.title, text = hint, done = false, goals = goals }
 end
@@ -184,9 +185,9 @@ function quests.advance(ctx: Ctx, custom: string, amount: number?)
 	end)
 end
 
-local function arrive(ctx: Ctx, zone: string, only: Task)
+local function arrive(ctx: Ctx, visited: Task)
 	count(ctx, 1, function(goal: Task): boolean
-		return goal == only and string.lower(goal.visit or "") == string.lower(zone)
+		return goal == visited
 	end)
 end
 
@@ -252,7 +253,8 @@ local function converse(ctx: Ctx, speaker: number, words: Text?)
 		table.insert(options, { label = { en = "Bank", es = "Banco" }, opens = "bank" })
 	end
 	table.insert(options, GOODBYE)
-	ctx:menu({ creature = speaker, text = words or text.of(keys, "desc"), options = options })
+	local greeting = if keys.desc then text.of(keys, "desc") else nil
+	ctx:menu({ creature = speaker, text = words or greeting, options = options })
 end
 
 local function listen(speaker: number)
@@ -298,8 +300,8 @@ on_choice("quests.accept", { "offered" }, function(ctx: Ctx, quest: Spec)
 	-- One who already stands in a zone will not enter it.
 	for _, zone in ctx:zones(ctx:tile()) do
 		for _, goal in quest.goals do
-			if goal.visit and zone.name then
-				arrive(ctx, zone.name, goal)
+			if goal.visit and string.lower(goal.visit) == string.lower(zone.name or "") then
+				arrive(ctx, goal)
 			end
 		end
 	end
@@ -325,11 +327,11 @@ on_choice("quests.finish", { "ready" }, function(ctx: Ctx, quest: Spec, speaker:
 	local reward: Reward = quest.reward or {}
 	for thing, amount in reward.items or {} :: Items do
 		ctx:give(thing, amount)
-		ctx:notify(text.join({ en = "Reward: ", es = "Recompensa: " }, text.of(ctx:item_keys(thing), "name"), ` ×{amount}`))
+		ctx:notify(text.join(REWARD, text.of(ctx:item_keys(thing), "name"), ` ×{amount}`))
 	end
 	if reward.xp then
 		ctx:give_xp(reward.xp)
-		ctx:notify({ en = `Reward: {reward.xp} experience`, es = `Recompensa: {reward.xp} de experiencia` })
+		ctx:notify(text.join(REWARD, `{reward.xp} `, { en = "experience", es = "de experiencia" }))
 	end
 	if reward.spell then
 		ctx:teach(reward.spell)
@@ -354,10 +356,9 @@ function quests.add(quest: Spec): Spec
 		if not (goal.kill or goal.bring or goal.visit or goal.custom) then
 			error("a goal needs `kill`, `bring`, `visit` or `custom`", 2)
 		end
-		local zone = goal.visit
-		if zone then
-			on.zone_enter(zone, function(ctx: Ctx)
-				arrive(ctx, zone, goal)
+		if goal.visit then
+			on.zone_enter(goal.visit, function(ctx: Ctx)
+				arrive(ctx, goal)
 			end)
 		end
 	end

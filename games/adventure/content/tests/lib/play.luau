@@ -66,30 +66,56 @@ function play.quest(world, player, id)
 	return nil
 end
 
---- Uses an item of the bag.
-function play.use(world, player, thing)
+--- The events of one type that a player has got since `world:events` was last asked.
+function play.heard(world, player, kind)
+	local heard = {}
+	for _, event in world:events(player) do
+		if event.type == kind then
+			table.insert(heard, event)
+		end
+	end
+	return heard
+end
+
+--- The id of the bag's first stack of an item.
+function play.stack(world, player, thing)
 	for _, stack in world:inventory(player) do
 		if stack.definition == thing then
-			world:command(player, { type = "use", item = stack.id })
-			return
+			return stack.id
 		end
 	end
 	error(`the bag has no item {thing}`)
 end
 
---- Goes to an entity, and kills it with one blow.
-function play.slay(world, player, target)
-	for attempt = 1, 20 do
-		world:set_public(target, "hp", 1)
-		world:teleport(player, toward(world:tile(target), SIDES[attempt % 4 + 1]))
-		local way = way_to(world:tile(player), world:tile(target))
-		if table.find(SIDES, way) then
+function play.use(world, player, thing)
+	world:command(player, { type = "use", item = play.stack(world, player, thing) })
+end
+
+--- Goes next to an entity, and tries one blow.
+function play.attack(world, player, target)
+	for _, side in SIDES do
+		if not world:has(target) then
+			return
+		end
+		local here, there = world:tile(player), world:tile(target)
+		local way = way_to(here, there)
+		if distance(here, there) == 1 and table.find(SIDES, way) then
 			world:face(player, way)
 			world:refusal(player, { type = "attack" })
-			world:advance(0.8)
-			if not world:has(target) then
-				return
-			end
+			return
+		end
+		world:teleport(player, toward(there, side))
+	end
+end
+
+--- Kills an entity, however strong it is.
+function play.slay(world, player, target)
+	for _ = 1, 20 do
+		world:set_public(target, "hp", 1)
+		play.attack(world, player, target)
+		world:advance(0.8)
+		if not world:has(target) then
+			return
 		end
 	end
 	error("the creature could not be killed")
