@@ -353,8 +353,8 @@ function quests.add(quest: Spec): Spec
 		error(`there is a quest "{quest.id}" already`, 2)
 	end
 	for _, goal in quest.goals do
-		if not (goal.kill or goal.bring or goal.visit or goal.custom) then
-			error("a goal needs `kill`, `bring`, `visit` or `custom`", 2)
+		if type(goal.kill or goal.bring) ~= "number" and type(goal.visit or goal.custom) ~= "string" then
+			error('a goal needs kill = creature("..."), bring = item("..."), visit = "..." or custom = "..."', 2)
 		end
 		if goal.visit then
 			on.zone_enter(goal.visit, function(ctx: Ctx)
