@@ -53,7 +53,12 @@ test("the warden opens one cave for those of a party who are near", function(wor
 	expect(plane(world, ana), cave)
 
 	ask(world, ana, GUIDE, "Take me out")
-	world:skip(15 * 60)
+	ask(world, bo, GUIDE, "Take me out")
+	world:advance(4 * 60)
+	ask(world, ana, WARDEN, "Return to my cave")
+	expect(world:last(ana, "notice").text.en, "That cave has closed.")
+
+	world:skip(11 * 60)
 	ask(world, ana, WARDEN, "Open the cave")
 	assert(plane(world, ana) ~= 0 and plane(world, ana) ~= cave, "no new cave was opened")
 end)
