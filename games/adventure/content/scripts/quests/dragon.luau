@@ -11,7 +11,7 @@ return quests.add({
 	level = 4,
 	offer = {
 		en = "Touch the ground. It is warm, isn't it? The Ember Dragon is waking under our feet. Find two friends, and put it out for good.",
-		es = "Tocá el suelo. Está tibio, ¿no? El Dragón de las Brasas se despierta bajo nuestros pies. Juntá a dos amigos y apáguenlo de una vez.",
+		es = "Tocá el suelo. Está tibio, ¿no? El Dragón de Ascuas se despierta bajo nuestros pies. Juntá a dos amigos y apáguenlo de una vez.",
 	},
 	hint = {
 		en = "Form a party, buy potions, and ask Warden Ledesma to open the cave. The dragon lies to the north-west. When the floor glows, move!",

@@ -12,8 +12,8 @@ return quests.add({
 		es = "Las ratas negras se están comiendo el maíz que guardamos para el invierno. Matá cinco y las demás van a entender.",
 	},
 	hint = {
-		en = "Equip your dagger. Leave Ombú by the east gate, and look in the grass to the south-east.",
-		es = "Equipate la daga. Salí de Ombú por la puerta este y buscá en el pastizal, al sudeste.",
+		en = "Leave Ombú by the east gate, and look in the grass to the south-east.",
+		es = "Salí de Ombú por la puerta este y buscá en el pastizal, al sudeste.",
 	},
 	thanks = {
 		en = "We shall have polenta after all! This was my late husband's. It will do you more good than it did him.",
