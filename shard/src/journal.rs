@@ -88,7 +88,8 @@ pub(crate) enum Entry {
     // Sessions.
     /// The shard now serves this character to its gateway.
     Attached(EntityId),
-    Told(Session, to_gateway::Message),
+    /// Boxed, or it would set the size of every entry.
+    Told(Session, Box<to_gateway::Message>),
 
     // Handoffs, at the source and then at the destination.
     Offered {

@@ -204,7 +204,7 @@ impl State {
             self.set_item(before.id, None);
         }
         if let Some(StoredTile { id, live, expires_ms }) = stored {
-            let (version, solid) = (Version { incarnation: 1, counter: 0 }, live.terrain.is_wall());
+            let (version, solid) = (Version::FIRST, live.terrain.is_wall());
             let (kind, live_tile) = (Kind::Fixture, Some(live));
             let info = EntityInfo {
                 id,
@@ -234,7 +234,8 @@ impl State {
 
     /// A message for the entity's gateway, if it has a player.
     pub fn tell(&mut self, id: EntityId, message: to_gateway::Message) {
-        self.journal.extend(self.entities[&id].session().map(|to| Entry::Told(to, message)));
+        self.journal
+            .extend(self.entities[&id].session().map(|to| Entry::Told(to, Box::new(message))));
     }
 
     /// For a change that nobody is told of, and that is saved only together with some other.

@@ -70,7 +70,7 @@ pub(crate) fn journal(cx: &mut Context) -> Vec<Entry> {
 /// What gateways have been told, with the session that each message is for.
 pub(crate) fn told(cx: &mut Context) -> Vec<(u64, to_gateway::Message)> {
     let told = |entry| match entry {
-        Entry::Told(to, message) => Some((to.number, message)),
+        Entry::Told(to, message) => Some((to.number, *message)),
         _ => None,
     };
     journal(cx).into_iter().filter_map(told).collect()

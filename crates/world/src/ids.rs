@@ -54,6 +54,11 @@ impl SubregionId {
         RegionId(self.0 as u32 / 16)
     }
 
+    /// Whether it is of the static world, and not of an instance or of actors.
+    pub fn is_static(self) -> bool {
+        self.0 >> 32 == 0
+    }
+
     /// Whether it is where a region's actors are. Nobody sees it.
     pub fn is_of_actors(self) -> bool {
         self.0 >> 32 == ACTORS
@@ -86,6 +91,9 @@ pub struct Version {
 }
 
 impl Version {
+    /// That of what a shard has just made.
+    pub const FIRST: Self = Self { incarnation: 1, counter: 0 };
+
     /// The version that an entity has once the database has raised its incarnation.
     pub fn next_incarnation(self) -> Self {
         Self { incarnation: self.incarnation + 1, counter: 0 }

@@ -248,7 +248,7 @@ fn position(cx: &Context, seen: LastSeen) -> Option<Position> {
 }
 
 fn tell(cx: &mut Context, to: Session, message: Message) {
-    cx.state.log(Entry::Told(to, message));
+    cx.state.log(Entry::Told(to, Box::new(message)));
 }
 
 #[cfg(test)]

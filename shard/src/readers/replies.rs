@@ -24,7 +24,7 @@ enum Owed {
 impl Replies {
     pub fn read(&mut self, cx: &mut Context, entry: &Entry) {
         let owed = match entry {
-            Entry::Told(to, message) => return cx.outbox.gateway(*to, message.clone()),
+            Entry::Told(to, message) => return cx.outbox.gateway(*to, (**message).clone()),
             Entry::Attached(id) => (*id, Owed::Greeting),
             Entry::Answered { id, .. } => (*id, Owed::Position),
             Entry::Moved { id, kind: Kind::Character, .. } => (*id, Owed::Position),

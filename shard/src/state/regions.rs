@@ -93,7 +93,7 @@ impl Regions {
     pub fn has_subregion(&self, at: SubregionId) -> bool {
         let plane = || self.layout.subregion_cell(at).plane;
         self.owns(at.region())
-            && (at.0 >> 32 == 0 || at.is_of_actors() || self.instances.contains_key(&plane()))
+            && (at.is_static() || at.is_of_actors() || self.instances.contains_key(&plane()))
     }
 
     /// The regions that the shard has.

@@ -203,9 +203,12 @@ impl Spans {
                     cx.state.get(id).and_then(|it| it.player()).map_or(0, |it| it.answered);
                 self.end_calls(cx, "done", |it| it <= answered);
             }
-            Entry::Told(_, Message::Elsewhere(_)) => self.end_calls(cx, "elsewhere", |_| true),
-            Entry::Told(_, Message::Displaced(_)) => self.end_calls(cx, "displaced", |_| true),
-            Entry::Told(_, Message::Left(_)) => self.end_calls(cx, "left", |_| true),
+            Entry::Told(_, ref message) => match **message {
+                Message::Elsewhere(_) => self.end_calls(cx, "elsewhere", |_| true),
+                Message::Displaced(_) => self.end_calls(cx, "displaced", |_| true),
+                Message::Left(_) => self.end_calls(cx, "left", |_| true),
+                _ => {}
+            },
             Entry::TransactionEnded { verdict, .. } => {
                 // What it has dropped or picked up is in the entity's own subregion, as a rule.
                 self.subregion.into_iter().for_each(|at| cause(at, self.transaction.context()));

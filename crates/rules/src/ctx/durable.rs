@@ -113,7 +113,7 @@ impl<'a, G: GameTypes> Ctx<'a, G> {
         // It begins beside its maker, out of the world, and gets to its tile as a respawn does.
         let saved =
             SavedState { home: Some(home.into()), returns_in_ms: Some(0), unborn: true, ..saved };
-        let version = Version { incarnation: 1, counter: 0 };
+        let version = Version::FIRST;
         let (region, tile) = (self.call.me.subregion.region(), self.tile());
         let position = Position { version, region, tile, heading: self.call.me.info.heading };
         let id = self.call.mint.id();
