@@ -1,6 +1,6 @@
 -- Made by `pampa types`. Do not edit it.
 
---- An entity or an item. Compare ids with `==`, and use them as keys.
+--- An entity or an item. Compare ids with `==`, and use them as keys. A client sends one as a number, so use `tostring` on that.
 export type Id = string
 --- `x` grows east and `y` south.
 export type Tile = { plane: number, x: number, y: number }
@@ -16,8 +16,10 @@ export type Feature = "none" | "wall" | "cliff" | "tree" | "pine" | "palm" | "bu
 export type LiveTile = { terrain: Terrain?, ground: Ground?, feature: Feature?, graphic: number? }
 --- A stack. `state` is its `data` as JSON.
 export type Item = { id: Id, definition: number, amount: number, data: any, state: string }
---- Where items are: an entity's inventory, the ground, or a container that any hook can name.
-export type Holder = Id | Tile | { container: string, stacks: number? }
+--- Made by `container`.
+export type Container = { __container: true }
+--- Where items are: an entity's inventory, the ground, or a container.
+export type Holder = Id | Tile | Container
 --- Every key of a definition, as text.
 export type Definition = { [string]: string? }
 export type Online = { id: Id, name: string }
@@ -183,7 +185,7 @@ export type Ctx = {
 	post: (self: Ctx, to: Id, effect: string, data: any) -> (),
 	post_to_name: (self: Ctx, character: string, effect: string, data: any) -> (),
 	post_to_actor: (self: Ctx, actor: string, effect: string, data: any) -> (),
-	--- Has the `on.effect` of this name run for this entity later. Timers are saved.
+	--- Has the `on.effect` of this name run for this entity later. Timers are saved. An entity can have 48.
 	after: (self: Ctx, seconds: number, effect: string, data: any) -> (),
 	--- Cancels this entity's timers for an effect, or without one all that scripts have set.
 	cancel_timers: (self: Ctx, effect: string?) -> (),
@@ -211,6 +213,7 @@ export type Ctx = {
 	zones: (self: Ctx, tile: Tile) -> { Definition },
 	--- The keys of a creature's definition.
 	creature_keys: (self: Ctx, creature: number) -> Definition,
+	spell_keys: (self: Ctx, spell: number) -> Definition,
 	--- The exit of the instance that this entity is in, if it is in one.
 	exit: (self: Ctx) -> Tile?,
 	--- Changes a tile anywhere: for some seconds, or for good.
@@ -236,11 +239,15 @@ export type Ctx = {
 	announce: (self: Ctx, text: Text) -> (),
 	--- Speaks to all in view.
 	say: (self: Ctx, text: Text) -> (),
+	--- A player's text, cleaned to be passed on. It refuses the command if the player is muted, or speaks too fast.
+	utter: (self: Ctx, text: string) -> string,
 	--- Replaces the quest log that the player sees.
 	show_quests: (self: Ctx, quests: { Quest }) -> (),
 	--- 0 for the dead, and for what cannot be attacked.
 	hp: (self: Ctx) -> number,
 	max_hp: (self: Ctx) -> number,
+	--- Whether this entity sees the target, and no safe zone stands between them.
+	may_fight: (self: Ctx, target: Id) -> boolean,
 	--- The items that a character wears and wields.
 	equipment: (self: Ctx) -> { number },
 	--- Heals this entity, unless it is dead.
@@ -324,7 +331,7 @@ declare on: {
 	level: (handler: (ctx: Ctx, level: number) -> ()) -> (),
 	--- A character has died.
 	death: (handler: (ctx: Ctx, by: Id) -> ()) -> (),
-	--- Such a creature has been hit, and lives.
+	--- Such a creature has been hit, and was not killed by that.
 	hurt: (creature: number, handler: (ctx: Ctx, damage: number, by: Id) -> ()) -> (),
 	--- Such a creature has died.
 	slain: (creature: number, handler: (ctx: Ctx, by: Id) -> ()) -> (),
@@ -364,8 +371,10 @@ declare function offset(tile: Tile, east: number, south: number): Tile
 declare function toward(tile: Tile, way: Way): Tile
 --- The one of the eight ways that leads most nearly there.
 declare function way_to(from: Tile, to: Tile): Way?
+--- A place for items that any hook can name, such as a chest. It is filled to 100 stacks, or to `stacks`.
+declare function container(name: string, stacks: number?): Container
 --- Undoes the player's command. The client gets the word, such as "too_far".
-declare function refuse(word: string): ()
+declare function refuse(word: string): never
 --- Brings an entity's state to this `state_version` from the one before, when a hook first reads it.
 declare function migrate(version: number, migration: (state: any, public_state: any) -> ()): ()
 
