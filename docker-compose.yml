@@ -2,7 +2,7 @@
 #
 #   docker compose up -d                    play at http://127.0.0.1:8080
 #   docker compose up -d --scale shard=6    up or down, on a live world
-#   docker compose run --rm -v ./my-game:/game:ro publish
+#   docker compose run --rm publish         the game folder that PAMPA_WORLD names
 #   docker compose run --rm bots --count 500 --check
 #
 # The live map is on port 7790, Jaeger on 16686 and Prometheus on 9090: docs/observability.md.
@@ -193,7 +193,8 @@ services:
     volumes:
       - ./deploy/store-world:/store-world:ro
       - database-secret:/run/pampa/database:ro
-      - type: bind
+      - &world-folder
+        type: bind
         source: ${PAMPA_WORLD:-./deploy}
         target: /world
         read_only: true
@@ -204,7 +205,10 @@ services:
   publish:
     <<: *pampa
     profiles: [publish]
-    entrypoint: [pampa, publish, /game]
+    entrypoint: [pampa, publish, /world]
+    volumes:
+      - database-secret:/run/pampa/database:ro
+      - *world-folder
 
   bots:
     <<: *pampa

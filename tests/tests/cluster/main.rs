@@ -24,6 +24,7 @@ mod http;
 mod http_proxy;
 mod limits;
 mod load;
+mod manual;
 mod nats_credentials;
 mod neighbours;
 mod observability;
