@@ -23,7 +23,7 @@ export type Holder = Id | Tile | Container
 --- Every key of a definition, as text.
 export type Definition = { [string]: string? }
 export type Online = { id: Id, name: string }
---- An entity in view. It may be a moment old, and changing this table changes nothing.
+--- An entity in view. It may be a moment old. Its fields can only be read, and it cannot be stored: keep its `id`.
 export type Entity = {
 	id: Id,
 	kind: Kind,
@@ -201,6 +201,8 @@ export type Ctx = {
 	is_occupied: (self: Ctx, tile: Tile) -> boolean,
 	--- Whether a tile is in view.
 	sees: (self: Ctx, tile: Tile) -> boolean,
+	--- The key of the map that a tile is in, as `map_tile` takes it.
+	map_at: (self: Ctx, tile: Tile) -> string?,
 	terrain: (self: Ctx, tile: Tile) -> Terrain,
 	live_tile: (self: Ctx, tile: Tile) -> LiveTile?,
 	--- Where a step would lead, whoever may stand there. Nothing if it is blocked.

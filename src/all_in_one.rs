@@ -47,9 +47,9 @@ const LOGOUT_LIMIT: Duration = Duration::from_secs(2);
 #[derive(clap::Args)]
 pub struct AllInOneArgs {
     /// sqlite://FILE, which is created if missing, or postgres://... It gets the game that ships if it has no world
+    /// [default: pampa.db in the game's folder, or without --game in the current one]
     #[arg(long, env = "PAMPA_DATABASE", value_name = "URL", hide_env_values = true)]
-    #[arg(default_value = "sqlite://pampa.db")]
-    database: String,
+    database: Option<String>,
     /// A game's folder to run. It is published at the start, and whenever a file in it is saved
     #[arg(long, env = "PAMPA_GAME", value_name = "DIR")]
     game: Option<PathBuf>,
@@ -76,7 +76,15 @@ pub async fn run(args: AllInOneArgs, rules: Rules) -> Result<()> {
     let tls = settings.tls.clone();
     let gateway = pampa_gateway::Server::bind(settings).await?;
     let (url, tcp) = (gateway.url(), gateway.tcp_address());
-    let database = Database { url: args.database };
+    let folder = args.game.clone().unwrap_or_default();
+    ensure!(
+        args.game.is_none() || folder.is_dir(),
+        "there is no folder {}: `pampa new` makes one",
+        folder.display()
+    );
+    let database = args
+        .database
+        .map_or_else(|| Database::at(&folder.join("pampa.db")), |url| Database { url });
     let store = database.open_or_create()?;
     let _lock = lock_instance(&database).await?;
     let admin = args.admin.start(&database, &args.credentials.load()?, args.shards as usize + 1)?;

@@ -7,7 +7,7 @@ use std::{
 
 use anyhow::{Result, bail};
 use pampa_store::Store;
-use percent_encoding::percent_decode_str;
+use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_encode};
 
 /// More links in a row than this are a loop.
 const LINK_LIMIT: usize = 40;
@@ -66,6 +66,13 @@ impl Database {
                 std::path::absolute(&file).unwrap_or(file).display()
             ),
             _ => Ok(()),
+        }
+    }
+
+    pub fn at(file: &Path) -> Self {
+        const IN_A_PATH: &AsciiSet = &CONTROLS.add(b'%').add(b'?');
+        Self {
+            url: format!("sqlite://{}", utf8_percent_encode(&file.to_string_lossy(), IN_A_PATH)),
         }
     }
 

@@ -59,8 +59,7 @@ pub(crate) type Outcome = Result<Granted, Denial>;
 
 pub(crate) struct Accounts {
     store: Store,
-    layout: Arc<Layout>,
-    start: watch::Sender<Tile>,
+    start: watch::Sender<(Arc<Layout>, Tile)>,
     settings: Arc<Settings>,
     /// Two queues, so that those who resume after a crash do not wait behind passwords.
     by_password: Queue,
@@ -76,8 +75,7 @@ impl Accounts {
         Self {
             // Its own connections, so that the directory and the heartbeat never wait for logins.
             store: store.apart(2 * WORKERS),
-            layout,
-            start: watch::Sender::new(start),
+            start: watch::Sender::new((layout, start)),
             settings,
             by_password: Queue::new(hashers.max(WORKERS)),
             by_token: Queue::new(WORKERS),
@@ -87,12 +85,12 @@ impl Accounts {
     }
 
     /// Where new characters appear from now on.
-    pub fn set_start(&self, start: Tile) {
-        self.start.send_replace(start);
+    pub fn set_start(&self, layout: Arc<Layout>, start: Tile) {
+        self.start.send_replace((layout, start));
     }
 
-    fn start(&self) -> Tile {
-        *self.start.borrow()
+    fn start(&self) -> (Arc<Layout>, Tile) {
+        self.start.borrow().clone()
     }
 
     /// Queues a login, unless it can be denied without the database or a hash.
@@ -210,7 +208,8 @@ impl Accounts {
     }
 
     async fn register(&self, name: &str, key: Key<'_>) -> Result<Account, Denial> {
-        Ok(self.store.register(&self.layout, &Name::new(name)?, key, self.start()).await?)
+        let (layout, start) = self.start();
+        Ok(self.store.register(&layout, &Name::new(name)?, key, start).await?)
     }
 
     /// An unknown name costs no hash. Names are public, so the time taken tells nothing.
@@ -257,9 +256,8 @@ impl Accounts {
             }
             Choice::Create(name) => {
                 let (name, limit) = (Name::new(&name)?, self.most_characters());
-                self.store
-                    .add_character(&self.layout, account.id, &name, self.start(), limit)
-                    .await?
+                let (layout, start) = self.start();
+                self.store.add_character(&layout, account.id, &name, start, limit).await?
             }
         }))
     }

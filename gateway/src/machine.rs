@@ -215,6 +215,12 @@ impl Gateway {
         self.with_sessions(now, |sessions| sessions.handle_directory(now, directory));
     }
 
+    /// `layout` is the last one, or has grown from that.
+    pub fn set_layout(&mut self, now: Duration, layout: Arc<Layout>) {
+        self.sessions.layout = layout.clone();
+        self.fan_out.set_layout(now, layout, self.clients.subregions());
+    }
+
     pub fn handle_bus(&mut self, now: Duration, event: BusEvent) {
         match event {
             BusEvent::Message(Subject::Subregion(_), batch) => {

@@ -28,6 +28,11 @@ impl TracedGateway {
         Self { gateway, tracer: Tracer::new(layout, start) }
     }
 
+    pub fn set_layout(&mut self, now: Duration, layout: Arc<Layout>) {
+        self.gateway.set_layout(now, layout.clone());
+        self.tracer.layout = layout;
+    }
+
     /// Traces all that these characters do, in place of those chosen before.
     pub fn choose(&mut self, characters: Vec<EntityId>) {
         self.tracer.chosen = characters.into_iter().collect();

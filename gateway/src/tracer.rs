@@ -32,7 +32,7 @@ const SESSION: u32 = 0;
 static REASONS: Words = Words::new();
 
 pub(crate) struct Tracer {
-    layout: Arc<Layout>,
+    pub layout: Arc<Layout>,
     start: Instant,
     sampler: Sampler,
     /// The characters of which an operator wants everything.

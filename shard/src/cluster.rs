@@ -44,6 +44,8 @@ pub(crate) struct Cluster {
     shards: BTreeMap<ShardId, Member>,
     /// By region id.
     regions: Vec<Known>,
+    /// Whether the world has regions that this shard's release has not.
+    is_behind: bool,
     last_reply: Option<Duration>,
     /// When the database last came back after an outage.
     last_outage: Duration,
@@ -73,6 +75,8 @@ struct Member {
     draining: bool,
     standing: Standing,
     state_version: u32,
+    /// How many regions it knows of.
+    regions: usize,
     /// Whether this shard's stream to it is open. Absent until one has been.
     is_connected: Option<bool>,
 }
@@ -101,6 +105,7 @@ impl Cluster {
             shards: BTreeMap::new(),
             regions: vec![Known::default(); layout.regions().len()],
             layout,
+            is_behind: false,
             last_reply: None,
             last_outage: Duration::ZERO,
             reachable: true,
@@ -112,6 +117,11 @@ impl Cluster {
             uneven_since: None,
             unfit_since: None,
         }
+    }
+
+    pub fn set_layout(&mut self, layout: Arc<Layout>) {
+        self.regions.resize(layout.regions().len(), Known::default());
+        self.layout = layout;
     }
 
     pub fn handle_outage(&mut self) {
@@ -153,10 +163,10 @@ impl Cluster {
             let known = self.shards.get(&id);
             let seen = Member {
                 beat: entry.beat,
-
                 draining: entry.draining,
                 standing,
                 state_version: entry.report.state_version,
+                regions: entry.report.regions.max(self.layout.founding()) as usize,
                 is_connected: known.and_then(|known| known.is_connected),
             };
             changed |=
@@ -170,7 +180,8 @@ impl Cluster {
             matches!(self.standing(self.me), Standing::Unfit(_)) && !self.takers().is_empty();
         self.unfit_since = self.unfit_since.or(Some(now)).filter(|_| is_unfit);
 
-        for (region, &ownership) in (0..).map(RegionId).zip(directory.regions.iter()) {
+        self.is_behind = directory.regions.len() > self.regions.len();
+        for (region, &ownership) in self.ids().zip(directory.regions.iter()) {
             self.learn(now, region, ownership);
         }
         for (region, known) in (0..).map(RegionId).zip(&mut self.regions) {
@@ -188,7 +199,7 @@ impl Cluster {
 
     /// A directory can be older than this shard's own last commit, so only later epochs count.
     pub fn learn(&mut self, now: Duration, region: RegionId, ownership: Ownership) {
-        let known = self.regions[region.0 as usize];
+        let Some(&known) = self.regions.get(region.0 as usize) else { return };
         if ownership.epoch <= known.ownership.epoch {
             return;
         }
@@ -223,19 +234,43 @@ impl Cluster {
 
     /// The last shard to have the region, which may be gone.
     pub fn holder(&self, region: RegionId) -> ShardId {
-        self.regions[region.0 as usize].ownership.holder
+        self.known(region).ownership.holder
     }
 
     pub fn epoch(&self, region: RegionId) -> Epoch {
-        self.regions[region.0 as usize].ownership.epoch
+        self.known(region).ownership.epoch
     }
 
     pub fn is_loaded(&self, region: RegionId) -> bool {
-        self.regions[region.0 as usize].ownership.loaded
+        self.known(region).ownership.loaded
     }
 
     pub fn load(&self, region: RegionId) -> u32 {
-        self.regions[region.0 as usize].load
+        self.known(region).load
+    }
+
+    /// A row in the database can name a region that only the next release has.
+    fn known(&self, region: RegionId) -> Known {
+        self.regions.get(region.0 as usize).copied().unwrap_or_default()
+    }
+
+    /// Whether it must load nothing for now, as what it loads could name places that it does not know.
+    pub fn is_behind(&self) -> bool {
+        self.is_behind
+    }
+
+    /// Whether a shard has said that it knows of a region.
+    fn has_heard_of(&self, shard: ShardId, region: RegionId) -> bool {
+        shard == self.me || self.shards[&shard].regions > region.0 as usize
+    }
+
+    /// A region that a release has added gets no owner while that could send a shard what it cannot place.
+    fn is_premature(&self, region: RegionId) -> bool {
+        let matters = |shard| {
+            self.standing(shard).takes_regions() || self.ids().any(|it| self.holder(it) == shard)
+        };
+        self.epoch(region) == Epoch(0)
+            && self.others().any(|shard| !self.has_heard_of(shard, region) && matters(shard))
     }
 
     pub fn is_member(&self, shard: ShardId) -> bool {
@@ -294,7 +329,10 @@ impl Cluster {
     /// A region for a new instance: one with little load, of a shard with little load.
     pub fn pick_anchor(&self, rng: &mut SmallRng) -> RegionId {
         let block = |shard| self.ids().filter(move |&it| self.owner(it) == Some(shard));
-        let takers = self.takers().into_iter().filter(|&shard| block(shard).next().is_some());
+        let takers = self.takers().into_iter().filter(|&shard| {
+            block(shard).next().is_some()
+                && self.has_heard_of(shard, RegionId(self.regions.len() as u32 - 1))
+        });
         let shard = pick_light(takers.map(|it| (it, block(it).map(|it| self.load(it)).sum())), rng);
         let regions = block(shard.unwrap_or(self.me)).map(|region| (region, self.load(region)));
         pick_light(regions, rng).unwrap_or_default()
@@ -308,7 +346,8 @@ impl Cluster {
 
     /// The unowned regions that are this shard's to take.
     pub fn orphans(&mut self, now: Duration) -> Vec<RegionId> {
-        let orphans: Vec<RegionId> = self.ids().filter(|&it| self.owner(it).is_none()).collect();
+        let is_orphan = |it: &RegionId| self.owner(*it).is_none() && !self.is_premature(*it);
+        let orphans: Vec<RegionId> = self.ids().filter(is_orphan).collect();
         if orphans.is_empty() || !self.shards[&self.me].takes() {
             self.orphans_since = None;
             return Vec::new();
@@ -316,8 +355,9 @@ impl Cluster {
         if now >= *self.orphans_since.get_or_insert(now) + FREE_FOR_ALL {
             return orphans;
         }
-        let mine =
-            |&(region, new_owner): &Move| new_owner == self.me && self.owner(region).is_none();
+        let mine = |&(region, new_owner): &Move| {
+            new_owner == self.me && orphans.binary_search(&region).is_ok()
+        };
         self.loads().share_out().into_iter().filter(mine).map(|(region, _)| region).collect()
     }
 

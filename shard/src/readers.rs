@@ -33,7 +33,7 @@ pub(crate) struct Readers {
 impl Readers {
     pub fn new(cx: &Context) -> Self {
         let (journal, replies, saver, interest, stats) = Default::default();
-        let (publisher, load) = (Publisher::new(), Load::new(cx.state.world().regions.len()));
+        let (publisher, load) = (Publisher::new(), Load::default());
         let announcer = cx.game.constants().lists_online.then(Announcer::default);
         Self { journal, publisher, replies, saver, interest, announcer, load, stats }
     }

@@ -336,6 +336,8 @@ impl State {
         placements: &[(EntityId, Placement)],
     ) -> Arc<World> {
         self.placements = by_plane(placements);
+        self.regions.set_layout(world.layout.clone());
+        self.replica.set_layout(world.layout.clone());
         mem::replace(&mut self.world, world)
     }
 

@@ -64,9 +64,18 @@ impl StoreFlags {
             (false, true) => Consent::WithLoss,
             (false, false) => Consent::WithoutLoss,
         };
+        let release = store.releases().await?.first().map_or(0, |it| it.number);
+        let has_game = !store.release_digests(release).await?.is_empty();
         Ok(match store.replace_world(&import.source, &import.findings, consent).await? {
             Replacement::Unchanged => Outcome::Unchanged,
-            Replacement::Done(changes) => Outcome::Replaced(changes),
+            Replacement::Done(changes) => {
+                if has_game {
+                    eprintln!(
+                        "The scripts of release {release} end with their world. `pampa rollback` brings both back"
+                    );
+                }
+                Outcome::Replaced(changes)
+            }
             Replacement::Withheld(changes) if self.dry_run => Outcome::DryRun(Some(changes)),
             Replacement::Withheld(changes) => bail!(
                 "nothing was stored, as this would be lost:\n  {}\nPass --accept-loss to lose it",

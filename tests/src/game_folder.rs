@@ -15,7 +15,7 @@ pub struct GameFolder(TempDir);
 impl GameFolder {
     /// As `pampa new --from TEMPLATE` makes it.
     pub async fn new(template: &str) -> Self {
-        let folder = Self(TempDir::with_prefix("pampa-game-").expect("a folder for the game"));
+        let folder = Self(TempDir::with_prefix("pampa game ñ?%20").expect("a folder for the game"));
         run(pampa().args(["new", "--from", template]).arg(folder.path())).await;
         folder
     }

@@ -35,8 +35,7 @@ struct Plane {
 
 impl Atlas {
     pub fn of(world: &World) -> Self {
-        let cells: Vec<Cell> =
-            world.layout.regions().map(|region| world.layout.cell(region)).collect();
+        let cells = world.layout.cells().to_vec();
         let mut boxes = BTreeMap::new();
         for &cell in &cells {
             let (first, last) = boxes.entry(cell.plane).or_insert((cell, cell));

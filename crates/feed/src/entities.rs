@@ -38,7 +38,7 @@ pub struct PassingEvent {
 
 #[derive(Debug)]
 pub(crate) struct Entities {
-    layout: Arc<Layout>,
+    pub layout: Arc<Layout>,
     areas: FxHashMap<SubregionId, Area>,
     all: FxHashMap<EntityId, Tracked>,
     expiries: VecDeque<(Duration, EntityId)>,

@@ -100,6 +100,11 @@ impl Replica {
         }
     }
 
+    /// The world has grown.
+    pub fn set_layout(&mut self, layout: Arc<Layout>) {
+        self.entities.layout = layout;
+    }
+
     /// Counts one more watcher of a subregion. The first makes it followed.
     pub fn watch(&mut self, now: Duration, subregion: SubregionId) {
         let is_new = !self.followed.contains_key(&subregion);

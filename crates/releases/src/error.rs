@@ -23,8 +23,9 @@ pub enum Error {
     #[error("nothing was published, as this would be lost:\n  {}\nTo lose it, run `pampa publish` or `pampa rollback` with --accept-loss", .0.join("\n  "))]
     Loss(Vec<String>),
     #[error(
-        "nothing was published, as the world's name or its regions change, or a map moves. \
-         That cannot be done while it runs: stop the shards, publish, and start them again"
+        "nothing was published, as a running world cannot take this change: a map moves, one is added north or west \
+         of all others, the world more than doubles, or its name or its region size changes. \
+         Stop the server, publish, and start it again"
     )]
     Reshaped,
     #[error("nothing was published, as the world changed while it was checked: try again")]

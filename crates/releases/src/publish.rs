@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, time::Duration};
 
 use pampa_rules::host::Rules;
 use pampa_store::{Changes, Current, Directory, Draft, Publication, ReleaseEntry, Store};
-use pampa_world::Finding;
+use pampa_world::{Epoch, Finding};
 use tokio::{
     task::spawn_blocking,
     time::{Instant, sleep},
@@ -68,6 +68,7 @@ impl Publisher {
     pub async fn wait_for_shards(&self, release: u64) -> Result<usize, Error> {
         let (began, mut directory, mut beats) =
             (Instant::now(), Directory::default(), BTreeMap::new());
+        let mut last_late = began;
         loop {
             directory = self.store.directory(&directory).await?;
             let mut late = None;
@@ -82,7 +83,12 @@ impl Publisher {
                 let since = *beats.entry((shard, entry.beat)).or_insert_with(Instant::now);
                 late = late.or((since.elapsed() < SILENCE).then_some(shard));
             }
+            // A region that the release adds has no owner until all shards know of it.
+            let is_unclaimed = !directory.shards.is_empty()
+                && directory.regions.iter().any(|it| it.epoch == Epoch(0));
+            last_late = late.map_or(last_late, |_| Instant::now());
             match late {
+                None if is_unclaimed && last_late.elapsed() < SILENCE => sleep(POLL_INTERVAL).await,
                 None => {
                     return Ok(directory
                         .shards

@@ -63,6 +63,8 @@ pub use {rand, serde_json};
 
 /// The other side of the API: what a shard needs to run a game. A game uses none of it.
 pub mod host {
+    pub use pampa_world::EntityInfo;
+
     pub use crate::{
         call::*,
         erased::{Constants, Erased, Rules},

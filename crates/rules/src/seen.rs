@@ -38,6 +38,11 @@ impl<'a, G: GameTypes> Seen<'a, G> {
         Self { info, world, game: PhantomData }
     }
 
+    #[doc(hidden)]
+    pub fn info(&self) -> &'a EntityInfo {
+        self.info
+    }
+
     pub fn id(&self) -> EntityId {
         self.info.id
     }

@@ -146,7 +146,7 @@ impl Attached {
             let (file, line) =
                 (first.short_src.unwrap_or_default(), first.line_defined.unwrap_or(1));
             return Err(Error::runtime(format!(
-                "there is such an {}.{} already, at line {line} of {file}",
+                "there can be only one such {}.{} (there is one already, at line {line} of {file})",
                 point.table, point.name
             )));
         }

@@ -71,6 +71,11 @@ impl Reader {
             Value::Table(_) => {
                 return Err(Error::runtime("its tables are too deep, or one holds itself"));
             }
+            Value::UserData(_) => {
+                return Err(Error::runtime(
+                    "it has an Entity or a container, which is not data: keep its id or name",
+                ));
+            }
             other => {
                 return Err(Error::runtime(format!(
                     "it has a {}, which is not data",

@@ -23,6 +23,7 @@ mod modules;
 mod names;
 mod sandbox;
 mod scripts;
+mod seen;
 mod shapes;
 mod state;
 mod syntax;
@@ -35,7 +36,8 @@ pub use handlers::{Handler, Inputs, Key, Subject};
 pub use host::{Command, Host, Message, State};
 pub use mlua;
 pub use scripts::{Scripts, nothing};
-pub use shapes::{Entity, Holder};
+pub use seen::Entity;
+pub use shapes::Holder;
 pub use value::{Data, Read, Typed, Write};
 
 /// What it takes to run other Luau than a game's, as its tests are.

@@ -91,7 +91,13 @@ impl<'a> Walk<'a> {
             "cast_expression" => self.visit_all(node.named_child(0)),
             // A key is an expression only in brackets.
             "field" if node.child(0).is_some_and(|first| first.kind() != "[") => {
-                if field("name").is_some_and(|name| self.text(name) == "choice") {
+                let is_key = |it: Node, key| {
+                    it.child_by_field_name("name").is_some_and(|it| self.text(it) == key)
+                };
+                let is_option = |table| {
+                    children(table).into_iter().any(|it| is_key(it, "label") || is_key(it, "item"))
+                };
+                if is_key(node, "choice") && node.parent().is_some_and(is_option) {
                     field("value").into_iter().for_each(|value| self.argument("choice", value));
                 }
                 self.visit_all(field("value"))

@@ -135,8 +135,10 @@ impl<G: Host> Machine<G> {
                 };
                 result = self.sandbox.with(&mut dispatch, || function.call(inputs.clone()))?;
                 // After each, so that an error names the function that made the state wrong.
-                if let (Access::Write(ctx), true) = (&mut access, is_outermost) {
-                    state::store(lua, ctx)?;
+                match &mut access {
+                    _ if !is_outermost => {}
+                    Access::Write(ctx) => state::store(lua, ctx)?,
+                    Access::Read(ctx) => state::check_unchanged(lua, ctx)?,
                 }
                 if !result.is_nil() && size_of::<R>() > 0 {
                     break;
@@ -168,7 +170,7 @@ impl<G: Host> Machine<G> {
                     .into())
             }
             (_, Access::Write(_)) if *acts == ACT_LIMIT => {
-                Err(format!("a hook can ask for {ACT_LIMIT} things at most").into())
+                Err(format!("a hook can ask for {ACT_LIMIT} things at most: each call that acts or rolls dice is one").into())
             }
             ((_, Method::Acts(method)), Access::Write(ctx)) => {
                 *acts += 1;

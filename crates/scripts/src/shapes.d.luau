@@ -21,7 +21,7 @@ export type Holder = Id | Tile | Container
 --- Every key of a definition, as text.
 export type Definition = { [string]: string? }
 export type Online = { id: Id, name: string }
---- An entity in view. It may be a moment old, and changing this table changes nothing.
+--- An entity in view. It may be a moment old. Its fields can only be read, and it cannot be stored: keep its `id`.
 export type Entity = {
 	id: Id,
 	kind: Kind,

@@ -1,12 +1,13 @@
 //! The rules API's own types, as scripts have them. `shapes.d.luau` declares them.
 
-use mlua::{Error, Lua, Result, Value};
+use mlua::{Lua, Result, Value};
 use pampa_rules::{
-    Container, DIRECTIONS, Definition, Direction, EntityId, Feature, Game, Ground, Item, Kind,
-    LiveTile, Location, Online, Place, Recovery, Seen, Terrain, Tile, WAYS, Way,
+    Container, DIRECTIONS, Definition, Direction, EntityId, Feature, Ground, Item, Kind, LiveTile,
+    Location, Online, Place, Recovery, Terrain, Tile, WAYS, Way,
 };
 use serde_json::Value as Json;
 
+use crate::seen::Entity;
 use crate::value::{Read, Typed, Write, field, table, typed};
 
 pub(crate) const DECLARATIONS: &str = include_str!("shapes.d.luau");
@@ -38,9 +39,6 @@ pub enum Holder {
     Place(Place),
     Container(Container),
 }
-
-/// Another entity, made into a table already.
-pub struct Entity(Value);
 
 /// A container. It is no table, so that no client's command can pass for one.
 pub(crate) struct Named(pub Container);
@@ -134,17 +132,6 @@ impl Read for Holder {
     }
 }
 
-impl Entity {
-    pub fn new<G: Game>(lua: &Lua, seen: &Seen<G>) -> Result<Self> {
-        let public = serde_json::to_value(seen.public()).map_err(Error::runtime)?;
-        Ok(Self(table!(lua;
-            id = seen.id(), kind = seen.kind(), name = seen.name().to_owned(), definition = seen.definition_number(),
-            tile = seen.tile(), heading = seen.heading(), is_solid = seen.is_solid(), pace = seen.pace(),
-            is_hidden = !seen.seen_by().is_empty(), public = public, item = seen.item()
-        )))
-    }
-}
-
 /// Implements [`Typed`] and [`Write`], for what a script only gets.
 macro_rules! given {
     ($($type:ty = $name:literal, |$it:ident, $lua:pat_param| $write:expr;)*) => {$(
@@ -164,7 +151,7 @@ macro_rules! given {
 }
 
 given! {
-    Entity = "Entity", |it, _| it.0;
+    Entity = "Entity", |it, lua| Value::UserData(lua.create_userdata(it)?);
     Named = "Container", |it, lua| Value::UserData(lua.create_any_userdata(it)?);
     Online = "Online", |it, lua| table!(lua; id = it.id, name = it.name);
     Definition = "Definition", |it, lua| Value::Table(lua.create_table_from(it.0)?);

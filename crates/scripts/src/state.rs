@@ -77,6 +77,20 @@ pub(crate) fn store<G: Host>(lua: &Lua, ctx: &mut Ctx<G>) -> Result<()> {
     Ok(())
 }
 
+/// For a handler that can only read, whose changes would be lost.
+pub(crate) fn check_unchanged<G: Host>(lua: &Lua, ctx: &Ctx<G>) -> Result<()> {
+    let (state, version) = (G::state(ctx.private()), tables(lua).version);
+    let is_migrated = (1..version).contains(&state.version);
+    for (table, stored) in forget(lua).into_iter().zip([&state.data, G::shown(ctx.public())]) {
+        if let Some(table) = table.filter(|_| !is_migrated)
+            && data(table, PRIVATE_LIMIT)? != *stored
+        {
+            return Err(Error::runtime("this handler can only read, so it cannot change state"));
+        }
+    }
+    Ok(())
+}
+
 /// The private state of an entity that a script makes.
 pub(crate) fn first<G: Host>(lua: &Lua, table: Option<Table>) -> Result<G::Private> {
     let mut private = G::Private::default();

@@ -54,6 +54,8 @@ pub struct Report {
     pub state_version: u32,
     /// The release that it runs.
     pub release: u64,
+    /// How many regions that release's world has.
+    pub regions: u32,
     /// A later release that it cannot run, and why.
     pub refused_release: Option<(u64, String)>,
 }

@@ -23,7 +23,7 @@ impl Store {
     /// Makes the rows that shards need in an empty database, without storing a static world.
     pub async fn populate(&self, layout: &Layout, all: &[Placement]) -> Result<(), StoreError> {
         let mut tx = self.begin().await?;
-        insert_regions(&mut tx, layout).await?;
+        insert_regions(&mut tx, layout.regions()).await?;
         insert_placements(&mut tx, layout, all).await?;
         tx.commit().await
     }
@@ -61,8 +61,11 @@ pub(crate) fn delete_entities(gone: &str) -> String {
     )
 }
 
-pub(crate) async fn insert_regions(db: &mut Db, layout: &Layout) -> Result<(), StoreError> {
-    let rows: Vec<[i64; 1]> = layout.regions().map(|region| [region.0.into()]).collect();
+pub(crate) async fn insert_regions(
+    db: &mut Db,
+    regions: impl Iterator<Item = RegionId>,
+) -> Result<(), StoreError> {
+    let rows: Vec<[i64; 1]> = regions.map(|region| [region.0.into()]).collect();
     insert_numbers(db, "ownership (region)", &rows).await
 }
 

@@ -16,7 +16,7 @@ pub enum Publication {
     Done(Option<Changes>),
     /// Players would lose something.
     Withheld(Changes),
-    /// Regions come or go, or maps move, and a cluster is running.
+    /// It cannot be [fitted](Source::fitted) onto the stored world, and a cluster is running.
     Reshaped,
     /// Another release or world was stored meanwhile, or something that it removes was given an item.
     Overtaken,
@@ -50,23 +50,24 @@ impl Store {
         world: Option<(&Source, &[Finding])>,
         accepts_loss: bool,
     ) -> Result<Publication, StoreError> {
-        let (rows, stored) = (ReleaseRows::new(self.dialect(), draft), self.world_version().await?);
-        let Some((source, findings, packed)) = world
-            .map(|(source, findings)| (source, findings, source.pack()))
-            .filter(|it| Some(&it.2.version) != stored.as_ref())
-        else {
+        let rows = ReleaseRows::new(self.dialect(), draft);
+        let Some((source, findings)) = world else {
             return finish(self.begin().await?, &rows, None).await;
         };
-        if stored.is_none() {
+        let Some((version, outline)) = self.world_outline().await? else {
             let mut tx = self.begin_import().await?;
-            return match insert_first_world(&mut tx, source, &packed, findings).await? {
+            return match insert_first_world(&mut tx, source, &source.pack(), findings).await? {
                 true => finish(tx, &rows, None).await,
                 false => Ok(Publication::Overtaken),
             };
-        }
-        // Before the transaction, for which shards may have to wait.
-        let amendment = Amendment::plan(&mut self.begin_reading().await?, source, packed).await?;
-        if !amendment.keeps_shape() {
+        };
+        // A replacement leaves no empty regions behind, but needs the world to itself.
+        let (layout, directory) = (outline.layout(), self.directory(&<_>::default()).await?);
+        let may_run = !directory.shards.is_empty() || !directory.gateways.is_empty();
+        let fitted = source.fitted(&layout, outline.maps());
+        let Some(fitted) =
+            fitted.filter(|it| it.world.name == outline.name() && (may_run || it == source))
+        else {
             let consent = if accepts_loss { Consent::WithLoss } else { Consent::WithoutLoss };
             return match self.begin_replacing(source, findings, consent).await? {
                 (Replacement::Done(changes), Some(tx)) => finish(tx, &rows, Some(changes)).await,
@@ -74,6 +75,15 @@ impl Store {
                 (Replacement::Running, _) => Ok(Publication::Reshaped),
                 _ => Ok(Publication::Overtaken),
             };
+        };
+        let packed = fitted.pack();
+        if packed.version == version {
+            return finish(self.begin().await?, &rows, None).await;
+        }
+        // Before the transaction, for which shards may have to wait.
+        let amendment = Amendment::plan(&mut self.begin_reading().await?, &fitted, packed).await?;
+        if !amendment.keeps_shape() {
+            return Ok(Publication::Overtaken);
         }
         let changes = amendment.changes().clone();
         if !accepts_loss && !changes.losses.is_empty() {

@@ -10,10 +10,16 @@ use crate::{
     tile::{ACTORS_PLANE, FIRST_INSTANCE},
 };
 
+/// A world can grow to twice the regions and planes that it was founded with, or to these.
+const REGION_ROOM: u32 = 1024;
+const PLANE_ROOM: u32 = 64;
+
 /// The shape of a world without its contents: all that a gateway needs to know of it.
 ///
 /// Instances and actors have no regions of their own. Each has an **anchor**, a region whose owner
 /// runs it. An instance's plane number holds its anchor and its source, so no table is needed to find them.
+///
+/// It can [grow](Self::grown), and no number of a region, an instance or an actor's anchor changes by that.
 ///
 /// ```
 /// # use pampa_world::{Geometry, Tile, World};
@@ -28,8 +34,12 @@ pub struct Layout {
     ids: FxHashMap<Cell, RegionId>,
     /// By region id: the three by three regions with that one in the middle, row by row.
     around: Vec<[Option<RegionId>; 9]>,
-    /// One more than the highest plane's number.
-    plane_count: u32,
+    by_plane: BTreeMap<u32, Vec<RegionId>>,
+    /// How many regions it had before it first grew.
+    founding: u32,
+    /// The ids of regions and the numbers of planes stay below these.
+    region_room: u32,
+    plane_room: u32,
 }
 
 /// What an instance's plane number holds.
@@ -44,14 +54,49 @@ impl Layout {
     pub fn new(geometry: Geometry, cells: impl IntoIterator<Item = Cell>) -> Self {
         let mut cells: Vec<Cell> = cells.into_iter().collect();
         cells.sort_by_key(|cell| cell.curve_order());
+        Self::numbered(geometry, cells.len() as u32, cells)
+    }
+
+    /// `cells` are in the order of their ids.
+    pub(crate) fn numbered(geometry: Geometry, founding: u32, cells: Vec<Cell>) -> Self {
         let ids: FxHashMap<_, _> = cells.iter().copied().zip((0..).map(RegionId)).collect();
         let beside = |cell: &Cell, i: i32| {
             let (column, row) = (cell.column + i % 3 - 1, cell.row + i / 3 - 1);
             ids.get(&Cell { column, row, ..*cell }).copied()
         };
         let around = cells.iter().map(|it| array::from_fn(|i| beside(it, i as i32))).collect();
-        let plane_count = cells.last().map_or(0, |cell| cell.plane.saturating_add(1));
-        Self { geometry, cells, ids, around, plane_count }
+        let mut by_plane = BTreeMap::<_, Vec<_>>::new();
+        cells.iter().for_each(|cell| by_plane.entry(cell.plane).or_default().push(ids[cell]));
+        let planes =
+            cells.iter().take(founding as usize).map(|it| it.plane.saturating_add(1)).max();
+        let region_room = REGION_ROOM.max(founding.saturating_mul(2));
+        let plane_room = PLANE_ROOM.max(planes.unwrap_or(0).saturating_mul(2));
+        Self { geometry, cells, ids, around, by_plane, founding, region_room, plane_room }
+    }
+
+    /// With those of `cells` that it lacks as its last regions. `None` if it has no room for them.
+    pub fn grown(&self, cells: impl IntoIterator<Item = Cell>) -> Option<Self> {
+        let mut new = Vec::from_iter(cells.into_iter().filter(|it| !self.ids.contains_key(it)));
+        new.sort_by_key(|cell| cell.curve_order());
+        let fits = self.cells.len() + new.len() <= self.region_room as usize
+            && new.iter().all(|it| it.plane < self.plane_room && it.column >= 0 && it.row >= 0);
+        fits.then(|| Self::numbered(self.geometry, self.founding, [&self.cells[..], &new].concat()))
+    }
+
+    /// Whether it is `earlier`, or has grown from that.
+    pub fn extends(&self, earlier: &Self) -> bool {
+        (self.geometry, self.founding) == (earlier.geometry, earlier.founding)
+            && self.cells.starts_with(&earlier.cells)
+    }
+
+    /// How many regions it had before it first grew.
+    pub fn founding(&self) -> u32 {
+        self.founding
+    }
+
+    /// In the order of the regions' ids.
+    pub fn cells(&self) -> &[Cell] {
+        &self.cells
     }
 
     pub fn geometry(&self) -> Geometry {
@@ -96,6 +141,9 @@ impl Layout {
     /// The subregion in a cell of the grid of subregions.
     pub fn subregion_in(&self, cell: Cell) -> Option<SubregionId> {
         let copy = self.copy(cell.plane);
+        if copy.as_ref().is_some_and(|it| it.anchor.0 as usize >= self.cells.len()) {
+            return None;
+        }
         let plane = copy.as_ref().map_or(cell.plane, |copy| copy.source);
         let region =
             *self.ids.get(&Cell { plane, column: cell.column >> 2, row: cell.row >> 2 })?;
@@ -137,7 +185,7 @@ impl Layout {
     ///
     /// `None` if there is no such source, or the world is so large that no numbers are left.
     pub fn instance_plane(&self, source: u32, anchor: RegionId, serial: u32) -> Option<u32> {
-        let kinds = u32::try_from(self.cells.len() as u64 * u64::from(self.plane_count)).ok()?;
+        let kinds = self.region_room.checked_mul(self.plane_room)?;
         let serial = serial.checked_rem((ACTORS_PLANE - FIRST_INSTANCE) / kinds)?;
         self.regions_on(source).next().map(|_| self.plane(&InstanceKey { serial, anchor, source }))
     }
@@ -162,30 +210,28 @@ impl Layout {
 
     /// Where the row of the actor with this name is.
     pub fn actor_tile(&self, name: &str) -> Tile {
-        Tile::new(ACTORS_PLANE, (hash_name(name) % self.cells.len() as u64) as i32, 0)
+        Tile::new(ACTORS_PLANE, (hash_name(name) % u64::from(self.founding)) as i32, 0)
     }
 
-    fn regions_on(&self, plane: u32) -> impl Iterator<Item = RegionId> + use<> {
-        let first = self.cells.partition_point(|cell| cell.plane < plane);
-        let end = self.cells.partition_point(|cell| cell.plane <= plane);
-        (first as u32..end as u32).map(RegionId)
+    fn regions_on(&self, plane: u32) -> impl Iterator<Item = RegionId> + '_ {
+        self.by_plane.get(&plane).into_iter().flatten().copied()
     }
 
     fn copy(&self, plane: u32) -> Option<InstanceKey> {
         let number = plane.checked_sub(FIRST_INSTANCE).filter(|_| plane != ACTORS_PLANE)?;
-        let (rest, regions) = (number / self.plane_count, self.cells.len() as u32);
-        let source = number % self.plane_count;
+        let (rest, regions) = (number / self.plane_room, self.region_room);
+        let source = number % self.plane_room;
         Some(InstanceKey { serial: rest / regions, anchor: RegionId(rest % regions), source })
     }
 
     fn plane(&self, copy: &InstanceKey) -> u32 {
-        let rest = u64::from(copy.serial) * self.cells.len() as u64 + u64::from(copy.anchor.0);
-        (u64::from(FIRST_INSTANCE + copy.source) + rest * u64::from(self.plane_count)) as u32
+        let rest = u64::from(copy.serial) * u64::from(self.region_room) + u64::from(copy.anchor.0);
+        (u64::from(FIRST_INSTANCE + copy.source) + rest * u64::from(self.plane_room)) as u32
     }
 
     fn subregion(&self, copy: Option<&InstanceKey>, source: RegionId, within: u32) -> SubregionId {
         let Some(copy) = copy else { return SubregionId((source.0 * 16 + within).into()) };
-        let rest = u64::from(copy.serial) * self.cells.len() as u64 + u64::from(source.0);
+        let rest = u64::from(copy.serial) * u64::from(self.region_room) + u64::from(source.0);
         SubregionId((ACTORS + 1 + rest) << 32 | u64::from(copy.anchor.0 * 16 + within))
     }
 
@@ -193,7 +239,7 @@ impl Layout {
     fn parts(&self, subregion: SubregionId) -> (Option<InstanceKey>, RegionId) {
         let anchor = subregion.region();
         let Some(rest) = (subregion.0 >> 32).checked_sub(ACTORS + 1) else { return (None, anchor) };
-        let (rest, regions) = (rest as u32, self.cells.len() as u32);
+        let (rest, regions) = (rest as u32, self.region_room);
         let source = RegionId(rest % regions);
         (
             Some(InstanceKey { serial: rest / regions, anchor, source: self.cell(source).plane }),
@@ -240,5 +286,26 @@ mod tests {
         }
         assert_eq!(all.len(), 16 * (7 + 4 + 3 * 3));
         assert_eq!(layout.instance_plane(2, RegionId(0), 0), None);
+    }
+
+    #[test]
+    fn growing_changes_no_number() {
+        let cell = |plane, column| Cell { plane, column, row: 0 };
+        let old = Layout::new(Geometry::default(), [cell(0, 1), cell(0, 2), cell(1, 0)]);
+        let new = old.grown([cell(2, 0), cell(0, 0), cell(0, 1), cell(1, 1)]).unwrap();
+        assert!(new.extends(&old) && !old.extends(&new));
+        let plane = old.instance_plane(1, RegionId(1), 9).unwrap();
+        let actors = ["a", "b", "c", "d"].map(|name| [&old, &new].map(|it| it.actor_tile(name)));
+        assert!(actors.iter().all(|[before, after]| before == after));
+        for tile in [Tile::new(0, 90, 5), Tile::new(1, 5, 5), Tile::new(plane, 5, 5), actors[0][0]]
+        {
+            assert_eq!(Some(old.subregion_at(tile).unwrap()), new.subregion_at(tile));
+        }
+        assert_eq!([&old, &new].map(|it| it.subregions_on(plane).count()), [16, 32]);
+        for (source, anchor) in [(2, 0), (1, 5)] {
+            let tile = Tile::new(new.instance_plane(source, RegionId(anchor), 0).unwrap(), 5, 5);
+            assert_eq!([&old, &new].map(|it| it.region_at(tile)), [None, Some(RegionId(anchor))]);
+        }
+        assert_eq!([old.grown([cell(0, -1)]), old.grown([cell(PLANE_ROOM, 0)])], [None, None]);
     }
 }

@@ -18,6 +18,7 @@ mod durable;
 mod entity;
 mod file;
 mod finding;
+mod fit;
 mod geometry;
 mod ids;
 mod item;

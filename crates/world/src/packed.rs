@@ -8,9 +8,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use crate::{
-    Atlas, City, Definitions, Geometry, PublicKeys, Region, RegionArt, Source, SourceMap, Terrain,
-    Tile, World, WorldFile, Zone,
+    Atlas, Cell, City, Definitions, Geometry, Layout, PublicKeys, Region, RegionArt, Source,
+    SourceMap, Terrain, Tile, World, WorldFile, Zone,
     file::{digest, to_json},
+    world::cells_of,
 };
 
 /// All of a [`World`] but its tiles and teleports.
@@ -26,6 +27,15 @@ pub struct Outline {
     // Left out when empty, as the outline is a part of the world's version.
     #[serde(default, skip_serializing_if = "PublicKeys::is_empty")]
     public_keys: PublicKeys,
+    /// Absent while the maps alone say which regions there are, and their ids.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    numbering: Option<Numbering>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+struct Numbering {
+    founding: u32,
+    cells: Vec<Cell>,
 }
 
 /// A [`Source`] made ready to store.
@@ -105,7 +115,7 @@ fn manifest(world: &World, packed: &[PackedRegion]) -> serde_json::Value {
         let cell = world.layout.cell(id);
         regions.push(json!({
             "id": id, "plane": cell.plane, "column": cell.column, "row": cell.row,
-            "name": world.maps[region.maps[0]].properties.name(), "file": packed.file,
+            "name": region.properties.name(), "file": packed.file,
         }));
     }
     let planes = world.layout.planes().into_iter();
@@ -124,7 +134,11 @@ fn manifest(world: &World, packed: &[PackedRegion]) -> serde_json::Value {
 
 impl Outline {
     fn of(world: &World) -> Self {
+        let (layout, geometry) = (&*world.layout, world.geometry());
+        let numbering = (*layout != Layout::new(geometry, cells_of(geometry, &world.maps)))
+            .then(|| Numbering { founding: layout.founding(), cells: layout.cells().into() });
         Self {
+            numbering,
             name: world.name.clone(),
             geometry: world.geometry(),
             start: world.start,
@@ -136,10 +150,26 @@ impl Outline {
         }
     }
 
+    pub fn layout(&self) -> Layout {
+        match self.numbering.clone() {
+            Some(Numbering { founding, cells }) => Layout::numbered(self.geometry, founding, cells),
+            None => Layout::new(self.geometry, cells_of(self.geometry, &self.maps)),
+        }
+    }
+
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    pub fn maps(&self) -> &[SourceMap] {
+        &self.maps
+    }
+
     /// The world with no teleports and every tile a wall.
     pub fn into_world(self, version: String, base: String) -> World {
-        let Self { name, geometry, start, cities, maps, zones, definitions, public_keys } = self;
-        let walled = World::walled(&name, geometry, maps);
+        let layout = self.layout();
+        let Self { name, start, cities, maps, zones, definitions, public_keys, .. } = self;
+        let walled = World::walled_on(&name, layout, maps);
         World { version, base, start, cities, zones, definitions, public_keys, ..walled }
     }
 }

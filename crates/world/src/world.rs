@@ -51,7 +51,7 @@ pub struct Region {
     pub triggers: Vec<u16>,
     /// Every key of the first source map, such as `name`.
     pub properties: Definition,
-    /// Which of [`World::maps`] reach into it. At least one does.
+    /// Which of [`World::maps`] reach into it. None does if a release has taken its maps away.
     pub maps: Vec<usize>,
 }
 
@@ -104,6 +104,10 @@ pub enum Step {
     Teleport(Tile),
 }
 
+pub(crate) fn cells_of(geometry: Geometry, maps: &[SourceMap]) -> BTreeSet<Cell> {
+    maps.iter().flat_map(|map| map.area.cells(geometry)).collect()
+}
+
 impl World {
     /// The nearest tile to `tile`, in the same source map, that is standable and `fits`.
     pub fn nearest(&self, tile: Tile, mut fits: impl FnMut(Tile) -> bool) -> Option<Tile> {
@@ -125,8 +129,12 @@ impl World {
 
     /// The regions that `maps` reach into, all wall, for an importer to fill.
     pub fn walled(name: &str, geometry: Geometry, maps: Vec<SourceMap>) -> Self {
-        let cells: BTreeSet<Cell> = maps.iter().flat_map(|map| map.area.cells(geometry)).collect();
-        let layout = Layout::new(geometry, cells);
+        Self::walled_on(name, Layout::new(geometry, cells_of(geometry, &maps)), maps)
+    }
+
+    /// `layout` has every region that `maps` reach into.
+    pub(crate) fn walled_on(name: &str, layout: Layout, maps: Vec<SourceMap>) -> Self {
+        let geometry = layout.geometry();
         let region = Region {
             terrain: vec![Terrain::WALL; geometry.tiles_in_region()],
             triggers: vec![0; geometry.tiles_in_region()],
@@ -160,12 +168,12 @@ impl World {
         }
     }
 
-    /// Whether `next` can take its place while a cluster runs: no region comes or goes, and no map moves.
-    pub fn has_shape_of(&self, next: &World) -> bool {
+    /// Whether `next` can take its place while a cluster runs: every region keeps its id, and no map moves.
+    pub fn can_become(&self, next: &World) -> bool {
         let stays = |map: &SourceMap| {
             next.map(&map.key).is_none_or(|same| same.tile(0, 0) == map.tile(0, 0))
         };
-        (&self.name, &self.layout) == (&next.name, &next.layout) && self.maps.iter().all(stays)
+        self.name == next.name && next.layout.extends(&self.layout) && self.maps.iter().all(stays)
     }
 
     pub fn geometry(&self) -> Geometry {

@@ -32,7 +32,7 @@ pub fn cast(ctx: &mut Ctx, catalogue: &Catalogue, number: u32, target: Option<En
             .map(|id| ctx.entity(id).filter(|it| it.seen_by().is_empty()).ok_or("nobody"))
             .transpose()?;
         require(seen.as_ref().is_none_or(|it| it.tile().distance(ctx.tile()) <= RANGE), "too_far")?;
-        let inputs = |lua: &_| Ok((seen.map(|it| Entity::new(lua, &it)).transpose()?,));
+        let inputs = |_: &_| Ok((seen.as_ref().map(Entity::new),));
         return scripts(ctx).try_run(ctx, &handlers::CAST, number, inputs).map(drop);
     }
     let power = spell.power.ok_or("unusable")?;

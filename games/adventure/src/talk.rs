@@ -17,8 +17,7 @@ pub fn talk(ctx: &mut Ctx, catalogue: &Catalogue, target: Option<EntityId>) -> D
 }
 
 fn converse(ctx: &mut Ctx, catalogue: &Catalogue, listener: &Seen) -> Done {
-    let (creature, inputs) =
-        (listener.definition_number(), |lua: &_| Ok((Entity::new(lua, listener)?,)));
+    let (creature, inputs) = (listener.definition_number(), |_: &_| Ok((Entity::new(listener),)));
     if scripts(ctx).try_run(ctx, &handlers::TALK, creature, inputs)?.is_none() {
         greet(ctx, catalogue, creature);
     }

@@ -268,6 +268,11 @@ impl Clients {
         self.all[&entity].answered
     }
 
+    /// The subregion of each that has one.
+    pub fn subregions(&self) -> impl Iterator<Item = SubregionId> {
+        self.all.values().filter_map(|client| client.subregion)
+    }
+
     pub fn count(&self) -> usize {
         self.by_connection.len()
     }

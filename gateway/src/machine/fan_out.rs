@@ -68,6 +68,25 @@ impl FanOut {
         view(from).for_each(|seen| self.replica.unwatch(now, seen));
     }
 
+    /// The world has grown, so views at its old edge hold more. `followed` has a centre for each `follow`.
+    pub fn set_layout(
+        &mut self,
+        now: Duration,
+        layout: Arc<Layout>,
+        followed: impl Iterator<Item = SubregionId>,
+    ) {
+        let old = mem::replace(&mut self.layout, layout.clone());
+        self.replica.set_layout(layout.clone());
+        let gained = |centre| {
+            let had = Vec::from_iter(old.view(centre));
+            layout.view(centre).filter(move |seen| !had.contains(seen))
+        };
+        followed.flat_map(gained).for_each(|seen| self.replica.watch(now, seen));
+        for &centre in self.groups.keys() {
+            gained(centre).for_each(|seen| self.areas.entry(seen).or_default().groups.push(centre));
+        }
+    }
+
     /// Whether the replica has the snapshots of the whole view round `centre`.
     pub fn has_loaded(&self, centre: SubregionId) -> bool {
         self.layout.view(centre).all(|seen| self.replica.is_synced(seen))

@@ -270,6 +270,10 @@ impl Session {
         self.player.shard.take_if(|last| *last == shard).map(|_| self.player)
     }
 
+    pub fn ask_again(&mut self, now: Duration, shard: ShardId) {
+        self.pause(now, Some(shard), PAUSE);
+    }
+
     /// Links or owners have changed, so one who waits may have somewhere to go.
     pub fn find_route(&mut self, now: Duration, routes: &mut Routes) {
         if self.is_attached() || self.asked {

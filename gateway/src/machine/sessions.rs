@@ -15,7 +15,7 @@ use crate::{Arrival, Closing, ConnectionId, End, journal::Entry};
 
 /// A session outlives its connection, until a shard has saved the character.
 pub(super) struct Sessions {
-    layout: Arc<Layout>,
+    pub layout: Arc<Layout>,
     all: FxHashMap<EntityId, Session>,
     timers: BTreeSet<(Duration, EntityId)>,
     pub out: Outputs,
@@ -61,9 +61,12 @@ impl Sessions {
         let Some(session) = session.filter(|_| self.out.routes.is_linked(from)) else { return };
         match message.message {
             Some(Message::Own(own)) => {
-                if let Some(at) = self.layout.subregion_at(own.tile.unwrap_or_default().into()) {
-                    self.update(now, entity, |it, out| it.handle_own(now, from, own, at, out));
-                }
+                let at = self.layout.subregion_at(own.tile.unwrap_or_default().into());
+                self.update(now, entity, |it, out| match at {
+                    Some(at) => it.handle_own(now, from, own, at, out),
+                    // It is in a region that the next release adds, so it is asked for again.
+                    None => it.ask_again(now, from),
+                });
             }
             Some(Message::Event(event)) => {
                 self.update(now, entity, |it, out| it.handle_event(now, from, event, out));

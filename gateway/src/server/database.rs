@@ -92,10 +92,10 @@ pub(super) async fn follow_world(store: &Store, served: &ServedWorld) {
         }
         match timeout(WORLD_LIMIT, load_world(store)).await {
             Ok(Ok(Some((world, files)))) if world.base == served.base => {
-                served.accounts.set_start(world.start);
+                served.accounts.set_start(world.layout.clone(), world.start);
                 served.version.send_replace(WorldVersion::new(&world, files));
-                tracing::info!(release, "serves the maps of a new release");
-                _ = served.driver.send(Input::WorldChanged(world.version)).await;
+                tracing::info!(world = world.version, "serves the maps of a new release");
+                _ = served.driver.send(Input::WorldChanged(world.version, world.layout)).await;
             }
             Ok(Err(StoreError::Database(_))) | Err(_) => {}
             Ok(_) => return,

@@ -240,7 +240,8 @@ impl Driver {
                 gateway.handle_directory(now, *directory);
             }
             Input::WriteFault(fault) => self.health.write_fault = fault,
-            Input::WorldChanged(version) => {
+            Input::WorldChanged(version, layout) => {
+                gateway.set_layout(now, layout);
                 let message = ServerMessage { message: Some(Message::WorldChanged(version)) };
                 let bytes = message.encode_length_delimited_to_vec();
                 let behind = self

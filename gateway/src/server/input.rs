@@ -7,7 +7,7 @@ use pampa_proto::{
     shard::{GatewayBatch, ShardBatch},
 };
 use pampa_store::{Directory, Eviction};
-use pampa_world::{EntityId, ShardId};
+use pampa_world::{EntityId, Layout, ShardId};
 use tokio::sync::{mpsc, oneshot};
 
 use super::outbox::Outbox;
@@ -26,7 +26,7 @@ pub(super) enum Input {
     /// Why the last heartbeat could not be written, if it could not.
     WriteFault(Option<String>),
     /// The static world now has this version.
-    WorldChanged(String),
+    WorldChanged(String, Arc<Layout>),
     Evict(Box<Eviction>),
     /// The characters of which everything is traced.
     Trace(Vec<EntityId>),

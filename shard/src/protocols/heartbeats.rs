@@ -58,6 +58,7 @@ impl Heartbeats {
             health: cx.cluster.monitor.health(now),
             state_version: cx.game.constants().state_version,
             release: cx.release,
+            regions: cx.state.world().regions.len() as u32,
             refused_release: releases.refused.clone(),
             ..load.measure(cx).unwrap_or_else(|| self.report.clone())
         };

@@ -78,6 +78,9 @@ impl RegionMoves {
             }
             None => self.to_load.extend(cluster.orphans(now)),
         }
+        if cluster.is_behind() {
+            self.to_load.clear();
+        }
 
         if news.members_changed {
             self.to_give.clear();

@@ -18,7 +18,7 @@ use crate::{
 pub struct Edition {
     pub number: u64,
     pub rules: Rules,
-    /// It has the [shape](World::has_shape_of) of the one before.
+    /// The one before [can become](World::can_become) it.
     pub world: Arc<World>,
     /// Each with the entity or item that was made from it.
     pub placements: Arc<[(EntityId, Placement)]>,
@@ -44,6 +44,7 @@ impl Releases {
         Edition { number, rules, world, placements }: Edition,
     ) {
         let old = cx.state.set_world(world.clone(), &placements);
+        cx.cluster.set_layout(world.layout.clone());
         cx.game.set_rules(rules);
         let mut withdrawn = BTreeMap::from_iter(self.placements.iter().copied());
         let added = placements

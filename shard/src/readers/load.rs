@@ -10,7 +10,7 @@ const INTERVAL: Duration = Duration::from_secs(1);
 /// The weight of the last second in a region's load.
 const SMOOTHING: f32 = 0.4;
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(crate) struct Load {
     /// By region id: commands and turns since `measured`.
     work: Vec<u32>,
@@ -19,10 +19,6 @@ pub(crate) struct Load {
 }
 
 impl Load {
-    pub fn new(regions: usize) -> Self {
-        Self { work: vec![0; regions], loads: vec![0.0; regions], measured: Duration::ZERO }
-    }
-
     pub fn read(&mut self, cx: &Context, entry: &Entry) {
         match *entry {
             Entry::Answered { region, .. } | Entry::TurnTaken(region) => {
@@ -30,11 +26,17 @@ impl Load {
             }
             // A region's load goes with it.
             Entry::RegionAdded(region) => {
+                self.make_room(cx);
                 self.loads[region.0 as usize] = cx.cluster.load(region) as f32;
                 self.work[region.0 as usize] = 0;
             }
             _ => {}
         }
+    }
+
+    fn make_room(&mut self, cx: &Context) {
+        self.work.resize(cx.state.world().regions.len(), 0);
+        self.loads.resize(self.work.len(), 0.0);
     }
 
     /// A new report, if the last is a second old.
@@ -47,6 +49,7 @@ impl Load {
             report.players += 1;
             *report.players_in.entry(entity.region()).or_default() += 1;
         }
+        self.make_room(cx);
         for region in cx.state.regions().block() {
             let work = mem::take(&mut self.work[region.0 as usize]) as f32 / seconds;
             let players = report.players_in.get(&region).copied().unwrap_or(0) as f32;

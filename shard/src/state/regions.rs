@@ -38,6 +38,11 @@ impl Regions {
         Self { layout, loaded, instances: FxHashMap::default() }
     }
 
+    pub(super) fn set_layout(&mut self, layout: Arc<Layout>) {
+        self.loaded.resize(layout.regions().len(), None);
+        self.layout = layout;
+    }
+
     pub(super) fn add(&mut self, region: RegionId, epoch: Epoch) {
         self.loaded[region.0 as usize] = Some((epoch, Phase::Serving));
     }

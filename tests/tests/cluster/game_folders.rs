@@ -1,7 +1,7 @@
 //! `pampa new`, `check`, `test` and `--game`, as a studio uses them.
 
 use pampa_client::{Client, Gateways};
-use pampa_tests::{GameFolder, Process, fail, free_address, pampa, repository, run, sqlite_url};
+use pampa_tests::{GameFolder, Process, fail, free_address, pampa, repository, run};
 
 use crate::releases::event;
 
@@ -94,10 +94,7 @@ async fn a_day_can_be_skipped_in_a_test() {
 async fn a_saved_file_goes_live_and_a_broken_one_leaves_the_last_release() {
     let (game, tcp) = (GameFolder::new("valley").await, free_address());
     let mut command = pampa();
-    command
-        .arg("--game")
-        .arg(game.path())
-        .args(["--database", &sqlite_url(&game.path().join("pampa.db"))]);
+    command.arg("--game").arg(game.path());
     let mut server = Process::spawn(
         "pampa",
         command.args(["--listen", &tcp.to_string(), "--http", "127.0.0.1:0"]),

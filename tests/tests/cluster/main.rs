@@ -19,6 +19,7 @@ mod distance;
 mod failures;
 mod full_disk;
 mod game_folders;
+mod growth;
 mod hostile;
 mod http;
 mod http_proxy;

@@ -66,7 +66,8 @@ async fn the_tutorial_ends_with_a_quest_on_a_cluster() {
                 ["pampa", ref words @ ..] => _ = run(pampa().current_dir(&home).args(words)).await,
                 ["export", setting] => {
                     let (name, value) = setting.split_once('=').unwrap();
-                    let value = value.trim_matches('"').replace("$PWD", home.path().to_str().unwrap());
+                    let value =
+                        value.trim_matches('"').replace("$PWD", home.path().to_str().unwrap());
                     compose.env.push((name.into(), value));
                 }
                 ["cd", _] => {}
@@ -89,7 +90,11 @@ async fn the_tutorial_ends_with_a_quest_on_a_cluster() {
             }
         }
     }
-    assert_eq!(news, [false, true, false], "at the start, after the publish and after the rollback");
+    assert_eq!(
+        news,
+        [false, true, false],
+        "at the start, after the publish and after the rollback"
+    );
 }
 
 /// With a player who is there from before the first change.
@@ -112,8 +117,9 @@ async fn is_offered_the_quest(ana: &mut Client) {
         // Reading up to an answer brings the view up to date.
         has_news(ana).await;
         let start = ana.view().tile()?;
-        let is_farmer = |it: &&pampa_client::Entity| it.kind == Kind::Creature && it.tile == start.offset(2, 0);
-        let farmer = ana.view().entities().values().find(is_farmer)?.id;
+        let mut all = ana.view().entities().iter();
+        let (&farmer, _) =
+            all.find(|(_, it)| it.kind == Kind::Creature && it.tile == start.offset(2, 0))?;
         ana.command(json!({"type": "talk", "target": farmer}).to_string()).await.unwrap();
         event(ana, "menu").await.to_string().contains("Too many rats").then_some(())
     })

@@ -12,10 +12,10 @@ use serde_json::{Value, json};
 const WEST: Tile = Tile::new(0, 81, 20);
 const EAST: Tile = Tile::new(0, 82, 20);
 const SIZE: [u32; 2] = [164, 60];
-const START: &str = r#"<object id="1" type="start" x="10" y="10"><point/></object>"#;
+pub const START: &str = r#"<object id="1" type="start" x="10" y="10"><point/></object>"#;
 
 /// Open land on two regions, with a command that says `word`.
-async fn field(word: &str) -> GameFolder {
+pub async fn field(word: &str) -> GameFolder {
     let game = GameFolder::new("valley").await;
     game.write_field(SIZE, |_, _| false, START);
     ["scripts", "tests"].into_iter().for_each(|part| game.remove(part));
@@ -30,7 +30,7 @@ fn set_word(game: &GameFolder, word: &str) {
     );
 }
 
-fn thing(class: &str, name: &str, Tile { x, y, .. }: Tile) -> String {
+pub fn thing(class: &str, name: &str, Tile { x, y, .. }: Tile) -> String {
     format!(r#"<object id="{x}{y}" type="{class}" name="{name}" x="{x}" y="{y}"><point/></object>"#)
 }
 
@@ -44,7 +44,7 @@ pub async fn event(client: &mut Client, kind: &str) -> Value {
     within(kind, wanted).await.unwrap()
 }
 
-async fn attempt(client: &mut Client, command: Value) -> Result<(), String> {
+pub async fn attempt(client: &mut Client, command: Value) -> Result<(), String> {
     let number = client.command(command.to_string()).await.unwrap();
     outcome(client, number).await
 }
@@ -54,11 +54,11 @@ async fn word(client: &mut Client) -> Value {
     event(client, "notice").await["text"].take()
 }
 
-async fn until(client: &mut Client, what: &str, condition: impl FnMut(&View) -> bool) {
+pub async fn until(client: &mut Client, what: &str, condition: impl FnMut(&View) -> bool) {
     within(what, client.wait_until(condition)).await.unwrap();
 }
 
-fn seen(view: &View, kind: Kind) -> Vec<Tile> {
+pub fn seen(view: &View, kind: Kind) -> Vec<Tile> {
     let mut tiles =
         Vec::from_iter(view.entities().values().filter(|it| it.kind == kind).map(|it| it.tile));
     tiles.sort();
@@ -102,9 +102,9 @@ async fn what_is_broken_or_would_lose_something_is_refused_and_changes_nothing()
     game.write("tests/a.luau", "test('sums', function()\n expect(1 + 1, 3) end)");
     refused(&publish, "tests/a.luau:2: expected 3, but found 2").await;
     game.remove("tests");
-    game.write_field([300, 60], |_, _| false, START);
-    refused(&publish, "stop the shards").await;
-    game.write_field(SIZE, |_, _| false, START);
+    game.replace("game.toml", "valley", "dale");
+    refused(&publish, "Stop the server").await;
+    game.replace("game.toml", "dale", "valley");
     assert_eq!((word(&mut ana).await, cluster.directory().await.release), (json!("one"), 1));
 
     game.write("definitions/more.toml", "[items.pearl]");
@@ -220,7 +220,7 @@ async fn a_changed_map_goes_live_under_its_players() {
     }
 }
 
-async fn attempt_step(client: &mut Client, way: Direction) -> Result<(), String> {
+pub async fn attempt_step(client: &mut Client, way: Direction) -> Result<(), String> {
     let number = client.step(way).await.unwrap();
     outcome(client, number).await
 }

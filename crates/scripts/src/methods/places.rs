@@ -5,10 +5,10 @@ use std::{collections::BTreeMap, time::Duration};
 use mlua::{Lua, Table};
 use pampa_rules::{Ctx, Definition, EntityId, Kind, LiveTile, Seen, Step, Terrain, Tile, Way};
 
-use crate::{api::Api, bind, error::Stop, host::Host, shapes::Entity, state};
+use crate::{api::Api, bind, error::Stop, host::Host, seen::Entity, state};
 
 pub(super) fn bind<G: Host>(api: &mut Api<G>) {
-    bind!(api.reader, |ctx, lua| {
+    bind!(api.reader, |ctx, _| {
         /// The other entities in view, nearest first. Give a kind and a number of steps to get fewer, which is much faster.
         fn nearby(kind: Option<Kind>, within: Option<u32>) -> Vec<Entity> {
             let distance = |it: &Seen<G>| it.tile().distance(ctx.tile());
@@ -18,18 +18,16 @@ pub(super) fn bind<G: Host>(api: &mut Api<G>) {
             };
             let mut all = Vec::from_iter(ctx.nearby().filter(fits));
             all.sort_unstable_by_key(|it| (distance(it), it.id()));
-            entities(lua, all)?
+            all.iter().map(Entity::new).collect()
         }
         /// The other entities on a tile of the view.
         fn at(tile: Tile) -> Vec<Entity> {
-            entities(lua, ctx.at(tile))?
+            ctx.at(tile).map(|it| Entity::new(&it)).collect()
         }
         /// An entity, if it is in view.
         fn entity(id: EntityId) -> Option<Entity> {
-            entities(lua, ctx.entity(id))?.pop()
+            ctx.entity(id).as_ref().map(Entity::new)
         }
-    });
-    bind!(api.reader, |ctx, _| {
         /// Whether a solid entity is on a tile of the view.
         fn is_occupied(tile: Tile) -> bool {
             ctx.is_occupied(tile)
@@ -37,6 +35,10 @@ pub(super) fn bind<G: Host>(api: &mut Api<G>) {
         /// Whether a tile is in view.
         fn sees(tile: Tile) -> bool {
             ctx.sees(tile)
+        }
+        /// The key of the map that a tile is in, as `map_tile` takes it.
+        fn map_at(tile: Tile) -> Option<String> {
+            ctx.world().map_at(tile).map(|map| map.key.clone())
         }
         fn terrain(tile: Tile) -> Terrain {
             ctx.terrain(tile)
@@ -126,13 +128,6 @@ fn spawn<G: Host>(
         ),
         None => ctx.spawn(kind, definition, at),
     })
-}
-
-fn entities<'a, G: Host>(
-    lua: &Lua,
-    all: impl IntoIterator<Item = Seen<'a, G>>,
-) -> mlua::Result<Vec<Entity>> {
-    all.into_iter().map(|seen| Entity::new(lua, &seen)).collect()
 }
 
 fn defined<'a>(

@@ -124,6 +124,19 @@ fn a_zone_over_a_border_is_entered_and_left_once() {
 }
 
 #[test]
+fn a_handler_that_only_reads_may_look_at_state_but_not_change_it() {
+    for (line, wanted) in [("", Err("blocked".into())), ("state.seen = true", Ok(()))] {
+        let script = format!(
+            "on.enter(function(ctx) ctx:state().list = {{ 1, 2.5, {{}} }} end)
+             on.can_enter(function(ctx) local state = ctx:state() {line} return #state.list ~= 3 end)"
+        );
+        let (mut world, ana) = start(&script);
+        // After an error the game decides.
+        assert_eq!(world.step(ana, Direction::West), wanted);
+    }
+}
+
+#[test]
 fn a_pet_follows_the_owner_that_it_was_spawned_with() {
     let (mut world, ana) = start(
         "on.command('tame', function(ctx) ctx:spawn(creature('rat'), offset(ctx:tile(), 6, 0), { owner = ctx:id() }) end)

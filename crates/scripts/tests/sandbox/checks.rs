@@ -22,6 +22,7 @@ fn a_mistake_inside_a_hook_is_found_with_its_line() {
         ("ctx:give(9)", "there is no item \"9\""),
         ("ctx:give('apple')", "write item('apple')"),
         ("ctx:after(1, 'typo')", "there is no on.effect('typo')"),
+        ("print({ choice = 'red' }, { label = 'a', choice = 'typo' })", "on.choice('typo')"),
         ("const x: typeof(count) = item('pear')", "there is no item"),
         ("print(cuont)", "`cuont` is not defined"),
         ("print(`{cuont}`)", "`cuont` is not defined"),

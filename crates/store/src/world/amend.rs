@@ -1,4 +1,4 @@
-//! Changing a world whose shape stays the same, while shards may be running on it.
+//! Changing a world in which everything keeps its place, while shards may be running on it.
 //!
 //! Shards move their own characters and creatures out of new walls. All else is done here, each
 //! write only if its row is still as it was read.
@@ -18,7 +18,7 @@ use crate::{
     Notice, StoreError,
     notice::insert_notices,
     pool::Db,
-    population::{delete_entities, place},
+    population::{delete_entities, insert_regions, place},
     sql::{Dialect, Script, list, lock_all_advisory},
 };
 
@@ -39,7 +39,7 @@ impl<'a> Amendment<'a> {
     }
 
     pub fn keeps_shape(&self) -> bool {
-        self.survey.old.has_shape_of(&self.source.world)
+        self.survey.old.can_become(&self.source.world)
     }
 
     /// False if the world, or what a deleted entity holds, is no longer as it was planned for.
@@ -121,17 +121,14 @@ impl<'a> Amendment<'a> {
 
     async fn write_files(&self, db: &mut Db) -> Result<(), StoreError> {
         let before: Vec<String> = db.all("SELECT file FROM regions ORDER BY id", &[]).await?;
-        for ((id, region), _) in (0_i64..)
-            .zip(&self.packed.regions)
-            .zip(before)
-            .filter(|((_, it), file)| it.file != *file)
-        {
-            db.execute(
-                "UPDATE regions SET tiles = $2, file = $3 WHERE id = $1",
-                &[&id, &region.tiles, &region.file],
-            )
-            .await?;
+        for (id, region) in self.packed.regions.iter().enumerate() {
+            if before.get(id) != Some(&region.file) {
+                let write = "INSERT INTO regions (id, tiles, file) VALUES ($1, $2, $3)
+                             ON CONFLICT (id) DO UPDATE SET tiles = $2, file = $3";
+                db.execute(write, &[&(id as i64), &region.tiles, &region.file]).await?;
+            }
         }
+        insert_regions(db, self.source.world.layout.regions().skip(before.len())).await?;
         let stored =
             HashSet::<String>::from_iter(db.all("SELECT path FROM world_files", &[]).await?);
         for path in stored

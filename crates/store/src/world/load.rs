@@ -16,6 +16,13 @@ impl Store {
         Ok(self.read("SELECT version FROM world", &[]).await?.pop())
     }
 
+    pub(crate) async fn world_outline(&self) -> Result<Option<(String, Outline)>, StoreError> {
+        let row: Option<(String, String)> =
+            self.read("SELECT version, outline FROM world", &[]).await?.pop();
+        row.map(|(version, json)| Ok((version, serde_json::from_str(&json).map_err(damaged)?)))
+            .transpose()
+    }
+
     /// The stored world without its art, if there is one.
     pub async fn load_world(&self) -> Result<Option<World>, StoreError> {
         let mut db = self.begin_reading().await?;

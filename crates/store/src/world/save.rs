@@ -66,7 +66,7 @@ pub(super) async fn insert_world(
         insert_file(db, file).await?;
     }
     insert_teleports(db, &source.world).await?;
-    insert_regions(db, &source.world.layout).await?;
+    insert_regions(db, source.world.layout.regions()).await?;
     Ok(true)
 }
 
