@@ -125,14 +125,13 @@ fn a_zone_over_a_border_is_entered_and_left_once() {
 
 #[test]
 fn a_handler_that_only_reads_may_look_at_state_but_not_change_it() {
-    for (line, wanted) in [("", Err("blocked".into())), ("state.seen = true", Ok(()))] {
+    for (line, wanted) in [("", Ok(())), ("state.seen = true", Err("failed"))] {
         let script = format!(
             "on.enter(function(ctx) ctx:state().list = {{ 1, 2.5, {{}} }} end)
-             on.can_enter(function(ctx) local state = ctx:state() {line} return #state.list ~= 3 end)"
+             on.can_enter(function(ctx) local state = ctx:state() {line} return #state.list == 3 end)"
         );
         let (mut world, ana) = start(&script);
-        // After an error the game decides.
-        assert_eq!(world.step(ana, Direction::West), wanted);
+        assert_eq!(world.step(ana, Direction::West).map_err(|_| "failed"), wanted);
     }
 }
 
