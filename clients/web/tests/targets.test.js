@@ -39,6 +39,13 @@ test("harm goes to the chosen or the nearest foe, and healing only to the party"
   assert.deepEqual(targets(), [3, BO.id]);
 });
 
+test("a spell for oneself is aimed at nobody", async (context) => {
+  const { client, socket } = await among(context, wolf(2, 45));
+  client.world.definitions.spells[DART].target = "self";
+  new Caster(client, { party: [] }).cast(DART);
+  assert.deepEqual(socket.orders.at(-1), { type: "cast", spell: DART });
+});
+
 test("E takes an item before it talks, and never talks to a foe", async (context) => {
   const item = { id: 5, x: 40, y: 31, kind: Kind.ITEM };
   const { client } = await among(context, wolf(2, 41), merchant(3, 43), item);

@@ -41,8 +41,10 @@ export class Caster {
 
   /** @type {(spell: number) => number | undefined} Healing is only for the party, and harm never. */
   #targetOf(spell) {
+    const definition = spellOf(this.#client, spell);
+    if (definition?.target === "self") return undefined;
     const inParty = this.#affairs.party.some(({ id }) => id === this.chosen);
-    if (heals(spellOf(this.#client, spell))) return inParty ? this.chosen : undefined;
+    if (heals(definition)) return inParty ? this.chosen : undefined;
     const chosen = inParty ? undefined : this.#client.view.entities.get(this.chosen ?? 0);
     return (chosen && isAlive(chosen) ? chosen : this.#foes()[0])?.id;
   }
