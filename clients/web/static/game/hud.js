@@ -24,7 +24,7 @@ export function showHud(client) {
 
   if (pose && world) {
     const safe = world.terrain(pose.plane, pose.x, pose.y) & Terrain.SAFE ? ` · ${t("safe")}` : "";
-    setText("place", nameOf({ name: world.placeName(pose) }));
+    setText("place", nameOf(world.placeAt(pose)));
     setText("coordinates", `${pose.x}, ${pose.y}${safe}`);
   }
   setText("take", t(`do.${interaction(client).type}`));

@@ -159,7 +159,7 @@ export const SPANISH = {
   "refusal.bad_amount": "No tienes tantos.",
   "refusal.no_room": "Aquí el suelo está lleno.",
   "refusal.expires": "No puedes intercambiar lo que solo dura un tiempo.",
-  "refusal.afloat": "Necesitas tu barca mientras navegas.",
+  "refusal.afloat": "Necesitas tu bote mientras navegas.",
   "refusal.nobody": "Primero ponte frente al jugador.",
   "refusal.crowded": "Hay más de un jugador ahí.",
   "refusal.unusable": "Eso no se puede usar.",
@@ -223,6 +223,7 @@ export const SPANISH = {
   "failure.version": "El juego se actualizó. Recarga la página.",
 };
 
+/** For a world from `pampa world generate`, whose names have no `name_es`. */
 export const SPANISH_NAMES = new Map([
   ["Villager", "Aldeano"],
   ["Merchant", "Mercader"],
@@ -230,17 +231,17 @@ export const SPANISH_NAMES = new Map([
   ["Chicken", "Gallina"],
   ["Sheep", "Oveja"],
   ["Rabbit", "Conejo"],
-  ["Deer", "Ciervo"],
+  ["Deer", "Venado"],
   ["Crab", "Cangrejo"],
   ["Fish", "Pez"],
   ["Shark", "Tiburón"],
   ["Rat", "Rata"],
-  ["Snake", "Serpiente"],
+  ["Snake", "Víbora"],
   ["Wolf", "Lobo"],
   ["Boar", "Jabalí"],
   ["Bear", "Oso"],
-  ["Scorpion", "Escorpión"],
-  ["Goblin", "Trasgo"],
+  ["Scorpion", "Alacrán"],
+  ["Goblin", "Duende"],
   ["Bandit", "Bandido"],
   ["Bat", "Murciélago"],
   ["Giant Spider", "Araña gigante"],
@@ -249,7 +250,7 @@ export const SPANISH_NAMES = new Map([
   ["Ghost", "Fantasma"],
   ["Slime", "Limo"],
   ["Stone Golem", "Gólem de piedra"],
-  ["Ember Dragon", "Dragón de ascuas"],
+  ["Ember Dragon", "Dragón de Ascuas"],
   ["Apple", "Manzana"],
   ["Bread", "Pan"],
   ["Meat", "Carne"],
@@ -262,12 +263,19 @@ export const SPANISH_NAMES = new Map([
   ["Round Shield", "Escudo redondo"],
   ["Iron Helmet", "Casco de hierro"],
   ["Gold", "Oro"],
-  ["Boat", "Barca"],
+  ["Boat", "Bote"],
   ["Pelt", "Piel"],
   ["Bone", "Hueso"],
   ["Gem", "Gema"],
-  ["Ember Blade", "Hoja de ascuas"],
+  ["Ember Blade", "Espada de Ascuas"],
   ["The Pampa", "La Pampa"],
   ["The Crypt", "La Cripta"],
   ["The Ember Cave", "La Cueva de Ascuas"],
 ]);
+
+/** @type {[RegExp, string][]} The generated world's zones, which no folder can name. */
+export const SPANISH_PLACES = [
+  [/^Ruins of (.+)$/, "Ruinas de $1"],
+  [/^Camp of the (.+) Goblins$/, "Campamento de los duendes de $1"],
+  [/^Camp of the (.+) Bandits$/, "Campamento de los bandidos de $1"],
+];

@@ -3,7 +3,7 @@
 /** @import {Definition} from "../pampa/world.js" */
 
 import { ENGLISH } from "./english.js";
-import { SPANISH, SPANISH_NAMES } from "./spanish.js";
+import { SPANISH, SPANISH_NAMES, SPANISH_PLACES } from "./spanish.js";
 import { recall, remember } from "./storage.js";
 
 /**
@@ -45,7 +45,13 @@ export function textOf(text) {
 /** @param {Definition} [definition] the names of the generated world need no `name_es` */
 export function nameOf(definition) {
   const name = definition?.name ?? "?";
-  return definition?.[`name_${language()}`] || (spanish && SPANISH_NAMES.get(name)) || name;
+  return definition?.[`name_${language()}`] || (spanish && spanishName(name)) || name;
+}
+
+/** @param {string} name */
+function spanishName(name) {
+  const place = SPANISH_PLACES.find(([pattern]) => pattern.test(name));
+  return place ? name.replace(...place) : SPANISH_NAMES.get(name);
 }
 
 /** @type {(definition: Definition | undefined, amount?: number) => string} */

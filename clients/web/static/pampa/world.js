@@ -162,16 +162,17 @@ export class World {
   }
 
   /**
-   * The name of the last named zone that holds `tile`, or else of its region.
+   * The keys of the last named zone that holds `tile`, or else the name of its region.
    * @param {Tile} tile
+   * @returns {Definition}
    */
-  placeName({ plane, x, y }) {
+  placeAt({ plane, x, y }) {
     const zone = this.manifest.zones.findLast(({ area: { corner, width, height }, properties }) => {
       const [east, south] = [x - corner.x, y - corner.y];
       const inside = east >= 0 && east < width && south >= 0 && south < height;
       return inside && corner.plane === plane && properties.name;
     });
-    return zone?.properties.name ?? this.entry(plane, x, y)?.name ?? "";
+    return zone?.properties ?? { name: this.entry(plane, x, y)?.name ?? "" };
   }
 
   /** @returns {Promise<number[]>} each region's shard by region id, 0 for none */
