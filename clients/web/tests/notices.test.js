@@ -68,7 +68,8 @@ test("a text or a name is in the player's language, or else in any", () => {
 });
 
 test("a script's refusal is readable, and a held key's is not told", () => {
-  assert.equal(refusalText("fish", "no_bait_left"), "no bait left");
+  assert.equal(refusalText("fish", "no_bait_left"), "No bait left.");
+  assert.equal(refusalText("fish", "¡sin carnada!"), "¡Sin carnada!");
   assert.equal(refusalText("daily", "too_soon"), "It is too soon for that.");
   assert.equal(refusalText("attack", "too_soon"), undefined);
 });

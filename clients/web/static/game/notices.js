@@ -50,13 +50,15 @@ export function linesOf(event, definitions) {
 }
 
 /**
- * Why a command was refused. A script's own word is shown as it is, with spaces.
+ * Why a command was refused. A script's own word becomes a sentence: `no_bait` is "No bait."
  * @type {(type: string, refusal: string) => string | undefined} Nothing if it is not worth a line.
  */
 export function refusalText(type, refusal) {
   if (type === "refresh" || UNTOLD.includes(`${type}.${refusal}`)) return undefined;
   const sentence = explain("refusal", `${type}.${refusal}`) ?? explain("refusal", refusal);
-  return sentence ?? refusal.replaceAll("_", " ");
+  if (sentence) return sentence;
+  const words = refusal.replaceAll("_", " ").replace(/\p{L}/u, (first) => first.toUpperCase());
+  return /[.!?…]$/.test(words) ? words : `${words}.`;
 }
 
 /** @type {(event: GameEvent, definitions?: Definitions) => Line[]} */
