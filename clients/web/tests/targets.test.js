@@ -54,6 +54,12 @@ test("E takes an item before it talks, and never talks to a foe", async (context
   assert.deepEqual(interaction(client), { type: "talk", target: 3 });
 });
 
+test("E talks to a person in front before it takes an item", async (context) => {
+  const item = { id: 5, x: 40, y: 31, kind: Kind.ITEM };
+  const { client } = await among(context, { ...merchant(3, 40), y: 29 }, item);
+  assert.deepEqual(interaction(client), { type: "talk", target: 3 });
+});
+
 test("the player walks up to a friendly creature, and then talks once", async (context) => {
   const { client, socket } = await among(context, merchant(3, 46));
   const pilot = new Pilot(client, { all: new Map() });

@@ -36,14 +36,17 @@ export function playerNamed({ view }, name) {
 }
 
 /**
- * What `E` does: takes an item, or else deals with what is in front, or talks to someone near.
+ * What `E` does: talks to a person in front, or else takes an item, works a door, or talks to someone near.
  * @param {Client} client
  * @returns {{type: "pick_up" | "door" | "talk", target?: number}}
  */
 export function interaction(client) {
   const { pose, view } = client;
-  if (!pose || within(client, 1).some(({ kind }) => kind === Kind.ITEM)) return { type: "pick_up" };
+  if (!pose) return { type: "pick_up" };
   const ahead = view.occupants(toward(pose, pose.heading));
+  const person = ahead.find((entity) => isFriendly(client, entity));
+  if (person) return { type: "talk", target: person.id };
+  if (within(client, 1).some(({ kind }) => kind === Kind.ITEM)) return { type: "pick_up" };
   const facing = ahead.find(
     (entity) => entity.kind === Kind.CREATURE && !isHostile(client, entity),
   );
