@@ -10,10 +10,13 @@ import { t } from "./text.js";
 
 /** @type {(client: Client, prompts: Prompts) => void} */
 export function listenToRequests(client, prompts) {
+  /** @type {number | undefined} Who has asked to trade. Asking back begins the trade at once. */
+  let asker;
   client.on("event", (payload) => {
     /** @type {GameEvent} */
     const { type, name, from: target } = read(payload);
     if (type === "trade_asked") {
+      asker = target;
       const trade = () => send(client, { type: "trade", target });
       prompts.ask("trade", t("event.trade_asked", { name }), { trade });
     }
@@ -21,9 +24,15 @@ export function listenToRequests(client, prompts) {
       const join = () => send(client, { type: "join_party", name });
       prompts.ask("party", t("invitation", { name }), { join });
     }
-    if (type === "trade") prompts.drop("trade");
+    if (type === "trade" || type === "trade_ended") prompts.drop("trade");
+    if (type === "trade_ended") asker = undefined;
   });
-  client.on("answer", ({ game }) => read(game).type === "join_party" && prompts.drop("party"));
+  client.on("answer", ({ game }, refusal) => {
+    const { type, target } = read(game);
+    if (type === "join_party") prompts.drop("party");
+    if (type !== "trade" || refusal || target === asker) return;
+    prompts.ask("trade", t("tradeAwaited", { name: client.view.entities.get(target)?.name }), {});
+  });
   client.on("status", (status) => status === "out" && prompts.clear());
 }
 
