@@ -52,6 +52,24 @@ test("a quest waits for its level, or for the one before it", function(world)
 	expect(play.try(world, ana, "From level 3"), "no_option")
 end)
 
+test("the marks show who has a quest, where to go, and the way back", function(world)
+	local ana = world:join("Ana")
+	local function marks()
+		return world:last(ana, "quest_marks")
+	end
+	world:command(ana, { type = "refresh" })
+	expect(#marks().offers, 3)
+	assert(table.find(marks().offers, ROSA), "Doña Rosa has no mark")
+
+	play.accept(world, ana, ROSA, "Rats in the Maize")
+	expect(table.find(marks().offers, ROSA), nil)
+	assert(distance(marks().places[1].tile, world:tile(world:find(creature("black_rat")))) < 12, "no rats are there")
+
+	play.kill(world, ana, creature("black_rat"), 5)
+	expect(marks().receivers, { ROSA })
+	assert(distance(marks().places[1].tile, world:tile(world:find(ROSA))) <= 3, "it does not lead back")
+end)
+
 test("a reward waits for room in the bag, and is given once", function(world)
 	local ana = world:join("Ana")
 	play.accept(world, ana, TITO, "Sunday's Asado")

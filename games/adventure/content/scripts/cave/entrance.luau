@@ -15,8 +15,8 @@ local CLOSES_AFTER = 3 * 60
 --- Each who goes in keeps one, as `state.cave`, to get back in after a death.
 type Ticket = { plane: number, opened_at: number }
 
-local function descend(ctx: Ctx, ticket: Ticket)
-	ctx:teleport({ plane = ticket.plane, x = MOUTH.x, y = MOUTH.y })
+local function descend(ctx: Ctx, ticket: Ticket, aside: number?)
+	ctx:teleport({ plane = ticket.plane, x = MOUTH.x - (aside or 0), y = MOUTH.y })
 end
 
 local function answer(ctx: Ctx, words: Text)
@@ -65,7 +65,8 @@ on.effect("cave.follow", function(ctx: Ctx, call: { ticket: Ticket, from: Tile }
 	ctx:state().cave = call.ticket
 	-- A letter can come late. One who has walked off can still ask the warden.
 	if distance(ctx:tile(), call.from) <= NEAR then
-		descend(ctx, call.ticket)
+		-- Not on the opener's tile, where one would hide the other.
+		descend(ctx, call.ticket, ctx:random(1, 2))
 	end
 end)
 

@@ -29,6 +29,8 @@ export type Task = {
 	count: number?,
 	--- Its line in the log. By default, the name of the creature, item or zone.
 	text: Text?,
+	--- Where the player's arrow points. By default, at the zone to visit.
+	at: Tile?,
 }
 
 export type Reward = { xp: number?, items: Items?, spell: number? }
@@ -40,6 +42,8 @@ export type Spec = {
 	giver: number,
 	--- The creature to hand it in to. By default, the giver.
 	receiver: number?,
+	--- Where the arrow points to find that creature.
+	receiver_at: Tile?,
 	offer: Text,
 	--- What the log says, and the giver when asked again. By default, the offer.
 	hint: Text?,
@@ -59,6 +63,9 @@ export type Status = "locked" | "too_low" | "offered" | "active" | "ready" | "do
 --- By quest id: a count for each goal, or `true` once it is done. Unknown ids are left alone.
 type Progress = { [string]: { number } | boolean }
 
+--- By quest id: where the player accepted it, until it is done.
+type Origins = { [string]: Tile }
+
 local quests = {}
 
 local all: { Spec } = {}
@@ -67,7 +74,7 @@ local by_id: { [string]: Spec } = {}
 local speakers: { [number]: { Option } } = {}
 
 local GOODBYE: Option = { label = { en = "Goodbye", es = "Adiós" } }
-local REWARD: Text = { en = "Reward: ", es = "Recompensa: " }
+local REWARD: Text = { en = "\n\nReward: ", es = "\n\nRecompensa: " }
 
 -- Progress
 
@@ -81,6 +88,12 @@ local function store(ctx: Ctx, quest: Spec, value: { number } | boolean)
 	state.quests = state.quests or {}
 	state.quests[quest.id] = value
 	ctx:save()
+end
+
+local function set_origin(ctx: Ctx, quest: Spec, tile: Tile?)
+	local state = ctx:state()
+	state.quest_origins = state.quest_origins or {}
+	state.quest_origins[quest.id] = tile
 end
 
 local function have(ctx: Ctx, quest: Spec, index: number): number
@@ -133,11 +146,49 @@ local function entry(ctx: Ctx, quest: Spec): Quest
 		goals[index] = { text = describe(ctx, goal), have = have(ctx, quest, index), need = goal.count or 1 }
 	end
 	local hint = quest.hint or quest.offer
-	if status == "ready" and not quest.receiver then
-		local giver = text.of(ctx:creature_keys(quest.giver), "name")
-		hint = text.join({ en = "Hand it in to: ", es = "Entregar a: " }, giver)
+	if status == "ready" then
+		local name = text.of(ctx:creature_keys(quest.receiver or quest.giver), "name")
+		local directions = if quest.receiver then text.join("\n", hint) else ""
+		hint = text.join({ en = "Hand it in to: ", es = "Entregar a: " }, name, directions)
 	end
 	return { id = quest.id, title = quest.title, text = hint, done = false, goals = goals }
+end
+
+--- Where to go next. The client takes the first tile on the player's plane.
+local function destinations(ctx: Ctx, quest: Spec, status: Status): { Tile }
+	local origins: Origins = ctx:state().quest_origins or {}
+	if status == "ready" then
+		local tile = if quest.receiver then quest.receiver_at else origins[quest.id]
+		return if tile then { tile } else {}
+	end
+	for index, goal in quest.goals do
+		local tile = goal.at or (if goal.visit then place(goal.visit) else nil)
+		if tile and have(ctx, quest, index) < (goal.count or 1) then
+			-- The giver is the best lead to a goal on another plane.
+			return { tile, origins[quest.id] }
+		end
+	end
+	return {}
+end
+
+--- Tells the client whom to mark, and where to point.
+local function show_marks(ctx: Ctx)
+	local offers: { number }, receivers: { number } = {}, {}
+	local places: { { quest: string, tile: Tile } } = {}
+	for _, quest in all do
+		local status = quests.status(ctx, quest)
+		if status == "offered" then
+			table.insert(offers, quest.giver)
+		elseif status == "ready" then
+			table.insert(receivers, quest.receiver or quest.giver)
+		end
+		if status == "active" or status == "ready" then
+			for _, tile in destinations(ctx, quest, status) do
+				table.insert(places, { quest = quest.id, tile = tile })
+			end
+		end
+	end
+	ctx:tell({ type = "quest_marks", offers = offers, receivers = receivers, places = places })
 end
 
 local function show_log(ctx: Ctx)
@@ -148,6 +199,7 @@ local function show_log(ctx: Ctx)
 		end
 	end
 	ctx:show_quests(log)
+	show_marks(ctx)
 end
 
 -- Goals
@@ -209,6 +261,7 @@ on.inventory_changed(function(ctx: Ctx)
 end)
 
 on.refresh(show_log)
+on.level(show_marks)
 
 -- Conversations
 
@@ -277,6 +330,25 @@ local function on_choice(name: string, statuses: { Status }, handler: (ctx: Ctx,
 	end)
 end
 
+--- The words, and under them the quest's reward.
+local function with_reward(ctx: Ctx, words: Text, quest: Spec): Text
+	local reward: Reward = quest.reward or {}
+	local parts: { Text } = {}
+	for thing, amount in reward.items or {} :: Items do
+		table.insert(parts, text.join(text.of(ctx:item_keys(thing), "name"), if amount > 1 then ` ×{amount}` else ""))
+	end
+	if reward.spell then
+		table.insert(parts, text.of(ctx:spell_keys(reward.spell), "name"))
+	end
+	if reward.xp then
+		table.insert(parts, text.join(`{reward.xp} `, { en = "experience", es = "de experiencia" }))
+	end
+	for index, part in parts do
+		words = text.join(words, if index == 1 then REWARD else ", ", part)
+	end
+	return words
+end
+
 local function supply(ctx: Ctx, quest: Spec)
 	for thing, amount in quest.supplies or {} :: Items do
 		if ctx:count(thing) < amount then
@@ -291,11 +363,12 @@ on_choice("quests.offer", { "offered" }, function(ctx: Ctx, quest: Spec, speaker
 		{ label = { en = "Accept", es = "Aceptar" }, choice = "quests.accept", data = data },
 		{ label = { en = "Not now", es = "Ahora no" }, opens = "talk" },
 	}
-	ctx:menu({ creature = speaker, text = quest.offer, options = options })
+	ctx:menu({ creature = speaker, text = with_reward(ctx, quest.offer, quest), options = options })
 end)
 
 on_choice("quests.accept", { "offered" }, function(ctx: Ctx, quest: Spec)
 	store(ctx, quest, table.create(#quest.goals, 0))
+	set_origin(ctx, quest, ctx:tile())
 	supply(ctx, quest)
 	-- One who already stands in a zone will not enter it.
 	for _, zone in ctx:zones(ctx:tile()) do
@@ -324,20 +397,19 @@ on_choice("quests.finish", { "ready" }, function(ctx: Ctx, quest: Spec, speaker:
 		end
 	end
 	store(ctx, quest, true)
+	set_origin(ctx, quest, nil)
 	local reward: Reward = quest.reward or {}
 	for thing, amount in reward.items or {} :: Items do
 		ctx:give(thing, amount)
-		ctx:notify(text.join(REWARD, text.of(ctx:item_keys(thing), "name"), ` ×{amount}`))
 	end
 	if reward.xp then
 		ctx:give_xp(reward.xp)
-		ctx:notify(text.join(REWARD, `{reward.xp} `, { en = "experience", es = "de experiencia" }))
 	end
 	if reward.spell then
 		ctx:teach(reward.spell)
 	end
 	show_log(ctx)
-	converse(ctx, speaker, quest.thanks)
+	converse(ctx, speaker, with_reward(ctx, quest.thanks, quest))
 end)
 
 -- Declarations

@@ -19,6 +19,6 @@ return quests.add({
 		en = "You have saved my good name. A round of applause for the cook, and this for you!",
 		es = "Me salvaste el honor. ¡Un aplauso para el asador, y esto para vos!",
 	},
-	goals = { { bring = item("meat"), count = 4 } },
+	goals = { { bring = item("meat"), count = 4, at = offset(place("start"), -17, 14) } },
 	reward = { xp = 150, items = { [item("gold")] = 40, [item("bread")] = 3 } },
 })

@@ -21,6 +21,6 @@ return quests.add({
 		en = "The ground is cold again. They will sing of this in Ombú, and get most of it wrong.",
 		es = "El suelo está frío otra vez. En Ombú van a hacer payadas con esto, y van a exagerar casi todo.",
 	},
-	goals = { { kill = creature("dragon") } },
+	goals = { { kill = creature("dragon"), at = map_tile("38", 24, 20) } },
 	reward = { xp = 3500, items = { [item("gold")] = 500, [item("gem")] = 2 } },
 })

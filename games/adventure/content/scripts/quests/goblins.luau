@@ -3,6 +3,8 @@
 
 local quests = require("../lib/quests")
 
+local CAMP = "Camp of the Ceibo Goblins"
+
 return quests.add({
 	id = "goblins",
 	title = { en = "The West Road", es = "El camino del oeste" },
@@ -21,8 +23,8 @@ return quests.add({
 		es = "Buen trabajo. Con esta hacha andá a ver al guardián Ledesma, junto al cementerio, al norte del pueblo. Tiene un problema más grande.",
 	},
 	goals = {
-		{ visit = "Camp of the Ceibo Goblins", text = { en = "Find the camp", es = "Encontrar el campamento" } },
-		{ kill = creature("goblin"), count = 6 },
+		{ visit = CAMP, text = { en = "Find the camp", es = "Encontrar el campamento" } },
+		{ kill = creature("goblin"), count = 6, at = place(CAMP) },
 	},
 	reward = { xp = 1200, items = { [item("gold")] = 150, [item("axe")] = 1 } },
 })

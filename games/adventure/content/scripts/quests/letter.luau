@@ -8,6 +8,7 @@ return quests.add({
 	title = { en = "A Letter to Caldén", es = "Una carta a Caldén" },
 	giver = creature("rosa"),
 	receiver = creature("ayelen"),
+	receiver_at = offset(place("Caldén"), 3, -2),
 	after = { require("./rats") },
 	offer = {
 		en = "My sister Ayelén lives in Caldén, up in the snow, and has not written since autumn. Will you take her this letter?",

@@ -19,6 +19,6 @@ return quests.add({
 		en = "We shall have polenta after all! This was my late husband's. It will do you more good than it did him.",
 		es = "¡Al final vamos a tener polenta! Esto era de mi finado marido. Ojalá te sirva más que a él.",
 	},
-	goals = { { kill = creature("black_rat"), count = 5 } },
+	goals = { { kill = creature("black_rat"), count = 5, at = offset(place("start"), 40, 18) } },
 	reward = { xp = 100, items = { [item("gold")] = 30, [item("leather")] = 1 } },
 })

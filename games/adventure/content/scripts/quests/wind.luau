@@ -48,6 +48,13 @@ quests.add({
 		es = "Hasta mi ropa tendida lo sintió. Ahora leé este pergamino, que algún día te van a devolver el empujón.",
 	},
 	-- scripts/spells/pampero.luau counts this goal.
-	goals = { { custom = "gust", count = 3, text = { en = "Cast Pampero Wind", es = "Lanzar Viento pampero" } } },
+	goals = {
+		{
+			custom = "gust",
+			count = 3,
+			text = { en = "Cast Pampero Wind", es = "Lanzar Viento pampero" },
+			at = offset(place("start"), 40, 18),
+		},
+	},
 	reward = { xp = 300, items = { [item("mend_scroll")] = 1 } },
 })
