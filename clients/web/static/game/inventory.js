@@ -45,10 +45,11 @@ export class Inventory {
     });
     // On a phone it would cover these.
     byId("open-journal").addEventListener("click", () => setOpen(false));
-    client.on(
-      "event",
-      (payload) => ["menu", "trade"].includes(read(payload).type) && setOpen(false),
-    );
+    client.on("event", (payload) => {
+      const { type } = read(payload);
+      if (["menu", "trade", "bank"].includes(type)) setOpen(type === "bank");
+    });
+    byId("close-bank").addEventListener("click", () => setOpen(false));
   }
 
   /** The chosen item and amount, as the game's commands name them. */
