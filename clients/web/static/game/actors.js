@@ -109,7 +109,7 @@ export class Actors {
   own;
   /** The plane that they are on. */
   plane = 0;
-  /** @type {{text: string, colour: string, over: Actor, since: number}[]} Numbers that rise. */
+  /** @type {{text: string, colour: string, over: Actor, since: number, lane: number}[]} Numbers that rise. */
   floats = [];
   /** @type {Cast[]} */
   casts = [];
@@ -193,7 +193,9 @@ export class Actors {
     if (!actor) return;
     /** @type {(text: string, colour: string) => void} */
     const float = (text, colour) => {
-      if (!document.hidden) this.floats.push({ text, colour, over: actor, since: now });
+      const fresh = this.floats.filter(({ over, since }) => over === actor && now - since < 600);
+      const lane = [0, 1, -1].find((free) => fresh.every((it) => it.lane !== free)) ?? 0;
+      if (!document.hidden) this.floats.push({ text, colour, over: actor, since: now, lane });
     };
     if (type === "said" || type === "spoke") {
       const words = textOf(text);

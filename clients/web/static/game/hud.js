@@ -14,7 +14,14 @@ export function showHud(client) {
   const { details, player, pose, world, status } = client;
   /** @type {State} */
   const { hp = 0, max_hp: full = 0 } = read(details?.state);
-  const { level, xp = 0, next_level_xp: needed = 0, mana = 0, max_mana = 0 } = sheetOf(client);
+  const {
+    level,
+    xp = 0,
+    next_level_xp: needed = 0,
+    mana = 0,
+    max_mana = 0,
+    staff,
+  } = sheetOf(client);
   setText("own-name", player?.name ?? "");
   setText("level", level ? t("level", { level }) : "");
   fill(byId("health"), hp, full);
@@ -29,7 +36,7 @@ export function showHud(client) {
   }
   setText("take", t(`do.${interaction(client).type}`));
   const { instance } = client.view;
-  setText("instance", instance ? t("instance", { instance }) : "");
+  setText("instance", instance ? t("instance", { instance: staff ? instance : "" }).trim() : "");
   byId("instance").hidden = !instance;
   const notice =
     statusText(client) || (status === "playing" && full > 0 && hp === 0 ? t("dead") : "");

@@ -35,6 +35,7 @@ export class Scene {
   #ground;
   /** @type {Layers | undefined} */
   #layers;
+  #isInCave = false;
   #now = 0;
 
   /**
@@ -99,8 +100,12 @@ export class Scene {
     if (!player || !this.roofs.at(player)) layers?.draw(Level.ROOF);
     // Faintly once more, so that no tree or roof ever hides the player.
     if (own) this.#faded(0.35 * own.opacity, () => this.#drawBody(own));
-    if (player && world.ground(plane, player.x, player.y) === Ground.CAVE && !layers)
-      this.#drawGloom();
+    // A live tile, such as a dragon's fire, does not light the cave up.
+    if (!player || !world.liveTiles.at(plane, player.x, player.y)) {
+      this.#isInCave =
+        player !== undefined && world.ground(plane, player.x, player.y) === Ground.CAVE;
+    }
+    if (this.#isInCave && !layers) this.#drawGloom();
     return seen;
   }
 
