@@ -54,3 +54,18 @@ test("a change of the other's offer is marked until the player accepts", async (
   assert.equal(marks([gem, less], { accepted: true }), undefined);
   assert.deepEqual(marks([less]), []);
 });
+
+test("the arrow follows the quest that last moved on, on the player's plane", async (context) => {
+  const { affairs, tell } = await playing(context);
+  const log = (...counts) => ({
+    type: "quests",
+    quests: counts.map((have, index) => ({ id: `q${index}`, goals: [{ have, need: 5 }] })),
+  });
+  const place = (quest, plane, x) => ({ quest, tile: { plane, x, y: 0 } });
+  const places = [place("q0", 0, 1), place("q1", 2, 2), place("q1", 0, 3)];
+  tell(log(0, 0), { type: "quest_marks", offers: [7], receivers: {}, places });
+  assert.deepEqual([affairs.markOf(7), affairs.markOf(8)], ["!", undefined]);
+  assert.equal(affairs.destination.x, 1);
+  tell(log(0, 1));
+  assert.equal(affairs.destination.x, 3);
+});

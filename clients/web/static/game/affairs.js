@@ -1,5 +1,5 @@
 /** @import {Client} from "../pampa/client.js" */
-/** @import {Member, Menu, Quest, Stack, Trade} from "./rules.js" */
+/** @import {Marks, Member, Menu, Quest, Stack, Trade} from "./rules.js" */
 
 import { read, send } from "./rules.js";
 
@@ -17,6 +17,9 @@ export class Affairs {
   party = [];
   /** @type {Quest[]} */
   quests = [];
+  /** @type {string | undefined} The quest that last moved on, or that the player has chosen. */
+  following;
+  marks = marksOf({});
   #client;
 
   /** @param {Client} client */
@@ -38,6 +41,24 @@ export class Affairs {
     });
   }
 
+  /** The quests under way, with the one that the player follows first. */
+  get activeQuests() {
+    const rank = (/** @type {Quest} */ { id }) => Number(id !== this.following);
+    return this.quests.filter(({ done }) => !done).sort((a, b) => rank(a) - rank(b));
+  }
+
+  /** Where the followed quest leads, on the player's plane. */
+  get destination() {
+    const [id, plane] = [this.activeQuests[0]?.id, this.#client.pose?.plane];
+    return this.marks.places.find(({ quest, tile }) => quest === id && tile.plane === plane)?.tile;
+  }
+
+  /** @type {(creature: number) => "!" | "?" | undefined} It offers a quest, or waits for one. */
+  markOf(creature) {
+    if (this.marks.receivers.includes(creature)) return "?";
+    return this.marks.offers.includes(creature) ? "!" : undefined;
+  }
+
   closeMenu() {
     if (this.menu && send(this.#client, { type: "close_menu" })) this.menu = undefined;
   }
@@ -49,7 +70,18 @@ export class Affairs {
     if (event.type === "trade") this.#showTrade(event);
     if (event.type === "trade_ended") this.#showTrade(undefined);
     if (event.type === "party") this.party = event.members;
-    if (event.type === "quests") this.quests = event.quests;
+    if (event.type === "quests") this.#showQuests(event.quests);
+    if (event.type === "quest_marks") this.marks = marksOf(event);
+  }
+
+  /** @param {Quest[]} quests */
+  #showQuests(quests) {
+    const progress = (/** @type {Quest} */ { id, goals }) => `${id} ${goals.map((it) => it.have)}`;
+    const before = this.quests.map(progress);
+    const moved = quests.filter((quest) => !quest.done && !before.includes(progress(quest)));
+    // After a login they are all new.
+    if (moved.length === 1) this.following = moved[0].id;
+    this.quests = quests;
   }
 
   /** @param {Trade | undefined} trade */
@@ -74,7 +106,19 @@ export class Affairs {
     this.#showTrade(undefined);
     this.party = [];
     this.quests = [];
+    this.marks = marksOf({});
   }
+}
+
+/** @type {(event: Partial<Marks>) => Marks} A script's empty list may come as `{}`. */
+function marksOf({ offers, receivers, places }) {
+  /** @type {<T>(list: T[] | undefined) => T[]} */
+  const listed = (list) => (Array.isArray(list) ? list : []);
+  return {
+    offers: listed(offers),
+    receivers: listed(receivers),
+    places: listed(places).filter((place) => place?.tile),
+  };
 }
 
 /** @type {(a: Stack, b: Stack) => boolean} */

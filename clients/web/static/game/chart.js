@@ -3,12 +3,14 @@
 /** @import {Region} from "../pampa/region.js" */
 /** @import {RegionEntry, World} from "../pampa/world.js" */
 /** @import {Actors} from "./actors.js" */
+/** @import {Affairs} from "./affairs.js" */
 
 import { newCanvas } from "../art/pen.js";
 import { GROUND_COLOURS } from "../art/textures.js";
 import { Kind } from "../pampa/messages.js";
 import { Feature, Ground, Terrain } from "../pampa/region.js";
 import { Camera } from "./camera.js";
+import { QUEST_COLOUR, setFont, write } from "./labels.js";
 
 export const KIND_COLOURS = {
   [Kind.CHARACTER]: "#7cd0ff",
@@ -31,6 +33,7 @@ const FEATURE_COLOURS = {
   [Feature.WELL]: "#3584bd",
 };
 const ROOF_COLOUR = "#b8583f";
+const MARK_PIXELS = 28;
 
 /** @type {WeakMap<Region, HTMLCanvasElement>} */
 const pictures = new WeakMap();
@@ -58,13 +61,27 @@ export function drawChart(context, camera, world) {
   }
 }
 
-/** @type {(context: CanvasRenderingContext2D, world: World, actors: Actors) => void} */
-export function drawMinimap(context, world, { all, own, plane }) {
+/** @type {(context: CanvasRenderingContext2D, world: World, actors: Actors, affairs: Affairs) => void} */
+export function drawMinimap(context, world, { all, own, plane }, affairs) {
   if (!own) return;
   const camera = new Camera(context.canvas, plane, own.entity, 2);
   drawChart(context, camera, world);
   for (const { entity, isBody } of all.values()) {
     if (isBody) dot(context, camera, entity, 2.2, KIND_COLOURS[entity.kind]);
+  }
+  setFont(context, MARK_PIXELS);
+  for (const { entity } of all.values()) {
+    const mark = entity.kind === Kind.CREATURE && affairs.markOf(entity.definition);
+    if (mark) write(context, mark, camera.toX(entity.x), camera.toY(entity.y), QUEST_COLOUR);
+  }
+  const { destination } = affairs;
+  if (destination) {
+    // A far place is shown at the edge.
+    const [east, south] = [destination.x - own.entity.x, destination.y - own.entity.y];
+    const reach = (camera.width - MARK_PIXELS) / 2 / camera.size;
+    const share = Math.min(1, reach / Math.max(Math.abs(east), Math.abs(south)));
+    const [x, y] = [own.entity.x + east * share, own.entity.y + south * share];
+    write(context, "×", camera.toX(x), camera.toY(y), QUEST_COLOUR);
   }
   dot(context, camera, own.entity, 3.6, OWN_COLOUR);
 }

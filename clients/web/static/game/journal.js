@@ -57,9 +57,13 @@ export class Journal {
       byId(page).hidden = page !== this.page;
       byId(`show-${page}`).ariaPressed = `${page === this.page}`;
     }
-    if (!this.#changed(quests, spells, lookRevision(this.#client.world))) return;
-    byId("quests").replaceChildren(...questLog(quests));
-    byId("tracker").replaceChildren(...questTracker(quests));
+    const active = this.#affairs.activeQuests;
+    if (!this.#changed(quests, active[0]?.id, spells, lookRevision(this.#client.world))) return;
+    const follow = (/** @type {string} */ id) => {
+      this.#affairs.following = id;
+    };
+    byId("quests").replaceChildren(...questLog(quests, active[0], follow));
+    byId("tracker").replaceChildren(...questTracker(active));
     byId("spells").replaceChildren(...spells.map((spell) => this.#row(spell)));
     if (spells.length === 0) byId("spells").append(element("p", t("noSpells")));
   }

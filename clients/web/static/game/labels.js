@@ -3,6 +3,7 @@
 /** @import {World} from "../pampa/world.js" */
 /** @import {Point} from "../pampa/geometry.js" */
 /** @import {Actor, Actors} from "./actors.js" */
+/** @import {Affairs} from "./affairs.js" */
 /** @import {Camera} from "./camera.js" */
 
 import { heightOf } from "../art/figures.js";
@@ -17,6 +18,9 @@ import { nameOf, stackName } from "./text.js";
 /** Tiles from the player within which creatures and items show their names. */
 const NAMED = { [Kind.CREATURE]: 6, [Kind.ITEM]: 1 };
 const BUBBLE_LINES = 5;
+export const QUEST_COLOUR = "#ffd95a";
+/** Tiles from a quest's place within which no arrow points to it. */
+const ARRIVED = 5;
 
 /** @type {(context: CanvasRenderingContext2D, size: number) => void} */
 export function setFont(context, size) {
@@ -39,6 +43,8 @@ export function write(context, text, x, y, colour) {
 export class Labels {
   /** @type {Record<"left" | "top" | "width" | "height", number>[]} Each goes above those in its way. */
   #bubbles = [];
+  /** @type {Record<"x" | "y" | "width", number>[]} A name that would cover one of these is left out. */
+  #names = [];
 
   /**
    * @param {CanvasRenderingContext2D} context
@@ -52,30 +58,43 @@ export class Labels {
     this.em = Math.max(camera.size * 0.23, 9 * devicePixelRatio);
   }
 
-  /** @type {(seen: Actor[], actors: Actors, now: number) => void} */
-  draw(seen, { own, floats }, now) {
+  /** @type {(seen: Actor[], actors: Actors, affairs: Affairs, now: number) => void} */
+  draw(seen, { own, floats }, affairs, now) {
     const { context, camera } = this;
     const shown = seen.filter((actor) => camera.shows(actor.motion, 0));
     setFont(context, this.em);
-    for (const actor of shown) {
+    /** @param {Actor} actor */
+    const markOf = ({ entity }) =>
+      entity.kind === Kind.CREATURE && affairs.markOf(entity.definition);
+    /** @param {Actor} actor */
+    const rank = (actor) => (markOf(actor) ? -2 : actor === own ? -1 : actor.entity.kind);
+    for (const actor of shown.toSorted((a, b) => rank(a) - rank(b))) {
       context.globalAlpha = actor.opacity;
+      const mark = markOf(actor);
+      if (mark) this.#badge(actor, mark, now);
       const near = own && distance(own.entity, actor.entity) <= NAMED[actor.entity.kind];
-      if (near || actor.entity.kind === Kind.CHARACTER) this.#name(actor, actor === own);
+      if (near || mark || actor.entity.kind === Kind.CHARACTER) this.#name(actor, actor === own);
       if (actor.isBody && !actor.isDead) this.#health(actor);
+    }
+    context.globalAlpha = 1;
+    setFont(context, this.em * 1.6);
+    for (const { text, colour, over, since, lane } of floats) {
+      const age = Math.max(0, now - since) / FLOAT_MS;
+      const { x, y } = this.#head(over);
+      context.globalAlpha = Math.max(0, Math.min(1, 3 - 3 * age));
+      write(
+        context,
+        text,
+        x + lane * this.em * 2.6,
+        y - Math.sqrt(age) * camera.size * 0.7,
+        colour,
+      );
     }
     context.globalAlpha = 1;
     setFont(context, this.em * 1.1);
     for (const actor of shown.toReversed()) {
       if (actor.speech && now < actor.speech.until) this.#bubble(actor, actor.speech.text);
     }
-    setFont(context, this.em * 1.6);
-    for (const { text, colour, over, since } of floats) {
-      const age = Math.max(0, now - since) / FLOAT_MS;
-      const { x, y } = this.#head(over);
-      context.globalAlpha = Math.max(0, Math.min(1, 3 - 3 * age));
-      write(context, text, x, y - Math.sqrt(age) * camera.size * 0.7, colour);
-    }
-    context.globalAlpha = 1;
   }
 
   /** @type {(tile: Point, colour: string) => void} Rings the place that the player is heading for. */
@@ -101,7 +120,32 @@ export class Labels {
     const { x, y } = this.#head(actor);
     const scale = this.camera.size / UNITS;
     const pen = new Pen(this.context);
-    pen.at({ x, y, scale }, () => pen.solid("M-5-13h10l-5 8z", "#ffd95a", 1));
+    pen.at({ x, y, scale }, () => pen.solid("M-5-13h10l-5 8z", "#fffaec", 1));
+  }
+
+  /** @type {(own: Actor, place: Point) => void} Points the way, a little ahead of the player. */
+  lead({ motion }, place) {
+    const [east, south] = [place.x - motion.x, place.y - motion.y];
+    if (Math.hypot(east, south) <= ARRIVED) return;
+    const { camera } = this;
+    const [x, y] = [camera.toX(motion.x + 0.5), camera.toY(motion.y + 0.5)];
+    const turn = (Math.atan2(south, east) * 180) / Math.PI;
+    const pen = new Pen(this.context);
+    pen.at({ x, y, scale: camera.size / UNITS, turn }, () =>
+      pen.at({ x: 2 * UNITS, scale: (this.em * 3) / camera.size + 0.3 }, () =>
+        pen.solid("M10 0l-18-9 5 9-5 9z", QUEST_COLOUR, 1),
+      ),
+    );
+  }
+
+  /** @type {(actor: Actor, mark: string, now: number) => void} */
+  #badge(actor, mark, now) {
+    const [{ context }, { x, y }, size] = [this, this.#head(actor), this.em * 2.2];
+    context.save();
+    setFont(context, size);
+    context.font = `900 ${Math.round(size)}px system-ui, sans-serif`;
+    write(context, mark, x, y - size * (0.55 + 0.06 * Math.sin(now / 300)), QUEST_COLOUR);
+    context.restore();
   }
 
   /** @type {(actor: Actor, isOwn: boolean) => void} */
@@ -117,13 +161,16 @@ export class Labels {
     } else if (entity.kind === Kind.ITEM) {
       [text, colour] = [stackName(objects[entity.definition], entity.amount), "#d8f0b8"];
     }
-    write(
-      this.context,
-      text,
-      this.camera.toX(motion.x + 0.5),
-      this.camera.toY(motion.y + 0.9) + this.em / 2,
-      colour,
+    const { camera, context, em } = this;
+    const { width } = context.measureText(text);
+    const x = Math.max(width / 2, Math.min(camera.width - width / 2, camera.toX(motion.x + 0.5)));
+    const y = camera.toY(motion.y + 0.9) + em / 2;
+    const covers = this.#names.some(
+      (other) => Math.abs(other.y - y) < em && Math.abs(other.x - x) < (other.width + width) / 2,
     );
+    if (covers) return;
+    this.#names.push({ x, y, width });
+    write(context, text, x, y, colour);
   }
 
   /** @param {Actor} actor */

@@ -2,23 +2,36 @@
 
 /** @import {Goal, Quest} from "./rules.js" */
 
-import { element } from "./dom.js";
+import { button, element } from "./dom.js";
 import { t, textOf } from "./text.js";
 
 const TRACKED = 3;
 
-/** @type {(quests: Quest[]) => HTMLElement[]} Those that are done come last. */
-export function questLog(quests) {
+/**
+ * Those that are done come last.
+ * @type {(quests: Quest[], followed: Quest | undefined, follow: (id: string) => void) => HTMLElement[]}
+ */
+export function questLog(quests, followed, follow) {
   if (quests.length === 0) return [element("p", t("noQuests"))];
   return quests
     .toSorted((a, b) => Number(a.done) - Number(b.done))
-    .map((quest) => entry(quest, element("p", textOf(quest.text))));
+    .map((quest) => {
+      const made = entry(quest, element("p", textOf(quest.text)));
+      if (quest.done) return made;
+      const choice = button(() => follow(quest.id), t("follow"));
+      choice.ariaPressed = `${quest === followed}`;
+      made.prepend(choice);
+      return made;
+    });
 }
 
-/** @type {(quests: Quest[]) => HTMLElement[]} */
-export function questTracker(quests) {
-  const active = quests.filter(({ done }) => !done);
-  return active.slice(0, TRACKED).map((quest) => entry(quest, ""));
+/** @type {(active: Quest[]) => HTMLElement[]} One whose goals are met shows its first line. */
+export function questTracker(active) {
+  return active.slice(0, TRACKED).map((quest) => {
+    const isMet = quest.goals.every(({ have, need }) => have >= need);
+    if (!isMet) return entry(quest, "");
+    return entry({ ...quest, goals: [] }, element("p", textOf(quest.text).split("\n")[0]));
+  });
 }
 
 /** @type {(quest: Quest, story: Node | string) => HTMLElement} */

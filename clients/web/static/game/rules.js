@@ -25,6 +25,8 @@
  *   they_accepted: boolean}} Trade
  * @typedef {{id: string, title: Text, text: Text, done: boolean, goals: Goal[]}} Quest
  * @typedef {{text: Text, have: number, need: number}} Goal
+ * @typedef {{offers: number[], receivers: number[], places: {quest: string, tile: Tile}[]}} Marks
+ * @typedef {{plane: number, x: number, y: number}} Tile
  * @typedef {{id: number, name: string}} Member
  */
 

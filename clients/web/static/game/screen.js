@@ -1,6 +1,7 @@
 /** @import {Client} from "../pampa/client.js" */
 /** @import {World} from "../pampa/world.js" */
 /** @import {Actors} from "./actors.js" */
+/** @import {Affairs} from "./affairs.js" */
 /** @import {Caster} from "./caster.js" */
 /** @import {Machinery} from "./machinery.js" */
 /** @import {Pilot} from "./pilot.js" */
@@ -36,12 +37,10 @@ export class Screen {
 
   /**
    * @param {Client} client
-   * @param {Actors} actors
-   * @param {Pilot} pilot
-   * @param {Machinery} machinery
-   * @param {Caster} caster
+   * @param {{actors: Actors, affairs: Affairs, caster: Caster, machinery: Machinery, pilot: Pilot}} shown
    */
-  constructor(client, actors, pilot, machinery, caster) {
+  constructor(client, { actors, affairs, caster, machinery, pilot }) {
+    this.affairs = affairs;
     this.caster = caster;
     this.client = client;
     this.actors = actors;
@@ -102,7 +101,7 @@ export class Screen {
     if (now - this.#mappedAt < MINIMAP_MS) return;
     this.#mappedAt = now;
     if (machinery.open) machinery.drawPlane(this.#minimap, world, actors);
-    else drawMinimap(this.#minimap, world, actors);
+    else drawMinimap(this.#minimap, world, actors, this.affairs);
   }
 
   /** @param {MouseEvent} event */
@@ -139,7 +138,7 @@ export class Screen {
 
   /** @type {(camera: Camera, world: World, now: number) => void} */
   #drawScene(camera, world, now) {
-    const { actors, pilot } = this;
+    const { actors, affairs, pilot } = this;
     if (this.scene?.camera.size !== camera.size) {
       this.scene = new Scene(this.#context, world, camera);
     }
@@ -154,7 +153,9 @@ export class Screen {
     const target = seen.find(({ entity }) => entity.id === this.caster.chosen);
     if (target) labels.point(target);
     for (const cast of actors.casts) drawCast(this.#context, camera, cast, now);
-    labels.draw(seen, actors, now);
+    const { destination } = affairs;
+    if (destination && actors.own) labels.lead(actors.own, destination);
+    labels.draw(seen, actors, affairs, now);
   }
 
   /** @type {(window: Camera, camera: Camera, world: World, now: number) => void} */
