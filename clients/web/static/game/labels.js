@@ -71,12 +71,15 @@ export class Labels {
     for (const actor of shown.toSorted((a, b) => rank(a) - rank(b))) {
       context.globalAlpha = actor.opacity;
       const mark = markOf(actor);
-      if (mark) this.#badge(actor, mark, now);
       const near = own && distance(own.entity, actor.entity) <= NAMED[actor.entity.kind];
       if (near || mark || actor.entity.kind === Kind.CHARACTER) this.#name(actor, actor === own);
       if (actor.isBody && !actor.isDead) this.#health(actor);
     }
     context.globalAlpha = 1;
+    for (const actor of shown) {
+      const mark = markOf(actor);
+      if (mark) this.#badge(actor, mark, now);
+    }
     setFont(context, this.em * 1.6);
     for (const { text, colour, over, since, lane } of floats) {
       const age = Math.max(0, now - since) / FLOAT_MS;
