@@ -13,6 +13,16 @@ ARROWS = ["ArrowUp", "ArrowRight", "ArrowDown", "ArrowLeft"]
 SMALL = {"viewport": {"width": 720, "height": 560}}
 PHONE = {"viewport": {"width": 390, "height": 780}, "has_touch": True, "is_mobile": True}
 
+NEAREST_CREATURE = """(name) => {
+    const { actors, client: { pose, world } } = pampa;
+    const far = ({ x, y }) => Math.abs(x - pose.x) + Math.abs(y - pose.y);
+    return [...actors.all.values()]
+        .filter(({ isDead, entity: { kind, definition } }) =>
+            kind === 1 && !isDead && world.definitions.creatures[definition].name === name)
+        .map(({ entity }) => entity)
+        .sort((a, b) => far(a) - far(b))[0];
+}"""
+
 
 @contextmanager
 def chromium():
@@ -168,6 +178,15 @@ class Player(Tab):
         self.page.keyboard.press("Enter")
         self.page.keyboard.insert_text(line)
         self.page.keyboard.press("Enter")
+
+    def talk_to(self, name: str) -> None:
+        """Clicks a person who stands still on the screen, and waits for the conversation."""
+        person = self.wait(NEAREST_CREATURE, name)
+        self.click_tile(person["x"], person["y"])
+        self.shows("#menu-title", name)
+
+    def choose(self, label: str) -> None:
+        self.page.locator("#menu-options button", has_text=label).click()
 
     def sees(self, entity, tile):
         self.wait(

@@ -9,6 +9,7 @@ from PIL import Image
 from driver import Player, chromium
 
 IMAGES = Path(__file__).resolve().parents[2] / "docs/images"
+WINDOW = {"width": 1218, "height": 692}
 
 ITEM_NAMED = """(name) => {
     const { view, world } = pampa.client;
@@ -30,8 +31,28 @@ def equip(player, name):
     player.page.locator("#slots").get_by_role("button", name=name).dblclick()
 
 
+def begin_quests(player: Player) -> None:
+    x, y = player.tile
+    player.talk_to("Doña Rosa")
+    player.choose("New quest")
+    player.choose("Accept")
+    player.shows("#tracker", "Rats")
+    player.walk_to(x, y)
+    player.talk_to("Master Anselmo")
+    player.choose("New quest")
+    player.walk_to(x - 5, y)
+    player.walk_to(x - 7, y)
+    player.shows("#menu-text", "Reward")
+    player.drawn()
+    save(player, "quests.png")
+    player.page.click("#log-out")
+    player.shows("#login", "New character")
+    player.close()
+
+
 with chromium() as browser:
-    ana = Player(browser, sys.argv[1], viewport={"width": 1218, "height": 692}).register("Inés")
+    begin_quests(Player(browser, sys.argv[1], viewport=WINDOW).register("Lucía"))
+    ana = Player(browser, sys.argv[1], viewport=WINDOW).register("Inés")
     x, y = ana.tile
     for name in ["Sword", "Round Shield", "Iron Helmet"]:
         equip(ana, name)
@@ -47,7 +68,7 @@ with chromium() as browser:
     save(ana, "play.png")
 
     ana.page.keyboard.press("m")
-    ana.walk_to(x - 3, y - 1)
+    ana.walk_to(x - 3, y)
     ana.page.wait_for_timeout(2500)
     ana.walk_to(x, y - 1)
     ana.drawn()
