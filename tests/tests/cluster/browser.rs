@@ -2,11 +2,17 @@
 
 use std::time::Duration;
 
-use pampa_tests::{Cluster, PATIENCE, Plan, Process, Relay, browse, repository, run};
+use pampa_tests::{Cluster, GameFolder, PATIENCE, Plan, Process, Relay, browse, repository, run};
 
 /// Four regions, which meet in the town.
 fn small_world() -> Plan {
     Plan::default().with("PAMPA_WORLD_COLUMNS", 2).with("PAMPA_WORLD_ROWS", 2)
+}
+
+/// The content that ships.
+fn content() -> Plan {
+    let game = Some(repository().join("games/adventure/content"));
+    Plan { game, sqlite: true, ..Plan::default() }
 }
 
 /// A script waits for many things, each with a patience of its own.
@@ -69,5 +75,37 @@ async fn players_chat_write_bank_and_choose_characters_and_staff_change_the_worl
     let mut script = browse("model.py", cluster.gateways[0].http);
     script.wait_for("make Gil staff").await;
     run(&mut cluster.pampa(&["account", "role", "Gil", "staff"])).await;
+    finish(script).await;
+}
+
+#[tokio::test]
+async fn a_phone_shops_casts_and_finishes_the_first_quest() {
+    let cluster = Cluster::start(Plan { shards: 1, ..content() }).await;
+    finish(browse("quest.py", cluster.gateways[0].http)).await;
+}
+
+#[tokio::test]
+async fn two_players_trade_and_form_a_party() {
+    let cluster = Cluster::start(Plan { shards: 1, ..content() }).await;
+    finish(browse("together.py", cluster.gateways[0].http)).await;
+}
+
+#[tokio::test]
+async fn a_published_map_and_script_show_without_a_reload() {
+    const OBJECTS: &str = r#"<object type="start" x="20" y="15" width="1" height="1"/>"#;
+    const COMMAND: &str = r#"on.command("fish", function(ctx, command)
+        if command.text == "" then refuse("no_bait") end
+        ctx:notify(`You fish with {command.text}`)
+    end)"#;
+    let game = GameFolder::new("valley").await;
+    game.write("scripts/main.luau", "");
+    game.write_field([40, 30], |_, _| false, OBJECTS);
+    let cluster = Cluster::start(Plan { shards: 1, sqlite: true, ..game.plan() }).await;
+    let mut script = browse("publish.py", cluster.gateways[0].http);
+
+    script.wait_for("publish a wall").await;
+    game.write("scripts/main.luau", COMMAND);
+    game.write_field([40, 30], |x, y| x == 22 && (12..19).contains(&y), OBJECTS);
+    game.publish(&cluster, &["--skip-tests"]).succeed().await;
     finish(script).await;
 }
