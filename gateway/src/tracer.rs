@@ -2,7 +2,6 @@
 
 use std::{
     collections::BTreeMap,
-    mem,
     ops::RangeInclusive,
     sync::Arc,
     time::{Duration, Instant},
@@ -41,6 +40,8 @@ pub(crate) struct Tracer {
     names: FxHashMap<EntityId, Arc<str>>,
     /// The traced requests that wait for a shard, by the command's number.
     calls: BTreeMap<(EntityId, u32), Call>,
+    open: FxHashSet<ConnectionId>,
+    /// Only those that have something, as most writes answer nothing.
     writes: FxHashMap<ConnectionId, NextWrite>,
     /// The trace that each shard's death would be. One that leaves of its own accord has none.
     failovers: BTreeMap<ShardId, Context>,
@@ -72,8 +73,9 @@ struct NextWrite {
 
 impl Tracer {
     pub fn new(layout: Arc<Layout>, start: Instant) -> Self {
-        let (sampler, chosen, feed, names, calls, writes, failovers, slow) = Default::default();
-        Self { layout, start, sampler, chosen, feed, names, calls, writes, failovers, slow }
+        let (sampler, chosen, feed, names, calls, open, writes, failovers, slow) =
+            Default::default();
+        Self { layout, start, sampler, chosen, feed, names, calls, open, writes, failovers, slow }
     }
 
     pub fn read(&mut self, entry: Entry) {
@@ -87,7 +89,7 @@ impl Tracer {
                 let reason = refusal.map(|reason| REASONS.label(&reason));
                 reason.inspect(|&reason| metrics::REFUSALS.record(&[reason], 1.0));
                 let root = self.take(player, command.number);
-                if let Some(write) = self.writes.get_mut(&player.connection) {
+                if let Some(write) = self.next_write(player.connection) {
                     write.answers.push((answer, root.is_some()));
                 }
                 if let Some(root) = root {
@@ -115,12 +117,17 @@ impl Tracer {
 
     pub fn join(&mut self, player: Player, LoginTrace { name, span }: LoginTrace) {
         self.names.insert(player.entity, name.into());
-        self.writes.insert(player.connection, NextWrite::default());
+        self.open.insert(player.connection);
         self.begin_session_call(player, span, "attach");
     }
 
     pub fn close(&mut self, connection: ConnectionId) {
+        self.open.remove(&connection);
         self.writes.remove(&connection);
+    }
+
+    fn next_write(&mut self, connection: ConnectionId) -> Option<&mut NextWrite> {
+        self.open.contains(&connection).then(|| self.writes.entry(connection).or_default())
     }
 
     pub fn set_directory(&mut self, directory: &Directory) {
@@ -167,9 +174,9 @@ impl Tracer {
 
     /// Times the answers in a connection's write, and returns the spans that end with it.
     pub fn written(&mut self, now: Duration, connection: ConnectionId) -> Vec<Span> {
-        let Some(write) = self.writes.get_mut(&connection) else { return Vec::new() };
-        let (mut spans, mut slow) = (mem::take(&mut write.spans), Vec::new());
-        for (answer, is_traced) in write.answers.drain(..) {
+        let Some(write) = self.writes.remove(&connection) else { return Vec::new() };
+        let (mut spans, mut slow) = (write.spans, Vec::new());
+        for (answer, is_traced) in write.answers {
             let took = now.saturating_sub(answer.command.read);
             metrics::COMMAND_TIME.record(&[], took.as_secs_f64());
             if took >= SLOW && !is_traced && self.slow.try_take(SLOW_RATE, now, 1) {
@@ -233,7 +240,7 @@ impl Tracer {
         if let Some((cause, to)) = root.context().zip(player.subregion) {
             self.feed.view_moved(cause, &self.layout, player.previous, to);
         }
-        if let Some(write) = self.writes.get_mut(&player.connection) {
+        if let Some(write) = self.next_write(player.connection) {
             write.spans.extend([root.child("write"), root]);
         }
     }

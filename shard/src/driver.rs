@@ -40,9 +40,7 @@ pub use self::{
     error::ServerError,
     webhooks::{WebhookError, Webhooks},
 };
-use crate::{
-    io::Status, protocols::releases::Edition, running::Running, settings::Settings, shard::Shard,
-};
+use crate::{edition::Edition, io::Status, running::Running, settings::Settings, shard::Shard};
 use pampa_rules::{Hook, host::Rules};
 
 const JOIN_RETRY: Duration = Duration::from_millis(500);

@@ -7,7 +7,7 @@ use pampa_proto::shard::{PeerMessage, ToGateway, ToShard};
 use pampa_store::{Commit, Heartbeat, HeartbeatReply, Receipt};
 use pampa_world::{GatewayId, ShardId};
 
-use crate::protocols::releases::Edition;
+use crate::edition::Edition;
 
 #[derive(Debug)]
 #[allow(clippy::large_enum_variant)]

@@ -40,6 +40,7 @@ mod commits;
 mod context;
 mod deadlines;
 mod driver;
+mod edition;
 mod entity;
 mod host;
 mod io;
@@ -66,9 +67,9 @@ mod testing;
 mod traced;
 
 pub use driver::{Server, ServerError, WebhookError, Webhooks};
+pub use edition::Edition;
 pub use io::{Input, Output, Status};
 pub use pampa_rules::host::Rules;
-pub use protocols::releases::Edition;
 pub use readers::stats::ShardStats;
 pub use running::Running;
 pub use settings::Settings;

@@ -2,7 +2,7 @@
 //!
 //! A second repair changes nothing, so an exported world imports unchanged.
 
-use std::{collections::BTreeMap, mem};
+use std::collections::BTreeMap;
 
 use rustc_hash::FxHashSet;
 
@@ -96,7 +96,8 @@ fn true_look(terrain: Terrain, (ground, feature): (Ground, Feature)) -> (Ground,
 
 fn repair_teleports(world: &mut World, fixtures: &FxHashSet<Tile>, findings: &mut Findings) {
     let mut landings = BTreeMap::new();
-    for (from, &to) in &world.teleports {
+    let teleports = world.teleports_in_order();
+    for (from, &to) in &teleports {
         let (tile, _) = from.parts();
         landings.entry(to).or_insert_with(|| {
             // Whoever was sent to land must not be put in the sea.
@@ -106,9 +107,9 @@ fn repair_teleports(world: &mut World, fixtures: &FxHashSet<Tile>, findings: &mu
             find_room(world, to, &what, |terrain| afloat || terrain.is_land(), fixtures, findings)
         });
     }
-    let starts = world.teleports.keys().map(|from| from.parts().0);
+    let starts = teleports.keys().map(|from| from.parts().0);
     report_buried(world, starts, "a teleport starts in a wall", findings);
-    let teleports = mem::take(&mut world.teleports).into_iter();
+    let teleports = teleports.into_iter();
     world.teleports = teleports.filter_map(|(from, to)| Some((from, landings[&to]?))).collect();
 }
 
@@ -157,7 +158,7 @@ fn find_room(
 
 /// The clearing nearest to the middle of the largest stretch of land on plane 0.
 fn pick_start(world: &World, fixtures: &FxHashSet<Tile>, findings: &mut Findings) -> Option<Tile> {
-    let on_foot = World { teleports: BTreeMap::new(), ..world.clone() };
+    let on_foot = World { teleports: <_>::default(), ..world.clone() };
     let mut reach = Reach::new(world);
     let mut largest = Vec::new();
     let maps = world.maps.iter().filter(|map| map.area.corner.plane == 0);

@@ -248,7 +248,7 @@ impl<'a, G: GameTypes> Ctx<'a, G> {
         assert!(!solid || self.actor().is_none(), "an actor has no body");
         let is_free = || !self.call.surroundings.is_occupied(self.tile(), &|_| true);
         let can = !solid || self.me().is_solid() || is_free();
-        if can {
+        if can && (solid != self.me().is_solid() || !self.outcome.changes.is_empty()) {
             self.outcome.changes.push(Change::Solid(solid));
         }
         can

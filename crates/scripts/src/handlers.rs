@@ -22,18 +22,6 @@ pub struct Handler<A, R> {
     types: PhantomData<fn(A) -> R>,
 }
 
-/// Declares handlers as constants, and a function that adds them all to an [`Api`](crate::Api).
-#[macro_export]
-macro_rules! handlers {
-    ($access:vis fn $bind:ident; $($name:ident: $inputs:ty => $result:ty = $handler:expr;)*) => {
-        $($access const $name: $crate::Handler<$inputs, $result> = $handler;)*
-
-        $access fn $bind<G: $crate::Host>(api: &mut $crate::Api<G>) {
-            $(api.handler(&$name);)*
-        }
-    };
-}
-
 /// A handler without its types.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Point {

@@ -6,6 +6,18 @@ use serde_json::Value;
 
 use crate::api::Api;
 
+/// Declares handlers as constants, and a function that adds them all to an [`Api`](crate::Api).
+#[macro_export]
+macro_rules! handlers {
+    ($access:vis fn $bind:ident; $($name:ident: $inputs:ty => $result:ty = $handler:expr;)*) => {
+        $($access const $name: $crate::Handler<$inputs, $result> = $handler;)*
+
+        $access fn $bind<G: $crate::Host>(api: &mut $crate::Api<G>) {
+            $(api.handler(&$name);)*
+        }
+    };
+}
+
 /// A game with room in its types for the scripts' effects, events and state.
 pub trait Host: Game {
     /// Goes before the name of each channel of a script's, so that players cannot join one by its name.

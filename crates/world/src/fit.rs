@@ -31,7 +31,7 @@ impl Source {
             .chain(fitted.placements.iter_mut().map(|it| &mut it.tile))
             .chain([&mut world.start]);
         places.for_each(|tile| *tile = moved(*tile));
-        world.teleports = BTreeMap::from_iter(next.teleports.iter().map(|(from, &to)| {
+        world.teleports = HashMap::from_iter(next.teleports.iter().map(|(from, &to)| {
             let (tile, direction) = from.parts();
             (Teleport::from_parts(moved(tile), direction), moved(to))
         }));

@@ -84,7 +84,7 @@ impl Source {
         let mut manifest = manifest(world, &regions);
         manifest["definitions"] = json!(definitions);
         manifest["atlas"] = json!(atlas);
-        let teleports = world.teleports.iter().map(|(from, to)| (from.parts(), to));
+        let teleports = world.teleports_in_order().into_iter().map(|(from, to)| (from.parts(), to));
         let placements = self.placements.iter();
         let placements = placements.map(|p| (p.kind as i32, p.definition, p.amount, p.tile));
         let unseen = (teleports.collect::<Vec<_>>(), placements.collect::<Vec<_>>());

@@ -5,6 +5,7 @@ use std::{
     sync::Arc,
 };
 
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -33,7 +34,7 @@ pub struct World {
     pub start: Tile,
     pub cities: Vec<City>,
     /// Where each teleport leads.
-    pub teleports: BTreeMap<Teleport, Tile>,
+    pub teleports: FxHashMap<Teleport, Tile>,
     pub definitions: Definitions,
     /// What clients may know of definitions and zones. The rules see every key.
     pub public_keys: PublicKeys,
@@ -62,7 +63,7 @@ pub struct City {
 }
 
 /// The step that fires a teleport.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Teleport {
     /// Any step onto this tile.
     Onto(Tile),
@@ -160,7 +161,7 @@ impl World {
             regions,
             start: Tile::new(0, 1, 1),
             cities: Vec::new(),
-            teleports: BTreeMap::new(),
+            teleports: FxHashMap::default(),
             definitions: Definitions::default(),
             public_keys: PublicKeys::default(),
             maps,
@@ -265,6 +266,10 @@ impl World {
     /// Whether a body may be put on `tile` other than by a step: no wall, and no teleport.
     pub fn is_standable(&self, tile: Tile) -> bool {
         !self.terrain(tile).is_wall() && !self.is_teleport(tile)
+    }
+
+    pub fn teleports_in_order(&self) -> BTreeMap<Teleport, Tile> {
+        self.teleports.iter().map(|(&from, &to)| (from, to)).collect()
     }
 
     /// Whether a step onto `tile` leads somewhere else.

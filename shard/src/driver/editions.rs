@@ -6,7 +6,7 @@ use pampa_rules::host::Rules;
 use pampa_store::{Current, Store, StoreError};
 use pampa_world::World;
 
-use crate::protocols::releases::Edition;
+use crate::edition::Edition;
 
 /// Why the current release cannot be run.
 #[derive(Debug)]

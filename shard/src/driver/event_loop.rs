@@ -27,8 +27,8 @@ use super::{
     shared::{Shared, SharedVitals},
 };
 use crate::{
+    edition::Edition,
     io::{Input, Output, Status},
-    protocols::releases::Edition,
     shard::Shard,
     split::{BATCH_BYTES, split},
     traced::TracedShard,

@@ -109,7 +109,7 @@ pub(crate) fn start_actors(cx: &mut Context, is_meant: impl Fn(RegionId) -> bool
         let tile = cx.state.world().layout.actor_tile(&name);
         let region = cx.state.subregion_at(tile).region();
         if cx.state.actor(&name).is_none() && cx.state.regions().owns(region) && is_meant(region) {
-            let version = Version { incarnation: 1, counter: 0 };
+            let version = Version::FIRST;
             let position = Position { version, region, tile, ..Position::default() };
             let row = Row { id: cx.game.mint_id(), position, ..Row::default() };
             let start = Operation::StartActor { row: row.clone(), name: name.clone() };

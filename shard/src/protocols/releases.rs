@@ -2,27 +2,17 @@
 
 use std::{collections::BTreeMap, sync::Arc};
 
-use pampa_rules::host::{Rules, definition};
+use pampa_rules::host::definition;
 use pampa_store::{Lane, Operation, Stored};
 use pampa_world::{Direction, EntityId, Kind, Placement, Position, RegionId, Row, World};
 
 use crate::{
     context::{Context, Waiter},
+    edition::Edition,
     entity::{Doing, Entity},
     play::{hooks, presence},
     state::Phase,
 };
-
-/// A release, ready to run.
-#[derive(Clone, Debug)]
-pub struct Edition {
-    pub number: u64,
-    pub rules: Rules,
-    /// The one before [can become](World::can_become) it.
-    pub world: Arc<World>,
-    /// Each with the entity or item that was made from it.
-    pub placements: Arc<[(EntityId, Placement)]>,
-}
 
 #[derive(Debug, Default)]
 pub(crate) struct Releases {

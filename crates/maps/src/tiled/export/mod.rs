@@ -102,7 +102,7 @@ fn objects(source: &Source) -> BTreeMap<&str, Vec<Object>> {
     for city in &world.cities {
         add("city", &city.name, city.tile, &[]);
     }
-    for (&from, &to) in &world.teleports {
+    for (from, to) in world.teleports_in_order() {
         let Some(to) = world.old_name(to) else { continue };
         let to: [(&str, &dyn Display); 3] = [("map", &to.map), ("x", &to.x), ("y", &to.y)];
         match from {
