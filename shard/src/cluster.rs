@@ -180,7 +180,13 @@ impl Cluster {
             matches!(self.standing(self.me), Standing::Unfit(_)) && !self.takers().is_empty();
         self.unfit_since = self.unfit_since.or(Some(now)).filter(|_| is_unfit);
 
-        self.is_behind = directory.regions.len() > self.regions.len();
+        let known = self.regions.len();
+        let all_refuse = directory
+            .shards
+            .values()
+            .all(|it| it.report.refused_release.is_some() && it.report.regions as usize <= known);
+        let is_used = directory.regions.iter().skip(known).any(|it| it.epoch > Epoch(0));
+        self.is_behind = directory.regions.len() > known && (is_used || !all_refuse);
         for (region, &ownership) in self.ids().zip(directory.regions.iter()) {
             self.learn(now, region, ownership);
         }

@@ -173,6 +173,8 @@ impl State {
 
     /// Brings one item up to date. `info` is absent if it is not on the ground.
     pub fn set_item(&mut self, id: EntityId, info: Option<EntityInfo>) {
+        // The next release may have moved it to a region that this one lacks.
+        let info = info.filter(|it| self.world.layout.subregion_at(it.tile).is_some());
         if self.items.get(&id) == info.as_ref() {
             return;
         }
@@ -195,7 +197,8 @@ impl State {
 
     /// Brings one tile up to date, on either side of the border. `stored` is absent if it is as the map has it.
     pub fn set_tile(&mut self, tile: Tile, stored: Option<StoredTile>) {
-        if !self.regions.has_subregion(self.subregion_at(tile)) {
+        let Some(at) = self.world.layout.subregion_at(tile) else { return };
+        if !self.regions.has_subregion(at) {
             return self.tiles.learn(tile, stored);
         }
         if let Some(before) =

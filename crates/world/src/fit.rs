@@ -64,6 +64,8 @@ fn origins(next: &World, before: &[SourceMap]) -> Option<Origins> {
     if taken.len() < origins.len() {
         return None;
     }
+    // Or those who are in a map that goes, or in a copy of it, would be in a new one.
+    taken.extend(before.values().map(|it| it.area.corner.plane).filter(|&plane| plane > 0));
     for plane in next.layout.planes().into_keys() {
         origins.entry(plane).or_insert_with(|| {
             let free = [plane].into_iter().chain(0..).find(|&it| taken.insert(it));
@@ -123,6 +125,13 @@ mod tests {
             [&world.layout; 2]
         );
         assert_eq!(fit(&old, &old), Some(old));
+    }
+
+    #[test]
+    fn a_new_map_does_not_take_the_plane_of_one_that_goes() {
+        let old = source(&[("town", 0, 0), ("crypt", 1, 0)]);
+        let fitted = fit(&source(&[("town", 0, 0), ("cave", 1, 0)]), &old).unwrap();
+        assert_eq!(fitted.world.maps[1].area.corner.plane, 2);
     }
 
     #[test]

@@ -150,6 +150,12 @@ impl Layout {
         Some(self.subregion(copy.as_ref(), region, ((cell.row & 3) * 4 + (cell.column & 3)) as u32))
     }
 
+    /// Whether it has the region that a subregion is in, or is a copy of. A later release may have more.
+    pub fn knows(&self, subregion: SubregionId) -> bool {
+        let source = self.copied(subregion).map_or(subregion.region(), |(_, source)| source);
+        (source.0 as usize) < self.cells.len()
+    }
+
     /// Where a subregion lies in its plane's grid of subregions.
     pub fn subregion_cell(&self, subregion: SubregionId) -> Cell {
         if subregion.is_of_actors() {
@@ -238,13 +244,14 @@ impl Layout {
     /// The reverse of [`subregion`](Self::subregion).
     fn parts(&self, subregion: SubregionId) -> (Option<InstanceKey>, RegionId) {
         let anchor = subregion.region();
-        let Some(rest) = (subregion.0 >> 32).checked_sub(ACTORS + 1) else { return (None, anchor) };
-        let (rest, regions) = (rest as u32, self.region_room);
-        let source = RegionId(rest % regions);
-        (
-            Some(InstanceKey { serial: rest / regions, anchor, source: self.cell(source).plane }),
-            source,
-        )
+        let Some((serial, source)) = self.copied(subregion) else { return (None, anchor) };
+        (Some(InstanceKey { serial, anchor, source: self.cell(source).plane }), source)
+    }
+
+    /// The serial of the instance that a subregion is in, and the region that it copies.
+    fn copied(&self, subregion: SubregionId) -> Option<(u32, RegionId)> {
+        let rest = (subregion.0 >> 32).checked_sub(ACTORS + 1)? as u32;
+        Some((rest / self.region_room, RegionId(rest % self.region_room)))
     }
 }
 
@@ -302,6 +309,7 @@ mod tests {
             assert_eq!(Some(old.subregion_at(tile).unwrap()), new.subregion_at(tile));
         }
         assert_eq!([&old, &new].map(|it| it.subregions_on(plane).count()), [16, 32]);
+        assert_eq!(new.subregions_on(plane).filter(|&it| old.knows(it)).count(), 16);
         for (source, anchor) in [(2, 0), (1, 5)] {
             let tile = Tile::new(new.instance_plane(source, RegionId(anchor), 0).unwrap(), 5, 5);
             assert_eq!([&old, &new].map(|it| it.region_at(tile)), [None, Some(RegionId(anchor))]);

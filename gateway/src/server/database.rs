@@ -91,7 +91,7 @@ pub(super) async fn follow_world(store: &Store, served: &ServedWorld) {
             continue;
         }
         match timeout(WORLD_LIMIT, load_world(store)).await {
-            Ok(Ok(Some((world, files)))) if world.base == served.base => {
+            Ok(Ok(Some((world, files)))) if served.can_serve(&world) => {
                 served.accounts.set_start(world.layout.clone(), world.start);
                 served.version.send_replace(WorldVersion::new(&world, files));
                 tracing::info!(world = world.version, "serves the maps of a new release");

@@ -4,7 +4,7 @@ use std::{collections::HashMap, sync::Arc};
 
 use pampa_proto::{CLIENT_VERSION, STEP_MS, client::Welcome};
 use pampa_store::{Directory, GatewayEntry};
-use pampa_world::{GatewayId, World, WorldFile};
+use pampa_world::{GatewayId, Layout, World, WorldFile};
 use tokio::sync::{Notify, mpsc, watch};
 use tokio_util::sync::CancellationToken;
 
@@ -32,6 +32,7 @@ pub(super) struct ServedWorld {
 /// What a release can change.
 pub(super) struct WorldVersion {
     pub welcome: Welcome,
+    layout: Arc<Layout>,
     pub files: HashMap<String, WorldFile>,
 }
 
@@ -39,12 +40,18 @@ impl WorldVersion {
     pub fn new(world: &World, files: Vec<WorldFile>) -> Self {
         Self {
             welcome: welcome(world),
+            layout: world.layout.clone(),
             files: files.into_iter().map(|file| (file.path.clone(), file)).collect(),
         }
     }
 }
 
 impl ServedWorld {
+    /// Whether `world` is this one, or has grown from it.
+    pub fn can_serve(&self, world: &World) -> bool {
+        world.base == self.base && world.layout.extends(&self.version.borrow().layout)
+    }
+
     pub fn version(&self) -> String {
         self.version.borrow().welcome.world_version.clone()
     }

@@ -7,7 +7,7 @@ use pampa_store::Notice;
 use pampa_world::{Direction, EntityId, EntityInfo, Kind, RegionId, Step, Tile, Way};
 
 use super::{
-    hooks,
+    hooks, presence,
     room::{self, Reach, SEARCH_RADIUS},
 };
 use crate::{
@@ -232,6 +232,8 @@ impl Trip {
         match self.purpose {
             Purpose::Command(_) | Purpose::Step { .. } => {
                 cx.state.change(now, id, [Change::Heading(self.heading)]);
+                // Its way out may have been closed when a release walled it in.
+                presence::leave_wall(cx, id);
             }
             Purpose::Teleport => {
                 let work = cx.state.change_work(id);

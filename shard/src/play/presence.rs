@@ -61,6 +61,8 @@ pub(crate) fn restore(
                 entity.shares_tile = mem::take(&mut entity.info.solid);
                 taken
             }
+            // Its map is gone. It leaves the wall when it is admitted.
+            Err(None) if cx.state.world().terrain(tile).is_wall() => tile,
             Err(None) => return Err("there is no tile to stand on".into()),
         };
         entity.subregion = cx.state.subregion_at(entity.info.tile);

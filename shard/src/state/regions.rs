@@ -96,9 +96,11 @@ impl Regions {
 
     /// Whether it is in one of the shard's regions, and not in an instance that the shard has not read.
     pub fn has_subregion(&self, at: SubregionId) -> bool {
-        let plane = || self.layout.subregion_cell(at).plane;
-        self.owns(at.region())
-            && (at.is_static() || at.is_of_actors() || self.instances.contains_key(&plane()))
+        let is_open = || {
+            self.layout.knows(at)
+                && self.instances.contains_key(&self.layout.subregion_cell(at).plane)
+        };
+        self.owns(at.region()) && (at.is_static() || at.is_of_actors() || is_open())
     }
 
     /// The regions that the shard has.

@@ -27,6 +27,7 @@ const SCRIPT: &str = "
         end
         ctx:teleport(tile)
     end)
+    on.command('raise', function(ctx) ctx:set_tile(offset(ctx:tile(), 2, 2), { terrain = { wall = true } }) end)
     on.command('where', function(ctx) ctx:tell({ type = 'where', map = ctx:map_at(ctx:tile()) }) end)";
 
 /// Each map is its name, its plane, its column of regions and its objects.
@@ -73,7 +74,7 @@ async fn start(plan: Plan) -> (GameFolder, Cluster) {
 #[tokio::test]
 async fn maps_are_added_and_taken_away_again_under_their_players() {
     for sqlite in [false, true] {
-        let (game, cluster) = start(Plan { sqlite, ..Plan::default() }).await;
+        let (game, mut cluster) = start(Plan { sqlite, ..Plan::default() }).await;
         let (mut ana, mut bo) =
             (cluster.player("Ana", EDGE).await, cluster.player("Bo", EDGE.offset(-9, 0)).await);
         visit(&mut bo, "crypt", true).await;
@@ -95,10 +96,13 @@ async fn maps_are_added_and_taken_away_again_under_their_players() {
 
         let coin = ana.view().player().unwrap().details.inventory[0].id;
         attempt(&mut ana, json!({"type": "drop", "item": coin, "amount": 1})).await.unwrap();
+        attempt(&mut ana, json!({"type": "raise"})).await.unwrap();
         let refusal = fail(&mut cluster.pampa(&["rollback"])).await;
         assert!(refusal.contains("in map moor, which is gone"), "{refusal}");
         run(&mut cluster.pampa(&["rollback", "--accept-loss"])).await;
-        for player in [&mut ana, &mut bo] {
+        cluster.world = cluster.store.load_world().await.unwrap().unwrap().into();
+        let mut cy = cluster.player("Cy", BEYOND.offset(80, 0)).await;
+        for player in [&mut ana, &mut bo, &mut cy] {
             until(player, "the start", |view| {
                 view.tile().unwrap().distance(Tile::new(0, 10, 10)) < 3
             })

@@ -19,7 +19,7 @@ use crate::{
     notice::insert_notices,
     pool::Db,
     population::{delete_entities, insert_regions, place},
-    sql::{Dialect, Script, list, lock_all_advisory},
+    sql::{Dialect, Script, list, lock_all_advisory, on_tiles},
 };
 
 pub(crate) struct Amendment<'a> {
@@ -70,6 +70,13 @@ impl<'a> Amendment<'a> {
                 script.push(format_args!("{write}"));
                 touched.extend(thing.holder.or((thing.kind != Kind::Item).then_some(thing.id)));
             }
+        }
+        let lost = self.survey.tiles.iter().filter(|(_, to)| to.is_none()).map(|&(tile, _)| tile);
+        let lost = Vec::from_iter(lost);
+        if !lost.is_empty() {
+            script.push(format_args!("DELETE FROM live_tiles WHERE {}", on_tiles(&lost)));
+            let notice = |tile| Some(Notice::Tile(tile, old.layout.region_at(tile)?));
+            notices.extend(lost.into_iter().filter_map(notice));
         }
         if !notices.is_empty() {
             script.push(format_args!(
