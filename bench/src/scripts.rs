@@ -116,7 +116,8 @@ async fn publishing(plan: Plan, world: Option<PathBuf>, card: &mut Scorecard) ->
             1 + round
         )
     };
-    let cases: [(&str, f64, &dyn Fn(usize)); 3] = [
+    type Change<'a> = &'a dyn Fn(usize);
+    let cases: [(&str, f64, Change); 3] = [
         ("Publishing nothing new", 100.0, &|_| {}),
         ("Publishing scripts", 100.0, &|round| {
             game.write("scripts/trial.luau", format!("-- {round}"))
