@@ -380,10 +380,12 @@ declare function refuse(word: string): never
 --- Brings an entity's state to this `state_version` from the one before, when a hook first reads it.
 declare function migrate(version: number, migration: (state: any, public_state: any) -> ()): ()
 
---- For `tests/` only: a running world. Time passes only in its methods.
+--- For `tests/` only: a running world. Time passes only in its methods: about 0.15 s in each that acts.
 export type World = {
 	--- Makes a character and logs it in: at the start, or on the free tile nearest to `at`. `role` can be "staff".
 	join: (self: World, name: string, at: Tile?, role: string?) -> Id,
+	--- Logs a player out, and logs in a new character of the same account, at the start.
+	join_instead: (self: World, player: Id, name: string) -> Id,
 	log_out: (self: World, player: Id) -> (),
 	log_in: (self: World, player: Id) -> (),
 	--- Sends a command, as a client does. A refusal fails the test.
@@ -393,6 +395,10 @@ export type World = {
 	--- Returns its refusal if it gets one.
 	step: (self: World, player: Id, way: Way) -> string?,
 	face: (self: World, player: Id, direction: Direction) -> (),
+	--- As `ctx:now()`. A test begins at midnight UTC on 1 January 2030.
+	now: (self: World) -> number,
+	--- As the map has it, without live tiles.
+	terrain: (self: World, tile: Tile) -> Terrain,
 	--- Lets up to an hour pass, in which creatures move and timers run.
 	advance: (self: World, seconds: number) -> (),
 	--- Moves the clock on by any time at once. The world stops meanwhile, and the same players log in again.
@@ -422,8 +428,9 @@ export type World = {
 	record: (self: World, name: string) -> any,
 	--- Sets one field of the game's public state, such as "hp".
 	set_public: (self: World, id: Id, key: string, value: any) -> (),
-	give: (self: World, id: Id, item: number, amount: number?) -> (),
-	--- Puts an entity on the free tile nearest to `to`.
+	--- If the items do not fit, the test fails.
+	give: (self: World, player: Id, item: number, amount: number?) -> (),
+	--- Puts an entity on the free tile nearest to `to`, as `ctx:force_teleport` does: also on water.
 	teleport: (self: World, id: Id, to: Tile) -> (),
 	--- Makes a creature on the free tile nearest to another entity.
 	spawn: (self: World, creature: number, beside: Id) -> Id,

@@ -143,18 +143,17 @@ fn check(dir: &Path, rules: &Rules) -> Result<Checked> {
 }
 
 fn test(dir: &Path, filter: &str, rules: &Rules) -> Result<()> {
-    let outcomes = check(dir, rules)?.test(filter)?;
-    ensure!(
-        filter.is_empty() || !outcomes.is_empty(),
-        "no test has {filter:?} in its name or its file's"
-    );
-    for outcome in &outcomes {
+    let outcomes = check(dir, rules)?.test(filter, |outcome| {
         say(&format!(
             "{} {}",
             if outcome.error.is_some() { "FAILED" } else { "ok    " },
             outcome.name
-        ));
-    }
+        ))
+    })?;
+    ensure!(
+        filter.is_empty() || !outcomes.is_empty(),
+        "no test has {filter:?} in its name or its file's"
+    );
     let failures = Vec::from_iter(
         outcomes
             .iter()

@@ -2,7 +2,7 @@
 
 use std::path::{MAIN_SEPARATOR, Path};
 
-use pampa_maps::{Import, WorldError};
+use pampa_maps::Import;
 use pampa_rules::host::Rules;
 use pampa_world::{Finding, Placement, Release, World};
 
@@ -44,7 +44,10 @@ impl Folder {
             &files.map(|(path, body)| (path.clone(), body.clone())).collect(),
         )?;
         let root = copy.path().canonicalize().map_err(Error::io(copy.path()))?;
-        let game = pampa_maps::read_game(&root).map_err(|error| mistake(&error, &root))?;
+        let read = pampa_maps::read_game(&root);
+        let mut game =
+            read.map_err(|error| Error::Mistake(without_root(&error.to_string(), &root)))?;
+        game.import.findings.iter_mut().for_each(|it| it.text = without_root(&it.text, &root));
         Ok((Ground::Read(game.import), game.state_version))
     }
 
@@ -83,12 +86,23 @@ impl Checked {
     }
 
     /// Runs the tests whose names or files hold `filter`. It must not be called from async code.
-    pub fn test(&self, filter: &str) -> Result<Vec<Outcome>, Error> {
+    pub fn test(
+        &self,
+        filter: &str,
+        mut ended: impl FnMut(&Outcome),
+    ) -> Result<Vec<Outcome>, Error> {
         let placements = match &self.ground {
             Ground::Read(import) => &import.source.placements,
             Ground::Stored(_, placements) => placements,
         };
-        testing::run(self.world(), placements, &self.rules, &self.folder.code("tests/"), filter)
+        testing::run(
+            self.world(),
+            placements,
+            &self.rules,
+            &self.folder.code("tests/"),
+            filter,
+            &mut ended,
+        )
     }
 }
 
@@ -101,12 +115,7 @@ impl Ground {
     }
 }
 
-fn mistake(error: &WorldError, root: &Path) -> Error {
+fn without_root(text: &str, root: &Path) -> String {
     let root = root.display().to_string();
-    Error::Mistake(
-        error
-            .to_string()
-            .replace(&format!("{root}{MAIN_SEPARATOR}"), "")
-            .replace(&root, "the game's folder"),
-    )
+    text.replace(&format!("{root}{MAIN_SEPARATOR}"), "").replace(&root, "the game's folder")
 }

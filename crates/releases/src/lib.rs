@@ -5,7 +5,7 @@
 //!
 //! let rules = pampa_game::Adventure::rules(Default::default());
 //! let valley = Folder::of(rules.0.templates().remove(0).files);
-//! let outcomes = valley.check(&rules)?.test("")?;
+//! let outcomes = valley.check(&rules)?.test("", |_| {})?;
 //! assert!(outcomes.len() > 1 && outcomes.iter().all(|test| test.error.is_none()));
 //! # Ok::<(), pampa_releases::Error>(())
 //! ```

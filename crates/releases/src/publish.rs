@@ -180,7 +180,7 @@ impl Publisher {
             return Err(Error::OlderState { wanted, written });
         }
         let checked = folder.check_on(ground, wanted, &self.rules, number)?;
-        let outcomes = if self.runs_tests { checked.test("")? } else { Vec::new() };
+        let outcomes = if self.runs_tests { checked.test("", |_| {})? } else { Vec::new() };
         let failures = Vec::from_iter(
             outcomes.iter().filter_map(|it| Some(format!("{}: {}", it.name, it.error.as_ref()?))),
         );

@@ -19,6 +19,8 @@ use crate::Error;
 
 /// Time has no limit, as it passes in the world that a test drives.
 const LIMITS: Limits = Limits { steps: 10_000_000, slices: u32::MAX };
+/// Each takes real time, so an endless loop round one would take hours to use up the steps.
+const MOST_CALLS: u32 = 10_000;
 const DECLARATIONS: &str =
     "--- Adds a test. It passes unless it, or any script meanwhile, has an error.
 declare function test(name: string, run: (world: World) -> ()): ()
@@ -40,7 +42,7 @@ type Tests = Vec<(String, Function)>;
 pub fn test_types() -> String {
     let methods = Signature::table(Methods::new().0.iter().map(|it| &it.0), Some("World"));
     format!(
-        "\n--- For `tests/` only: a running world. Time passes only in its methods.\nexport type World = {methods}{DECLARATIONS}"
+        "\n--- For `tests/` only: a running world. Time passes only in its methods: about 0.15 s in each that acts.\nexport type World = {methods}{DECLARATIONS}"
     )
 }
 
@@ -71,19 +73,24 @@ pub(crate) fn run(
     rules: &Rules,
     sources: &BTreeMap<String, String>,
     filter: &str,
+    ended: &mut dyn FnMut(&Outcome),
 ) -> Result<Vec<Outcome>, Error> {
     let ((sandbox, tests), methods) = (load(world, sources)?, Methods::new());
     let mut stage = Stage::new(world.clone(), placements.to_vec());
     // So that tests cross a shard's border, in any world with more than one region.
     stage.split_off(Area::new(world.start, 1, 1));
+    let world = Arc::new(world.clone());
     let is_meant = |(name, test): &(String, Function)| {
         name.contains(filter) || test.info().short_src.is_some_and(|file| file.contains(filter))
     };
     let run = |(name, test): (String, Function)| {
-        let mut world = None;
+        let (mut running, mut calls) = (None, 0..MOST_CALLS);
         let mut dispatch = |index: usize, lua: &Lua, arguments| {
+            let endless =
+                || format!("a test can call `world` {MOST_CALLS} times: does a loop never end?");
+            calls.next().ok_or_else(endless)?;
             methods.0[index].1(
-                world.get_or_insert_with(|| TestWorld::start(&stage, rules)),
+                running.get_or_insert_with(|| TestWorld::start(&stage, rules, world.clone())),
                 lua,
                 arguments,
             )
@@ -96,7 +103,7 @@ pub(crate) fn run(
         let outcome = outcome.unwrap_or_else(|panic| Err(mlua::Error::runtime(panic.text)));
         Outcome { name, error: outcome.err().map(|error| ScriptError::new(&error, Some(&test)).0) }
     };
-    Ok(tests.into_iter().filter(is_meant).map(run).collect())
+    Ok(tests.into_iter().filter(is_meant).map(run).inspect(ended).collect())
 }
 
 fn sandbox(world: &World) -> mlua::Result<Sandbox> {

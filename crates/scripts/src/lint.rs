@@ -224,6 +224,10 @@ impl<'a> Walk<'a> {
             ("item" | "creature" | "spell", "string") => {
                 self.report(value, format!("write {parameter}({text})"))
             }
+            ("effect" | "choice", "function_definition") => self.report(
+                value,
+                format!("give a name here, and attach the function with on.{parameter}"),
+            ),
             ("effect" | "choice", "string")
                 if let Some(word) =
                     value.child_by_field_name("content").map(|it| self.text(it))

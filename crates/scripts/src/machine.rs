@@ -101,6 +101,12 @@ impl<G: Host> Machine<G> {
                     })?,
                 )?;
             }
+            let lacks = lua.create_function(move |_, (_, key): (Value, String)| {
+                Err::<(), _>(Error::runtime(format!(
+                    "there is no {name}.{key}: pampa.d.luau lists all"
+                )))
+            })?;
+            table.set_metatable(Some(lua.create_table_from([("__index", lacks)])?))?;
             sandbox.globals.set(name, table)?;
         }
         Ok(sandbox)

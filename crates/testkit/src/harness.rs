@@ -114,6 +114,19 @@ impl<G: Game> Harness<G> {
         id
     }
 
+    /// Logs `player` out, and logs in a new character of the same account.
+    #[track_caller]
+    pub fn join_instead(&mut self, player: EntityId, name: &str, tile: Tile) -> EntityId {
+        if is_logged_in(self.client(player)) {
+            self.log_out(player);
+        }
+        let id = self.cluster.add_character(player, name, tile);
+        let Account { name, role, .. } = self.account(player);
+        self.accounts.insert(id, Account { name: name.clone(), role: role.clone(), client: 0 });
+        self.log_in(id);
+        id
+    }
+
     /// Logs a character in again, which displaces its connection if it has one.
     #[track_caller]
     pub fn log_in(&mut self, id: EntityId) {

@@ -91,6 +91,32 @@ async fn a_day_can_be_skipped_in_a_test() {
 }
 
 #[tokio::test]
+async fn a_test_can_change_character_and_fill_a_bag_and_cannot_run_for_ever() {
+    let game = GameFolder::new("valley").await;
+    game.write("definitions/rod.toml", "[items.rod]\nstacks = false");
+    game.write(MAIN, "on.command('whose', function(ctx) ctx:notify(ctx:account()) end)");
+    let tests = "test('one account', function(world)
+            local ana = world:join('Ana')
+            local ids = { ana, world:join_instead(ana, 'Alt') }
+            world:command(ids[2], { type = 'whose' })
+            expect(world:last(ids[2], 'notice').text, ana)
+            expect({ world:now() // 60, world:terrain(place('Pond')).water }, { 1893456000 / 60, true })
+        end)
+        test('a full bag', function(world)
+            local ana = world:join('Ana')
+            for _ = 1, 30 do world:give(ana, item('rod')) end
+        end)
+        test('no end', function(world) while world:now() > 0 do end end)";
+    game.write("tests/main.luau", tests);
+    let failure = fail(pampa().arg("test").arg(game.path())).await;
+    for part in
+        ["2 of 3 tests", "main.luau:10: the items do not fit", "main.luau:12: a test can call"]
+    {
+        assert!(failure.contains(part), "{failure}");
+    }
+}
+
+#[tokio::test]
 async fn a_saved_file_goes_live_and_a_broken_one_leaves_the_last_release() {
     let (game, tcp) = (GameFolder::new("valley").await, free_address());
     let mut command = pampa();

@@ -97,6 +97,11 @@ const THINGS = {
     pen.solid("M1-7q3-4 6-1q-3 3-6 1z", "#62b04a", 0.5);
     pen.spot(-3.5, -0.5, 1.1, 1.8, "#ffffff88");
   },
+  rod(pen, colour = WOOD) {
+    pen.limb("M-9 10q5-16 15-20", colour, 1.6);
+    pen.line("M6-10v14q0 3-2.5 2.5", "#f1ebdc", 0.7);
+    pen.oval(6, -1, 1.6, 2, "#e5484f");
+  },
   bread(pen) {
     pen.solid("M-10 3q-1-9 10-9t10 9q-10 5-20 0z", "#dba55a", 2.2);
     pen.line("M-5-3l2 3M0-4l2 3M5-3l1.5 3", "#f8e3b0", 1.3);

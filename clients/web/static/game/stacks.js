@@ -8,7 +8,7 @@ import { itemLook, spellLook } from "../art/looks.js";
 import { newCanvas } from "../art/pen.js";
 import { button, element } from "./dom.js";
 import { numberOf } from "./rules.js";
-import { language, stackName, t } from "./text.js";
+import { language, stackName, t, textOf } from "./text.js";
 
 /** @typedef {{definition: number, amount?: number}} Stack */
 
@@ -80,6 +80,7 @@ function dataOf(state) {
   try {
     const data = JSON.parse(new TextDecoder().decode(state)) ?? {};
     if (typeof data !== "object" || Array.isArray(data)) return [show(data)];
+    if (data.label) return [textOf(data.label)];
     return Object.entries(data).map(([key, value]) => `${key}: ${show(value)}`);
   } catch {
     return [];

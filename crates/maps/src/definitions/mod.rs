@@ -1,5 +1,6 @@
 //! Creatures, items and spells, as people write them in TOML.
 
+mod doubts;
 mod languages;
 mod sort;
 mod tables;

@@ -3,6 +3,7 @@
 use std::{collections::BTreeMap, ops::Range};
 
 use super::{
+    doubts::doubts,
     languages::name_keys,
     sort::Sort,
     translate::{CREATURE_DEFAULTS, Translator, defaults},
@@ -96,6 +97,14 @@ impl Tables {
             definition.0.insert("key".into(), table.key.to_lowercase());
         }
         Ok(definition)
+    }
+
+    /// The likely slips in the tables, which have been laid over `all`.
+    pub fn doubts(&self, all: &Definitions) -> Vec<String> {
+        let tables = self.tables.iter();
+        tables
+            .flat_map(|(&(sort, number), it)| doubts(sort, it, &sort.among(all)[&number], all))
+            .collect()
     }
 
     /// The number of the table called `key`.

@@ -15,7 +15,7 @@ use crate::{
     Counts, Import, ImportSettings, Result, WorldError, argentum, definitions::Tables, files,
     findings::Findings, generator, import::subject_name, repair::repair, tiled,
 };
-use pampa_world::Source;
+use pampa_world::{Finding, Source, Topic};
 
 /// What a game's folder makes.
 #[derive(Debug)]
@@ -49,6 +49,8 @@ pub fn read_game(folder: &Path) -> Result<GameWorld> {
     settings.zones.iter().try_for_each(|zone| zone.add_to(&mut source.world))?;
     spawn::add_all(&settings.spawns, source, &tables)?;
     source.sort();
+    let doubt = |text| Finding { topic: Topic::Ignored, map: None, at: None, text };
+    import.findings.extend(tables.doubts(&source.world.definitions).into_iter().map(doubt));
     Ok(GameWorld { import, state_version: settings.state_version })
 }
 

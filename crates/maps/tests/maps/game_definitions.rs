@@ -125,3 +125,17 @@ fn argentums_spells_are_read_and_exported() {
     let read = folder.define("[items.scroll]\nteaches = 'dardo'").game();
     assert_eq!(keyed(&read, "scroll").1.number("hechizoindex"), 2);
 }
+
+#[test]
+fn likely_slips_are_told_with_their_lines() {
+    let folder = game::tiled("", &[]);
+    let read = folder
+        .define(
+            "[items.rod]\nprise = 20\ntype = 'wepon'\nreach = 2\n[creatures.a]\nsells = ['rod']",
+        )
+        .game();
+    read.assert_told(":2: the game does not read `prise`: is it `price`?");
+    read.assert_told(":3: the game has no type \"wepon\": is it \"weapon\"?");
+    read.assert_told(":6: rod has no `price`, so a does not sell it");
+    assert!(read.findings.iter().all(|it| !it.text.contains("reach")));
+}

@@ -1,9 +1,10 @@
 //! The `world` that a test drives.
 
-use std::{collections::BTreeMap, time::Duration};
+use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
 use pampa_rules::{
-    Ctx, Direction, EntityId, Game, Item, Kind, Place, Refusal, Tile, Way, host::Rules,
+    Ctx, Definition, Direction, EntityId, Game, Item, Kind, Place, Refusal, Terrain, Tile, Way,
+    World, host::Rules,
 };
 use pampa_scripts::{
     Signature, Stop, bind,
@@ -21,7 +22,7 @@ pub(super) struct Methods(pub Vec<(Signature, Method)>);
 
 pub(super) struct TestWorld {
     harness: Harness<AnyGame>,
-    start: Tile,
+    world: Arc<World>,
     /// What each player has been told since `events` was last asked.
     events: BTreeMap<EntityId, Vec<Value>>,
     /// The latest of each type, since the test began.
@@ -41,6 +42,10 @@ impl Game for AnyGame {
     fn command(&self, _: &mut Ctx<Self>, _: Value) -> Result<(), Refusal> {
         unreachable!("the game under test gets the commands")
     }
+
+    fn stacks(&self, object: &Definition) -> bool {
+        object.text("stacks") != "0"
+    }
 }
 
 impl Methods {
@@ -49,7 +54,16 @@ impl Methods {
         bind!(all.add, |world, _| {
             /// Makes a character and logs it in: at the start, or on the free tile nearest to `at`. `role` can be "staff".
             fn join(name: String, at: Option<Tile>, role: Option<String>) -> EntityId {
-                world.harness.join_as(&name, at.unwrap_or(world.start), &role.unwrap_or_default())
+                world.harness.join_as(
+                    &name,
+                    at.unwrap_or(world.world.start),
+                    &role.unwrap_or_default(),
+                )
+            }
+            /// Logs a player out, and logs in a new character of the same account, at the start.
+            fn join_instead(player: EntityId, name: String) -> EntityId {
+                world.listen(player);
+                world.harness.join_instead(player, &name, world.world.start)
             }
             fn log_out(player: EntityId) {
                 world.harness.log_out(player);
@@ -76,6 +90,14 @@ impl Methods {
             }
             fn face(player: EntityId, direction: Direction) {
                 world.harness.turn(player, direction)
+            }
+            /// As `ctx:now()`. A test begins at midnight UTC on 1 January 2030.
+            fn now() -> Duration {
+                world.harness.now()
+            }
+            /// As the map has it, without live tiles.
+            fn terrain(tile: Tile) -> Terrain {
+                world.world.terrain(tile)
             }
             /// Lets up to an hour pass, in which creatures move and timers run.
             fn advance(seconds: Duration) {
@@ -161,12 +183,17 @@ impl Methods {
             fn set_public(id: EntityId, key: String, value: Value) {
                 world.harness.run(id, move |ctx| ctx.public_mut()[&key] = value.clone())
             }
-            fn give(id: EntityId, item: u32, amount: Option<u32>) {
+            /// If the items do not fit, the test fails.
+            fn give(player: EntityId, item: u32, amount: Option<u32>) {
+                let (before, amount) = (world.harness.holds(player, item), amount.unwrap_or(1));
                 world
                     .harness
-                    .run(id, move |ctx| ctx.create_item(item, amount.unwrap_or(1), Place::Held(id)))
+                    .run(player, move |ctx| ctx.create_item(item, amount, Place::Held(player)));
+                (world.harness.holds(player, item) > before)
+                    .then_some(())
+                    .ok_or("the items do not fit")?
             }
-            /// Puts an entity on the free tile nearest to `to`.
+            /// Puts an entity on the free tile nearest to `to`, as `ctx:force_teleport` does: also on water.
             fn teleport(id: EntityId, to: Tile) {
                 world.harness.run(id, move |ctx| ctx.force_teleport(to))
             }
@@ -186,9 +213,9 @@ impl Methods {
 }
 
 impl TestWorld {
-    pub fn start(stage: &Stage, rules: &Rules) -> Self {
-        let (harness, start) = (stage.start_rules(rules.clone(), AnyGame), stage.world.start);
-        Self { harness, start, events: BTreeMap::new(), latest: BTreeMap::new() }
+    pub fn start(stage: &Stage, rules: &Rules, world: Arc<World>) -> Self {
+        let harness = stage.start_rules(rules.clone(), AnyGame);
+        Self { harness, world, events: BTreeMap::new(), latest: BTreeMap::new() }
     }
 
     fn listen(&mut self, player: EntityId) {
@@ -209,7 +236,7 @@ impl TestWorld {
     fn creatures(&self, definition: u32, near: Option<Tile>) -> Vec<EntityId> {
         let mut all = self.harness.entities();
         all.retain(|it| (it.kind, it.definition) == (Kind::Creature, definition));
-        all.sort_by_key(|it| it.tile.distance(near.unwrap_or(self.start)));
+        all.sort_by_key(|it| it.tile.distance(near.unwrap_or(self.world.start)));
         all.into_iter().map(|it| it.id).collect()
     }
 }

@@ -84,6 +84,7 @@ async fn a_world_reads_back_as_it_was_saved_and_only_the_first_is_kept() {
     assert!(store.save_world(&source).await.unwrap());
     assert!(!store.save_world(&generate(2, 1, 1)).await.unwrap());
     source.world.version = store.world_version().await.unwrap().unwrap();
+    source.world.base = source.world.version.clone();
     assert!(store.load_source().await.unwrap().unwrap() == source);
 
     let files = store.world_files().await.unwrap();

@@ -1,10 +1,10 @@
 //! A real `View` behind a simulated connection.
 
 use pampa_client::{Event, View, Violation};
+use pampa_gateway::Arrival;
 use pampa_proto::client::{
     LoggedIn, ServerMessage, Welcome, client_message, command::Action, server_message,
 };
-use pampa_store::Login;
 use pampa_world::EntityId;
 
 use super::{
@@ -42,11 +42,11 @@ impl Client {
         self.is_open && self.view.player().is_some() && !self.is_leaving
     }
 
-    pub(super) fn log_in(&mut self, network: &mut Network, id: EntityId, login: Login, role: &str) {
-        (self.character, self.is_leaving) = (id, false);
-        let logged_in = LoggedIn { entity: id.0, ..LoggedIn::default() };
+    pub(super) fn log_in(&mut self, network: &mut Network, arrival: Arrival) {
+        (self.character, self.is_leaving) = (arrival.entity, false);
+        let logged_in = LoggedIn { entity: arrival.entity.0, ..LoggedIn::default() };
         self.greet(server_message::Message::LoggedIn(logged_in));
-        self.send(network, Message::Join(id, login, role.into()));
+        self.send(network, Message::Join(arrival));
     }
 
     pub(super) fn command(&mut self, network: &mut Network, action: Action) -> Option<u32> {

@@ -2,6 +2,7 @@
 
 use std::{cmp::Reverse, collections::BTreeMap, sync::Arc, time::Duration};
 
+use pampa_gateway::Arrival;
 use pampa_proto::client::command::Action;
 use pampa_shard::{Edition, Input, Rules, Settings, Shard, Status};
 use pampa_store::Name;
@@ -37,6 +38,8 @@ pub struct Cluster {
     pub shards: Vec<ShardNode>,
     pub gateways: Vec<GatewayNode>,
     pub clients: Vec<Client>,
+    /// Of each character that is not its account's first.
+    pub accounts: BTreeMap<EntityId, EntityId>,
 }
 
 impl Cluster {
@@ -55,6 +58,7 @@ impl Cluster {
                 ..Settings::default()
             },
             clock_skew: Duration::ZERO,
+            accounts: BTreeMap::new(),
             is_calm: true,
             network: Network::new(seed),
             bus: Bus::new(),
@@ -190,13 +194,16 @@ impl Cluster {
             .ask(async |store| store.create_character(&self.world.layout, name, tile).await)
     }
 
-    /// Gives the account of the character `first` another one.
-    pub fn add_character(&self, first: EntityId, name: &str, tile: Tile) -> EntityId {
+    /// Gives the account of the character `other` another one.
+    pub fn add_character(&mut self, other: EntityId, name: &str, tile: Tile) -> EntityId {
         let (layout, name) = (&self.world.layout, Name::new(name).expect("a valid name"));
-        let added = self
-            .database
-            .ask(async |store| Ok(store.add_character(layout, first, &name, tile, u32::MAX).await));
-        added.expect("a free name").id
+        let account = self.accounts.get(&other).copied().unwrap_or(other);
+        let added = self.database.ask(async |store| {
+            Ok(store.add_character(layout, account, &name, tile, u32::MAX).await)
+        });
+        let id = added.expect("a free name").id;
+        self.accounts.insert(id, account);
+        id
     }
 
     /// Opens a connection, and logs a character in on it.
@@ -209,7 +216,9 @@ impl Cluster {
 
     pub fn log_in(&mut self, client: usize, character: EntityId, role: &str) {
         let login = self.database.ask(async |store| store.log_in(character).await);
-        self.clients[client].log_in(&mut self.network, character, login, role);
+        let account = self.accounts.get(&character).copied().unwrap_or(character);
+        let arrival = Arrival { entity: character, account, login, role: role.into() };
+        self.clients[client].log_in(&mut self.network, arrival);
     }
 
     /// Returns the command's number, or `None` if the client may not send one now.

@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
 use pampa_feed::{BusRequest, Subject};
-use pampa_gateway::{Arrival, Closing, ConnectionId, Gateway, GatewayStats, MAX_PENDING};
+use pampa_gateway::{Closing, ConnectionId, Gateway, GatewayStats, MAX_PENDING};
 use pampa_proto::client::Welcome;
 use pampa_store::{Directory, Eviction, GatewayEntry, Health, Monitor};
 use pampa_world::{GatewayId, Geometry, Layout};
@@ -144,9 +144,7 @@ impl GatewayNode {
     fn handle_client(&mut self, now: Duration, client: usize, message: Message) {
         let (gateway, connection) = (&mut self.gateway, ConnectionId(client as u64));
         match message {
-            Message::Join(entity, login, role) => {
-                gateway.join(now, connection, Arrival { entity, account: entity, login, role });
-            }
+            Message::Join(arrival) => gateway.join(now, connection, arrival),
             Message::Command(command) => gateway.handle_command(now, connection, command),
             Message::LogOut => gateway.handle_logout(now, connection),
             Message::Close => gateway.handle_close(now, connection),

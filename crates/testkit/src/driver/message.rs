@@ -1,13 +1,14 @@
 //! The parts of a cluster, and what they send each other.
 
 use pampa_feed::{BusEvent, BusRequest};
+use pampa_gateway::Arrival;
 use pampa_proto::{
     client::Command,
     shard::{ToGateway, ToShard},
 };
 use pampa_shard::Input;
-use pampa_store::{Commit, Directory, Eviction, GatewayEntry, Heartbeat, Login};
-use pampa_world::{EntityId, ShardId};
+use pampa_store::{Commit, Directory, Eviction, GatewayEntry, Heartbeat};
+use pampa_world::ShardId;
 
 /// Shards, gateways and clients are each numbered from 0, in the order in which they started.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -49,7 +50,7 @@ pub enum Message {
     /// `None` if the database did not answer.
     Directory(Option<Directory>),
     Evictions(Vec<Eviction>),
-    Join(EntityId, Login, String),
+    Join(Arrival),
     Command(Command),
     LogOut,
     Close,

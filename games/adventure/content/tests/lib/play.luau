@@ -21,7 +21,7 @@ end
 function play.labels(world, player)
 	local labels = {}
 	for _, option in world:last(player, "menu").options do
-		table.insert(labels, english(option.label))
+		table.insert(labels, if option.label then english(option.label) else `item {option.definition}`)
 	end
 	return labels
 end
