@@ -299,11 +299,11 @@ local function converse(ctx: Ctx, speaker: number, words: Text?)
 		table.insert(options, option)
 	end
 	if keys.comercia == "1" then
-		table.insert(options, { label = { en = "Buy", es = "Comprar" }, opens = "buy" })
-		table.insert(options, { label = { en = "Sell", es = "Vender" }, opens = "sell" })
+		table.insert(options, { label = { en = "Buy", es = "Comprar" }, opens = "buy" } :: Option)
+		table.insert(options, { label = { en = "Sell", es = "Vender" }, opens = "sell" } :: Option)
 	end
 	if keys.npctype == "4" then
-		table.insert(options, { label = { en = "Bank", es = "Banco" }, opens = "bank" })
+		table.insert(options, { label = { en = "Bank", es = "Banco" }, opens = "bank" } :: Option)
 	end
 	table.insert(options, GOODBYE)
 	local greeting = if keys.desc then text.of(keys, "desc") else nil
