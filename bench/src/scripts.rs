@@ -11,6 +11,8 @@ use tokio::time::{Instant, sleep};
 use crate::{cpu, report::figure, scorecard::Scorecard};
 
 const ROUNDS: usize = 5;
+/// More, as one round's ratio can be off by a third.
+const CREATURE_ROUNDS: usize = 15;
 const WINDOW: Duration = Duration::from_secs(6);
 const SETTLE: Duration = Duration::from_secs(2);
 const GUARD: &str = "[creatures.guard]\nlook = 'guard'\ndamage = 5\n";
@@ -72,7 +74,7 @@ async fn creatures(plan: Plan, card: &mut Scorecard) -> Result<()> {
     let cluster = Cluster::start(Plan { game: Some(game.path().into()), ..plan }).await;
     let _bots = bots(&cluster, 100).await;
     let (mut all, mut shards) = (Vec::new(), Vec::new());
-    for _ in 0..ROUNDS {
+    for _ in 0..CREATURE_ROUNDS {
         let mut used = Vec::new();
         for script in ["", TURN] {
             game.write("scripts/turn.luau", script);
@@ -91,7 +93,7 @@ async fn creatures(plan: Plan, card: &mut Scorecard) -> Result<()> {
     }
     let measured = format!("{}; the shards alone {}", spread(&mut all), spread(&mut shards));
     let what = "The cluster's CPU with 2,000 scripted creatures and 100 players, against Rust ones";
-    card.add(what, "at most 1.2 times", measured, all[ROUNDS / 2] <= 1.2);
+    card.add(what, "at most 1.2 times", measured, all[CREATURE_ROUNDS / 2] <= 1.2);
     Ok(())
 }
 
