@@ -23,9 +23,9 @@ pub const DEFAULT_SIDE: u32 = 6;
 
 #[derive(Subcommand)]
 pub enum WorldCommand {
-    /// Store an Argentum folder, a Tiled map or a Tiled world
+    /// Store a world of Argentum or Tiled maps
     Import {
-        /// An Argentum folder, a .tmx or a .world
+        /// A folder of maps, such as a repository, or a Tiled map or .world
         path: PathBuf,
         #[command(flatten)]
         store: StoreFlags,
@@ -122,5 +122,5 @@ fn generate(seed: u64, columns: u32, rows: u32) -> Result<Import> {
     );
     eprintln!("Generating {columns}x{rows} regions");
     let source = pampa_maps::generate(seed, columns, rows);
-    Ok(Import { counts: pampa_maps::Counts::of_maps(&source.world), source, findings: Vec::new() })
+    Ok(Import::of(source))
 }

@@ -13,7 +13,7 @@ use crate::database::Database;
 /// A world's files, or else the database that holds it.
 #[derive(Args)]
 pub struct Origin {
-    /// An Argentum folder, a .tmx or a .world, to read in place of the stored world
+    /// A folder of maps, a Tiled map or a .world, to read in place of the stored world
     path: Option<PathBuf>,
     /// sqlite://FILE or postgres://...
     #[arg(long, env = "PAMPA_DATABASE", value_name = "URL", hide_env_values = true)]
@@ -44,19 +44,25 @@ pub async fn load(database: &Database) -> Result<(Source, Vec<Finding>)> {
     Ok((source, store.world_findings().await?))
 }
 
-/// A bar on a terminal, and elsewhere a line for each quarter of the maps.
-pub fn progress(verb: &'static str) -> impl FnMut(usize, usize) {
-    let style = ProgressStyle::with_template("{msg} {wide_bar} {pos}/{len} maps");
+/// A bar on a terminal, and elsewhere a line for each quarter of the work.
+pub fn progress(verb: &'static str) -> impl FnMut(&str, usize, usize) {
+    let style = ProgressStyle::with_template("{prefix} {wide_bar} {pos}/{len} {msg}s");
     let bar = ProgressBar::no_length()
         .with_style(style.expect("the template is sound"))
-        .with_message(verb);
-    move |done, all| {
+        .with_prefix(verb);
+    let mut last_quarter = None;
+    move |noun, done, all| {
+        if done == 0 {
+            bar.reset();
+            bar.set_message(noun.to_owned());
+        }
         bar.set_length(all as u64);
         bar.set_position(done as u64);
-        if bar.is_hidden() && done < all && done % all.div_ceil(4) == 0 {
-            eprintln!("{verb} map {} of {all}", done + 1);
-        } else if done == all {
+        if done == all {
+            last_quarter = None;
             bar.finish_and_clear();
+        } else if bar.is_hidden() && last_quarter.replace(4 * done / all) != Some(4 * done / all) {
+            eprintln!("{verb} {noun} {} of {all}", done + 1);
         }
     }
 }

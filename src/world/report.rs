@@ -5,7 +5,7 @@ use std::io::{Write, stdout};
 use anyhow::Result;
 use pampa_maps::{Counts, Import};
 use pampa_store::Changes;
-use pampa_world::{Finding, Kind, SourceMap, World};
+use pampa_world::{Finding, Kind, SourceMap, Topic, World};
 use serde_json::{Value, json};
 
 pub enum Outcome {
@@ -49,7 +49,8 @@ pub fn print_import(import: &Import, outcome: &Outcome, json: bool) -> Result<()
             "start": world.start,
             "creatures": creatures,
             "items": items,
-            "teleports": world.teleports.len(),
+            "teleports": import.teleports,
+            "understood": import.understood,
             "tiles": Counts { blocked, water, walkable },
             "maps": Vec::from_iter(maps),
             "changes": changes,
@@ -62,9 +63,16 @@ pub fn print_import(import: &Import, outcome: &Outcome, json: bool) -> Result<()
          Tiles: {walkable} walkable, {water} water, {blocked} blocked\n\
          Creatures: {creatures}, items: {items}, teleports: {}, warnings: {}",
         world.name,
-        world.teleports.len(),
+        import.teleports,
         import.findings.len(),
     ))?;
+    for line in &import.understood {
+        print(format!("Understood: {}", line.replace(char::is_control, " ")))?;
+    }
+    // Last, or hundreds of small warnings would hide them.
+    for finding in import.findings.iter().filter(|it| it.topic == Topic::Misread) {
+        print(format!("Check this: {finding}"))?;
+    }
     let Some(changes) = changes else { return Ok(()) };
     let Changes { regions_changed, characters, characters_moved, placed, removed, losses } =
         changes;

@@ -4,6 +4,7 @@ use anyhow::{Result, bail};
 use clap::Args;
 use pampa_maps::Import;
 use pampa_store::{Consent, Replacement, Store};
+use pampa_world::Topic;
 
 use super::report::{self, Outcome};
 use crate::database::Database;
@@ -35,9 +36,9 @@ impl StoreFlags {
         }
         // Before the database is touched, so that a damaged file leaves it as it was.
         let import = make()?;
-        if !self.json {
-            import.findings.iter().for_each(|finding| eprintln!("warning: {finding}"));
-        }
+        // The report for people ends with the grave ones. The JSON has all, but may go unread.
+        let shown = import.findings.iter().filter(|it| (it.topic == Topic::Misread) == self.json);
+        shown.for_each(|finding| eprintln!("warning: {finding}"));
         eprintln!("Storing {} regions", import.source.world.regions.len());
         let outcome = match self.has_world(&store).await? {
             false if self.dry_run => Outcome::DryRun(None),

@@ -11,10 +11,13 @@ use serde::de::DeserializeOwned;
 use unicode_normalization::UnicodeNormalization;
 use walkdir::WalkDir;
 
-use crate::{Result, WorldError};
+use crate::{Result, WorldError, words::words};
 
 /// The limit on definitions, settings and images, in MiB.
 pub const ORDINARY_MIB: u64 = 32;
+
+/// How deep in a folder maps are looked for.
+pub const DEEPEST: usize = 8;
 
 pub fn read(path: &Path, limit_mib: u64) -> Result<Vec<u8>> {
     let metadata = fs::metadata(path).map_err(WorldError::io(path))?;
@@ -91,7 +94,9 @@ pub fn find(folder: &Path, name: &str) -> Option<PathBuf> {
 /// The files under `root` in path order, without those that [`is_litter`].
 pub fn walk(root: &Path, deepest: usize) -> Result<Vec<PathBuf>> {
     let walk = WalkDir::new(root).max_depth(deepest).follow_links(true).sort_by_file_name();
-    let shown = |entry: &walkdir::DirEntry| entry.depth() == 0 || !is_litter(entry.file_name());
+    let shown = |entry: &walkdir::DirEntry| {
+        entry.depth() == 0 || !is_litter(entry.file_name()) && entry.file_name() != "node_modules"
+    };
     let mut files = Vec::new();
     for entry in walk.into_iter().filter_entry(shown) {
         match entry {
@@ -111,8 +116,22 @@ pub fn is_litter(name: &OsStr) -> bool {
     name.starts_with('.') || name.starts_with("~$") || name.ends_with('~')
 }
 
-pub fn is_tiled(path: &Path) -> bool {
-    ["tmx", "world"].contains(&extension(path).as_str()) && !path.is_dir()
+/// Whether a folder on the way from `root` to `folder` is called as people call their old copies.
+pub fn is_backup(root: &Path, folder: &Path) -> bool {
+    let below = folder.strip_prefix(root).unwrap_or(Path::new("")).to_string_lossy();
+    let is_old = |word: &String| ["bak", "copia", "old", "viejo", "viejos"].contains(&&**word);
+    ["backup", "respaldo", "worldsave"].iter().any(|part| below.to_lowercase().contains(part))
+        || words(&below).iter().any(is_old)
+}
+
+/// How many of their first parts two paths share.
+pub fn shared_parts(one: &Path, other: &Path) -> usize {
+    one.iter().zip(other).take_while(|(a, b)| a == b).count()
+}
+
+/// In lower case.
+pub fn name(file: &Path) -> String {
+    file.file_name().unwrap_or_default().to_string_lossy().to_lowercase()
 }
 
 pub fn folder_of(file: &Path) -> &Path {

@@ -6,27 +6,36 @@ use crate::{
     Import, ImportSettings, Progress, Result, WorldError, argentum, fence::Fence, files, tiled,
 };
 
-/// Reads an Argentum folder, or a Tiled `.tmx` or `.world`.
+/// Reads a folder of Argentum or Tiled maps, or one Tiled map or `.world`.
 pub fn import(path: &Path, settings: &ImportSettings, progress: Progress) -> Result<Import> {
     let whole = path.canonicalize().map_err(WorldError::io(path))?;
     let fence = Fence::default();
     let misplaced = |what: &str| Err(WorldError::unusable(path, what));
-    let mut import = match files::extension(path).as_str() {
-        _ if path.is_dir() && settings.region.is_some() => {
+    let ImportSettings { water, overrides, client, .. } = settings;
+    let mut import = match is_tiled(path)? {
+        true if !water.is_empty() || overrides.is_some() || client.is_some() => {
+            return misplaced("--water, --overrides and --client are for Argentum worlds only");
+        }
+        true => tiled::import(path, settings, &fence, None, progress)?,
+        false if !path.is_dir() => return misplaced("it is not a folder, a Tiled map or a .world"),
+        false if settings.region.is_some() => {
             return misplaced("an Argentum world's exits fix its region size, so it cannot be set");
         }
-        _ if path.is_dir() => argentum::import(&whole, settings, &fence, None, progress)?,
-        "tmx" | "world" if !settings.water.is_empty() || settings.overrides.is_some() => {
-            return misplaced("water graphics and seam overrides are for Argentum worlds only");
-        }
-        "tmx" | "world" => tiled::import(path, settings, &fence, None, progress)?,
-        "tmj" | "json" => return misplaced("Tiled's JSON maps are not supported: save it as .tmx"),
-        _ => return misplaced("it is not an Argentum folder, a .tmx or a .world"),
+        false => argentum::import(&whole, settings, &fence, None, progress)?,
     };
     import.source.world.public_keys.add(&settings.public_keys);
     let name = &mut import.source.world.name;
     *name = subject_name(settings.name.as_ref().unwrap_or(name));
     Ok(import)
+}
+
+/// A folder that has both kinds of map is Argentum's.
+pub fn is_tiled(path: &Path) -> Result<bool> {
+    if !path.is_dir() {
+        return Ok(tiled::is_file(path));
+    }
+    let files = files::walk(path, files::DEEPEST)?;
+    Ok(!files.iter().any(|it| argentum::is_map(it)) && files.iter().any(|it| tiled::is_map(it)))
 }
 
 /// `name` as it can be a part of a NATS subject.

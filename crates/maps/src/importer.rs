@@ -1,10 +1,10 @@
 //! What every importer takes and returns.
 
-use std::{ops::RangeInclusive, path::PathBuf};
+use std::{ops::RangeInclusive, path::PathBuf, ptr};
 
 use serde::Serialize;
 
-use pampa_world::{Finding, Source, SourceMap, Terrain, World};
+use pampa_world::{Finding, Source, SourceMap, Terrain, Tile, World};
 
 /// No world has more regions than this.
 pub const MOST_REGIONS: usize = 10_000;
@@ -34,6 +34,9 @@ pub struct ImportSettings {
     /// JSON from graphic number to a rectangle of an image [default: atlas.json in an Argentum folder]
     #[arg(long, env = "PAMPA_WORLD_ATLAS", value_name = "FILE")]
     pub atlas: Option<PathBuf>,
+    /// Argentum: the client's folder, for its art [default: one inside the folder]
+    #[arg(long, env = "PAMPA_WORLD_CLIENT", value_name = "FOLDER")]
+    pub client: Option<PathBuf>,
     /// More keys of definitions and zones for clients to see, as in desc,creatures.maxhp
     #[arg(long, env = "PAMPA_WORLD_PUBLIC_KEYS", value_name = "KEYS", value_delimiter = ',')]
     pub public_keys: Vec<String>,
@@ -45,6 +48,10 @@ pub struct Import {
     pub source: Source,
     /// For each of the world's maps, as the files have it before any repair.
     pub counts: Vec<Counts>,
+    /// Tiles that lead elsewhere. With Tiled, also those that have become seams.
+    pub teleports: usize,
+    /// What was read, and as what: a line for each kind.
+    pub understood: Vec<String>,
     /// Everything that was moved, dropped or ignored.
     pub findings: Vec<Finding>,
 }
@@ -57,13 +64,24 @@ pub struct Counts {
     pub walkable: u64,
 }
 
-/// Is told how many maps have been read, and of how many.
-pub type Progress<'a> = &'a mut dyn FnMut(usize, usize);
+/// Is told what is being counted, such as "map", how many are done, and of how many.
+pub type Progress<'a> = &'a mut dyn FnMut(&str, usize, usize);
+
+impl Import {
+    /// The report on a world that has no repairs to tell of.
+    pub fn of(source: Source) -> Self {
+        let (counts, teleports) = (Counts::of_maps(&source.world), source.world.teleports.len());
+        Self { source, counts, teleports, understood: Vec::new(), findings: Vec::new() }
+    }
+}
 
 impl Counts {
-    /// The tiles of each of the world's maps.
+    /// The tiles of each of the world's maps. A border that two share counts once.
     pub fn of_maps(world: &World) -> Vec<Counts> {
-        let count = |map: &SourceMap| map.area.tiles().map(|tile| world.terrain(tile)).collect();
+        let count = |map: &SourceMap| {
+            let is_own = |&tile: &Tile| world.map_at(tile).is_some_and(|it| ptr::eq(it, map));
+            map.area.tiles().filter(is_own).map(|tile| world.terrain(tile)).collect()
+        };
         world.maps.iter().map(count).collect()
     }
 }

@@ -2,8 +2,8 @@
 //!
 //! ```
 //! let (source, folder) = (pampa_maps::generate(1, 1, 1), tempfile::tempdir()?);
-//! let file = pampa_maps::export(&source, folder.path(), &mut |_, _| {})?;
-//! let read = pampa_maps::import(&file, &Default::default(), &mut |_, _| {})?;
+//! let file = pampa_maps::export(&source, folder.path(), &mut |_, _, _| {})?;
+//! let read = pampa_maps::import(&file, &Default::default(), &mut |_, _, _| {})?;
 //! assert!(read.source == source);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
@@ -23,11 +23,13 @@ mod game;
 mod generator;
 mod import;
 mod importer;
+mod picture;
 mod reach;
 mod render;
 mod repair;
 mod stable_number;
 mod tiled;
+mod words;
 
 pub use self::tiled::export;
 pub use check::check;

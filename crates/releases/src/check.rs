@@ -24,9 +24,9 @@ pub struct Checked {
 /// The world that a folder's scripts run on.
 #[derive(Debug)]
 pub(crate) enum Ground {
-    Read(Import),
+    Read(Box<Import>),
     /// The folder's maps and definitions are those of the current release, and this is its world.
-    Stored(World, Vec<Placement>),
+    Stored(Box<World>, Vec<Placement>),
 }
 
 impl Folder {
@@ -48,7 +48,7 @@ impl Folder {
         let mut game =
             read.map_err(|error| Error::Mistake(without_root(&error.to_string(), &root)))?;
         game.import.findings.iter_mut().for_each(|it| it.text = without_root(&it.text, &root));
-        Ok((Ground::Read(game.import), game.state_version))
+        Ok((Ground::Read(game.import.into()), game.state_version))
     }
 
     /// `number` is that of the release, if it has been published before.

@@ -171,7 +171,7 @@ impl Publisher {
     ) -> Result<(Checked, usize), Error> {
         let (ground, wanted) = match stored {
             Some(Current { world: Some(world), placements, release }) => (
-                Ground::Stored(world, placements.into_iter().map(|it| it.1).collect()),
+                Ground::Stored(world.into(), placements.into_iter().map(|it| it.1).collect()),
                 release.state_version,
             ),
             _ => folder.read_world()?,

@@ -19,6 +19,7 @@ pub struct Area {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct SourceMap {
     /// An Argentum map's number, or a Tiled map's file name without its extension.
+    /// Maps of one name have as much of their paths as tells them apart.
     pub key: String,
     pub area: Area,
     /// The map's own x and y for the corner of `area`.

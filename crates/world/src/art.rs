@@ -34,6 +34,12 @@ pub struct Atlas {
     /// In pixels.
     pub tile_size: [u32; 2],
     pub graphics: BTreeMap<u32, Graphic>,
+    /// The frames of each graphic that moves: a graphic, and its time in milliseconds.
+    // These are left out when empty, as the atlas is a part of the world's version.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub animations: BTreeMap<u32, Vec<[u32; 2]>>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub figures: Figures,
     /// Image files, by the names that the graphics give.
     #[serde(skip)]
     pub images: BTreeMap<String, Bytes>,
@@ -49,6 +55,31 @@ pub struct Graphic {
     pub height: u32,
     pub left: i32,
     pub top: i32,
+    /// The width and height that it is drawn at, if those are not its own.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub size: Option<[u32; 2]>,
+}
+
+/// What characters and creatures are put together from, by the numbers that definitions give.
+pub type Figures = BTreeMap<FigurePart, BTreeMap<u32, Figure>>;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum FigurePart {
+    Body,
+    Head,
+    Helmet,
+    Weapon,
+    Shield,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Figure {
+    /// Facing north, east, south and west.
+    pub graphics: [u32; 4],
+    /// In pixels: how far a body moves the head, or how far a helmet is from the head.
+    #[serde(default)]
+    pub offset: [i32; 2],
 }
 
 impl RegionArt {

@@ -9,6 +9,8 @@ use crate::OldName;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Topic {
+    /// A whole map, all walls or some warps may not have been read as their maker meant.
+    Misread,
     /// Two maps do not meet as they should.
     Seam,
     /// No walk, voyage or teleport leads there from the start.
@@ -43,6 +45,7 @@ impl Topic {
 impl fmt::Display for Topic {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
+            Self::Misread => "misread",
             Self::Seam => "seam",
             Self::Unreachable => "unreachable",
             Self::InWall => "in a wall",

@@ -36,7 +36,7 @@ mod way;
 mod world;
 
 pub use area::{Area, OldName, SourceMap, Zone};
-pub use art::{Atlas, FLIPS, Graphic, LayerKey, RegionArt};
+pub use art::{Atlas, FLIPS, Figure, FigurePart, Figures, Graphic, LayerKey, RegionArt};
 pub use definition::{Definition, Definitions, OBJECT_TYPES};
 pub use durable::{
     Alteration, Destination, Durable, Instance, ItemPlace, Letter, Position, Row, StoredTile,

@@ -38,7 +38,7 @@ pub struct World {
     pub definitions: Definitions,
     /// What clients may know of definitions and zones. The rules see every key.
     pub public_keys: PublicKeys,
-    /// The maps that it was made from. No two overlap.
+    /// The maps that it was made from. A border that two share belongs to the first.
     pub maps: Vec<SourceMap>,
     /// Where they overlap, the later one wins.
     pub zones: Vec<Zone>,

@@ -8,8 +8,22 @@ use pampa_maps::{ImportSettings, import};
 /// The header and the tiles of a blank classic map.
 const MAP: [usize; 2] = [273, 30_000];
 const INF: [usize; 2] = [10, 10_000];
-const FILES: [&str; 6] =
-    ["Mapa1.map", "Mapa1.inf", "Mapa1.csm", "Mapa1.dat", "NPCs.dat", "Ciudades.dat"];
+const FILES: [&str; 12] = [
+    "Mapa1.map",
+    "Mapa1.inf",
+    "Mapa1.csm",
+    "Mapa1.dat",
+    "NPCs.dat",
+    "Ciudades.dat",
+    "Map.dat",
+    "Graficos.ind",
+    "Personajes.ind",
+    "Cascos.ind",
+    "Armas.dat",
+    "1.bmp",
+];
+/// Graphic 1 is the one pixel of image 1.
+const INDEX: &[u8] = b"\0\0\0\0\0\0\0\0\x01\0\0\0\x01\0\x01\0\0\0\0\0\0\0\x01\0\x01\0";
 
 /// A blank file whose first tiles are `bytes`. Only the exact length is accepted, which `extra` finds.
 fn classic([header, tiles]: [usize; 2], bytes: &[u8], extra: u8) -> Vec<u8> {
@@ -24,11 +38,13 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let write = |name, bytes: &[u8]| fs::write(folder.path().join(name), bytes).expect("a file");
     write("Mapa1.map", &classic(MAP, &[], 0));
     write("Mapa1.inf", &classic(INF, &[], 0));
-    write("obj.dat", b"");
+    write("obj.dat", b"[OBJ1]\nGrhIndex=1\nAnim=1");
+    write("Graficos.ind", INDEX);
+    write("1.bmp", b"");
     match FILES[usize::from(*choice) % FILES.len()] {
         name @ "Mapa1.map" => write(name, &classic(MAP, bytes, *extra)),
         name @ "Mapa1.inf" => write(name, &classic(INF, bytes, *extra)),
         name => write(name, bytes),
     }
-    _ = import(folder.path(), &ImportSettings::default(), &mut |_, _| {});
+    _ = import(folder.path(), &ImportSettings::default(), &mut |_, _, _| {});
 });

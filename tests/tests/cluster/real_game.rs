@@ -18,7 +18,7 @@ fn the_generated_world_is_playable() {
 fn argentum_worlds_are_playable() {
     for name in ["ao-013", "ao-libre", "imperium-clasico"] {
         let Some(folder) = Runtime::new().unwrap().block_on(real_world(name)) else { continue };
-        let import = pampa_maps::import(&folder, &ImportSettings::default(), &mut |_, _| {});
+        let import = pampa_maps::import(&folder, &ImportSettings::default(), &mut |_, _, _| {});
         play(import.unwrap().source);
     }
 }

@@ -11,7 +11,7 @@ use pampa_world::Tile;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-const ARGENTUM: [&str; 3] = ["ao-013", "ao-libre", "imperium-clasico"];
+const ARGENTUM: [&str; 5] = ["ao-013", "ao-libre", "imperium-clasico", "winter", "gs-zone"];
 
 /// `pampa world` with `args`, on a database in `folder` and with that as its working folder.
 fn world(folder: &TempDir, args: &[&str]) -> Command {
@@ -163,12 +163,15 @@ async fn check_lists_the_same_faults_from_files_and_from_the_database() {
 /// `ao-013` is walked in `bots`.
 #[tokio::test]
 async fn bots_keep_true_views_on_the_other_worlds() {
-    for (name, file, count) in
-        [("ao-libre", "", 200), ("imperium-clasico", "", 200), ("mana-world", "maps/010-1.tmx", 50)]
-    {
+    for (name, count) in [
+        ("ao-libre", 200),
+        ("imperium-clasico", 200),
+        ("winter", 200),
+        ("gs-zone", 100),
+        ("mana-world", 50),
+    ] {
         let Some(path) = real_world(name).await else { return };
-        let cluster =
-            Cluster::start(Plan { world: Some(path.join(file)), ..Plan::default() }).await;
+        let cluster = Cluster::start(Plan { world: Some(path), ..Plan::default() }).await;
         let report = cluster.bots(&format!("--count {count} --seconds 3 --check")).json().await;
         assert_clean(&report, count);
         assert!(report["steps"].as_u64().unwrap() > count, "{name}: {report:#}");

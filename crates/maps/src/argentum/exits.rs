@@ -157,3 +157,17 @@ pub fn report_links(stitched: &Stitched, findings: &mut Findings) {
         findings.several(Topic::Seam, number, &first, &text);
     }
 }
+
+/// Tells of the maps whose border exits were drawn for a region of another size.
+pub fn report_other_frames(stitched: &Stitched, findings: &mut Findings) {
+    let is_odd = |(_, map): &(_, &Map)| stitched.frame.is_other_in(&map.exits);
+    let odd = Vec::from_iter(stitched.maps.iter().filter(is_odd).map(|it| it.0.to_string()));
+    if !odd.is_empty() {
+        let Area { width, height, .. } = stitched.frame.0;
+        let text = format!(
+            "these maps have borders for another size than {width}x{height}, which stay teleports: {}",
+            odd.join(", ")
+        );
+        findings.general(Topic::Seam, text);
+    }
+}

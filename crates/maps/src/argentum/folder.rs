@@ -1,106 +1,89 @@
-//! Finding a world's maps and definitions in any fork's folders, and reading them.
+//! Reading a world's maps and definitions.
 
-use std::{
-    cmp::Reverse,
-    collections::BTreeMap,
-    path::{Path, PathBuf},
-};
+use std::{collections::BTreeMap, path::PathBuf};
 
 use super::{
-    classic, csm, ini,
-    map::{Map, Maps},
+    classic::{InfLayout, MapLayout},
+    csm::CsmLayout,
+    ini,
+    layout::{Layout, Votes},
+    map::{Format, Map, Maps},
 };
-use crate::{MOST_REGIONS, Progress, Result, WorldError, fence::Fence, files, findings::Findings};
+use crate::{Progress, Result, WorldError, files, findings::Findings};
 use pampa_world::{Definition, Definitions, Topic};
 
-const DEEPEST: usize = 8;
 /// Over ten times the largest map that the formats can describe without repeating a tile.
 const MAP_MIB: u64 = 16;
 
 /// Where a world's files are.
 pub struct Folder {
-    maps: MapFolder,
-    definitions: Option<PathBuf>,
+    /// That of the maps.
+    pub path: PathBuf,
+    pub maps: MapFolder,
+    pub definitions: Option<PathBuf>,
 }
 
 /// Files by map number.
-type MapFolder = BTreeMap<u32, MapFiles>;
+pub type MapFolder = BTreeMap<u32, MapFiles>;
 /// One map's files, by extension.
 type MapFiles = BTreeMap<String, PathBuf>;
+type Layouts = (Votes<MapLayout>, Votes<InfLayout>, Votes<CsmLayout>);
 
 impl Folder {
-    pub fn find(
-        root: &Path,
-        definitions: Option<&Path>,
-        fence: &Fence,
+    /// Also returns a line on what they are. With `skips_damage`, it fails only if no map is sound.
+    pub fn read_maps(
+        &self,
+        skips_damage: bool,
+        progress: Progress,
         findings: &mut Findings,
-    ) -> Result<Self> {
-        let mut folders = BTreeMap::<PathBuf, MapFolder>::new();
-        let mut dats = Vec::new();
-        for file in files::walk(root, DEEPEST)? {
-            let folder = files::folder_of(&file).to_owned();
-            if let Some((number, extension)) = map_file(&file) {
-                let files = folders.entry(folder).or_default().entry(number).or_default();
-                if let Some(other) = files.insert(extension, file.clone()) {
-                    let (other, file) = (other.display(), file.display());
-                    findings.general(Topic::Ignored, format!("{other} is ignored for {file}"));
+    ) -> Result<(Maps, String)> {
+        let (mut maps, mut first_fault) = (BTreeMap::new(), None);
+        let layouts = (self.votes("map"), self.votes("inf"), self.votes("csm"));
+        let settings = self.text_file("Map.dat").and_then(|file| ini::read_section(&file, "init"));
+        let loaded = settings.map(|it| it.number("nummaps")).filter(|&count| count > 0);
+        for (done, (&number, files)) in self.maps.iter().enumerate() {
+            progress("map", done, self.maps.len());
+            if !is_whole(files) {
+                if let Some((_, file)) = files.iter().find(|(extension, _)| *extension != "dat") {
+                    let text =
+                        format!("skipped, as {} needs both .map and .inf", files::name(file));
+                    findings.in_map(Topic::Missing, number, text);
                 }
-            } else if ["npcs.dat", "obj.dat"].contains(&file_name(&file).as_str()) {
-                dats.push(folder);
+                continue;
+            }
+            let is_leftover = loaded.is_some_and(|count| i64::from(number) > count);
+            match read_map(number, files, &layouts, findings) {
+                Ok(map) => _ = maps.insert(number, map),
+                Err(fault) if skips_damage || is_leftover => {
+                    findings.in_map(Topic::Misread, number, format!("skipped: {fault}"));
+                    first_fault.get_or_insert(fault);
+                }
+                Err(fault) => return Err(fault),
+            }
+            if is_leftover {
+                let text = "it is past NumMaps in Map.dat, so it may be a leftover".into();
+                findings.in_map(Topic::Ignored, number, text);
             }
         }
-        // Someone who names the folder of maps itself still means the `Dat` beside it.
-        let beside = root.ancestors().take(3).map(|above| files::resolve(&above.join("Dat")));
-        let beside = beside.filter(|dat| fence.holds(dat));
-        dats.extend(beside.filter(|dat| dat.is_dir() && folders.contains_key(root)));
-        if let Some(folder) = definitions {
-            if !folder.is_dir() {
-                return Err(WorldError::unusable(folder, "it is not a folder"));
+        progress("map", self.maps.len(), self.maps.len());
+        let format = match maps.values().next().map(|map| map.format) {
+            None => return Err(first_fault.expect("the folder has a whole map")),
+            Some(Format::Map16 | Format::Map32) => {
+                format!(".map with {}, and .inf with {}", layouts.0.winner(), layouts.1.winner())
             }
-            dats = vec![folder.into()];
-        }
-
-        let nearness = |maps: &Path, dat: &Path| {
-            let shared = maps.iter().zip(dat).take_while(|(a, b)| a == b).count();
-            (!is_backup(root, dat), shared, Reverse(dat.iter().count()))
+            Some(_) => format!(".csm with {}", layouts.2.winner()),
         };
-        let whole = |maps: &MapFolder| maps.values().filter(|files| is_whole(files)).count();
-        folders.retain(|_, maps| whole(maps) > 0);
-        let best = folders.iter().max_by_key(|&(folder, maps)| {
-            let near = dats.iter().map(|dat| nearness(folder, dat)).max();
-            (!is_backup(root, folder), whole(maps), near, Reverse(folder))
-        });
-        let Some((chosen, maps)) = best else {
-            let cause =
-                "it holds no Argentum map: no Mapa<n>.csm, and no Mapa<n>.map with its .inf";
-            return Err(WorldError::unusable(root, cause));
-        };
-        if whole(maps) > MOST_REGIONS {
-            return Err(WorldError::too_large(chosen, format!("the limit is {MOST_REGIONS} maps")));
+        if layouts.2.is_doubtful() {
+            let text = "no map ends where its layout does, so they may be of a fork that Pampa does not know";
+            findings.general(Topic::Misread, text.into());
         }
-        for other in folders.keys().filter(|&folder| folder != chosen) {
-            let (other, chosen) = (other.display(), chosen.display());
-            findings
-                .general(Topic::Ignored, format!("the maps in {other} are ignored for {chosen}"));
-        }
-        let definitions = dats.iter().max_by_key(|dat| nearness(chosen, dat)).cloned();
-        Ok(Self { maps: maps.clone(), definitions })
+        let line = format!("{} Argentum maps in {}: {format}", maps.len(), self.path.display());
+        Ok((maps, line))
     }
 
-    pub fn read_maps(&self, progress: Progress, findings: &mut Findings) -> Result<Maps> {
-        let mut maps = BTreeMap::new();
-        for (done, (&number, files)) in self.maps.iter().enumerate() {
-            progress(done, self.maps.len());
-            if is_whole(files) {
-                maps.insert(number, read_map(number, files, findings)?);
-            } else if let Some((_, file)) = files.iter().find(|(extension, _)| *extension != "dat")
-            {
-                let text = format!("skipped, as {} needs both .map and .inf", file_name(file));
-                findings.in_map(Topic::Missing, number, text);
-            }
-        }
-        progress(self.maps.len(), self.maps.len());
-        Ok(maps)
+    fn votes<L: Layout>(&self, extension: &str) -> Votes<L> {
+        let files = self.maps.values().filter_map(|files| files.get(extension));
+        Votes::count(files.filter_map(|file| files::read(file, MAP_MIB).ok()))
     }
 
     pub fn read_definitions(&self, findings: &mut Findings) -> Result<Definitions> {
@@ -111,7 +94,12 @@ impl Folder {
                 Ok(BTreeMap::new())
             }
         };
-        let (mut creatures, objects) = (numbered("NPCs.dat", "npc")?, numbered("obj.dat", "obj")?);
+        let (mut creatures, mut objects) =
+            (numbered("NPCs.dat", "npc")?, numbered("obj.dat", "obj")?);
+        for object in objects.values_mut().filter(|it| it.0.contains_key("noagarrable")) {
+            // GS-Zone has given the key the name that its meaning always had.
+            object.0.insert("agarrable".into(), object.number("noagarrable").to_string());
+        }
         // Releases before 0.12 keep their monsters in a file of their own.
         if let Some(file) = self.text_file("NPCs-HOSTILES.dat") {
             creatures =
@@ -137,19 +125,28 @@ impl Folder {
     }
 }
 
-fn read_map(number: u32, files: &MapFiles, findings: &mut Findings) -> Result<Map> {
-    let bytes = |extension: &str| files::read(&files[extension], MAP_MIB);
+fn read_map(
+    number: u32,
+    files: &MapFiles,
+    (tiles, things, wholes): &Layouts,
+    findings: &mut Findings,
+) -> Result<Map> {
+    let (bytes, mut doubts) =
+        (|extension: &str| files::read(&files[extension], MAP_MIB), Vec::new());
     let damaged = |extension: &str, cause: String| WorldError::damaged(&files[extension], cause);
-    let mut map;
-    if files.contains_key("csm") {
-        map = csm::read(&bytes("csm")?).map_err(|fault| damaged("csm", fault.to_string()))?;
+    let blank = Map::new(Format::default());
+    let mut map = if files.contains_key("csm") {
+        wholes.read(&bytes("csm")?, &blank, &mut doubts).map_err(|cause| damaged("csm", cause))?
     } else {
-        map = classic::read_map(&bytes("map")?).map_err(|cause| damaged("map", cause))?;
-        let read = classic::read_inf(&bytes("inf")?, &mut map);
-        read.map_err(|fault| damaged("inf", fault.to_string()))?;
-    }
+        let map =
+            tiles.read(&bytes("map")?, &blank, &mut doubts).map_err(|it| damaged("map", it))?;
+        things.read(&bytes("inf")?, &map, &mut doubts).map_err(|cause| damaged("inf", cause))?
+    };
     if let Some(file) = files.get("dat") {
-        let mut sections = ini::read_numbered(file, "mapa", findings)?;
+        let mut sections = ini::read_numbered(file, "mapa", findings).unwrap_or_else(|fault| {
+            doubts.push(format!("it has no name and is not safe, as {fault}"));
+            BTreeMap::new()
+        });
         // A map that was copied to a new number often keeps the old one in its section.
         let section = sections.remove(&number).or_else(|| sections.into_values().next());
         for (key, value) in section.unwrap_or_default().0 {
@@ -159,26 +156,10 @@ fn read_map(number: u32, files: &MapFiles, findings: &mut Findings) -> Result<Ma
         let text = "it has no .dat, so it has no name and is not safe".into();
         findings.in_map(Topic::Missing, number, text);
     }
+    doubts.into_iter().for_each(|text| findings.in_map(Topic::Misread, number, text));
     Ok(map)
 }
 
-/// The number and extension of a file called `mapa<digits>.<extension>`.
-fn map_file(file: &Path) -> Option<(u32, String)> {
-    let name = file_name(file);
-    let (digits, extension) = name.strip_prefix("mapa")?.split_once('.')?;
-    let number = digits.parse().ok().filter(|_| digits.bytes().all(|b| b.is_ascii_digit()))?;
-    ["map", "inf", "dat", "csm"].contains(&extension).then(|| (number, extension.into()))
-}
-
-fn is_whole(files: &MapFiles) -> bool {
+pub fn is_whole(files: &MapFiles) -> bool {
     files.contains_key("csm") || files.contains_key("map") && files.contains_key("inf")
-}
-
-fn is_backup(root: &Path, folder: &Path) -> bool {
-    let below = folder.strip_prefix(root).unwrap_or(Path::new(""));
-    below.to_string_lossy().to_lowercase().contains("backup")
-}
-
-fn file_name(file: &Path) -> String {
-    file.file_name().unwrap_or_default().to_string_lossy().to_lowercase()
 }

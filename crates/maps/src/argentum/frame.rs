@@ -9,8 +9,8 @@ use pampa_world::{Area, DIRECTIONS, Direction, Tile};
 const SLACK: u32 = 3;
 /// The first tile and the length, across and then down, of the two frames that forks use.
 const KNOWN: [[(i32, i32); 2]; 2] = [[(10, 82), (8, 86)], [(14, 74), (11, 80)]];
-/// So many exits that agree prove a frame, even one that is not in the middle of the map.
-const PROOF: usize = 20;
+/// The least length of a frame that no fork is known to use, and how many exits must agree on it.
+const PROOFS: [(i32, usize); 2] = [(68, 20), (SIDE / 2, 100)];
 
 /// The playable tiles, in a map's own coordinates.
 #[derive(Clone, Copy)]
@@ -18,12 +18,17 @@ pub struct Frame(pub Area);
 
 impl Frame {
     pub fn learn<'a>(exits: impl Iterator<Item = &'a Exit> + Clone) -> Self {
-        let across = learn_axis(exits.clone().map(|e| (e.from.x, e.to.x, e.from.y - e.to.y)));
-        let down = learn_axis(exits.map(|e| (e.from.y, e.to.y, e.from.x - e.to.x)));
+        let [across, down] = learn_axes(exits);
         let agrees = |known: &[_; 2]| Some(known[0]) == across || Some(known[1]) == down;
         let like = KNOWN.into_iter().find(agrees).unwrap_or(KNOWN[0]);
         let ((x, width), (y, height)) = (across.unwrap_or(like[0]), down.unwrap_or(like[1]));
         Self(Area::new(Tile::new(0, x, y), width, height))
+    }
+
+    /// Whether those of `exits` that are no border here prove a frame of their own.
+    pub fn is_other_in(self, exits: &[Exit]) -> bool {
+        let others = exits.iter().filter(|exit| self.side(exit).is_none());
+        others.clone().count() >= PROOFS[0].1 && learn_axes(others) != [None; 2]
     }
 
     /// The side by which `exit` leads to a neighbour, unless it is a teleport.
@@ -49,8 +54,15 @@ impl Frame {
     }
 }
 
+fn learn_axes<'a>(exits: impl Iterator<Item = &'a Exit> + Clone) -> [Option<(i32, i32)>; 2] {
+    [
+        learn_axis(0, exits.clone().map(|e| (e.from.x, e.to.x, e.from.y - e.to.y))),
+        learn_axis(1, exits.map(|e| (e.from.y, e.to.y, e.from.x - e.to.x))),
+    ]
+}
+
 /// The commonest long jump along one axis, given each exit's start, end and sideways drift.
-fn learn_axis(exits: impl Iterator<Item = (i32, i32, i32)>) -> Option<(i32, i32)> {
+fn learn_axis(axis: usize, exits: impl Iterator<Item = (i32, i32, i32)>) -> Option<(i32, i32)> {
     let mut votes = BTreeMap::<(i32, i32), usize>::new();
     for (from, to, drift) in exits {
         let length = (from - to).abs();
@@ -60,7 +72,9 @@ fn learn_axis(exits: impl Iterator<Item = (i32, i32, i32)>) -> Option<(i32, i32)
             *votes.entry((first, length)).or_default() += 1;
         }
     }
-    let centred = |(first, length): (i32, i32)| 2 * (first - 1) + length == SIDE;
-    let credible = votes.into_iter().filter(|&(span, votes)| votes >= PROOF || centred(span));
+    let credible = votes.into_iter().filter(|&(span, votes)| {
+        KNOWN.iter().any(|known| known[axis] == span)
+            || PROOFS.iter().any(|&(length, exits)| span.1 >= length && votes >= exits)
+    });
     credible.max_by_key(|&(span, votes)| (votes, Reverse(span))).map(|(span, _)| span)
 }

@@ -28,7 +28,10 @@ pub fn read(path: &Path, findings: &mut Findings) -> Result<Vec<(String, Definit
             && key.starts_with(char::is_alphanumeric)
             && let Some((_, section)) = sections.last_mut().filter(|_| !repeated)
         {
-            let value = value.replace(char::is_control, " ").trim().to_owned();
+            let value = value.replace(char::is_control, " ");
+            // Windows takes off a pair of quotes.
+            let quoted = value.trim().strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
+            let value = quoted.filter(|it| !it.contains('"')).unwrap_or(value.trim()).into();
             section.0.entry(key.trim().to_lowercase()).or_insert(value);
         }
     }
@@ -55,4 +58,10 @@ pub fn read_numbered(
         }
     }
     Ok(numbered)
+}
+
+/// One section of a file that a world can do without. `name` is in lower case.
+pub fn read_section(path: &Path, name: &str) -> Option<Definition> {
+    let sections = read(path, &mut Findings::default()).ok()?;
+    sections.into_iter().find(|section| section.0.to_lowercase() == name).map(|section| section.1)
 }

@@ -28,7 +28,7 @@ pub enum Format {
 /// Maps by their numbers.
 pub type Maps = BTreeMap<u32, Map>;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Map {
     pub format: Format,
     pub properties: Definition,
@@ -40,6 +40,8 @@ pub struct Map {
     pub strays: usize,
     /// Lights and particles.
     pub effects: usize,
+    /// Exits that land anywhere within a radius.
+    pub radii: usize,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -63,7 +65,7 @@ pub struct Thing {
     pub amount: u32,
 }
 
-/// Why bytes are not a map.
+/// Why bytes are not a map, or not an index of graphics.
 #[derive(Debug, thiserror::Error)]
 pub enum Fault {
     #[error("it ends too soon")]
@@ -74,6 +76,12 @@ pub enum Fault {
     Flags { at: Tile, flags: u8 },
     #[error("its header counts {0} records, which it cannot hold")]
     Count(i32),
+    #[error("it holds nothing")]
+    Blank,
+    #[error("it does not say that it has 100x100 tiles")]
+    Bounds,
+    #[error("{0} of its records are for tiles outside the map")]
+    Strays(usize),
 }
 
 impl Map {

@@ -4,28 +4,35 @@
 //! them. The margin is cut away, and what is left of the map becomes one region.
 
 mod classic;
+mod client;
 mod csm;
 mod exits;
 mod folder;
 mod frame;
+mod index;
 mod ini;
+mod layout;
 mod looks;
 mod map;
 mod seams;
+mod search;
 mod stitch;
 mod stitched;
 mod tiles;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use self::{folder::Folder, map::Format, stitched::Stitched};
+pub use self::search::is_map;
+
+use self::{client::Client, folder::Folder, map::Format, stitched::Stitched};
 use crate::{
-    Import, ImportSettings, Progress, Result, WorldError, definitions::Tables, fence::Fence, files,
-    findings::Findings,
+    Import, ImportSettings, Progress, Result, WorldError, atlas, definitions::Tables, fence::Fence,
+    files, findings::Findings,
 };
-use pampa_world::{City, DOOR, Definition, Source, Tile, Topic, World};
+use pampa_world::{City, DOOR, Definition, Definitions, Source, Tile, Topic, World};
 
-/// The tables of a `game` are laid over the world's own definitions.
+/// The tables of a `game` are laid over the world's own definitions. A game's maps must all be sound,
+/// as a release that left one out would take it from under its players.
 pub fn import(
     root: &Path,
     settings: &ImportSettings,
@@ -34,17 +41,36 @@ pub fn import(
     progress: Progress,
 ) -> Result<Import> {
     let mut findings = Findings::default();
-    let folder = Folder::find(root, settings.definitions.as_deref(), fence, &mut findings)?;
+    let all = files::walk(root, files::DEEPEST)?;
+    let folder = search::find(root, &all, settings.definitions.as_deref(), fence, &mut findings)?;
     let definitions = folder.read_definitions(&mut findings)?;
-    let mut maps = folder.read_maps(progress, &mut findings)?;
+    let (mut maps, line) = folder.read_maps(game.is_none(), progress, &mut findings)?;
+    let mut understood = vec![line];
+    understood.extend(folder.definitions.as_ref().map(|path| {
+        let Definitions { creatures, objects, spells } = &definitions;
+        let [creatures, objects, spells] = [creatures, objects, spells].map(|all| all.len());
+        format!(
+            "{creatures} creatures, {objects} objects and {spells} spells in {}",
+            path.display()
+        )
+    }));
+    for file in all.iter().filter(|file| files::extension(file) == "grid") {
+        let text = "is not read, so only maps with exits between them are joined. overrides.toml can join more";
+        findings.general(Topic::Misread, format!("{} {text}", file.display()));
+    }
     exits::drop_dangling(&mut maps, &mut findings);
     let stitched = Stitched::new(root, maps, settings)?;
     exits::report_links(&stitched, &mut findings);
+    exits::report_other_frames(&stitched, &mut findings);
+    if stitched.maps.values().flat_map(|map| &map.cells).all(|cell| cell.sides == 0) {
+        findings
+            .general(Topic::Misread, "no wall was found, so players can walk everywhere".into());
+    }
 
     let name = root.file_name().unwrap_or_default().to_string_lossy();
     let world = World { definitions, ..stitched.walled(&name) };
     let mut source = build(&stitched, world, game, &mut findings)?;
-    source.world.cities = cities(&stitched, &folder, &mut findings)?;
+    source.world.cities = cities(&stitched, &folder, &mut findings);
     let on_main_plane = source.world.cities.iter().filter(|city| city.tile.plane == 0);
     let start = on_main_plane.min_by_key(|city| !city.name.eq_ignore_ascii_case("ullathorpe"));
     let start = start.map(|city| city.tile);
@@ -52,10 +78,42 @@ pub fn import(
         return Err(WorldError::unusable(root, "its main plane has no land to start on"));
     }
     if let Some(atlas) = settings.atlas.clone().or_else(|| files::find(root, "atlas.json")) {
-        crate::atlas::read_atlas(&mut source, &atlas, fence, &mut findings)?;
+        atlas::read_atlas(&mut source, &atlas, fence)?;
     }
+    understood.extend(add_art(&mut source, (root, &all), settings, progress, &mut findings)?);
+    atlas::report_gaps(&source, &mut findings);
+    tiles::add_roofs(&mut source);
     let counts = stitched.maps.values().map(|map| stitched.counts(map)).collect();
-    Ok(Import { source, counts, findings: findings.0 })
+    let teleports = source.world.teleports.len();
+    Ok(Import { source, counts, teleports, understood, findings: findings.0 })
+}
+
+/// A client that was asked for must be readable. One that was only found need not be.
+fn add_art(
+    source: &mut Source,
+    (root, all): (&Path, &[PathBuf]),
+    settings: &ImportSettings,
+    progress: Progress,
+    findings: &mut Findings,
+) -> Result<Option<String>> {
+    if let Some(folder) = &settings.client {
+        let client = Client::find(folder, &files::walk(folder, files::DEEPEST)?)?;
+        let client =
+            client.ok_or_else(|| WorldError::unusable(folder, "it holds no Graficos.ind"))?;
+        return Ok(Some(client.add_art(source, progress, findings)));
+    }
+    match Client::find(root, all) {
+        Ok(Some(client)) => return Ok(Some(client.add_art(source, progress, findings))),
+        Err(fault) => {
+            findings.general(Topic::Misread, format!("the client's art is not used: {fault}"))
+        }
+        Ok(None) if source.atlas.is_some() => {}
+        Ok(None) => {
+            let text = "no client was found, so the world is drawn in Pampa's art. --client gives it its own";
+            findings.general(Topic::Ignored, text.into())
+        }
+    }
+    Ok(None)
 }
 
 fn build(
@@ -87,12 +145,21 @@ fn build(
     if effects > 0 {
         findings.general(Topic::Ignored, format!("{effects} lights and particles are ignored"));
     }
+    let radii: usize = stitched.maps.values().map(|map| map.radii).sum();
+    if radii > 0 {
+        let text =
+            format!("{radii} exits have a radius, which is ignored: each leads to its centre");
+        findings.general(Topic::Ignored, text);
+    }
     Ok(source)
 }
 
-fn cities(stitched: &Stitched, folder: &Folder, findings: &mut Findings) -> Result<Vec<City>> {
-    let Some(file) = folder.text_file("Ciudades.dat") else { return Ok(Vec::new()) };
-    let sections = ini::read(&file, findings)?;
+fn cities(stitched: &Stitched, folder: &Folder, findings: &mut Findings) -> Vec<City> {
+    let Some(file) = folder.text_file("Ciudades.dat") else { return Vec::new() };
+    let sections = ini::read(&file, findings).unwrap_or_else(|fault| {
+        findings.general(Topic::Misread, format!("the world has no cities, as {fault}"));
+        Vec::new()
+    });
     let mut cities = Vec::new();
     for (name, city) in sections.into_iter().filter(|(_, city)| city.number("mapa") != 0) {
         let map = city.number("mapa") as u32;
@@ -104,7 +171,7 @@ fn cities(stitched: &Stitched, folder: &Folder, findings: &mut Findings) -> Resu
             findings.general(Topic::Missing, text);
         }
     }
-    Ok(cities)
+    cities
 }
 
 /// Rules read a door's state from `abierta`, as all forks but one write it.

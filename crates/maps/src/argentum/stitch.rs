@@ -50,7 +50,7 @@ impl Grid {
             let cost =
                 |&seam: &Seam| (seam, [usize::from(overrides.forced.contains(&seam)), land(seam)]);
             let seams: Vec<_> = seams.iter().filter(on_main).map(cost).collect();
-            joined.cut_ring(main, axis, &seams);
+            joined.cut_ring(maps[0], axis, &seams);
         }
 
         let mut planes = Vec::from_iter(joined.pieces);
@@ -95,8 +95,9 @@ impl Pieces {
         true
     }
 
-    /// If the piece is a ring along `axis`, opens it on the straight line that costs least to cut.
-    fn cut_ring(&mut self, piece: u32, axis: usize, seams: &[(Seam, [usize; 2])]) {
+    /// If the piece of the map `first` is a ring along `axis`, opens it on the straight line that costs least to cut.
+    fn cut_ring(&mut self, first: u32, axis: usize, seams: &[(Seam, [usize; 2])]) {
+        let piece = self.places[&first].0;
         let mut periods = BTreeMap::<i32, usize>::new();
         for gap in seams.iter().map(|&(seam, _)| self.gap(seam)) {
             if gap[axis].abs() > 1 && gap[1 - axis] == 0 {
@@ -109,7 +110,10 @@ impl Pieces {
             let line = &mut costs[self.places[&seam.second].1[axis].rem_euclid(period) as usize];
             *line = [line[0] + forced, line[1] + land];
         }
-        let cut = (0..period).min_by_key(|&line| costs[line as usize]).unwrap_or(0);
+        // Of equal lines, the one that puts the first map nearest to the top left.
+        let first = self.places[&first].1[axis];
+        let cost = |&line: &i32| (costs[line as usize], (first - line).rem_euclid(period));
+        let cut = (0..period).min_by_key(cost).unwrap_or(0);
         let fold = |(&spot, &map): (&Spot, &u32)| {
             let mut spot = spot;
             spot[axis] = (spot[axis] - cut).rem_euclid(period);

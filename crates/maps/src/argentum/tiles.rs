@@ -9,7 +9,7 @@ use super::{
 };
 use crate::findings::Findings;
 use pampa_world::{
-    Area, DOOR, Direction, Feature, Ground, LayerKey, Level, Source, Terrain, Topic,
+    Area, Atlas, DOOR, Direction, Feature, Ground, LayerKey, Level, Source, Terrain, Topic,
 };
 
 const LEVELS: [Level; 4] = [Level::Below, Level::Below, Level::Among, Level::Roof];
@@ -46,7 +46,8 @@ pub fn add_tiles(
         }
         // The original client lifts the roof on all three triggers, but maps use two of them outdoors too.
         let floored = matches!(ground, Ground::Boards | Ground::Paving);
-        let roofs = |trigger| trigger == ROOF || floored && [HOUSE, SAFE].contains(&trigger);
+        let roofs =
+            |trigger| is_roof(map.format, trigger) || floored && [HOUSE, SAFE].contains(&trigger);
         let mut around = Area::new(at, 1, 1).grown(1).tiles();
         let walls_a_house =
             feature == Feature::Wall && around.any(|at| roofs(map.cell(at).trigger));
@@ -63,6 +64,36 @@ pub fn add_tiles(
         for ((number, level), graphic) in (1..).zip(LEVELS).zip(cell.graphics) {
             let layer = LayerKey { level: level.into(), number, transparency: 0 };
             source.set_graphic(tile, layer, graphic);
+        }
+    }
+}
+
+/// The `.csm` forks number their roofs, so that each can fade by itself.
+fn is_roof(format: Format, trigger: u16) -> bool {
+    trigger == ROOF
+        || match format {
+            Format::CsmAo20 => trigger == 16 || trigger >= 19,
+            Format::CsmIao | Format::CsmWinter => trigger >= 20,
+            Format::Map16 | Format::Map32 => false,
+        }
+}
+
+/// With the world's own art, no guess is needed as to which houses and safe tiles have a roof.
+pub fn add_roofs(Source { world, art, atlas, .. }: &mut Source) {
+    let Some(Atlas { tile_size, graphics, .. }) = atlas else { return };
+    let [across, down] = tile_size.map(|pixels| pixels.max(1) as i32);
+    for (id, art) in world.layout.regions().zip(art) {
+        let region = Area::of_region(world.geometry(), world.layout.cell(id));
+        let roofs = art.layers.iter().filter(|layer| layer.level() == Level::Roof);
+        for (tile, graphic) in roofs.flat_map(|layer| region.tiles().zip(&layer.graphics)) {
+            let Some(it) = graphics.get(graphic) else { continue };
+            let corner = tile.offset(it.left / across, it.top / down);
+            let covered = Area::new(corner, it.width as i32 / across, it.height as i32 / down);
+            for tile in covered.overlap(region).into_iter().flat_map(Area::tiles) {
+                if [HOUSE, SAFE].contains(&world.trigger(tile)) {
+                    world.set_terrain(tile, world.terrain(tile).with(Terrain::UNDER_ROOF));
+                }
+            }
         }
     }
 }

@@ -16,7 +16,8 @@ const SCROLL: i64 = 24;
 pub fn defaults(sort: Sort, table: &Field) -> Definition {
     let mut definition = Definition::from_iter([("name", &table.key)]);
     if sort == Sort::Creature {
-        let hostile = table.get("hostile").map_or(0, number).clamp(0, 1);
+        let hostile =
+            u8::from(table.get("hostile").is_some_and(|it| flag(it).is_ok_and(|yes| yes)));
         definition.0.extend(Definition::from_iter(CREATURE_DEFAULTS).0);
         definition.0.insert("movement".into(), (2 + hostile).to_string());
     }
@@ -45,6 +46,10 @@ impl Translator<'_> {
                     self.set("movement", movement(field)?);
                     continue;
                 }
+                ("hostile" | "attackable", _) => {
+                    self.set(&key, u8::from(flag(field)?));
+                    continue;
+                }
                 _ => self.thing_key(&key, field, sort)?,
             }
             match key.as_str() {
@@ -69,7 +74,6 @@ impl Translator<'_> {
     }
 
     fn thing_key(&mut self, key: &str, field: &Field, sort: Sort) -> Result<()> {
-        let yes = number(field) != 0;
         match (key, sort) {
             ("health", _) => self.spread(["minhp", "maxhp"], field)?,
             ("damage", _) => self.spread(["minhit", "maxhit"], field)?,
@@ -82,14 +86,14 @@ impl Translator<'_> {
             }
             ("experience", _) => self.set("giveexp", range(field)?[1]),
             ("swims", _) => {
-                self.set("aguavalida", u8::from(yes));
-                self.set("tierrainvalida", u8::from(yes));
+                self.set("aguavalida", u8::from(flag(field)?));
+                self.set("tierrainvalida", u8::from(flag(field)?));
             }
-            ("respawns", _) => self.set("respawn", u8::from(!yes)),
-            ("portable", _) => self.set("agarrable", u8::from(!yes)),
+            ("respawns", _) => self.set("respawn", u8::from(!flag(field)?)),
+            ("portable", _) => self.set("agarrable", u8::from(!flag(field)?)),
             ("drops", _) => self.drops(field)?,
             ("sells", Sort::Creature) => self.sells(field)?,
-            ("banker", Sort::Creature) if yes => self.set("npctype", BANKER),
+            ("banker", Sort::Creature) if flag(field)? => self.set("npctype", BANKER),
             ("banker", Sort::Creature) if self.definition.number("npctype") == BANKER => {
                 self.set("npctype", 0)
             }
@@ -179,7 +183,10 @@ fn amount(field: &Field) -> Result<u32> {
     field.text().parse().map_err(|_| field.must_be("a whole number, 0 or more"))
 }
 
-/// The value as the rules would read it.
-fn number(field: &Field) -> i64 {
-    Definition::from_iter([("value", field.text())]).number("value")
+fn flag(field: &Field) -> Result<bool> {
+    match field.text().trim().to_lowercase().as_str() {
+        "true" | "yes" => Ok(true),
+        "false" | "no" => Ok(false),
+        text => text.parse::<i64>().map(|it| it != 0).map_err(|_| field.must_be("true or false")),
+    }
 }

@@ -38,29 +38,15 @@ impl Contents {
         Ok(tables)
     }
 
-    /// The one `.world` in `maps`, or else the one `.tmx`, or else that folder, as Argentum's.
+    /// The folder `maps`, if there is anything in it.
     pub fn maps(&self) -> Result<PathBuf> {
         let folder = files::resolve(&self.folder.join("maps"));
-        let rank = |path: &Path| (path.iter().count(), files::extension(path) != "world");
-        let mut tiled = Vec::from_iter(self.under("maps").filter(|path| files::is_tiled(path)));
-        let best = tiled.iter().map(|path| rank(path)).min();
-        tiled.retain(|path| Some(rank(path)) == best);
-        let is_argentum = |path: &Path| ["map", "csm"].contains(&files::extension(path).as_str());
-        let cause = match tiled[..] {
-            [one] => return Ok(one.into()),
-            [] if self.under("maps").any(is_argentum) => return Ok(folder),
-            [] => "there is no .world, .tmx or Argentum map here: add one, \
-                or put [generate] in game.toml"
-                .into(),
-            [one, other, ..] => {
-                let [one, other] =
-                    [one, other].map(|it| it.strip_prefix(&self.folder).unwrap_or(it).display());
-                format!(
-                    "it holds both {one} and {other}: name one in game.toml, as maps = \"{one}\""
-                )
-            }
-        };
-        Err(WorldError::unusable(&folder, cause))
+        let cause =
+            "there is no Tiled or Argentum map here: add one, or put [generate] in game.toml";
+        match self.under("maps").next() {
+            Some(_) => Ok(folder),
+            None => Err(WorldError::unusable(&folder, cause)),
+        }
     }
 
     fn under(&self, name: &str) -> impl Iterator<Item = &Path> {

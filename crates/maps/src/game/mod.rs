@@ -12,8 +12,13 @@ pub use self::settings::{GameSettings, read_game_settings};
 
 use self::{contents::Contents, settings::Maps};
 use crate::{
-    Counts, Import, ImportSettings, Result, WorldError, argentum, definitions::Tables, files,
-    findings::Findings, generator, import::subject_name, repair::repair, tiled,
+    Import, ImportSettings, Progress, Result, WorldError, argentum,
+    definitions::Tables,
+    findings::Findings,
+    generator,
+    import::{is_tiled, subject_name},
+    repair::repair,
+    tiled,
 };
 use pampa_world::{Finding, Source, Topic};
 
@@ -62,8 +67,8 @@ fn read_maps(
 ) -> Result<Import> {
     let (window, region) = (settings.window, settings.region);
     let given = ImportSettings { window, region, ..ImportSettings::default() };
-    let (fence, progress) = (&contents.fence, &mut |_, _| {});
-    if files::is_tiled(path) {
+    let (fence, progress): (_, Progress) = (&contents.fence, &mut |_, _, _| {});
+    if is_tiled(path)? {
         return tiled::import(path, &given, fence, Some(tables), progress);
     }
     settings.forbid_region("an Argentum world")?;
@@ -77,5 +82,5 @@ fn amend_generated(mut source: Source, folder: &Path, tables: &Tables) -> Result
     if !repair(&mut source, Some(start), &mut findings) {
         return Err(WorldError::unusable(folder, "its world has no land to start on"));
     }
-    Ok(Import { counts: Counts::of_maps(&source.world), source, findings: findings.0 })
+    Ok(Import { findings: findings.0, ..Import::of(source) })
 }

@@ -6,7 +6,9 @@ use std::{
 };
 
 use super::{spawn::Spawn, zone::AddedZone};
-use crate::{MOST_REGIONS, Result, definitions::name_keys, fence::Fence, field::Field, files};
+use crate::{
+    MOST_REGIONS, Result, definitions::name_keys, fence::Fence, field::Field, files, tiled,
+};
 use pampa_world::Geometry;
 
 const KEYS: [&str; 9] = [
@@ -111,8 +113,8 @@ fn named(maps: &Field, folder: &Path) -> Result<Maps> {
     }
     match files::resolve(&path) {
         path if !path.exists() => Err(maps.error(format!("{} was not found", named.display()))),
-        path if path.is_dir() || files::is_tiled(&path) => Ok(Maps::Named(path)),
-        _ => Err(maps.must_be("a .world, a .tmx or an Argentum folder")),
+        path if path.is_dir() || tiled::is_file(&path) => Ok(Maps::Named(path)),
+        _ => Err(maps.must_be("a .world, a Tiled map or a folder")),
     }
 }
 

@@ -39,8 +39,9 @@ impl AddedZone {
         }
         // Things already stand on the map, so walls and water must stay as they are.
         let fixed = Terrain::WALL.with(Terrain::WATER);
-        for (part, Effect { set, denied }) in effects {
-            let effect = Effect { set: set.without(fixed), denied: denied.without(fixed) };
+        for (part, Effect { set, denied, .. }) in effects {
+            let (set, denied) = (set.without(fixed), denied.without(fixed));
+            let effect = Effect { set, denied, ..Effect::default() };
             part.tiles()
                 .for_each(|tile| world.set_terrain(tile, effect.apply(world.terrain(tile))));
         }

@@ -1,12 +1,13 @@
-//! The objects of a `.tmx` map: what each is for, and which tiles it covers.
+//! The objects of a map: what each is for, and which tiles it covers.
 
-use tiled::{Map, Object, ObjectShape};
+use super::{
+    properties::{Effect, is_obstacle, truth},
+    warps,
+};
+use pampa_world::{Area, Definition, Terrain};
 
-use super::properties::{Effect, flatten, is_obstacle};
-use pampa_world::{Area, Definition, Terrain, Tile};
-
-/// Beyond any map, and small enough to add to without overflow.
-const FAR: f32 = (1 << 25) as f32;
+/// What a name is given in the settings to say that it means nothing, and need not be reported.
+pub const NOTHING: &str = "nothing";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
@@ -20,81 +21,83 @@ pub enum Role {
     Item,
     Door,
     Scenery,
-    /// It has no class and no properties, but a teleport may lead to it.
-    Unmarked,
-    /// With the reason.
-    Ignored(&'static str),
+    /// A place for teleports to lead to, a mere picture, or what the settings say means nothing.
+    Landmark,
+    /// Pampa has no use for it, unless a teleport leads to it.
+    Unknown,
 }
 
 pub struct Mark {
-    pub id: u32,
+    /// `None` for one that is no object of the map's. Before Tiled 0.11, each object has 0.
+    pub id: Option<u32>,
     pub role: Role,
+    /// As the map has it.
     pub class: String,
     pub name: String,
-    /// In the map's own coordinates. It has at least one tile.
-    pub area: Area,
+    pub layer: String,
+    /// In the map's own coordinates.
+    pub parts: Vec<Area>,
     /// Whether it has no size and no place, which to the Mana World means the whole map.
     pub anywhere: bool,
     pub effect: Effect,
     pub properties: Definition,
 }
 
+/// What an object is, besides its words.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Form {
+    Point,
+    Shape,
+    Tile,
+}
+
 impl Mark {
-    /// `outer` and `offset`, in pixels, are those of the object's layer.
-    pub fn read(map: &Map, object: &Object, outer: Effect, offset: (f32, f32)) -> Self {
-        let tile = object.get_tile().and_then(|tile| tile.get_tile());
-        let mut properties =
-            tile.as_ref().map(|tile| flatten(&tile.properties)).unwrap_or_default();
-        properties.0.extend(flatten(&object.properties).0);
-        let classes = [Some(&object.user_type), tile.as_ref().map(|tile| &tile.user_type)];
-        let class = classes.into_iter().flatten().find(|class| !class.is_empty());
-        let class = class.map_or(String::new(), |class| class.trim().to_lowercase());
-        let name = object.name.trim().to_owned();
-        let effect = Effect::of(&[&class], &properties).within(outer);
+    /// One that a game's conventions make of a layer or a file.
+    pub fn made(role: Role, name: &str, parts: Vec<Area>, properties: Definition) -> Self {
+        let (name, (id, class, layer, anywhere, effect)) = (name.into(), Default::default());
+        Self { id, role, class, name, layer, parts, anywhere, effect, properties }
+    }
 
-        let size = match object.shape {
-            _ if object.rotation % 360.0 != 0.0 => None,
-            ObjectShape::Rect { width, height } => Some((width, height)),
-            ObjectShape::Point(..) => Some((0.0, 0.0)),
-            _ => None,
-        };
-        let (width, height) = size.unwrap_or_default();
-        // A tile object is placed by its foot.
-        let is_tile = object.tile_data().is_some();
-        let top = if is_tile { object.y - height } else { object.y };
-        let (x, columns) = span(object.x + offset.0, width, map.tile_width);
-        let (y, rows) = span(top + offset.1, height, map.tile_height);
-
-        let obstructs = effect.set.0 & Terrain::WALL.with(Terrain::WATER).0 != 0;
-        let says_more = properties.0.keys().any(|key| !is_obstacle(key));
-        let named_start = role_of(&name.to_lowercase()) == Some(Role::Start);
-        let role = match role_of(&class) {
-            _ if size.is_none() => Role::Ignored("it is not a point or an upright rectangle"),
+    /// Gives it its role. `word` is Pampa's for its class, or for its layer if it has no class.
+    pub fn classify(mut self, word: &str, form: Form) -> Self {
+        let says_more = self.properties.0.keys().any(|key| !is_obstacle(key));
+        warps::translate(&mut self.properties);
+        let (properties, name) = (&self.properties, self.name.to_lowercase());
+        let obstructs = self.effect.blocks() || self.effect.set.has(Terrain::WATER);
+        let is_start =
+            role_of(&name) == Some(Role::Start) || ["spawn point", "spawnpoint"].contains(&&*name);
+        self.role = match role_of(word) {
+            _ if word == NOTHING => Role::Landmark,
+            None | Some(Role::Door) if warps::is_warp(properties) => Role::Teleport,
             Some(role) => role,
-            None if obstructs && !says_more => Role::Obstacle,
-            None if class.is_empty() && named_start => Role::Start,
-            None if effect.set != Terrain::OPEN => Role::Zone,
-            None if !class.is_empty() || is_tile => {
-                Role::Ignored("it is of no class that Pampa knows")
-            }
-            None if width > 0.0 && says_more => Role::Zone,
-            None => Role::Unmarked,
+            None if obstructs && (!says_more || form == Form::Tile) => Role::Obstacle,
+            None if ["", "area"].contains(&word) && is_start => Role::Start,
+            None if truth(properties, "start") == Some(true) => Role::Landmark,
+            None if self.effect.set != Terrain::OPEN || obstructs => Role::Zone,
+            None if !word.is_empty() => Role::Unknown,
+            None if form == Form::Tile => Role::Landmark,
+            None if form == Form::Shape && says_more => Role::Zone,
+            None => Role::Unknown,
         };
-        let point = matches!(object.shape, ObjectShape::Point(..));
-        Self {
-            id: object.id(),
-            role,
-            class,
-            name,
-            area: Area::new(Tile::new(0, x, y), columns, rows),
-            anywhere: !point && [object.x, object.y, width, height] == [0.0; 4],
-            effect,
-            properties,
+        self
+    }
+
+    /// As `object 4 (warp Gate)`.
+    pub fn describe(&self) -> String {
+        let words = [self.class.to_lowercase(), self.name.clone()].join(" ");
+        match self.id {
+            None | Some(0) => words.trim().into(),
+            Some(id) => format!("object {id} ({})", words.trim()).replace(" ()", ""),
         }
+    }
+
+    /// What it is counted under.
+    pub fn label(&self) -> &str {
+        [&self.class, &self.layer].into_iter().find(|it| !it.is_empty()).unwrap_or(&self.name)
     }
 }
 
-fn role_of(class: &str) -> Option<Role> {
+pub fn role_of(class: &str) -> Option<Role> {
     Some(match class {
         "zone" => Role::Zone,
         "start" | "player_start" | "player start" => Role::Start,
@@ -104,14 +107,7 @@ fn role_of(class: &str) -> Option<Role> {
         "item" => Role::Item,
         "door" | "fixture" => Role::Door,
         "scenery" => Role::Scenery,
+        "warp_dest" => Role::Landmark,
         _ => return None,
     })
-}
-
-/// The first and the number of the tiles whose middles lie in a span of pixels, or else the tile
-/// that holds the span's own middle.
-fn span(from: f32, length: f32, tile: u32) -> (i32, i32) {
-    let [from, to] = [from, from + length].map(|pixels| (pixels / tile as f32).clamp(-FAR, FAR));
-    let (first, end) = ((from - 0.5).ceil() as i32, (to - 0.5).ceil() as i32);
-    if end > first { (first, end - first) } else { (((from + to) / 2.0).floor() as i32, 1) }
 }

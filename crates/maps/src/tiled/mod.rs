@@ -1,37 +1,64 @@
 //! Tiled maps and worlds, in both directions.
 
+mod arrange;
+mod classes;
+mod conventions;
 mod export;
+mod json;
+mod layers;
+mod links;
 mod listing;
 mod marks;
 mod objects;
+mod pictures;
 mod properties;
+mod reader;
 mod settings;
+mod shape;
 mod sheet;
+mod tally;
 mod tilesets;
 mod validate;
+mod vocabulary;
+mod warps;
 
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    path::Path,
+use std::{cmp::Reverse, path::Path};
+
+pub use self::{
+    export::export,
+    listing::{is_file, is_map},
+    properties::Effect,
 };
-
-pub use self::{export::export, properties::Effect};
 
 use self::{
-    listing::Listed, marks::Role, objects::ObjectImporter, settings::Settings, sheet::Sheet,
-    tilesets::Pictures, validate::ValidatingReader,
+    classes::Classes,
+    links::Links,
+    listing::Listed,
+    objects::ObjectImporter,
+    pictures::Pictures,
+    reader::Reader,
+    settings::Settings,
+    sheet::Sheet,
+    tally::{Heading, Tally},
+    validate::ValidatingReader,
+    vocabulary::Vocabulary,
 };
 use crate::{
-    Import, ImportSettings, MOST_REGIONS, Progress, Result, WorldError, definitions::Tables,
+    Counts, Import, ImportSettings, Progress, Result, WorldError, atlas, definitions::Tables,
     fence::Fence, files, findings::Findings,
 };
-use pampa_world::{Definitions, Geometry, Source, Tile, Topic, World};
+use pampa_world::{Definitions, Geometry, Source, Topic, World};
 
-/// How far from the origin a map may lie, in tiles.
-const FURTHEST: i64 = 1_000_000;
+/// What reading the maps gathers besides them.
+#[derive(Default)]
+struct Gathered {
+    pictures: Pictures,
+    tally: Tally,
+    findings: Findings,
+}
 
 /// The tables of a `game` are laid over those of the file beside the maps. With them, an object
-/// must name something that is defined.
+/// must name something that is defined, and no map is skipped or moved.
 pub fn import(
     path: &Path,
     given: &ImportSettings,
@@ -39,7 +66,15 @@ pub fn import(
     game: Option<&Tables>,
     progress: Progress,
 ) -> Result<Import> {
-    let (settings, tables, settings_file) = Settings::find(path, given.definitions.as_deref())?;
+    let mut gathered = Gathered::default();
+    let skips_damage = path.is_dir() && game.is_none();
+    let (listed, main_file) = listing::read(path, fence, skips_damage, &mut gathered.findings)?;
+    let folders = [path, files::folder_of(&listed[0].file)];
+    let settings_file =
+        given.definitions.clone().or_else(|| Settings::find(main_file.as_deref(), &folders));
+    let (settings, tables, mut vocabulary) = Settings::read(settings_file.as_deref())?;
+    let settings_file = settings_file.unwrap_or(path.into());
+    vocabulary.project = Classes::find(path, &listed[0].file, fence)?;
     let mut definitions = Definitions::default();
     [&tables].into_iter().chain(game).try_for_each(|tables| tables.lay_over(&mut definitions))?;
     let usual = Geometry::default();
@@ -47,35 +82,48 @@ pub fn import(
     let window = given.window.or(settings.window).unwrap_or(usual.window_size());
     let geometry = Geometry::new(region, window).map_err(|e| WorldError::unusable(path, e))?;
 
-    let mut findings = Findings::default();
-    let mut pictures = Pictures::default();
-    let mut sheets = read_sheets(path, fence, &mut pictures, progress)?;
-    arrange(&mut sheets, geometry);
-    let keys = index_keys(&sheets)?;
-    let name = settings.name.clone().unwrap_or_else(|| files::stem(path));
-    let mut source = Source::new(World { definitions, ..lay_out(path, &name, geometry, &sheets)? });
+    let mut sheets =
+        read_sheets(path, &listed, (fence, &vocabulary), skips_damage, &mut gathered, progress)?;
+    let Gathered { pictures, mut tally, mut findings } = gathered;
+    arrange::settle_overlaps(&mut sheets, geometry, game.is_none())?;
+    let links = Links::new(&sheets);
+    let main = match &settings.start {
+        Some(name) => links.find(&sheets, 0, name).ok_or_else(|| {
+            WorldError::unusable(
+                &settings_file,
+                format!("its start is {name:?}, but there is no such map"),
+            )
+        })?,
+        None => main_map(&sheets, &listed, &links),
+    };
+    arrange::number_planes(&mut sheets, main, geometry);
+    report_maps(&sheets, main, &mut findings);
+
+    let named = main_file.unwrap_or_else(|| path.canonicalize().unwrap_or(path.into()));
+    let name = settings.name.clone().unwrap_or_else(|| files::stem(&named));
+    let mut source =
+        Source::new(World { definitions, ..arrange::lay_out(path, &name, geometry, &sheets)? });
     source.world.public_keys = settings.public_keys.clone();
-    for sheet in &mut sheets {
-        sheet.paste(&mut source);
-        for (topic, text) in std::mem::take(&mut sheet.notes.0) {
-            findings.in_map(topic, &sheet.map.key, text);
-        }
-    }
+    sheets.iter_mut().for_each(|sheet| sheet.paste(&mut source));
     objects::add_areas(&mut source, &sheets);
-    let counts = crate::Counts::of_maps(&source.world);
+    let counts = Counts::of_maps(&source.world);
 
     let mut importer = ObjectImporter {
         source: &mut source,
         sheets: &sheets,
+        links: &links,
         tables: &tables,
         game,
+        skips_damage,
         findings: &mut findings,
-        keys,
-        start: None,
+        tally: &mut tally,
         taken: Default::default(),
+        seams: 0,
     };
     importer.add_objects()?;
-    let start = importer.start;
+    let seams = importer.seams;
+    let middle = settings.start.as_ref().map(|_| sheets[main].map.area.centre());
+    let start = sheets[main].start().and_then(|mark| sheets[main].spot(mark)).or(middle);
     if !crate::repair::repair(&mut source, start, &mut findings) {
         return Err(WorldError::unusable(path, "it has no land to start on"));
     }
@@ -83,127 +131,123 @@ pub fn import(
     let named = settings.atlas.map(|atlas| files::folder_of(&settings_file).join(atlas));
     named.iter().try_for_each(|atlas| fence.check(atlas, &settings_file))?;
     if let Some(atlas) = given.atlas.clone().or(named.as_deref().map(files::resolve)) {
-        crate::atlas::read_atlas(&mut source, &atlas, fence, &mut findings)?;
+        atlas::read_atlas(&mut source, &atlas, fence)?;
+        atlas::report_gaps(&source, &mut findings);
     }
-    Ok(Import { source, counts, findings: findings.0 })
+
+    tally.add(Heading::Other, "tiles of warps that are now seams", seams);
+    tally.add(
+        Heading::Other,
+        "animated tiles",
+        source.atlas.as_ref().map_or(0, |it| it.animations.len()),
+    );
+    let mut understood = vec![format!("Tiled maps: {}", sheets.len())];
+    understood.extend(
+        vocabulary.project.files.iter().map(|it| format!("the classes in {}", it.display())),
+    );
+    understood.extend(links.is_in_pixels.then(|| "dest_x and dest_y, as pixels".into()));
+    understood.extend(tally.report(&mut findings));
+    let teleports = source.world.teleports.len() + seams;
+    Ok(Import { source, counts, teleports, understood, findings: findings.0 })
 }
 
+/// With `skips_damage`, it fails only if no map is sound.
 fn read_sheets(
     path: &Path,
-    fence: &Fence,
-    pictures: &mut Pictures,
+    listed: &[Listed],
+    (fence, vocabulary): (&Fence, &Vocabulary),
+    skips_damage: bool,
+    Gathered { pictures, tally, findings }: &mut Gathered,
     progress: Progress,
 ) -> Result<Vec<Sheet>> {
-    let listed = listing::read(path, fence)?;
     let mut loader = tiled::Loader::with_reader(ValidatingReader::new(fence));
-    let (mut sheets, mut tiles) = (Vec::new(), 0);
-    for (done, entry) in listed.iter().enumerate() {
-        progress(done, listed.len());
+    let mut read = |entry: &Listed, is_first: bool| {
         let map = validate::load(&mut loader, &entry.file)?;
+        if path.is_dir() && listed.len() > 1 && layers::is_rule(&map) {
+            return Ok(None);
+        }
         let size = [map.tile_width, map.tile_height];
         if size.iter().any(|side| !(1..=1024).contains(side)) {
             let cause = "its tiles are not 1 to 1024 pixels wide and high";
             return Err(WorldError::damaged(&entry.file, cause));
         }
-        if done > 0 && size != pictures.atlas.tile_size {
-            let cause = "its tiles are not the size of the first map's, which is not supported";
-            return Err(WorldError::unusable(&entry.file, cause));
+        if is_first {
+            pictures.atlas.tile_size = size;
         }
-        pictures.atlas.tile_size = size;
-        let mut sheet = Sheet::read(&map, pictures)?;
-        tiles += (sheet.bounds.width * sheet.bounds.height) as usize;
-        check_size(path, tiles)?;
-        place(&mut sheet, entry, size).map_err(|cause| WorldError::unusable(&entry.file, cause))?;
-        sheets.push(sheet);
+        let mut sheet = Reader::read(&map, &entry.key, vocabulary, pictures, tally)?;
+        arrange::place(&mut sheet, entry)
+            .map_err(|cause| WorldError::unusable(&entry.file, cause))?;
+        Ok(Some(sheet))
+    };
+    let (mut sheets, mut tiles, mut first_fault) = (Vec::<Sheet>::new(), 0, None);
+    for (done, entry) in listed.iter().enumerate() {
+        progress("map", done, listed.len());
+        match read(entry, sheets.is_empty()) {
+            Ok(None) => findings.in_map(
+                Topic::Ignored,
+                &entry.key,
+                "skipped, as it has rules for automapping".into(),
+            ),
+            Ok(Some(sheet)) => {
+                tiles += sheet.cells.len();
+                arrange::check_size(path, tiles)?;
+                sheets.push(sheet);
+            }
+            Err(fault) if skips_damage => {
+                findings.in_map(Topic::Misread, &entry.key, format!("skipped: {fault}"));
+                first_fault.get_or_insert(fault);
+            }
+            Err(fault) => return Err(fault),
+        }
     }
-    progress(listed.len(), listed.len());
+    progress("map", listed.len(), listed.len());
+    if sheets.is_empty() {
+        return Err(
+            first_fault.unwrap_or(WorldError::unusable(path, "it has only rules for automapping"))
+        );
+    }
     Ok(sheets)
 }
 
-/// Puts the map where the `.world` has it, on the plane that its properties name.
-fn place(sheet: &mut Sheet, entry: &Listed, tile_size: [u32; 2]) -> Result<(), String> {
-    let [width, height] = tile_size.map(i64::from);
-    if entry.x % width != 0 || entry.y % height != 0 {
-        let text = "it lies between tiles, and is moved onto the nearest";
-        sheet.notes.0.insert((Topic::Seam, text.into()));
-    }
-    let (own, map) = (sheet.bounds.corner, &mut sheet.map);
-    let tiles = |pixels: i64, side: i64, first: i32| {
-        let at = pixels.saturating_add(side / 2).div_euclid(side).saturating_add(first.into());
-        let near = (-FURTHEST..=FURTHEST).contains(&at).then_some(at as i32);
-        near.ok_or(format!("it lies over {FURTHEST} tiles from the origin"))
+/// The first that has a start, in a `.world` before others. Of maps that lie alone, the one that most lead to.
+fn main_map(sheets: &[Sheet], listed: &[Listed], links: &Links) -> usize {
+    let last_world = listed.iter().filter(|it| it.is_in_world).map(|it| it.group).max();
+    let ways_in = links.ways_in(sheets);
+    let rank = |&index: &usize| {
+        let (sheet, has_start) = (&sheets[index], sheets[index].start().is_some());
+        let is_alone = Some(sheet.group) > last_world;
+        let weight = if is_alone { (ways_in[index], sheet.cells.len()) } else { (0, 0) };
+        let plane = if has_start { 0 } else { sheet.map.area.corner.plane };
+        (has_start, !is_alone, weight, Reverse(plane), Reverse(index))
     };
-    let mut take = |key| {
-        let value = properties::whole(&map.properties, &[key]);
-        map.properties.0.remove(key);
-        value
-    };
-    let plane = u32::try_from(take("plane")?.unwrap_or(0)).map_err(|_| "its plane is negative")?;
-    let shifted = |own: i32, by: Option<i32>| tiles(by.unwrap_or(0).into(), 1, own);
-    map.first = [shifted(own.x, take("first_x")?)?, shifted(own.y, take("first_y")?)?];
-    map.area.corner =
-        Tile::new(plane, tiles(entry.x, width, own.x)?, tiles(entry.y, height, own.y)?);
-    Ok(())
+    (0..sheets.len()).max_by_key(rank).expect("there is a map")
 }
 
-/// Numbers the planes from 0, the start's first, and brings each to its corner.
-///
-/// A plane moves by whole regions, so that a map added to the west changes no other region.
-fn arrange(sheets: &mut [Sheet], geometry: Geometry) {
-    let has_start = |sheet: &&Sheet| sheet.marks.iter().any(|mark| mark.role == Role::Start);
-    let main = sheets.iter().find(has_start).map(|sheet| sheet.map.area.corner.plane);
-    let mut planes = BTreeMap::new();
-    for corner in sheets.iter().map(|sheet| sheet.map.area.corner) {
-        let least = planes.entry((Some(corner.plane) != main, corner.plane)).or_insert(corner);
-        *least = Tile::new(corner.plane, least.x.min(corner.x), least.y.min(corner.y));
+fn report_maps(sheets: &[Sheet], main: usize, findings: &mut Findings) {
+    for sheet in sheets {
+        sheet
+            .notes
+            .0
+            .iter()
+            .for_each(|(topic, text)| findings.in_map(*topic, &sheet.map.key, text.clone()));
     }
-    let origins = planes.into_values().map(|least| geometry.origin(geometry.region_cell(least)));
-    let moves: BTreeMap<_, _> =
-        origins.zip(0..).map(|(origin, to)| (origin.plane, (to, origin))).collect();
-    for corner in sheets.iter_mut().map(|sheet| &mut sheet.map.area.corner) {
-        let (plane, origin) = moves[&corner.plane];
-        *corner = Tile::new(plane, corner.x - origin.x, corner.y - origin.y);
+    let starts = sheets
+        .iter()
+        .flat_map(|sheet| &sheet.marks)
+        .filter(|mark| mark.role == marks::Role::Start)
+        .count();
+    if starts > 1 {
+        let text = format!(
+            "players start here, at the first of {starts} starts. `start` in pampa.toml can name another map"
+        );
+        findings.in_map(Topic::Ignored, &sheets[main].map.key, text);
     }
-}
-
-fn index_keys(sheets: &[Sheet]) -> Result<BTreeMap<String, usize>> {
-    let mut keys = BTreeMap::new();
-    for (index, sheet) in sheets.iter().enumerate() {
-        if let Some(other) = keys.insert(sheet.map.key.to_lowercase(), index) {
-            let other = sheets[other].path.display();
-            let cause =
-                format!("places are known by their map's file name, and {other} has the same");
-            return Err(WorldError::unusable(&sheet.path, cause));
-        }
+    let open =
+        Vec::from_iter(sheets.iter().filter(|it| !it.has_walls()).map(|it| it.map.key.as_str()));
+    if open.len() == sheets.len() {
+        let text = "no wall was found, so players can walk everywhere. pampa.toml can say which layers, classes or properties are walls";
+        findings.general(Topic::Misread, text.into());
+    } else if !open.is_empty() {
+        findings.general(Topic::Ignored, format!("these maps have no walls: {}", open.join(", ")));
     }
-    Ok(keys)
-}
-
-fn lay_out(path: &Path, name: &str, geometry: Geometry, sheets: &[Sheet]) -> Result<World> {
-    let maps = Vec::from_iter(sheets.iter().map(|sheet| sheet.map.clone()));
-    let cells: BTreeSet<_> = maps.iter().flat_map(|map| map.area.cells(geometry)).collect();
-    check_size(path, cells.len() * geometry.tiles_in_region())?;
-    let world = World::walled(name, geometry, maps);
-    for region in &world.regions {
-        let maps = Vec::from_iter(region.maps.iter().map(|&index| &world.maps[index]));
-        for (index, map) in maps.iter().enumerate() {
-            let mut earlier = maps[..index].iter();
-            if let Some(other) = earlier.find(|other| other.area.overlap(map.area).is_some()) {
-                let (one, other) = (&other.key, &map.key);
-                let cause =
-                    format!("the maps {one} and {other} overlap: move one, or give it a `plane`");
-                return Err(WorldError::unusable(path, cause));
-            }
-        }
-    }
-    Ok(world)
-}
-
-fn check_size(path: &Path, tiles: usize) -> Result<()> {
-    let most = MOST_REGIONS * Geometry::default().tiles_in_region();
-    if tiles > most {
-        let cause = format!("its regions pass the limit of {most} tiles");
-        return Err(WorldError::too_large(path, cause));
-    }
-    Ok(())
 }

@@ -1,15 +1,16 @@
-//! Turning the maps' objects into zones, spawns, items, teleports and the start.
-
-use std::collections::BTreeMap;
+//! Turning the maps' objects into zones, spawns, items and teleports.
 
 use rand::{SeedableRng, rngs::Xoshiro256PlusPlus, seq::IndexedRandom};
 use rustc_hash::FxHashSet;
 
 use super::{
+    links::Links,
     marks::{Mark, Role},
     properties::{Effect, first_of, whole},
     sheet::Sheet,
+    tally::{Heading, Tally},
     validate::FILE_MIB,
+    warps::looks_like_warp,
 };
 use crate::{
     Result, WorldError,
@@ -18,85 +19,141 @@ use crate::{
     findings::Findings,
     stable_number::stable_number,
 };
-use pampa_world::{Area, City, Direction, Kind, Source, Teleport, Tile, Topic, Zone};
+use pampa_world::{Area, City, Direction, Kind, Source, Step, Teleport, Tile, Topic, Zone};
 
 pub struct ObjectImporter<'a> {
     pub source: &'a mut Source,
     pub sheets: &'a [Sheet],
+    pub links: &'a Links,
     /// Those of the file beside the maps.
     pub tables: &'a Tables,
     /// Those of the game's folder, if the maps are in one.
     pub game: Option<&'a Tables>,
+    pub skips_damage: bool,
     pub findings: &'a mut Findings,
-    /// The index of each map, by its key in lower case.
-    pub keys: BTreeMap<String, usize>,
-    pub start: Option<Tile>,
+    pub tally: &'a mut Tally,
     /// Tiles that a spawn has been given.
     pub taken: FxHashSet<Tile>,
+    /// Tiles of warps that only cross to the next map, where players now walk.
+    pub seams: usize,
 }
 
 /// Applies walls, water and zones to the terrain.
 pub fn add_areas(source: &mut Source, sheets: &[Sheet]) {
-    let mut effects: Vec<(Zone, Effect)> = Vec::new();
+    let (world, mut effects) = (&mut source.world, Vec::new());
     for sheet in sheets {
-        for mark in sheet.marks.iter().filter(|it| matches!(it.role, Role::Obstacle | Role::Zone)) {
-            let (area, properties) = (sheet.placed(mark.area), mark.properties.clone());
-            let mut zone = Zone { area, properties };
-            if !mark.name.is_empty() {
-                zone.properties.0.entry("name".into()).or_insert(mark.name.clone());
-            }
+        let marks = sheet.marks.iter().filter(|it| matches!(it.role, Role::Obstacle | Role::Zone));
+        let parts =
+            marks.flat_map(|mark| mark.parts.iter().map(move |&part| (sheet.placed(part), mark)));
+        for (area, mark) in parts {
             if mark.role == Role::Zone && area.overlap(sheet.map.area).is_some() {
-                source.world.zones.push(zone.clone());
+                let mut properties = mark.properties.clone();
+                if !mark.name.is_empty() {
+                    properties.0.entry("name".into()).or_insert(mark.name.clone());
+                }
+                world.zones.push(Zone { area, properties });
             }
-            effects.push((zone, mark.effect));
+            effects.push((sheet, area, mark.effect));
+        }
+        effects.extend(
+            sheet.patches.iter().map(|&(area, effect)| (sheet, sheet.placed(area), effect)),
+        );
+    }
+    effects.retain(|&(.., effect)| effect != Effect::default());
+    effects.sort_by_key(|&(_, area, _)| Zone { area, properties: <_>::default() }.precedence());
+    let mut exits = Vec::new();
+    for (own, area, effect) in effects {
+        let is_inside = own.map.area.overlap(area) == Some(area);
+        let maps = if is_inside { std::slice::from_ref(own) } else { sheets };
+        for tile in
+            maps.iter().filter_map(|sheet| sheet.map.area.overlap(area)).flat_map(Area::tiles)
+        {
+            world.set_terrain(tile, effect.apply(world.terrain(tile)));
+            exits.extend((effect.no_exit.0 != 0).then_some((tile, effect)));
         }
     }
-    effects.sort_by_key(|(zone, _)| zone.precedence());
-    for (zone, effect) in effects.into_iter().filter(|&(_, effect)| effect != Effect::default()) {
-        let parts = sheets.iter().filter_map(|sheet| sheet.map.area.overlap(zone.area));
-        for tile in parts.flat_map(Area::tiles) {
-            source.world.set_terrain(tile, effect.apply(source.world.terrain(tile)));
-        }
-    }
+    // Last, as an effect that opens a tile would undo them.
+    exits.into_iter().for_each(|(tile, effect)| effect.close_exits(world, tile));
 }
 
 impl ObjectImporter<'_> {
     pub fn add_objects(&mut self) -> Result<()> {
         // Spawns come last, as they look for tiles that nothing else has.
         for spawns in [false, true] {
-            for sheet in self.sheets {
+            for (index, sheet) in self.sheets.iter().enumerate() {
                 for mark in sheet.marks.iter().filter(|mark| (mark.role == Role::Spawn) == spawns) {
-                    self.add(sheet, mark).map_err(|cause| blame(sheet, mark, &cause))?;
+                    self.count(index, mark);
+                    match self.add(index, mark) {
+                        Err(cause) if self.skips_damage => {
+                            self.note(Topic::Misread, sheet, mark, &format!("skipped, as {cause}"))
+                        }
+                        done => done.map_err(|cause| blame(sheet, mark, &cause))?,
+                    }
                 }
             }
         }
         Ok(())
     }
 
-    fn add(&mut self, sheet: &Sheet, mark: &Mark) -> Result<(), String> {
-        let whole_map = mark.role == Role::Spawn && mark.anywhere;
-        let area = if whole_map { sheet.map.area } else { sheet.placed(mark.area) };
-        let Some(area) = area.overlap(sheet.map.area) else {
-            self.ignore(sheet, mark, "it lies outside the map");
+    fn count(&mut self, map: usize, mark: &Mark) {
+        let is_unused = mark.role == Role::Unknown && !self.links.is_target(map, mark);
+        match is_unused {
+            true if mark.class.is_empty() => self.tally.add(Heading::UnusedLayer, mark.label(), 1),
+            true => self.tally.add(Heading::UnusedClass, &mark.class, 1),
+            false => self.tally.add(Heading::Class, &mark.class, 1),
+        }
+        // The rules can read any property of a zone.
+        match mark.role {
+            Role::Zone if mark.class.is_empty() => {
+                self.tally.add_zone(&mark.properties, &mark.layer)
+            }
+            Role::Zone => {}
+            _ if mark.id.is_some() => self.tally.add_properties(&mark.properties, 1),
+            _ => {}
+        }
+        // A zone may well be called Stairs, and so may an event of Tuxemon's.
+        let names: &[&str] = match mark.role {
+            _ if is_unused && mark.class.is_empty() => &[&mark.name, &mark.layer],
+            _ if is_unused => &[&mark.class, &mark.layer],
+            Role::Zone if mark.class.is_empty() => &[&mark.layer],
+            _ => &[],
+        };
+        let is_map = |name: &str| self.links.find(self.sheets, map, name).is_some();
+        let may_be_warp =
+            is_unused || [Role::Zone, Role::Door, Role::Landmark].contains(&mark.role);
+        if may_be_warp && mark.class != "zone" && looks_like_warp(names, &mark.properties, is_map) {
+            self.tally.add(Heading::UnusedWarp, mark.label(), 1);
+        }
+    }
+
+    fn add(&mut self, map: usize, mark: &Mark) -> Result<(), String> {
+        let sheet = &self.sheets[map];
+        let parts = if mark.role == Role::Spawn && mark.anywhere {
+            vec![sheet.map.area]
+        } else {
+            sheet.parts(mark)
+        };
+        let tiles = || parts.iter().flat_map(|part| part.tiles());
+        let Some(tile) = parts.get(parts.len() / 2).map(|part| part.centre()) else {
+            if ![Role::Obstacle, Role::Landmark, Role::Unknown].contains(&mark.role) {
+                self.note(Topic::Ignored, sheet, mark, "it lies outside the map, and is ignored");
+            }
             return Ok(());
         };
-        let (properties, tile) = (&mark.properties, area.centre());
-        let is_target =
-            || sheet.marks.iter().any(|other| other.properties.number("to") == i64::from(mark.id));
         match mark.role {
-            Role::Obstacle | Role::Zone => {}
-            Role::Start if self.start.is_none() => self.start = Some(tile),
-            Role::Start => self.note(Topic::Ignored, sheet, mark, "there is a start already"),
+            Role::Obstacle | Role::Zone | Role::Start | Role::Landmark | Role::Unknown => {}
             Role::City => self.source.world.cities.push(City { name: mark.name.clone(), tile }),
-            Role::Teleport => self.teleport(sheet, mark, area)?,
-            Role::Spawn => self.spawn(sheet, mark, area)?,
+            // Source of Tales marks where a warp ends with another.
+            Role::Teleport if mark.properties.0.is_empty() && self.links.is_target(map, mark) => {}
+            Role::Teleport => self.teleport(map, mark, tiles())?,
+            Role::Spawn => self.spawn(sheet, mark, tiles(), tile)?,
             Role::Door => {
                 let definition = self.define(sheet, mark, Kind::Fixture)?;
-                area.tiles().for_each(|tile| self.source.add_fixture(tile, definition));
-                self.taken.extend(area.tiles());
+                tiles().for_each(|tile| self.source.add_fixture(tile, definition));
+                self.taken.extend(tiles());
             }
             Role::Item | Role::Scenery => {
-                let amount = whole(properties, &["amount"])?.unwrap_or(1);
+                let amount = whole(&mark.properties, &["amount"])?.unwrap_or(1);
                 let amount = u32::try_from(amount).map_err(|_| "its amount is negative")?;
                 let definition = self.define(sheet, mark, Kind::Item)?;
                 match mark.role {
@@ -104,47 +161,68 @@ impl ObjectImporter<'_> {
                     _ => self.source.add_scenery(tile, definition, amount),
                 }
             }
-            Role::Unmarked if is_target() => {}
-            Role::Unmarked => self.ignore(sheet, mark, "it has no class or properties"),
-            Role::Ignored(why) => self.ignore(sheet, mark, why),
         }
         Ok(())
     }
 
-    fn teleport(&mut self, sheet: &Sheet, mark: &Mark, area: Area) -> Result<(), String> {
-        let properties = &mark.properties;
-        let name = first_of(properties, &["map", "dest_map"]);
-        let find = |name: &str| Some(&self.sheets[*self.keys.get(&name.to_lowercase())?]);
-        let found =
-            name.map_or(Some(sheet), |name| find(name).or(find(&files::stem(name.as_ref()))));
-        let Some(other) = found else {
-            let text = format!("dropped, as there is no map {}", name.unwrap_or_default());
-            self.note(Topic::Missing, sheet, mark, &text);
-            return Ok(());
+    fn teleport(
+        &mut self,
+        map: usize,
+        mark: &Mark,
+        tiles: impl Iterator<Item = Tile>,
+    ) -> Result<(), String> {
+        let end = match self.links.map(self.sheets, map, mark) {
+            Ok(other) => {
+                self.links.tile(self.sheets, other, mark)?.map(|to| (other, to)).ok_or_else(|| {
+                    format!(
+                        "neither its x and y nor its `to` name a tile of map {}",
+                        self.sheets[other].map.key
+                    )
+                })
+            }
+            Err(why) => Err(why),
         };
-        let (x, y) = (whole(properties, &["x", "dest_x"])?, whole(properties, &["y", "dest_y"])?);
-        let target = first_of(properties, &["to"]).and_then(|to| {
-            other.marks.iter().find(|mark| mark.id.to_string() == to || mark.name == to)
-        });
-        let to = x.zip(y).map(|(x, y)| other.map.tile(x, y));
-        let to = to.or(target.map(|target| other.placed(target.area).centre()));
-        let Some(to) = to.filter(|&to| other.map.area.contains(to)) else {
-            let key = &other.map.key;
-            let text =
-                format!("dropped, as neither its x and y nor its `to` name a tile of map {key}");
-            self.note(Topic::Missing, sheet, mark, &text);
-            return Ok(());
+        let (other, to) = match end {
+            Ok(end) => end,
+            Err(why) => {
+                self.note(Topic::Missing, &self.sheets[map], mark, &format!("dropped, as {why}"));
+                self.tally.add(Heading::DroppedWarp, mark.label(), 1);
+                return Ok(());
+            }
         };
-        let leaving = first_of(properties, &["leaving"]).map(|way| {
+        let leaving = first_of(&mark.properties, &["leaving"]).map(|way| {
             Direction::from_str_name(&way.to_uppercase()).ok_or(format!("{way:?} is no direction"))
         });
-        let leaving = leaving.transpose()?;
-        let from = |tile| leaving.map_or(Teleport::Onto(tile), |way| Teleport::Leaving(tile, way));
-        self.source.world.teleports.extend(area.tiles().map(|tile| (from(tile), to)));
+        let (leaving, world) = (leaving.transpose()?, &mut self.source.world);
+        // A game that loads one map at a time needs a warp at each edge. Pampa's own class is taken at its word.
+        let may_be_seam = other != map && !mark.class.eq_ignore_ascii_case("teleport");
+        for tile in tiles {
+            let way = tile
+                .direction_to(to)
+                .filter(|&way| tile.toward(way) == to && leaving.is_none_or(|it| it == way));
+            let is_walked = way.is_some_and(|way| world.step(tile, way) != Step::Blocked);
+            if may_be_seam && (tile == to || is_walked) {
+                self.seams += 1;
+                continue;
+            }
+            if mark.effect.opens {
+                world.set_terrain(tile, mark.effect.apply(world.terrain(tile)));
+            }
+            world.teleports.insert(
+                leaving.map_or(Teleport::Onto(tile), |way| Teleport::Leaving(tile, way)),
+                to,
+            );
+        }
         Ok(())
     }
 
-    fn spawn(&mut self, sheet: &Sheet, mark: &Mark, area: Area) -> Result<(), String> {
+    fn spawn(
+        &mut self,
+        sheet: &Sheet,
+        mark: &Mark,
+        tiles: impl Iterator<Item = Tile>,
+        middle: Tile,
+    ) -> Result<(), String> {
         let count = whole(&mark.properties, &["count", "max_beings"])?.unwrap_or(1);
         let count = usize::try_from(count).ok().filter(|&count| count <= 10_000);
         let count = count.ok_or("its count is not between 0 and 10000")?;
@@ -156,12 +234,13 @@ impl ObjectImporter<'_> {
                 && creature.lives_on(world.terrain(*tile))
                 && !self.taken.contains(tile)
         };
-        let free = Vec::from_iter(area.tiles().filter(free));
+        let free = Vec::from_iter(tiles.filter(free));
         // The same map gives the same tiles, so that importing it again moves nobody.
-        let seed = stable_number(&format!("{} {}", sheet.map.key, mark.id), 0..u32::MAX);
+        let seed =
+            stable_number(&format!("{} {}", sheet.map.key, mark.id.unwrap_or(0)), 0..u32::MAX);
         let chosen = free.sample(&mut Xoshiro256PlusPlus::seed_from_u64(seed.into()), count);
         // Those that find no room are moved or dropped, and reported, when the world is repaired.
-        for tile in chosen.copied().chain(std::iter::repeat(area.centre())).take(count) {
+        for tile in chosen.copied().chain(std::iter::repeat(middle)).take(count) {
             self.taken.insert(tile);
             self.source.add_creature(tile, definition);
         }
@@ -174,7 +253,8 @@ impl ObjectImporter<'_> {
             Kind::Creature => (Sort::Creature, &["creature", "definition", "monster_id"]),
             _ => (Sort::Item, &["item", "definition"]),
         };
-        let name = if mark.name.is_empty() { &mark.class } else { &mark.name };
+        let name =
+            &if mark.name.is_empty() { mark.class.to_lowercase() } else { mark.name.clone() };
         let reference = first_of(&mark.properties, keys).unwrap_or(name);
         let definitions = &mut self.source.world.definitions;
         let by_key =
@@ -197,28 +277,21 @@ impl ObjectImporter<'_> {
         Ok(number)
     }
 
-    fn ignore(&mut self, sheet: &Sheet, mark: &Mark, why: &str) {
-        self.note(Topic::Ignored, sheet, mark, &format!("{why}, and is ignored"));
-    }
-
     fn note(&mut self, topic: Topic, sheet: &Sheet, mark: &Mark, text: &str) {
-        let place = sheet.map.name_of(sheet.placed(mark.area).corner);
-        self.findings.named(topic, place, format!("{}: {text}", describe(mark)));
+        let place = sheet
+            .map
+            .name_of(sheet.placed(mark.parts.first().copied().unwrap_or(sheet.bounds)).corner);
+        self.findings.named(topic, place, format!("{}: {text}", mark.describe()));
     }
 }
 
 /// The `tiled` crate keeps no lines, so the object is looked for as the editor writes it.
 fn blame(sheet: &Sheet, mark: &Mark, cause: &str) -> WorldError {
-    let cause = format!("{}: {cause}", describe(mark));
+    let cause = format!("{}: {cause}", mark.describe());
     let text = files::read_text(&sheet.path, FILE_MIB).unwrap_or_default();
     // The collision shapes of a tileset are objects too, and come first.
-    match text.rfind(&format!("<object id=\"{}\"", mark.id)) {
+    match mark.id.and_then(|id| text.rfind(&format!("<object id=\"{id}\""))) {
         Some(offset) => WorldError::at_line(&sheet.path, files::line_at(&text, offset), cause),
         None => WorldError::unusable(&sheet.path, cause),
     }
-}
-
-fn describe(mark: &Mark) -> String {
-    let words = [mark.class.as_str(), mark.name.as_str()].join(" ");
-    format!("object {} ({})", mark.id, words.trim()).replace(" ()", "")
 }

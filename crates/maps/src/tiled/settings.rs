@@ -1,4 +1,4 @@
-//! The TOML file beside a Tiled world: its sizes and its definitions.
+//! The TOML file beside a Tiled world: its sizes, its own names and its definitions.
 
 use std::{
     collections::BTreeMap,
@@ -8,6 +8,7 @@ use std::{
 use serde::{Deserialize, Serialize};
 use toml::Table;
 
+use super::vocabulary::Vocabulary;
 use crate::{
     Result,
     definitions::{Dialect, Tables},
@@ -23,6 +24,8 @@ pub struct Settings {
     pub region: Option<[u32; 2]>,
     pub window: Option<[u32; 2]>,
     pub atlas: Option<PathBuf>,
+    /// The map that players start in.
+    pub start: Option<String>,
     #[serde(skip_serializing_if = "PublicKeys::is_empty")]
     pub public_keys: PublicKeys,
     /// See [`Dialect::Verbatim`].
@@ -33,21 +36,31 @@ pub struct Settings {
     pub items: BTreeMap<String, Table>,
     #[serde(alias = "spell", skip_serializing_if = "BTreeMap::is_empty")]
     pub spells: BTreeMap<String, Table>,
+    /// These three are read by [`Vocabulary`], which knows their lines.
+    pub layers: Option<Table>,
+    pub classes: Option<Table>,
+    pub properties: Option<Table>,
 }
 
 impl Settings {
-    /// The file at `given`, or else the one named after `world` or `pampa.toml` beside it.
-    pub fn find(world: &Path, given: Option<&Path>) -> Result<(Self, Tables, PathBuf)> {
-        let names = [format!("{}.toml", files::stem(world)), "pampa.toml".into()];
-        let beside = || names.iter().find_map(|name| files::find(files::folder_of(world), name));
-        let Some(file) = given.map(Path::to_owned).or_else(beside) else {
-            return Ok((Self::default(), Tables::new(Dialect::Friendly), world.into()));
+    /// The file named after the `main` map or world, or else `pampa.toml` in one of the `folders`.
+    pub fn find(main: Option<&Path>, folders: &[&Path]) -> Option<PathBuf> {
+        let own = main
+            .and_then(|it| files::find(files::folder_of(it), &format!("{}.toml", files::stem(it))));
+        let mut folders = main.map(files::folder_of).into_iter().chain(folders.iter().copied());
+        own.or_else(|| folders.find_map(|folder| files::find(folder, "pampa.toml")))
+    }
+
+    pub fn read(file: Option<&Path>) -> Result<(Self, Tables, Vocabulary)> {
+        let Some(file) = file else {
+            return Ok((Self::default(), Tables::new(Dialect::Friendly), Vocabulary::default()));
         };
-        let text = files::read_text(&file, ORDINARY_MIB)?;
-        let settings: Self = files::parse_toml(&file, &text)?;
-        let dialect = if settings.verbatim { Dialect::Verbatim } else { Dialect::Friendly };
-        let mut tables = Tables::new(dialect);
-        tables.add(&Field::parse(&file, &text)?)?;
-        Ok((settings, tables, file))
+        let text = files::read_text(file, ORDINARY_MIB)?;
+        let (settings, fields): (Self, _) =
+            (files::parse_toml(file, &text)?, Field::parse(file, &text)?);
+        let mut tables =
+            Tables::new(if settings.verbatim { Dialect::Verbatim } else { Dialect::Friendly });
+        tables.add(&fields)?;
+        Ok((settings, tables, Vocabulary::read(&fields)?))
     }
 }

@@ -1,199 +1,211 @@
-//! What each tile of a tileset means, and its picture.
+//! What a tile of a tileset means, where it is used on a layer or as an object.
 
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    io::Cursor,
-    path::{Path, PathBuf},
+use tiled::{
+    LayerTile, Map, Object, ObjectAlignment, ObjectShape, TileData, TileRenderSize, Tileset,
 };
 
-use image::ImageFormat;
-use tiled::{Image, LayerTile, ObjectShape, TileData, Tileset};
+use super::{
+    marks::{NOTHING, Role, role_of},
+    pictures::{Pictures, Pose, flips},
+    properties::{Effect, named, truth},
+    shape::{Patch, Point, Shape, turned},
+    tally::{Heading, Tally},
+    vocabulary::Vocabulary,
+    warps::is_warp,
+};
+use crate::Result;
+use pampa_world::{Area, Definition, FLIPS, Feature, Ground, Terrain, Tile};
 
-use super::properties::{Effect, flatten, named, truth};
-use crate::{Result, WorldError, atlas::Picture, files, stable_number::stable_number};
-use pampa_world::{Atlas, FLIPS, Feature, Graphic, Ground, Terrain, Topic};
+/// How far from its cell the shapes of a tile count.
+const REACH: Area = Area::new(Tile::new(0, -64, -64), 129, 129);
 
-/// A tileset's graphics are numbered from a multiple of this.
-const SLOT: u32 = 1 << 16;
-/// Lower numbers are left to Argentum's graphics.
-const SLOTS: std::ops::Range<u32> = 256..(!FLIPS + 1) / SLOT;
-
-/// Remarks on one map. Each is made once, however often it applies.
 #[derive(Default)]
-pub struct Notes(pub BTreeSet<(Topic, String)>);
-
-impl Notes {
-    pub fn ignore(&mut self, text: String) {
-        self.0.insert((Topic::Ignored, text));
-    }
-}
-
-#[derive(Clone, Copy, Default)]
 pub struct Meaning {
     pub effect: Effect,
     pub trigger: u16,
     pub ground: Option<Ground>,
     pub feature: Option<Feature>,
-    /// 0 for a tile that is not drawn.
+    /// Its properties, if it is a teleport.
+    pub exit: Option<Definition>,
+    /// What its collision shapes do, round the tile 0, 0. `None` if it has none.
+    pub patches: Option<Vec<Patch>>,
+    /// With its flips. 0 for a tile that is not drawn.
     pub graphic: u32,
+    class: String,
+    shape_classes: Vec<String>,
+    properties: Definition,
 }
 
-/// The pictures of every map read so far.
-#[derive(Default)]
-pub struct Pictures {
-    pub atlas: Atlas,
-    /// On the pictures of the map being read, which takes them when it is done.
-    pub notes: Notes,
-    /// The name in the atlas and the size of each image file. `None` if it is missing.
-    images: BTreeMap<PathBuf, Option<(String, u32, u32)>>,
-    /// Which tileset has each slot.
-    slots: BTreeMap<u32, (String, PathBuf)>,
+/// One tile of a tileset.
+pub struct UsedTile<'a> {
+    pub set: &'a Tileset,
+    pub id: u32,
+    /// Horizontal, vertical and diagonal.
+    pub flips: [bool; 3],
 }
 
-impl Pictures {
-    /// A tile's picture is read only if it is `drawn`.
-    pub fn meaning(&mut self, used: &LayerTile, drawn: bool) -> Result<Meaning> {
-        let (tileset, id) = (used.get_tileset(), used.id());
-        let (tile, blank) = (tileset.get_tile(id), TileData::default());
-        let tile = tile.as_deref().unwrap_or(&blank);
-        let (own, shared) = (flatten(&tile.properties), flatten(&tileset.properties));
-        let mut effect = Effect::of(&[&tile.user_type], &own).within(Effect::of(&[], &shared));
-        if !effect.denied.is_wall() && shape_covers_middle(tileset, tile) {
-            effect.set = effect.set.with(Terrain::WALL);
+impl<'a> UsedTile<'a> {
+    pub fn on_layer(tile: &LayerTile<'a>) -> Self {
+        Self {
+            set: tile.get_tileset(),
+            id: tile.id(),
+            flips: [tile.flip_h, tile.flip_v, tile.flip_d],
         }
-        let graphic = match own.number("graphic") as u32 & !FLIPS {
-            _ if !drawn || truth(&shared, "marker") == Some(true) => 0,
-            0 => self.graphic(tileset, id, tile)?,
-            given => given,
+    }
+
+    /// Its width and height in pixels.
+    pub fn size(&self, pictures: &mut Pictures) -> Result<Point> {
+        let size = match self.set.get_tile(self.id).and_then(|tile| tile.image_rect) {
+            Some(rect) if rect.width > 0 => Some([rect.width, rect.height].map(f64::from)),
+            Some(_) => {
+                pictures.cut(self.set, self.id)?.map(|(_, [.., w, h])| [w, h].map(f64::from))
+            }
+            None => None,
         };
-        Ok(Meaning {
+        Ok(size
+            .unwrap_or([self.set.tile_width, self.set.tile_height].map(f64::from))
+            .map(|it| it.max(1.0)))
+    }
+
+    /// On a layer, a tile stands on its cell's bottom left corner.
+    pub fn pose_on_layer(&self, map: &Map, mut size: Point) -> impl Fn(Point) -> Point {
+        let grid = [map.tile_width, map.tile_height].map(f64::from);
+        match self.set.tile_render_size {
+            TileRenderSize::Grid => size = grid,
+            TileRenderSize::Tile if self.flips[2] => size.reverse(),
+            TileRenderSize::Tile => {}
+        }
+        let corner =
+            [f64::from(self.set.offset_x), grid[1] - size[1] + f64::from(self.set.offset_y)];
+        move |point| {
+            [0, 1].map(|axis| (corner[axis] + self.flipped(point)[axis] * size[axis]) / grid[axis])
+        }
+    }
+
+    /// In the map's pixels, if it is turned by `degrees`.
+    pub fn pose_as(
+        &self,
+        object: &Object,
+        degrees: f64,
+        own: Point,
+    ) -> impl Fn(Point) -> Point + use<'_, 'a> {
+        use ObjectAlignment::{Bottom, BottomRight, Center, Left, Right, Top, TopLeft, TopRight};
+        let size = match object.shape {
+            ObjectShape::Rect { width, height } if width * height > 0.0 => {
+                [width, height].map(f64::from)
+            }
+            _ => own,
+        };
+        let anchor = match self.set.object_alignment {
+            TopLeft => [0.0, 0.0],
+            Top => [0.5, 0.0],
+            TopRight => [1.0, 0.0],
+            Left => [0.0, 0.5],
+            Center => [0.5, 0.5],
+            Right => [1.0, 0.5],
+            Bottom => [0.5, 1.0],
+            BottomRight => [1.0, 1.0],
+            _ => [0.0, 1.0],
+        };
+        let offset = [self.set.offset_x, self.set.offset_y].map(f64::from);
+        let origin = [object.x, object.y].map(f64::from);
+        move |point| {
+            let from_anchor =
+                |axis: usize| self.flipped(point)[axis] - anchor[axis] + offset[axis] / own[axis];
+            turned([0, 1].map(|axis| from_anchor(axis) * size[axis]), degrees, origin)
+        }
+    }
+
+    fn flipped(&self, [x, y]: Point) -> Point {
+        let point = if self.flips[2] { [y, x] } else { [x, y] };
+        [0, 1].map(|axis| if self.flips[axis] { 1.0 - point[axis] } else { point[axis] })
+    }
+
+    /// All but its graphic. `size` is its own.
+    pub fn meaning(&self, vocabulary: &Vocabulary, size: Point, pose: Pose) -> Meaning {
+        let (tile, blank) = (self.set.get_tile(self.id), TileData::default());
+        let tile = tile.as_deref().unwrap_or(&blank);
+        let (class, own) = (
+            vocabulary.class(&tile.user_type),
+            vocabulary.properties(&tile.user_type, [&tile.properties]),
+        );
+        let shared = vocabulary.properties(&self.set.user_type, [&self.set.properties]);
+        let effect = Effect::of(&[&class], &own)
+            .within(Effect::of(&[&vocabulary.class(&self.set.user_type)], &shared));
+        let shapes = tile.collision.as_ref().map(|layer| layer.object_data());
+        let shapes = shapes.filter(|all| !all.is_empty() && !effect.denied.is_wall());
+        let patches = |object: &tiled::ObjectData| {
+            let properties = vocabulary.properties(&object.user_type, [&object.properties]);
+            let class = vocabulary.class(&object.user_type);
+            let is_sensor =
+                ["sensor", "issensor"].iter().any(|key| truth(&properties, key) == Some(true));
+            let effect = match Effect::of(&[&class], &properties) {
+                silent if silent == Effect::default() && class != NOTHING && !is_sensor => {
+                    Effect { set: Terrain::WALL, ..silent }
+                }
+                effect => effect,
+            };
+            Shape::of(object).map(|[x, y]| pose([x / size[0], y / size[1]])).patches(effect, REACH)
+        };
+        Meaning {
             effect,
             trigger: u16::try_from(own.number("trigger")).unwrap_or(0),
             ground: named(&own, "ground", Ground::from_str_name),
             feature: named(&own, "feature", Feature::from_str_name),
-            graphic,
-        })
+            exit: (role_of(&class) == Some(Role::Teleport) || is_warp(&own)).then(|| own.clone()),
+            shape_classes: shapes
+                .into_iter()
+                .flatten()
+                .map(|it| it.user_type.trim().into())
+                .collect(),
+            patches: shapes.map(|all| all.iter().flat_map(patches).collect()),
+            graphic: 0,
+            class: tile.user_type.trim().into(),
+            properties: Definition(shared.0.into_iter().chain(own.0).collect()),
+        }
     }
 
-    fn graphic(&mut self, set: &Tileset, id: u32, tile: &TileData) -> Result<u32> {
-        let name = &set.name;
-        if id >= SLOT {
-            let cause =
-                format!("tile {id} of the tileset {name:?} is past the limit of {SLOT} tiles");
-            return Err(WorldError::too_large(&set.source, cause));
-        }
-        if tile.animation.is_some() {
-            self.notes.ignore(format!("the animations of the tileset {name:?} are ignored"));
-        }
-        let number = self.slot(set)? * SLOT + id;
-        let image = tile.image.as_ref().or(set.image.as_ref());
-        let image = image.map(|image| self.image(image)).transpose()?;
-        let Some((image, image_width, image_height)) = image.flatten() else { return Ok(number) };
-
-        let [x, y, width, height] = match tile.image_rect {
-            Some(rect) if rect.width > 0 => {
-                [rect.x, rect.y, rect.width, rect.height].map(i64::from)
-            }
-            Some(_) => [0, 0, image_width, image_height].map(i64::from),
-            None => {
-                let [width, height, margin, spacing, id] =
-                    [set.tile_width, set.tile_height, set.margin, set.spacing, id].map(i64::from);
-                let columns =
-                    ((i64::from(image_width) - margin + spacing) / (width + spacing)).max(1);
-                let (x, y) = (id % columns * (width + spacing), id / columns * (height + spacing));
-                [margin + x, margin + y, width, height]
-            }
-        };
-        let fits =
-            |at: i64, side: i64, whole: u32| at >= 0 && side > 0 && at + side <= whole.into();
-        if !fits(x, width, image_width) || !fits(y, height, image_height) {
-            let text = format!("it uses tiles that the tileset {name:?} does not have");
-            self.notes.0.insert((Topic::Missing, text));
-            return Ok(number);
-        }
-        // Tiled stands a tile that is larger than the grid on its cell's bottom left corner.
-        let top = (i64::from(self.atlas.tile_size[1]) - height + i64::from(set.offset_y)) as i32;
-        let [x, y, width, height] = [x, y, width, height].map(|pixels| pixels as u32);
-        let graphic = Graphic { image, x, y, width, height, left: set.offset_x, top };
-        self.atlas.graphics.insert(number, graphic);
-        Ok(number)
-    }
-
-    /// It follows from the tileset alone, so that adding a map leaves other regions' files as they were.
-    fn slot(&mut self, set: &Tileset) -> Result<u32> {
-        let cut = [set.tile_width, set.tile_height, set.margin, set.spacing];
-        let name = format!("{} {cut:?} {} {}", set.name, set.offset_x, set.offset_y);
-        let file = files::resolve(set.image.as_ref().map_or(&set.source, |image| &image.source));
-        let first = stable_number(&name, SLOTS);
-        let tileset = (name, file.canonicalize().unwrap_or(file));
-        let mut slots = (first..SLOTS.end).chain(SLOTS.start..first);
-        let slot = slots
-            .find(|&slot| *self.slots.entry(slot).or_insert_with(|| tileset.clone()) == tileset);
-        let cause = || format!("a world has at most {} tilesets", SLOTS.len());
-        slot.ok_or_else(|| WorldError::too_large(&set.source, cause()))
-    }
-
-    fn image(&mut self, image: &Image) -> Result<Option<(String, u32, u32)>> {
-        if let Some(known) = self.images.get(&image.source) {
-            return Ok(known.clone());
-        }
-        let path = files::resolve(&image.source);
-        let (file, mut found) = (path.display(), None);
-        if path.exists() {
-            let mut picture = Picture::read(&path)?;
-            match image.transparent_colour {
-                Some(colour) if picture.format == ImageFormat::Png => {
-                    let colour = [colour.red, colour.green, colour.blue];
-                    picture.body = knock_out(&path, &picture.body, colour)?;
-                }
-                Some(_) => self.notes.ignore(format!(
-                    "the transparent colour of {file} is ignored, as it is no PNG"
-                )),
-                None => {}
-            }
-            let (width, height) = picture.size.unwrap_or((image.width as u32, image.height as u32));
-            found = Some((picture.add_to(&mut self.atlas), width, height));
-        } else {
-            self.notes.0.insert((Topic::Missing, format!("the image {file} was not found")));
-        }
-        self.images.insert(image.source.clone(), found.clone());
-        Ok(found)
-    }
-
-    /// The atlas, if any tile has a picture.
-    pub fn finish(mut self) -> Option<Atlas> {
-        let used: BTreeSet<_> =
-            self.atlas.graphics.values().map(|graphic| &graphic.image).collect();
-        self.atlas.images.retain(|name, _| used.contains(name));
-        Some(self.atlas).filter(|atlas| !atlas.graphics.is_empty())
+    /// Reads its picture, unless that is only for the editor.
+    pub fn graphic(&self, meaning: &Meaning, pictures: &mut Pictures, pose: Pose) -> Result<u32> {
+        Ok(match meaning.properties.number("graphic") as u32 & !FLIPS {
+            _ if truth(&meaning.properties, "marker") == Some(true) => return Ok(0),
+            0 => pictures.add(self.set, self.id, pose)?,
+            given => given,
+        } | flips(pose))
     }
 }
 
-/// A PNG in which `colour` has become transparent.
-fn knock_out(path: &Path, png: &[u8], colour: [u8; 3]) -> Result<Vec<u8>> {
-    let damaged = |cause| WorldError::damaged(path, cause);
-    let mut image = image::load_from_memory(png).map_err(damaged)?.into_rgba8();
-    image.pixels_mut().filter(|pixel| pixel.0[..3] == colour).for_each(|pixel| pixel.0[3] = 0);
-    let mut body = Vec::new();
-    image.write_to(&mut Cursor::new(&mut body), ImageFormat::Png).map_err(damaged)?;
-    Ok(body)
-}
+impl Meaning {
+    /// Whether it is more than a picture.
+    pub fn matters(&self) -> bool {
+        self.effect != Effect::default()
+            || self.trigger != 0
+            || self.ground.is_some()
+            || self.feature.is_some()
+            || self.exit.is_some()
+            || self.patches.is_some()
+    }
 
-/// Whether the bounds of one of the tile's collision shapes hold its middle.
-fn shape_covers_middle(tileset: &Tileset, tile: &TileData) -> bool {
-    let size = tile.image_rect.map(|rect| (rect.width as f32, rect.height as f32));
-    let (width, height) = size.unwrap_or((tileset.tile_width as f32, tileset.tile_height as f32));
-    tile.collision.iter().flat_map(|shapes| shapes.object_data()).any(|object| {
-        let corners = match &object.shape {
-            ObjectShape::Rect { width, height }
-            | ObjectShape::Ellipse { width, height }
-            | ObjectShape::Capsule { width, height } => vec![(0.0, 0.0), (*width, *height)],
-            ObjectShape::Polygon { points } => points.clone(),
-            _ => Vec::new(),
-        };
-        let spans = |middle: f32, of: fn(&(f32, f32)) -> f32| {
-            corners.iter().any(|c| of(c) <= middle) && corners.iter().any(|c| of(c) >= middle)
-        };
-        spans(width / 2.0 - object.x, |c| c.0) && spans(height / 2.0 - object.y, |c| c.1)
-    })
+    /// For a tile that is used `count` times on layers.
+    pub fn add_to(&self, tally: &mut Tally, vocabulary: &Vocabulary, count: usize) {
+        let class = vocabulary.class(&self.class);
+        let is_known = class == NOTHING
+            || self.exit.is_some()
+            || Effect::of(&[&class], &vocabulary.properties(&self.class, [])) != Effect::default();
+        tally.add(if is_known { Heading::Class } else { Heading::UnusedClass }, &self.class, count);
+        tally.add_properties(&self.properties, count);
+    }
+
+    pub fn add_shapes_to(&self, tally: &mut Tally, set: &Tileset, count: usize) {
+        for class in self.shape_classes.iter().filter(|it| !it.is_empty()) {
+            tally.add(Heading::Class, &format!("{class} as a collision shape"), count);
+        }
+        match &self.patches {
+            Some(none) if none.is_empty() => {
+                tally.add(Heading::UnusedShape, &format!("the tileset {}", set.name), count)
+            }
+            Some(_) => tally.add(Heading::Other, "tiles with collision shapes", count),
+            None => {}
+        }
+    }
 }

@@ -22,13 +22,22 @@ use quick_xml::{
 };
 use tiled::{DefaultResourceCache, Loader, Map};
 
+use super::json;
 use crate::{Result, WorldError, fence::Fence, files};
 
 pub const FILE_MIB: u64 = 256;
+/// Less, as a tile of two bytes takes 32 while it is read.
+pub const JSON_MIB: u64 = 64;
 pub const MOST_TILES_IN_MAP: u64 = 1 << 25;
 const MOST_TILES_IN_LAYERS: u64 = 1 << 27;
 const DEEPEST: usize = 64;
 const MOST_ATTRIBUTES: usize = 64;
+const MOST_POINTS: usize = 10_000;
+
+/// The editor has this one inside it, for the rules of automapping.
+const BUILT_IN_TILESET: &str = r#"<tileset name="automap" tilewidth="32" tileheight="32" tilecount="0" columns="0"></tileset>"#;
+/// Attributes that the crate refuses if they are empty.
+const OPTIONAL: [&str; 5] = ["compression", "backgroundcolor", "tintcolor", "color", "trans"];
 
 type Fault = Box<dyn Error>;
 
@@ -60,7 +69,7 @@ pub fn load(
     loader.reader_mut().map = path.into();
     let map = loader.load_tmx_map(path).map_err(|error| {
         let last = Some(loader.reader().last_opened.clone())
-            .filter(|file| files::extension(file) == "tsx");
+            .filter(|file| ["tsx", "tsj"].contains(&files::extension(file).as_str()));
         let in_tileset =
             last.and_then(|file| Some(blame(&file, loader.load_tsx_tileset(&file).err()?)));
         in_tileset.unwrap_or_else(|| blame(path, error))
@@ -79,16 +88,27 @@ impl tiled::ResourceReader for ValidatingReader {
 
     fn read_from(&mut self, path: &Path) -> Result<Self::Resource> {
         self.last_opened = path.into();
+        if path.ends_with(":/automap-tiles.tsx") {
+            return Ok(Cursor::new(BUILT_IN_TILESET.into()));
+        }
         self.fence.check(path, &self.map)?;
-        let path = &files::resolve(path);
-        let text = files::read_text(path, FILE_MIB)?;
+        let (is_map, path) = (path == self.map, &files::resolve(path));
+        let is_json = ["json", "tmj", "tsj", "tj"].contains(&files::extension(path).as_str());
+        let mut text = files::read_text(path, if is_json { JSON_MIB } else { FILE_MIB })?;
+        if is_json {
+            text = json::to_xml(
+                &serde_json::from_str(&text).map_err(|it| WorldError::damaged(path, it))?,
+            );
+        }
         let mut reader = Reader::from_str(&text);
         reader.config_mut().expand_empty_elements = true;
         reader.config_mut().allow_dangling_amp = true;
-        let mut validator = Validator { path, open: Vec::new(), tiles: 0, layer: Layer::default() };
+        let mut validator =
+            Validator { path, is_map, open: Vec::new(), tiles: 0, layer: Layer::default() };
         match validator.rewrite(&mut reader).map_err(|fault| fault.downcast::<WorldError>()) {
             Ok(rewritten) => Ok(Cursor::new(rewritten)),
             Err(Ok(error)) => Err(*error),
+            Err(Err(fault)) if is_json => Err(WorldError::damaged(path, fault)),
             Err(Err(fault)) => {
                 let line = files::line_at(&text, reader.buffer_position() as usize);
                 Err(WorldError::damaged(path, format!("line {line}: {fault}")))
@@ -99,6 +119,7 @@ impl tiled::ResourceReader for ValidatingReader {
 
 struct Validator<'a> {
     path: &'a Path,
+    is_map: bool,
     /// The elements that have begun and not ended.
     open: Vec<String>,
     /// In all layers so far.
@@ -145,6 +166,10 @@ impl Validator<'_> {
                     reader.read_to_end(tileset.name())?;
                     writer.write_event(Event::Empty(tileset))?;
                 }
+                // They are for painting, and the crate refuses those of Tiled before 1.5.
+                Event::Start(sets) if sets.name().as_ref() == "wangsets" => {
+                    reader.read_to_end(sets.name())?;
+                }
                 Event::Start(element) => writer.write_event(Event::Start(self.start(&element)?))?,
                 Event::Text(text) if in_layer => self.layer.data.extend(text.split_whitespace()),
                 Event::CData(text) if in_layer => self.layer.data.extend(text.split_whitespace()),
@@ -176,7 +201,7 @@ impl Validator<'_> {
         let name = element.name().0.to_owned();
         let text = |key| attribute(element, key).map(Option::unwrap_or_default);
         let in_map = self.open.first().is_some_and(|root| root == "map");
-        let mut changes: Vec<(&str, &str)> = Vec::new();
+        let (class, mut changes) = (text("class")?, Vec::<(&str, &str)>::new());
         match name.as_str() {
             "map" => {
                 let orientation = text("orientation")?;
@@ -191,16 +216,33 @@ impl Validator<'_> {
                 }
                 changes.extend([("version", "1.0"), ("orientation", "orthogonal")]);
             }
+            "tileset" | "template" if self.open.is_empty() && self.is_map => {
+                return Err(WorldError::unusable(
+                    self.path,
+                    format!("it is not a map, but perhaps a {name}"),
+                )
+                .into());
+            }
             // The editor works both out from the image, and so does the importer.
             "tileset" => changes.extend([("tilecount", "0"), ("columns", "0")]),
             "image" if text("width")?.is_empty() => {
                 changes.extend([("width", "0"), ("height", "0")])
             }
-            "property" if text("type")? == "color" => changes.push(("type", "string")),
+            "property" if is_kept_as_text(&text("type")?, &text("value")?) => {
+                changes.push(("type", "string"))
+            }
+            "polygon" | "polyline" if text("points")?.is_empty() => changes.push(("points", "0,0")),
             // From anywhere but a map, a template could lead back to itself.
             "object" if !in_map && !text("template")?.is_empty() => {
                 let cause = "templates are supported only in maps";
                 return Err(WorldError::unusable(self.path, cause).into());
+            }
+            // The crate prefers a `type` that is empty or a template's.
+            "object" | "tile" if !class.is_empty() && text("type")?.is_empty() => {
+                changes.push(("type", &class))
+            }
+            "polygon" | "polyline" if text("points")?.split(' ').nth(MOST_POINTS).is_some() => {
+                return Err(format!("a shape has over {MOST_POINTS} points").into());
             }
             "layer" => {
                 let (infinite, name) = (self.layer.infinite, text("name")?.into());
@@ -233,7 +275,7 @@ impl Validator<'_> {
         for kept in element.attributes() {
             let kept = kept?;
             let key = kept.key.0;
-            let blank = kept.value.is_empty() && key == "compression";
+            let blank = kept.value.is_empty() && OPTIONAL.contains(&key);
             if !blank && changes.iter().all(|(changed, _)| *changed != key) {
                 rewritten.push_attribute((key, unescape(&kept.value)?));
             }
@@ -293,6 +335,15 @@ impl Layer {
             Ordering::Greater => format!("more than its {tiles} tiles"),
         };
         Err(format!("the layer {name:?} has {fault}").into())
+    }
+}
+
+/// The crate refuses a value that is not of its type, and most colours.
+fn is_kept_as_text(kind: &str, value: &str) -> bool {
+    match kind {
+        "int" | "object" => value.parse::<i32>().is_err(),
+        "float" => value.parse::<f32>().is_err(),
+        _ => kind == "color",
     }
 }
 

@@ -11,7 +11,7 @@ use crate::fixtures::{
     assert_has, import, utf16,
 };
 
-fn two_maps() -> Maps {
+pub fn two_maps() -> Maps {
     let mut maps = Maps::grid(&[&[1, 2]]);
     maps.map(1).creatures.insert((20, 20), 1);
     maps.map(2).objects.insert((30, 30), [1, 5]);
@@ -59,6 +59,7 @@ fn text_is_read_as_people_save_it() {
         utf16(&crlf),
         format!("\u{feff}{crlf}").into(),
         untidy.into(),
+        NPCS.replace("=30", "=\"30\"").into(),
         NPCS.replace('ñ', "n\u{303}").into(),
     ] {
         let folder = two_maps().write(Format::Map16);
@@ -77,7 +78,7 @@ fn every_key_is_kept() {
 }
 
 #[test]
-fn a_damaged_file_is_named_with_the_cause() {
+fn a_damaged_map_is_named_with_the_cause_and_the_others_are_read() {
     type Damage = fn(&mut Vec<u8>);
     let cases: [(Format, &str, Damage, &str); 7] = [
         (Format::Map16, "Mapa2.map", |bytes| bytes.truncate(9000), "ends too soon"),
@@ -92,7 +93,10 @@ fn a_damaged_file_is_named_with_the_cause() {
         let (folder, file) = (two_maps().write(format), format!("world/Maps/{name}"));
         let mut bytes = fs::read(folder.path(&file)).unwrap();
         damage(&mut bytes);
-        assert_has(&folder.write(&file, bytes).refusal("world"), &[name, cause]);
+        let read = folder.write(&file, &bytes).import("world");
+        assert_has(&read.alarms(), &["map 2: skipped", name, cause]);
+        assert_eq!(read.source.world.maps.len(), 1);
+        assert_has(&folder.write(&file.replace('2', "1"), bytes).refusal("world"), &["Mapa1"]);
     }
     assert_has(&Folder::new().write("world/notes.txt", "").refusal("world"), &["no Argentum map"]);
 }

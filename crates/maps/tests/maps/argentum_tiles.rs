@@ -23,7 +23,7 @@ pub fn village() -> Maps {
         ((60, 20), 1),
         ((61, 20), 3),
         ((62, 20), 4),
-        ((63, 20), 99),
+        ((63, 20), 9),
         ((64, 20), -2),
     ]);
     map.objects.extend([((20, 20), [4, 1]), ((30, 30), [6, 1]), ((25, 25), [1, 7])]);
@@ -41,10 +41,11 @@ pub fn village() -> Maps {
 }
 
 #[test]
-fn all_five_formats_give_the_same_tiles() {
+fn all_formats_give_the_same_tiles() {
     let classic = village().import(Format::Map16);
     assert_eq!(classic.counts[0], Counts { blocked: 4, water: 2, walkable: 82 * 86 - 6 });
-    for format in [Format::Map32, Format::Ao20, Format::Iao, Format::Winter] {
+    use Format::{Ao20, Fixed, Iao, Iao14, Map32, Resurrection, Winter};
+    for format in [Map32, Fixed, Ao20, Iao, Iao14, Winter, Resurrection] {
         let read = village().import(format);
         assert_eq!(read.counts, classic.counts, "{format:?}");
         assert_eq!(read.source.placements, classic.source.placements, "{format:?}");
@@ -69,10 +70,7 @@ fn layers_and_triggers_are_kept_and_set_flags() {
     let expected =
         [(Level::Below, 1505), (Level::Below, 101), (Level::Among, 102), (Level::Roof, 103)];
     assert_eq!(Vec::from_iter(layers), expected);
-    assert_eq!(
-        [60, 63, 64].map(|x| read.source.world.trigger(read.tile(("1", x, 20)))),
-        [1, 99, 0]
-    );
+    assert_eq!([60, 63, 64].map(|x| read.source.world.trigger(read.tile(("1", x, 20)))), [1, 9, 0]);
     let flags = [Terrain::UNDER_ROOF, Terrain::NO_CREATURES, Terrain::SAFE, Terrain::OPEN];
     assert_eq!([60, 61, 62, 63].map(|x| read.terrain(("1", x, 20))), flags);
     assert_eq!(read.terrain(("2", 50, 50)), Terrain::SAFE);

@@ -73,7 +73,7 @@ fn a_table_changes_only_the_keys_that_it_gives() {
 fn an_exported_world_keeps_its_own_definitions() {
     let folder = game::generated("");
     let source = folder.game().source;
-    pampa_maps::export(&source, &folder.path("game/maps"), &mut |_, _| {}).unwrap();
+    pampa_maps::export(&source, &folder.path("game/maps"), &mut |_, _, _| {}).unwrap();
     assert!(folder.write("game/game.toml", "").game().source == source);
     assert_eq!(keyed(&folder.define("[items.1]\nprice = 2").game(), "1").1.name(), "Apple");
 }

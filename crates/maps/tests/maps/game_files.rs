@@ -63,13 +63,15 @@ fn a_mistake_names_its_line() {
 }
 
 #[test]
-fn the_maps_must_be_clear() {
+fn all_maps_are_read_and_must_be_sound() {
     let folder = game::tiled("", &[]);
     let keys = || Vec::from_iter(folder.game().source.world.maps.into_iter().map(|map| map.key));
     folder.write("game/maps/b.tmx", field(4, 4, &[]));
-    assert_has(&folder.game_refusal(), &["maps/a.tmx and maps/b.tmx", "maps = "]);
-    folder.write("game/maps/w.world", world(&[("a.tmx", 0, 0), ("b.tmx", 20, 0)]));
     assert_eq!(keys(), ["a", "b"]);
+    assert_has(&folder.write("game/maps/b.tmx", "<map").game_refusal(), &["b.tmx is damaged"]);
+    folder.write("game/maps/b.tmx", field(4, 4, &[]));
+    folder.write("game/maps/w.world", world(&[("a.tmx", 0, 0), ("b.tmx", 1, 1)]));
+    assert_has(&folder.game_refusal(), &["b.tmx: it overlaps map a"]);
     folder.write("game/game.toml", "maps = 'Maps\\B.tmx'");
     assert_eq!(keys(), ["b"]);
     assert_has(

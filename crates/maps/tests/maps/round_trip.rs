@@ -12,7 +12,7 @@ use crate::{
 #[track_caller]
 pub fn assert_survives(source: &Source) {
     let folder = Folder::new();
-    let file = pampa_maps::export(source, &folder.path("out"), &mut |_, _| {}).unwrap();
+    let file = pampa_maps::export(source, &folder.path("out"), &mut |_, _, _| {}).unwrap();
     let back = folder.import(file.to_str().unwrap()).source;
     assert_eq!(back.world.maps, source.world.maps);
     assert_eq!(back.world.zones, source.world.zones);
@@ -57,7 +57,7 @@ fn flips_and_transparency() {
 fn moving_a_map_in_the_editor_makes_a_seam() {
     let folder = village().write(Format::Map16);
     let file =
-        pampa_maps::export(&folder.import("world").source, &folder.path("out"), &mut |_, _| {})
+        pampa_maps::export(&folder.import("world").source, &folder.path("out"), &mut |_, _, _| {})
             .unwrap();
     let mut listing: serde_json::Value =
         serde_json::from_slice(&std::fs::read(file).unwrap()).unwrap();

@@ -93,6 +93,10 @@ fn a_world_that_wraps_is_cut_where_it_crosses_least_land() {
     assert_eq!(read.step(("4", 91, 30), East), Some(("walk", ("1", 10, 30))));
     assert_eq!(read.step(("6", 91, 30), East), Some(("teleport", ("7", 10, 30))));
     assert_eq!(read.step(("3", 10, 90), West), Some(("teleport", ("2", 91, 90))));
+
+    let mut even = Maps::grid(&[&[3, 2, 1, 4]]);
+    even.join(4, East, 3);
+    assert_eq!(cells(&even.import(Format::Map16)), [0, 3, 2, 1].map(|column| (0, column, 0)));
 }
 
 #[test]

@@ -62,10 +62,8 @@ fn a_bad_tileset_or_template_is_the_file_that_is_named() {
 #[test]
 fn a_bad_world_is_refused() {
     let folder = folder(field(10, 10, &[]));
-    folder.write("b.tmx", field(10, 10, &[])).write("old/a.tmx", field(10, 10, &[]));
     for (text, cause) in [
-        (world(&[("a.tmx", 0, 0), ("b.tmx", 9, 9)]), "the maps a and b overlap"),
-        (world(&[("a.tmx", 0, 0), ("old/a.tmx", 10, 0)]), "has the same"),
+        (world(&[("a.tmx", 0, 0), ("./a.tmx", 10, 0)]), "a.tmx: it is listed twice"),
         (world(&[("a.tmx", 0, 0), ("c.tmx", 10, 0)]), "c.tmx: No such file"),
         (world(&[("a.tmx", 9_000_000, 0)]), "tiles from the origin"),
         (world(&[]), "w.world: it lists no maps"),

@@ -39,22 +39,33 @@ pub fn valley() -> Folder {
         &[object("type=\"portal\"", [0, 0, 1, 1], &[("map", "A.tmx"), ("to", "Well")])],
     );
     let cave = cave.replace("<tileset", r#"<properties><property name="plane" type="int" value="3"/><property name="tint" type="color" value=""/></properties><tileset"#);
-    let folder = folder(field(60, 20, &[
-        object("id=\"1\" class=\"Start\"", [3, 4, 1, 1], &[]),
-        object("id=\"2\" type=\"water\"", [50, 0, 2, 2], &[]),
-        object("id=\"3\" name=\"Arena\"", [2, 2, 2, 2], &[("safe", "false")]),
-        object("id=\"4\" name=\"Town\"", [0, 0, 9, 9], &[("safe", "true"), ("music", "lute")]),
-        object("id=\"5\" type=\"spawn\" name=\"wolf\"", [20, 5, 2, 2], &[("count", "4")]),
-        object("id=\"6\" type=\"spawn\"", [45, 0, 6, 1], &[("creature", "7")]),
-        object("id=\"7\" type=\"item\" name=\"gold\"", [6, 6, 1, 1], &[("amount", "25")]),
-        object("id=\"8\" type=\"item\" name=\"statue\"", [7, 6, 1, 1], &[]),
-        object("id=\"9\" type=\"door\"", [10, 10, 2, 1], &[]),
-        object("id=\"10\" type=\"warp\"", [30, 0, 1, 2], &[("dest_map", "cave"), ("dest_x", "5"), ("dest_y", "6")]),
-        object("id=\"11\" type=\"teleport\"", [31, 9, 1, 1], &[("map", "gone"), ("x", "1"), ("y", "1")]),
-        object("id=\"12\" type=\"city\" name=\"Well\"", [8, 8, 1, 1], &[]),
-        object("id=\"13\" type=\"lamp\"", [9, 1, 1, 1], &[]),
-        "<object id=\"14\" type=\"zone\" x=\"0\" y=\"0\"><polygon points=\"0,0 9,9 0,9\"/></object>".into(),
-    ]));
+    let folder = folder(field(
+        60,
+        20,
+        &[
+            object("id=\"1\" class=\"Start\"", [3, 4, 1, 1], &[]),
+            object("id=\"2\" type=\"water\"", [50, 0, 2, 2], &[]),
+            object("id=\"3\" name=\"Arena\"", [2, 2, 2, 2], &[("safe", "false")]),
+            object("id=\"4\" name=\"Town\"", [0, 0, 9, 9], &[("safe", "true"), ("music", "lute")]),
+            object("id=\"5\" type=\"spawn\" name=\"wolf\"", [20, 5, 2, 2], &[("count", "4")]),
+            object("id=\"6\" type=\"spawn\"", [45, 0, 6, 1], &[("creature", "7")]),
+            object("id=\"7\" type=\"item\" name=\"gold\"", [6, 6, 1, 1], &[("amount", "25")]),
+            object("id=\"8\" type=\"item\" name=\"statue\"", [7, 6, 1, 1], &[]),
+            object("id=\"9\" type=\"door\"", [10, 10, 2, 1], &[]),
+            object(
+                "id=\"10\" type=\"warp\"",
+                [30, 0, 1, 2],
+                &[("dest_map", "cave"), ("dest_x", "5"), ("dest_y", "6")],
+            ),
+            object(
+                "id=\"11\" type=\"teleport\"",
+                [31, 9, 1, 1],
+                &[("map", "gone"), ("x", "1"), ("y", "1")],
+            ),
+            object("id=\"12\" type=\"city\" name=\"Well\"", [8, 8, 1, 1], &[]),
+            object("id=\"13\" type=\"lamp\"", [9, 1, 1, 1], &[]),
+        ],
+    ));
     folder.write("cave.tmx", cave).write("w.toml", DEFINITIONS);
     folder.write("w.world", world(&[("cave.tmx", 0, 0), ("a.tmx", 0, 0)]));
     folder
@@ -83,8 +94,7 @@ fn objects_make_the_start_spawns_items_and_doors() {
     assert_eq!(creatures, [(20, 5), (20, 6), (21, 5), (21, 6), (50, 0)]);
     assert_eq!(read.placed(Kind::Item), [(12, ("a", 6, 6))]);
     assert_eq!((read.placed(Kind::Fixture).len(), read.source.art[0].scenery.len()), (2, 1));
-    read.assert_told("map a (9, 1): object 13 (lamp): it is of no class that Pampa knows");
-    read.assert_told("object 14 (zone): it is not a point or an upright rectangle");
+    read.assert_told("these classes are not used: lamp (1)");
 }
 
 #[test]

@@ -39,8 +39,9 @@ pub fn document(source: &Source, palette: &Palette, map: &SourceMap, objects: Ve
     let place =
         [("plane", corner.plane as i32), ("first_x", map.first[0]), ("first_y", map.first[1])];
     let place = place.map(|(key, value)| (key.to_owned(), value.to_string()));
+    let up = "../".repeat(map.key.split('/').count());
     let tileset =
-        |(first, file): &(_, _)| json!({"@firstgid": first, "@source": format!("../{file}")});
+        |(first, file): &(_, _)| json!({"@firstgid": first, "@source": format!("{up}{file}")});
     let head = json!({
         "@version": "1.8", "@orientation": "orthogonal", "@renderorder": "right-down",
         "@width": width, "@height": height, "@tilewidth": tile_width, "@tileheight": tile_height,

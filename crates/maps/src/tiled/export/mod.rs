@@ -35,7 +35,7 @@ pub fn export(source: &Source, folder: &Path, progress: Progress) -> Result<Path
     let mut objects = objects(source);
     let mut listed = Vec::new();
     for (done, map) in world.maps.iter().enumerate() {
-        progress(done, world.maps.len());
+        progress("map", done, world.maps.len());
         let file = format!("maps/{}.tmx", map.key);
         let objects = objects.remove(map.key.as_str()).unwrap_or_default();
         output.xml(&file, "map", map::document(source, &palette, map, objects))?;
@@ -46,7 +46,7 @@ pub fn export(source: &Source, folder: &Path, progress: Progress) -> Result<Path
             "width": i64::from(width) * tile_width, "height": i64::from(height) * tile_height,
         }));
     }
-    progress(world.maps.len(), world.maps.len());
+    progress("map", world.maps.len(), world.maps.len());
 
     if let Some(atlas) = &source.atlas {
         output.write("atlas.json", format!("{:#}\n", json!(atlas)))?;
@@ -75,6 +75,7 @@ fn settings(source: &Source) -> Settings {
         creatures: world.definitions.creatures.iter().map(table).collect(),
         items: world.definitions.objects.iter().map(table).collect(),
         spells: world.definitions.spells.iter().map(table).collect(),
+        ..Settings::default()
     }
 }
 
