@@ -82,7 +82,12 @@ test("of the world's own art, it replaces what stands there, and the ground if i
   }));
   const drawn = () => {
     const names = [];
-    const atlas = { reach: 0, has: () => true, draw: (_, entry) => names.push(entry) };
+    const atlas = {
+      reach: 0,
+      reachOf: () => 0,
+      has: () => true,
+      draw: (_, entry) => names.push(entry),
+    };
     const camera = new Camera({ width: 8, height: 8 }, 0, { x: 41, y: 30 }, 8);
     const layers = new Layers({}, camera, world, atlas);
     for (const name of levels) layers.draw(Level[name]);

@@ -2,7 +2,9 @@
 
 use std::time::Duration;
 
-use pampa_tests::{Cluster, GameFolder, PATIENCE, Plan, Process, Relay, browse, repository, run};
+use pampa_tests::{
+    Cluster, GameFolder, PATIENCE, Plan, Process, Relay, browse, real_world, repository, run,
+};
 
 /// Four regions, which meet in the town.
 fn small_world() -> Plan {
@@ -60,6 +62,16 @@ async fn a_tiled_map_is_drawn_with_its_own_tiles() {
     let world = Some(repository().join("tests/browser/flips/flips.tmx"));
     let cluster = Cluster::start(Plan { world, shards: 1, sqlite: true, ..Plan::default() }).await;
     finish(browse("tiles.py", cluster.gateways[0].http)).await;
+}
+
+#[tokio::test]
+async fn an_argentum_world_is_drawn_in_its_clients_art() {
+    let (world, Some(art)) = (real_world("ao-013").await, real_world("ao-013-art").await) else {
+        return;
+    };
+    let plan = Plan { world, shards: 1, sqlite: true, ..Plan::default() };
+    let cluster = Cluster::start(plan.with("PAMPA_WORLD_CLIENT", art.display())).await;
+    finish(browse("art.py", cluster.gateways[0].http)).await;
 }
 
 #[tokio::test]

@@ -21,8 +21,10 @@ export class Layers {
    * @param {Camera} camera
    * @param {World} world
    * @param {Atlas} atlas
+   * @param {number} now
    */
-  constructor(context, camera, world, atlas) {
+  constructor(context, camera, world, atlas, now) {
+    this.now = now;
     this.context = context;
     this.camera = camera;
     this.world = world;
@@ -78,7 +80,9 @@ export class Layers {
   /** @type {(entry: number, x: number, y: number) => boolean} Whether the atlas had it. */
   drawGraphic(entry, x, y) {
     const { context, camera } = this;
-    return this.atlas.draw(context, entry, camera.toX(x), camera.toY(y), camera.size);
+    // Or the margin would fetch images that are far from being seen.
+    if (!camera.shows({ x, y }, 1 + this.atlas.reachOf(entry))) return this.atlas.has(entry);
+    return this.atlas.draw(context, entry, camera.toX(x), camera.toY(y), camera.size, this.now);
   }
 
   /** @type {(x: number, y: number) => number | undefined} */

@@ -14,6 +14,7 @@ import { GROUND_COLOURS } from "../art/textures.js";
 import { DX, DY } from "../pampa/geometry.js";
 import { Kind } from "../pampa/messages.js";
 import { Feature, Ground, Level, Terrain } from "../pampa/region.js";
+import { piecesOf } from "./figure.js";
 import { Layers } from "./layers.js";
 import { coverOf, isHouse, Roofs } from "./roofs.js";
 import { numberOf } from "./rules.js";
@@ -71,7 +72,7 @@ export class Scene {
     const player = own && { plane, x: Math.round(own.motion.x), y: Math.round(own.motion.y) };
     this.roofs.advance(player, now - this.#now);
     this.#now = now;
-    const layers = world.atlas && new Layers(context, camera, world, world.atlas);
+    const layers = world.atlas && new Layers(context, camera, world, world.atlas, now);
     this.#layers = layers;
 
     context.fillStyle = GROUND_COLOURS[Ground.VOID];
@@ -227,6 +228,10 @@ export class Scene {
     const strike = (now - actor.struckAt) / STRIKE_MS;
     const lunge = strike < 1 ? Math.sin(strike * Math.PI) * 0.22 : 0;
     const { heading } = entity;
+    const [x, y] = [motion.x + DX[heading] * lunge, motion.y + DY[heading] * lunge];
+    // In the world's own art, a character on water is in Pampa's boat.
+    const isInBoat = afloat && entity.kind === Kind.CHARACTER;
+    if (!isInBoat && this.#drawFigure(actor, x, y, walks ? now : 0)) return;
     const hurt = now - actor.hurtAt < FLASH_MS;
     const sprite = bodySprite(look, {
       heading,
@@ -237,7 +242,24 @@ export class Scene {
       hurt,
       dead: actor.isDead,
     });
-    this.#put(sprite, motion.x + DX[heading] * lunge, motion.y + DY[heading] * lunge);
+    this.#put(sprite, x, y);
+  }
+
+  /** @type {(actor: Actor, x: number, y: number, ms: number) => boolean} Whether the atlas has it. */
+  #drawFigure(actor, x, y, ms) {
+    const [{ atlas, definitions }, { camera }] = [this.world, this];
+    const pieces = atlas ? piecesOf(actor, definitions, atlas) : [];
+    for (const { graphic, east, south } of pieces) {
+      atlas?.draw(
+        this.#context,
+        graphic,
+        camera.toX(x + east),
+        camera.toY(y + south),
+        camera.size,
+        ms,
+      );
+    }
+    return pieces.length > 0;
   }
 
   #drawGloom() {

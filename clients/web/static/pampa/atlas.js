@@ -1,21 +1,26 @@
-/** @import {Region} from "./region.js" */
-
 /**
  * @typedef {{image: string, x: number, y: number, width: number, height: number, left: number,
- *   top: number}} Graphic
- * @typedef {{tile_size: number[], graphics: Record<number, Graphic | undefined>}} AtlasFile
+ *   top: number, size?: number[]}} Graphic
+ * @typedef {"body" | "head" | "helmet" | "weapon" | "shield"} FigurePart
+ * @typedef {{graphics: number[], offset: number[]}} Figure
+ * @typedef {object} AtlasFile
+ * @property {number[]} tile_size
+ * @property {Record<number, Graphic | undefined>} graphics
+ * @property {Record<number, number[][] | undefined>} [animations] each frame's graphic and time
+ * @property {Partial<Record<FigurePart, Record<number, Figure | undefined>>>} [figures]
  */
 
 const [FLIP_X, FLIP_Y, FLIP_DIAGONAL] = [0x80000000, 0x40000000, 0x20000000];
 const NUMBER = 0x1fffffff;
 const RETRY_MS = 2000;
 
-/** A world's own art: a studio's atlas, or the tilesets of a Tiled map. */
+/** A world's own art: that of Argentum's client, a studio's atlas, or the tilesets of a Tiled map. */
 export class Atlas {
   /** How many tiles the largest graphic reaches beyond its own. */
   reach = 0;
   #base;
   #graphics;
+  #animations;
   #loaded;
   /** @type {Map<string, HTMLImageElement>} */
   #images = new Map();
@@ -30,16 +35,22 @@ export class Atlas {
   constructor(base, file, loaded) {
     this.#base = base;
     this.#graphics = file.graphics;
+    this.#animations = file.animations ?? {};
+    this.figures = file.figures ?? {};
     this.#loaded = loaded;
     this.tileWidth = file.tile_size[0];
     this.tileHeight = file.tile_size[1];
-    for (const { left, top, width, height } of /** @type {Graphic[]} */ (
-      Object.values(file.graphics)
-    )) {
-      const across = Math.max(-left, left + width - this.tileWidth) / this.tileWidth;
-      const along = Math.max(-top, top + height - this.tileHeight) / this.tileHeight;
-      this.reach = Math.max(this.reach, Math.ceil(across), Math.ceil(along));
-    }
+    for (const number in file.graphics) this.reach = Math.max(this.reach, this.reachOf(+number));
+  }
+
+  /** @param {number} entry How many tiles a graphic reaches beyond its own. */
+  reachOf(entry) {
+    const graphic = this.#graphics[entry & NUMBER];
+    if (!graphic) return 0;
+    const [{ left, top }, [width, height]] = [graphic, sizeOf(graphic)];
+    const across = Math.max(-left, left + width - this.tileWidth) / this.tileWidth;
+    const along = Math.max(-top, top + height - this.tileHeight) / this.tileHeight;
+    return Math.ceil(Math.max(across, along));
   }
 
   /** @param {Atlas} older whose images it need not fetch again */
@@ -60,12 +71,14 @@ export class Atlas {
     return entry !== 0 && (entry & NUMBER) in this.#graphics;
   }
 
-  /** @param {Region} region */
-  prefetch(region) {
-    for (const entry of new Set(region.layers.flatMap((layer) => layer.graphics))) {
-      const graphic = this.#graphics[entry & NUMBER];
-      if (graphic) this.#image(graphic.image);
-    }
+  /**
+   * Fetches the images of a graphic, with all its frames.
+   * @param {number} entry
+   * @returns {boolean} whether it can be drawn yet
+   */
+  prefetch(entry) {
+    for (const [frame] of this.#animations[entry & NUMBER] ?? []) this.#ready(frame);
+    return this.#ready(entry & NUMBER) !== undefined;
   }
 
   /**
@@ -74,16 +87,20 @@ export class Atlas {
    * @param {number} left of the tile, in pixels
    * @param {number} top
    * @param {number} size of a tile, in pixels
+   * @param {number} [ms] into its animation, if it has one
    * @returns {boolean} whether there was something to draw
    */
-  draw(context, entry, left, top, size) {
-    const graphic = this.#graphics[entry & NUMBER];
-    const image = graphic && this.#image(graphic.image);
-    if (!graphic || !image?.complete || !image.naturalWidth) return false;
+  draw(context, entry, left, top, size, ms = 0) {
+    const ready = this.#ready(this.frame(entry & NUMBER, ms)) ?? this.#ready(entry & NUMBER);
+    if (!ready) return false;
 
-    const [scaleX, scaleY] = [size / this.tileWidth, size / this.tileHeight];
+    const [{ graphic, image }, scaleX, scaleY] = [
+      ready,
+      size / this.tileWidth,
+      size / this.tileHeight,
+    ];
     const { x, y, width, height } = graphic;
-    const [w, h] = [width * scaleX, height * scaleY];
+    const [w, h] = [sizeOf(graphic)[0] * scaleX, sizeOf(graphic)[1] * scaleY];
     const [toX, toY] = [left + graphic.left * scaleX, top + graphic.top * scaleY];
     // Smoothing would bleed the neighbouring graphic into this one's edge.
     context.imageSmoothingEnabled = false;
@@ -101,9 +118,23 @@ export class Atlas {
     return true;
   }
 
-  /** @param {string} path */
-  #image(path) {
-    return this.#images.get(path) ?? this.#fetch(path);
+  /** @type {(number: number, ms: number) => number} The graphic that shows so long into its loop. */
+  frame(number, ms) {
+    const frames = this.#animations[number];
+    if (!frames) return number;
+    let left = ms % frames.reduce((sum, [, time]) => sum + time, 0);
+    for (const [graphic, time] of frames) {
+      left -= time;
+      if (left < 0) return graphic;
+    }
+    return number;
+  }
+
+  /** @param {number} number a graphic, whose image is fetched if it has not come */
+  #ready(number) {
+    const graphic = this.#graphics[number];
+    const image = graphic && (this.#images.get(graphic.image) ?? this.#fetch(graphic.image));
+    return graphic && image?.complete && image.naturalWidth ? { graphic, image } : undefined;
   }
 
   /** @param {string} path */
@@ -125,4 +156,9 @@ export class Atlas {
     this.#images.set(path, image);
     return image;
   }
+}
+
+/** @param {Graphic} graphic */
+function sizeOf({ width, height, size }) {
+  return size ?? [width, height];
 }

@@ -30,6 +30,8 @@ import { decodeRegion, Terrain } from "./region.js";
 
 /** Decoded regions that stay in memory. The browser's cache keeps the files of the others. */
 const KEPT_REGIONS = 36;
+/** Images are fetched for so many tiles beyond the window. Large graphics stand up to half as far out. */
+const IMAGES_AHEAD = 12;
 const RETRY_MS = 1000;
 const FETCH_LIMIT_MS = 30_000;
 
@@ -42,6 +44,8 @@ export class World {
   liveTiles = new LiveTiles();
   #base;
   #atlasFile;
+  /** Where the images were last fetched for. */
+  #prefetched = "";
   /** @type {Map<number, RegionEntry>} */
   #entries;
   /** @type {Map<string, RegionFile>} By path, the least lately wanted first. */
@@ -87,8 +91,9 @@ export class World {
   }
 
   /**
-   * Fetches the region of `tile` and the eight round it, with their images. So a walker has a whole
-   * region's width in which to get the next. Call it often: it also retries what failed.
+   * Fetches the region of `tile` and the eight round it, so a walker has a whole region's width in
+   * which to get the next. Of the images, it fetches only those that are a few steps from being seen.
+   * Call it often: it also retries what failed.
    * @param {Tile} tile
    */
   prefetch({ plane, x, y }) {
@@ -98,6 +103,9 @@ export class World {
         if (entry) this.#want(entry.file);
       }
     }
+    const key = `${plane} ${x} ${y} ${this.revision}`;
+    if (this.atlas && key !== this.#prefetched) this.#prefetchImages(this.atlas, { plane, x, y });
+    this.#prefetched = key;
   }
 
   /**
@@ -107,6 +115,7 @@ export class World {
   async preload(tile) {
     this.prefetch(tile);
     await Promise.all([...this.#files.values()].map(({ arrival }) => arrival));
+    this.prefetch(tile);
     await this.atlas?.settled();
   }
 
@@ -180,6 +189,22 @@ export class World {
     return (await get(new URL("owners.json", this.#base))).json();
   }
 
+  /** @type {(atlas: Atlas, tile: Tile) => void} */
+  #prefetchImages(atlas, { plane, x, y }) {
+    const [across, along] = this.manifest.window_size.map((tiles) => (tiles >> 1) + IMAGES_AHEAD);
+    const wanted = new Set();
+    for (let row = y - along; row <= y + along; row++) {
+      for (let column = x - across; column <= x + across; column++) {
+        const [region, index] = [this.region(plane, column, row), this.index(column, row)];
+        for (const layer of region?.layers ?? []) wanted.add(layer.graphics[index]);
+        const scenery = region?.scenery.get(index);
+        if (scenery)
+          wanted.add(Number.parseInt(this.definitions.objects[scenery]?.grhindex ?? "", 10));
+      }
+    }
+    for (const entry of wanted) atlas.prefetch(entry);
+  }
+
   /** @param {World} older */
   #inherit(older) {
     if (older.atlas) this.atlas?.inherit(older.atlas);
@@ -187,7 +212,6 @@ export class World {
     for (const [path, { region }] of older.#files) {
       if (!region || !listed.has(path)) continue;
       this.#files.set(path, { region, retryAt: Number.POSITIVE_INFINITY });
-      this.atlas?.prefetch(region);
     }
   }
 
@@ -203,7 +227,6 @@ export class World {
     file.arrival = get(new URL(path, this.#base))
       .then(async (response) => {
         file.region = decodeRegion(new Uint8Array(await response.arrayBuffer()));
-        this.atlas?.prefetch(file.region);
         this.revision++;
       })
       .catch((error) => {
