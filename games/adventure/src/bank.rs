@@ -24,9 +24,7 @@ pub fn withdraw(ctx: &mut Ctx, catalogue: &Catalogue, id: EntityId, amount: Opti
 }
 
 fn open(ctx: &Ctx, catalogue: &Catalogue) -> Result<Container, Refusal> {
-    let mut near = ctx.nearby().filter(|it| {
-        it.kind() == Kind::Creature && it.tile().distance(ctx.tile()) <= BANKER_WITHIN
-    });
+    let mut near = ctx.within(BANKER_WITHIN).filter(|it| it.kind() == Kind::Creature);
     let has_banker = near.any(|it| catalogue.species(it.definition_number()).banks);
     require(has_banker || blow::is_safe(ctx, ctx.tile()), "no_bank")?;
     Ok(Container::new(format!("bank/{}", account(ctx))))

@@ -94,7 +94,7 @@ fn notice<'a>(ctx: &Ctx<'a>, catalogue: &Catalogue, species: &Species) -> Option
         prey == Kind::Character || other().temper == Temper::Hostile && other().hp > 0
     };
     let (here, range) = (ctx.tile(), if species.moves { NOTICES_WITHIN } else { 1 });
-    let near = ctx.nearby().filter(|it| it.kind() == prey && it.tile().distance(here) <= range);
+    let near = ctx.within(range).filter(|it| it.kind() == prey);
     let exposed = near.filter(|it| !blow::is_safe(ctx, it.tile()));
     let fair = exposed.filter(|it| is_prey(it) && is_fair_game(ctx, it));
     fair.min_by_key(|it| (it.tile().distance(here), it.id()))

@@ -10,10 +10,10 @@ use pampa_scripts::{Scripts, nothing};
 use serde_json::{Value, json};
 
 use crate::{
-    Adventure, Command, Ctx, Done, Effect, Event, Happening, Private, Public, Request, TradeResult,
-    TradeStep, bank, catalogue::Species, character, combat, creature, doors, formulas, handlers,
-    happenings, health, hotbar, items, kit, mail, menu, party, party_actor, require, social,
-    speech, spells, staff, state::Rank, talk, templates, trade, ways,
+    Adventure, Command, Ctx, Done, Effect, Event, Happening, Private, Public, Request, Sheet,
+    TradeResult, TradeStep, bank, catalogue::Species, character, combat, creature, doors, formulas,
+    handlers, happenings, health, hotbar, items, kit, mail, menu, party, party_actor, require,
+    social, speech, spells, staff, state::Rank, talk, templates, trade, ways,
 };
 
 impl Game for Adventure {
@@ -281,13 +281,11 @@ impl Game for Adventure {
     }
 
     fn sheet(&self, private: &Private) -> Value {
-        let Rank { level, next_level_xp: next, .. } = formulas::rank(private);
+        let Rank { level, next_level_xp, .. } = formulas::rank(private);
         let (mana, max_mana) = spells::mana(private);
-        json!({
-            "level": level, "xp": private.xp, "next_level_xp": next, "staff": private.staff,
-            "mana": mana, "max_mana": max_mana, "spells": private.spells,
-            "hotbar": hotbar::slots(private),
-        })
+        let (xp, staff, spells) = (private.xp, private.staff, private.spells.clone());
+        let hotbar = hotbar::slots(private).into();
+        json!(Sheet { level, xp, next_level_xp, staff, mana, max_mana, spells, hotbar })
     }
 }
 

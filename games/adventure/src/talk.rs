@@ -33,7 +33,7 @@ fn listener<'a>(
     let listens = |it: &Seen| it.kind() == Kind::Creature && it.public().is_alive();
     let distance = |it: &Seen| it.tile().distance(ctx.tile());
     let nearest = || {
-        let near = ctx.nearby().filter(|it| distance(it) <= TALKS_WITHIN && listens(it));
+        let near = ctx.within(TALKS_WITHIN).filter(listens);
         near.filter(|it| catalogue.species(it.definition_number()).temper != Temper::Hostile)
             .min_by_key(|it| (distance(it), it.id()))
     };

@@ -1,6 +1,6 @@
 //! What a hook sees round its entity, and who sees that entity.
 
-use pampa_world::{EntityId, EntityInfo, Tags, Tile};
+use pampa_world::{Cell, EntityId, EntityInfo, Tags, Tile};
 
 use super::Ctx;
 use crate::{call::Change, seen::Seen, types::GameTypes};
@@ -14,6 +14,21 @@ impl<'a, G: GameTypes> Ctx<'a, G> {
         let (around, world) = (self.call.surroundings, self.world());
         let view = world.layout.view(self.call.me.subregion);
         self.others(view.flat_map(move |subregion| around.entities_in(subregion)))
+    }
+
+    /// Those of [`nearby`](Self::nearby) that are at most so many straight steps away. It is faster.
+    pub fn within(&self, steps: u32) -> impl Iterator<Item = Seen<'a, G>> + use<'a, G> {
+        let (around, layout, here) = (self.call.surroundings, &self.world().layout, self.tile());
+        let reach = steps.min(u16::MAX.into()) as i32;
+        let [first, own, last] =
+            [-reach, 0, reach].map(|by| layout.geometry().subregion_cell(here.offset(by, by)));
+        let columns = first.column.max(own.column - 1)..=last.column.min(own.column + 1);
+        let rows = first.row.max(own.row - 1)..=last.row.min(own.row + 1);
+        let cells = rows.flat_map(move |row| columns.clone().map(move |column| (column, row)));
+        let near =
+            cells.filter_map(move |(column, row)| layout.subregion_in(Cell { column, row, ..own }));
+        let all = near.flat_map(move |subregion| around.entities_in(subregion));
+        self.others(all.filter(move |it| it.tile.distance(here) <= steps))
     }
 
     /// The other entities on one tile of the view.

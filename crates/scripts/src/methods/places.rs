@@ -12,11 +12,8 @@ pub(super) fn bind<G: Host>(api: &mut Api<G>) {
         /// The other entities in view, nearest first. Give a kind and a number of steps to get fewer, which is much faster.
         fn nearby(kind: Option<Kind>, within: Option<u32>) -> Vec<Entity> {
             let distance = |it: &Seen<G>| it.tile().distance(ctx.tile());
-            let fits = |it: &Seen<G>| {
-                kind.is_none_or(|kind| it.kind() == kind)
-                    && within.is_none_or(|most| distance(it) <= most)
-            };
-            let mut all = Vec::from_iter(ctx.nearby().filter(fits));
+            let fits = |it: &Seen<G>| kind.is_none_or(|kind| it.kind() == kind);
+            let mut all = Vec::from_iter(ctx.within(within.unwrap_or(u32::MAX)).filter(fits));
             all.sort_unstable_by_key(|it| (distance(it), it.id()));
             all.iter().map(Entity::new).collect()
         }

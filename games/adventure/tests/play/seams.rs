@@ -161,3 +161,21 @@ fn a_creature_hears_of_a_gift_that_comes_as_it_crosses() {
         assert_eq!((world.tile(sheep), world.private(sheep)), (EAST, 1), "{lead}");
     }
 }
+
+#[test]
+fn within_finds_those_of_nearby_that_are_so_near() {
+    let mut world = start(&stage());
+    let ana = world.join("Ana", WEST);
+    for (n, (x, y)) in
+        [(1, 0), (-7, 0), (4, -3), (4, -4), (25, 0), (-20, 9), (0, 30)].into_iter().enumerate()
+    {
+        world.join(&format!("Other {n}"), WEST.offset(x, y));
+    }
+    for (steps, count) in [(0, 0), (1, 1), (7, 3), (8, 4), (29, 6), (u32::MAX, 7)] {
+        let counts = world.run(ana, move |ctx| {
+            let near = ctx.nearby().filter(|it| it.tile().distance(WEST) <= steps);
+            (ctx.within(steps).count(), near.count())
+        });
+        assert_eq!(counts, (count, count));
+    }
+}
