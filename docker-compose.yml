@@ -179,6 +179,7 @@ services:
         RUNTIME_IMAGE: ${PAMPA_RUNTIME_IMAGE:-debian:bookworm-slim}
         PROFILE: ${PAMPA_PROFILE:-release}
         CRATE: ${PAMPA_CRATE:-.}
+        PAMPA_COMMIT: ${PAMPA_COMMIT:-}
     entrypoint: [sh, /make-secrets]
     volumes:
       - ./deploy/make-secrets:/make-secrets:ro

@@ -9,6 +9,8 @@ FROM ${BUILDER_IMAGE} AS builder
 # The folder of the crate to build, inside the context. It must have one binary.
 ARG CRATE=.
 ARG PROFILE=release
+# For `pampa --version`, as the context has no .git.
+ARG PAMPA_COMMIT
 WORKDIR /source
 COPY . .
 # The build folder goes in the same step, so that no layer holds its gigabytes.

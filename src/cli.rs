@@ -14,7 +14,7 @@ use crate::{
 ///
 /// Without a command it runs everything in one process.
 #[derive(Parser)]
-#[command(name = "pampa", version, args_conflicts_with_subcommands = true)]
+#[command(name = "pampa", version = version(), args_conflicts_with_subcommands = true)]
 pub struct Cli {
     #[command(subcommand)]
     command: Option<Command>,
@@ -56,6 +56,11 @@ enum Command {
     Backup(backup::BackupArgs),
     /// Bring the database's schema up to date
     Migrate(Database),
+    /// Print the script that completes these commands in a shell
+    Completions {
+        #[arg(env = "PAMPA_SHELL")]
+        shell: clap_complete::Shell,
+    },
 }
 
 impl Cli {
@@ -68,10 +73,20 @@ impl Cli {
         let command = with_rules(Self::command()).mut_subcommands(|command| {
             if command.get_name() == "shard" { with_rules(command) } else { command }
         });
-        let matches = with_lenient_switches(command).get_matches();
+        let mut command = with_lenient_switches(command);
+        let matches = command.get_matches_mut();
         let settings = S::from_arg_matches(matches.subcommand_matches("shard").unwrap_or(&matches));
         let both = settings.and_then(|settings| Ok((Self::from_arg_matches(&matches)?, settings)));
-        both.unwrap_or_else(|error| error.exit())
+        let (cli, settings) = both.unwrap_or_else(|error| error.exit());
+        if let Some(Command::Completions { shell }) = cli.command {
+            // A studio's server has a name of its own.
+            let name =
+                command.get_bin_name().unwrap_or("pampa").trim_end_matches(".exe").to_owned();
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut command, name, &mut script);
+            process::say(&String::from_utf8_lossy(&script));
+        }
+        (cli, settings)
     }
 
     pub fn run(self, rules: Rules) -> Result<()> {
@@ -106,6 +121,12 @@ impl Cli {
     }
 }
 
+fn version() -> String {
+    let (number, commit) = (env!("CARGO_PKG_VERSION"), env!("PAMPA_COMMIT"));
+    let (protocol, schema) = (pampa_proto::CLIENT_VERSION, pampa_store::schema_version());
+    format!("{number} (commit {commit}, protocol {protocol}, schema {schema})")
+}
+
 /// Lets a switch's variable be 1, yes or on, as well as true.
 fn with_lenient_switches(command: clap::Command) -> clap::Command {
     let lenient = |flag: Arg| match flag.get_action() {
@@ -132,6 +153,8 @@ impl Command {
             Self::Health(args) => health::run(args).await,
             Self::Backup(args) => backup::run(args).await,
             Self::Migrate(database) => Ok(database.open_any_schema()?.migrate().await?),
+            // Printed with the parsing, which alone knows the game's flags.
+            Self::Completions { .. } => Ok(()),
         }
     }
 }

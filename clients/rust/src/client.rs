@@ -16,8 +16,9 @@ use tokio::time::{Instant, sleep, timeout};
 use crate::{
     connection::Connection,
     event::{Event, Violation},
+    prediction::Map,
     tls::Tls,
-    view::View,
+    view::{View, choice},
 };
 
 /// For connecting, and for the welcome.
@@ -175,12 +176,14 @@ impl Client {
         token: &str,
         limit: Duration,
     ) -> Result<Self, ClientError> {
-        Self::enter_any(gateways, Message::Resume(Resume { token: token.into() }), limit).await
+        let login = Message::Resume(Resume { token: token.into() });
+        Self::enter_any(gateways, login, None, limit).await
     }
 
     async fn enter_any(
         gateways: &Gateways,
         login: Message,
+        map: Option<&Map>,
         limit: Duration,
     ) -> Result<Self, ClientError> {
         let give_up = Instant::now() + limit;
@@ -188,6 +191,9 @@ impl Client {
         loop {
             let attempt = async {
                 let mut client = Self::connect(gateways.clone()).await?;
+                if let Some(map) = map {
+                    client.predict_on(map.clone());
+                }
                 client.enter(login.clone()).await.map(|()| client)
             };
             match attempt.await {
@@ -207,9 +213,9 @@ impl Client {
     /// The view begins afresh. Commands that were unanswered may or may not have been done.
     pub async fn reconnect(&mut self, limit: Duration) -> Result<(), ClientError> {
         let player = self.view.player().ok_or(ClientError::NotInWorld)?;
-        let login = choice(&player.token, choose::Character::Play(player.name.clone()));
+        let login = player.resume();
         self.gateways.addresses.rotate_left(1);
-        let fresh = Self::enter_any(&self.gateways, login, limit).await?;
+        let fresh = Self::enter_any(&self.gateways, login, self.view.map(), limit).await?;
         *self = Self { bytes_received: self.bytes_received + fresh.bytes_received, ..fresh };
         Ok(())
     }
@@ -293,6 +299,11 @@ impl Client {
         self.read(|_, event| on(event)).await
     }
 
+    /// See [`View::predict_on`].
+    pub fn predict_on(&mut self, map: Map) {
+        self.view.predict_on(map);
+    }
+
     pub fn view(&self) -> &View {
         &self.view
     }
@@ -365,9 +376,4 @@ impl Client {
     async fn send(&mut self, message: Message) -> Result<(), ClientError> {
         self.connection.send(message).await.map_err(ClientError::Lost)
     }
-}
-
-fn choice(token: &str, character: choose::Character) -> Message {
-    let account = choose::Account::Resume(Resume { token: token.into() });
-    Message::Choose(Choose { account: Some(account), character: Some(character) })
 }

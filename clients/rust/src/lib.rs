@@ -23,7 +23,9 @@
 
 mod client;
 mod connection;
+mod entity;
 mod event;
+mod prediction;
 #[doc(hidden)]
 pub mod sample;
 mod tls;
@@ -31,12 +33,14 @@ mod view;
 
 pub use bytes::Bytes;
 pub use client::{Client, ClientError, Gateways};
+pub use entity::Entity;
 pub use event::{Departure, Event, Violation};
 /// The messages on the wire.
 pub use pampa_proto::client as protocol;
 pub use pampa_proto::client::{
     Characters, Details, Failure, Item, Waiting, Welcome, command::Action,
 };
-pub use pampa_world::{Cell, Direction, EntityId, Kind, LiveTile, Tile, Way};
+pub use pampa_world::{Cell, Direction, EntityId, Kind, LiveTile, Terrain, Tile, Way};
+pub use prediction::{Map, Pose};
 pub use tls::{Tls, TlsError};
-pub use view::{Entity, Player, View};
+pub use view::{Player, View};

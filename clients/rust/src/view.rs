@@ -2,16 +2,19 @@
 
 use std::{collections::hash_map::Entry, hint::black_box};
 
-use bytes::Bytes;
 use pampa_proto::client::{
-    self as wire, ClientMessage, Details, ServerMessage, Welcome, client_message, command::Action,
-    server_message::Message,
+    self as wire, ClientMessage, Details, ServerMessage, Welcome, choose, client_message,
+    command::Action, server_message::Message,
 };
-use pampa_world::{Cell, DIRECTIONS, Direction, EntityId, Geometry, Kind, LiveTile, Tile};
+use pampa_world::{Cell, DIRECTIONS, Direction, EntityId, Geometry, Tile};
 use prost::Message as _;
 use rustc_hash::FxHashMap;
 
-use crate::event::{Departure, Event, Violation};
+use crate::{
+    entity::Entity,
+    event::{Departure, Event, Violation},
+    prediction::{Map, Pose, Prediction, Surroundings},
+};
 
 const MESSAGE_LIMIT: usize = 16 << 20;
 
@@ -48,6 +51,7 @@ pub struct View {
     instance: u32,
     characters: Option<wire::Characters>,
     entities: FxHashMap<EntityId, Entity>,
+    prediction: Option<Box<Prediction>>,
 }
 
 /// The player's own character, as the server last told of it.
@@ -66,29 +70,11 @@ pub struct Player {
     pub answered: u32,
 }
 
-/// Another entity in view.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Entity {
-    pub kind: Kind,
-    pub tile: Tile,
-    pub heading: Direction,
-    /// Characters only.
-    pub name: Box<str>,
-    pub definition: u32,
-    /// Items only.
-    pub amount: u32,
-    /// No other body can enter its tile.
-    pub solid: bool,
-    /// The game's public state.
-    pub state: Bytes,
-    /// The time of its step. 0 is the welcome's.
-    pub step_ms: u32,
-    /// Only some can see it.
-    pub hidden: bool,
-    /// Present if this fixture replaces the map's tile.
-    pub live_tile: Option<LiveTile>,
-    /// When an item or a live tile ceases to exist, in milliseconds since 1970. 0 is never.
-    pub expires_ms: u64,
+impl Player {
+    /// The login that takes up the same character on a new connection.
+    pub fn resume(&self) -> client_message::Message {
+        choice(&self.token, choose::Character::Play(self.name.clone()))
+    }
 }
 
 impl View {
@@ -153,6 +139,7 @@ impl View {
             }
             Message::LoggedOut(_) => {
                 (self.player, self.subregion) = (None, None);
+                self.prediction = self.map().map(|map| Prediction::new(map.clone()).into());
                 self.drop_unless(|_| false, &mut on);
                 on(Event::LoggedOut);
             }
@@ -173,8 +160,30 @@ impl View {
         }
         let player = self.player.as_mut()?;
         player.sent += 1;
+        if let Some(prediction) = &mut self.prediction {
+            let diagonals = player.details.diagonals;
+            prediction.add(action.clone(), Surroundings { entities: &self.entities, diagonals });
+        }
         let command = wire::Command { number: player.sent, action: Some(action) };
         Some(ClientMessage { message: Some(client_message::Message::Command(command)) })
+    }
+
+    /// Turns prediction on, or gives it another map. Call it before a login.
+    pub fn predict_on(&mut self, map: Map) {
+        match &mut self.prediction {
+            Some(prediction) => prediction.map = map,
+            None => self.prediction = Some(Prediction::new(map).into()),
+        }
+    }
+
+    /// Where the character will stand once its commands have run, if [prediction is on](Self::predict_on).
+    pub fn predicted(&self) -> Option<Pose> {
+        self.prediction.as_ref()?.pose()
+    }
+
+    /// What prediction walks on.
+    pub fn map(&self) -> Option<&Map> {
+        self.prediction.as_ref().map(|prediction| &prediction.map)
     }
 
     /// Whether the player is in the world, with room for one more unanswered command.
@@ -263,6 +272,12 @@ impl View {
         let tile = position.tile.unwrap_or_default().into();
         (player.tile, player.heading) = (Some(tile), position.heading());
         player.answered = position.answered;
+        if let Some(prediction) = &mut self.prediction {
+            let diagonals = player.details.diagonals;
+            let around = Surroundings { entities: &self.entities, diagonals };
+            let pose = Pose { tile, heading: player.heading };
+            prediction.confirm(pose, sent - position.answered, around);
+        }
         for number in newly {
             let refusal = position.refused.iter().find(|refusal| refusal.number == number);
             on(Event::Answered { number, refusal: refusal.map(|r| r.reason.clone()) });
@@ -343,6 +358,9 @@ impl View {
                 live_tile,
                 expires_ms,
             });
+            if let (Some(prediction), Some(_)) = (&mut self.prediction, live_tile) {
+                prediction.note_live_tile(id, entities);
+            }
             on(Event::Entered { id, kind, tile });
         }
         for wire::Changed { id, amount, solid, state, step_ms, hidden, expires_ms } in
@@ -389,6 +407,14 @@ impl View {
         }
         Ok(())
     }
+}
+
+pub(crate) fn choice(token: &str, character: choose::Character) -> client_message::Message {
+    let account = choose::Account::Resume(wire::Resume { token: token.into() });
+    client_message::Message::Choose(wire::Choose {
+        account: Some(account),
+        character: Some(character),
+    })
 }
 
 #[cfg(test)]

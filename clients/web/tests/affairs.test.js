@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import test from "node:test";
+import { answer, ENTRY, json, welcomed } from "../../typescript/tests/gateway.js";
 import { Affairs } from "../static/game/affairs.js";
 import { send } from "../static/game/rules.js";
-import { answer, ENTRY, json, welcomed } from "./gateway.js";
 
 const MENU = { type: "menu", id: 5, options: [] };
 

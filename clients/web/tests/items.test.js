@@ -1,10 +1,10 @@
 import "./english.js";
 import assert from "node:assert/strict";
 import test from "node:test";
+import { answer, ENTRY, json, welcomed } from "../../typescript/tests/gateway.js";
 import { Bank } from "../static/game/bank.js";
 import { send } from "../static/game/rules.js";
 import { factsOf } from "../static/game/stacks.js";
-import { answer, ENTRY, json, welcomed } from "./gateway.js";
 
 const GOLD = { id: 7, definition: 1, amount: 2 };
 const LISTED = { event: json({ type: "bank", items: [GOLD] }) };

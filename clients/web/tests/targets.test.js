@@ -1,11 +1,11 @@
 import assert from "node:assert/strict";
 import test from "node:test";
+import { ENTRY, json, welcomed } from "../../typescript/tests/gateway.js";
 import { Caster } from "../static/game/caster.js";
 import { interaction, playerNamed } from "../static/game/nearby.js";
 import { Pilot } from "../static/game/pilot.js";
 import { slotsOf } from "../static/game/shortcuts.js";
 import { Kind } from "../static/pampa/messages.js";
-import { ENTRY, json, welcomed } from "./gateway.js";
 
 const [DART, CURE] = [1, 2];
 const ALIVE = json({ hp: 5, max_hp: 5 });

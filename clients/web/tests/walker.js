@@ -1,7 +1,7 @@
 import "./english.js";
+import { ENTRY, welcomed } from "../../typescript/tests/gateway.js";
 import { Actors } from "../static/game/actors.js";
 import { Pilot } from "../static/game/pilot.js";
-import { ENTRY, welcomed } from "./gateway.js";
 
 export const FRAME_MS = 10;
 

@@ -44,6 +44,7 @@ mod json;
 mod seen;
 mod template;
 mod types;
+mod typescript;
 mod undone;
 
 pub use call::Online;
@@ -57,6 +58,7 @@ pub use pampa_world::{
 pub use seen::Seen;
 pub use template::Template;
 pub use types::State;
+pub use typescript::Declarations;
 pub use undone::{Hook, Reason, Recovery, Undone};
 // The versions that the API's own signatures use.
 pub use {rand, serde_json};

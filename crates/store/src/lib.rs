@@ -54,7 +54,7 @@ pub use population::Login;
 pub use publish::Publication;
 pub use releases::{Current, Draft, Files, ReleaseEntry};
 pub use server::PostgresLock;
-pub use store::Store;
+pub use store::{Store, schema_version};
 pub use waiting::wait_for;
 pub use webhooks::Webhook;
 pub use world::{Changes, Consent, Replacement};

@@ -231,6 +231,11 @@ impl Store {
     }
 }
 
+/// The number of this build's last migration.
+pub fn schema_version() -> i64 {
+    migrator().iter().map(|migration| migration.version).max().expect("there are migrations")
+}
+
 /// As `sqlx::migrate!`, which would have a second copy of the drivers and of SQLite compiled.
 fn migrator() -> Migrator {
     #[derive(rust_embed::Embed)]

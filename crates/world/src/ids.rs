@@ -31,6 +31,7 @@ numbers! {
     SubregionId(u64)
     /// A character, creature, fixture or item. An id never passes to another entity.
     #[serde(try_from = "WrittenId")]
+    #[derive(ts_rs::TS)]
     EntityId(u64)
     /// One membership of a shard in the cluster. A shard that was taken for dead rejoins under a new id.
     ShardId(u64)

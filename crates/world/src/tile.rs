@@ -14,7 +14,18 @@ pub const ACTORS_PLANE: u32 = u32::MAX;
 
 /// A place in the world. `x` grows east and `y` south from the plane's top left corner.
 #[derive(
-    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
+    ts_rs::TS,
 )]
 pub struct Tile {
     pub plane: u32,

@@ -21,7 +21,7 @@ pub fn opposite(direction: Direction) -> Direction {
 }
 
 /// The way that a step or a push goes. An entity faces one of the four [`Direction`]s only.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ts_rs::TS)]
 pub enum Way {
     North,
     East,

@@ -55,4 +55,4 @@ pub use adventure::{Adventure, Settings};
 use context::{Ctx, Done, Seen, account, is_hidden, is_staff, now, require, scripts};
 pub use kit::Kit;
 pub use messages::*;
-pub use state::{Private, Public};
+pub use state::{Private, Public, Sheet};

@@ -5,17 +5,21 @@
 use pampa_rules::{EntityId, Item, Tile};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use ts_rs::TS;
 
 use crate::messages::{Action, Mail, Menu, Roster};
 
 /// What everyone in view knows of an entity.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
 #[serde(default)]
+#[ts(optional_fields)]
 pub struct Public {
     #[serde(skip_serializing_if = "is_default")]
+    #[ts(as = "Option<_>")]
     pub hp: u32,
     /// 0 for what cannot be attacked.
     #[serde(skip_serializing_if = "is_default")]
+    #[ts(as = "Option<_>")]
     pub max_hp: u32,
     #[serde(skip_serializing_if = "is_default")]
     pub weapon: Option<u32>,
@@ -26,6 +30,7 @@ pub struct Public {
     #[serde(skip_serializing_if = "is_default")]
     pub helmet: Option<u32>,
     #[serde(skip_serializing_if = "is_default")]
+    #[ts(type = "unknown", optional)]
     pub script: Value,
 }
 
@@ -180,8 +185,21 @@ pub struct TradeRequest {
     pub until: u64,
 }
 
+/// What only a character's own player sees.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, TS)]
+pub struct Sheet {
+    pub level: u32,
+    pub xp: u64,
+    pub next_level_xp: u64,
+    pub staff: bool,
+    pub mana: u32,
+    pub max_mana: u32,
+    pub spells: Vec<u32>,
+    pub hotbar: Vec<Option<Shortcut>>,
+}
+
 /// What a slot of the hotbar holds, by definition.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "snake_case")]
 pub enum Shortcut {
     Item(u32),

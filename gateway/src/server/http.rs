@@ -47,10 +47,6 @@ const WORLD_WAIT: Duration = Duration::from_secs(5);
 const POLICY: &str = "default-src 'self'; img-src 'self' data: blob:; frame-ancestors 'none'";
 const FOR_EVER: &str = "public, max-age=31536000, immutable";
 
-#[derive(rust_embed::Embed)]
-#[folder = "../clients/web/static"]
-struct BrowserClient;
-
 pub(super) struct Site {
     open: Router,
     /// For plain HTTP on a port that speaks TLS.
@@ -73,7 +69,7 @@ impl Site {
             .route("/ws", get(websocket))
             .route("/health", get(health));
         let open = match &shared.settings.web {
-            Some(folder) => open.fallback_service(ServeDir::new(folder)),
+            Some(folder) => open.fallback_service(ServeDir::new(folder).fallback(get(library))),
             None => {
                 open.fallback(get(embedded).layer(or_else(header::CONTENT_SECURITY_POLICY, POLICY)))
             }
@@ -214,9 +210,20 @@ async fn owners(State(shared): State<Arc<Shared>>) -> Result<Json<Vec<u64>>, Sta
 
 async fn embedded(uri: Uri, headers: HeaderMap) -> Result<Response, StatusCode> {
     let path = Some(uri.path().trim_start_matches('/')).filter(|path| !path.is_empty());
-    let file = BrowserClient::get(path.unwrap_or("index.html")).ok_or(StatusCode::NOT_FOUND)?;
+    match pampa_web::page(path.unwrap_or("index.html")) {
+        Some(file) => Ok(send(file, &headers)),
+        None => library(uri, headers).await,
+    }
+}
+
+async fn library(uri: Uri, headers: HeaderMap) -> Result<Response, StatusCode> {
+    let file = pampa_web::library(uri.path().trim_start_matches('/'));
+    Ok(send(file.ok_or(StatusCode::NOT_FOUND)?, &headers))
+}
+
+fn send(file: pampa_web::EmbeddedFile, headers: &HeaderMap) -> Response {
     let version = hex::encode(&file.metadata.sha256_hash()[..8]);
-    Ok(tagged(&headers, &version, file.metadata.mimetype(), Bytes::from_owner(file.data)))
+    tagged(headers, &version, file.metadata.mimetype(), Bytes::from_owner(file.data))
 }
 
 /// Leaves the body out if the browser has this version.

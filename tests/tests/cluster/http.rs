@@ -141,6 +141,8 @@ async fn files_are_served_with_the_right_caching_and_nothing_beside_them() {
     let studio = cluster.add_gateway(&["--web", web.to_str().unwrap()]).http;
     cluster.settle().await;
     assert_eq!(get(studio, "/", &[]).await.into_body(), "the studio's page");
+    assert_eq!(get(studio, "/pampa/index.js", &[]).await.status(), 200);
+    assert_eq!(get(studio, "/game/main.js", &[]).await.status(), 404);
     assert!(cluster.folder.path().join("pampa.db").exists());
     assert_eq!(get(studio, "/..%2fpampa.db", &[]).await.status(), 404);
 }

@@ -1,6 +1,8 @@
-//! `pampa status`, `pampa drain` and `pampa health`.
+//! `pampa status`, `drain`, `health`, `completions` and `--version`.
 
-use pampa_tests::{Cluster, Plan, Process, Signal, eventually, run, walk};
+use std::{fs, process::Command};
+
+use pampa_tests::{Cluster, Plan, Process, Signal, eventually, pampa, repository, run, walk};
 use serde_json::{Value, json};
 
 async fn status(cluster: &Cluster) -> Value {
@@ -68,4 +70,26 @@ async fn drain_empties_a_shard_under_its_players() {
 
     assert!(failure(&cluster, &["drain", &other.to_string()]).await.contains("no other shard"));
     assert!(failure(&cluster, &["drain", "999"]).await.contains("no live shard 999"));
+}
+
+#[tokio::test]
+async fn the_version_names_the_commit_the_protocol_and_the_schema() {
+    let head = run(Command::new("git").args(["rev-parse", "HEAD"]).current_dir(repository())).await;
+    let schema = fs::read_dir(repository().join("crates/store/migrations")).unwrap().count();
+    let version = run(pampa().arg("--version")).await;
+    let expected = format!("(commit {head:.12}, protocol 1, schema {schema})\n");
+    assert!(version.ends_with(&expected), "{version}");
+}
+
+#[tokio::test]
+async fn bash_completes_commands_and_the_games_own_flags() {
+    let script = run(pampa().args(["completions", "bash"])).await;
+    for (typed, completed) in [("pampa world imp", "import"), ("pampa shard --diag", "--diagonals")]
+    {
+        let complete = r#"COMP_CWORD=2; _pampa pampa "${COMP_WORDS[2]}"; echo "${COMPREPLY[@]}""#;
+        let folder = tempfile::tempdir().unwrap();
+        let file = folder.path().join("try.bash");
+        fs::write(&file, format!("{script}\nCOMP_WORDS=({typed})\n{complete}")).unwrap();
+        assert_eq!(run(Command::new("bash").arg(file)).await.trim(), completed);
+    }
 }

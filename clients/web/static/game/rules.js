@@ -3,31 +3,32 @@
 /** @import {Client} from "../pampa/client.js" */
 /** @import {Item} from "../pampa/messages.js" */
 /** @import {Definition} from "../pampa/world.js" */
-/** @import {Text} from "./text.js" */
+/** @import * as Game from "../pampa/adventure.js" */
+
+import { readJson, sendJson } from "../pampa/json-game.js";
 
 /**
- * @typedef {{hp?: number, max_hp?: number, weapon?: number, armour?: number, shield?: number,
- *   helmet?: number}} State
- * @typedef {{level?: number, xp?: number, next_level_xp?: number, staff?: boolean, mana?: number,
- *   max_mana?: number, spells?: number[], hotbar?: (Shortcut | null)[]}} Sheet
- * @typedef {{item?: number, spell?: number}} Shortcut `item` is a definition
- * @typedef {{type: string, [field: string]: unknown}} Order a command of the game
- * @typedef {{type?: string, text?: Text, name?: string, definition?: number, amount?: number,
- *   damage?: number, level?: number, minutes?: number, xp?: number, channel?: string,
- *   channels?: string[], friends?: {name: string, online: boolean}[], letters?: GameEvent[],
- *   items?: Stack[], returned?: boolean, spell?: number, target?: number, from?: number,
- *   result?: string}} GameEvent
- * @typedef {{id: number, definition: number, amount: number}} Stack
- * @typedef {{id: number, title?: Text, creature?: number, text?: Text, options: Option[]}} Menu
- * @typedef {{label?: Text, definition?: number, amount?: number, price?: number,
- *   asks?: "amount" | "text", disabled?: boolean}} Option
- * @typedef {{name: string, revision: number, mine: Stack[], theirs: Stack[], accepted: boolean,
- *   they_accepted: boolean}} Trade
- * @typedef {{id: string, title: Text, text: Text, done: boolean, goals: Goal[]}} Quest
- * @typedef {{text: Text, have: number, need: number}} Goal
+ * Any member of a union, with every field of any of them optional.
+ * @template U
+ * @typedef {{[K in U extends unknown ? keyof U : never]?:
+ *   U extends {[_ in K]?: infer V} ? (K extends keyof U ? V : never) : never}} AnyOf
+ */
+
+/**
+ * @typedef {Game.Public} State
+ * @typedef {Partial<Game.Sheet>} Sheet
+ * @typedef {AnyOf<Game.Shortcut>} Shortcut `item` is a definition
+ * @typedef {{type: string, [field: string]: unknown}} Order a command of the game, or of a script
+ * @typedef {AnyOf<Game.Event>} GameEvent
+ * @typedef {Game.Stack} Stack
+ * @typedef {Game.Menu} Menu
+ * @typedef {Game.MenuOption} Option
+ * @typedef {Extract<Game.Event, {type: "trade"}>} Trade
+ * @typedef {Game.Quest} Quest
+ * @typedef {Game.Goal} Goal
+ * @typedef {Game.Tile} Tile
+ * @typedef {Game.Member} Member
  * @typedef {{offers: number[], receivers: number[], places: {quest: string, tile: Tile}[]}} Marks
- * @typedef {{plane: number, x: number, y: number}} Tile
- * @typedef {{id: number, name: string}} Member
  */
 
 export const SLOTS = /** @type {const} */ (["weapon", "armour", "shield", "helmet"]);
@@ -40,16 +41,12 @@ export const [GOLD, SCROLL, BOAT] = [5, 24, 31];
  * @returns {any} `{}` for what is not a JSON object, as another game's payloads may not be
  */
 export function read(bytes) {
-  try {
-    return { ...JSON.parse(new TextDecoder().decode(bytes)) };
-  } catch {
-    return {};
-  }
+  return { ...readJson(bytes) };
 }
 
 /** @type {(client: Client, order: Order) => boolean} Whether it could be sent. */
 export function send(client, order) {
-  return client.act({ game: new TextEncoder().encode(JSON.stringify(order)) }) !== undefined;
+  return sendJson(client, order) !== undefined;
 }
 
 /** @type {(definition: Definition | undefined, key: string) => number} */

@@ -17,6 +17,7 @@ export function slotsOf(client) {
   const { hotbar = [], mana = 0 } = sheetOf(client);
   const [bag, worn] = [bagOf(client), wornBy(client)];
   return Array.from({ length: HOTBAR_SLOTS }, (_, index) => {
+    /** @type {Shortcut} */
     const { item, spell } = hotbar[index] ?? {};
     if (spell) return { spell, ready: mana >= numberOf(spellOf(client, spell), "manarequerido") };
     if (!item) return { ready: false };

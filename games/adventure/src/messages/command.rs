@@ -2,6 +2,7 @@
 
 use pampa_rules::{EntityId, Tile};
 use serde::{Deserialize, Serialize};
+use ts_rs::TS;
 
 /// What a client sends.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
@@ -12,8 +13,9 @@ pub enum Request {
 }
 
 /// What a player can ask of the game's core.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
 #[serde(tag = "type", rename_all = "snake_case")]
+#[ts(optional_fields)]
 pub enum Command {
     Attack,
     PickUp {
@@ -120,6 +122,7 @@ pub enum Command {
     Kick {
         name: String,
         #[serde(default)]
+        #[ts(as = "Option<_>")]
         reason: String,
     },
     Mute {
@@ -130,6 +133,7 @@ pub enum Command {
         name: String,
         minutes: u32,
         #[serde(default)]
+        #[ts(as = "Option<_>")]
         reason: String,
     },
     Announce {
@@ -170,7 +174,7 @@ impl Command {
 }
 
 /// Where staff teleport to.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
 #[serde(untagged)]
 pub enum Destination {
     /// In a source map's own coordinates.

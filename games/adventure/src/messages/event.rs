@@ -2,12 +2,14 @@
 
 use pampa_rules::{EntityId, Item};
 use serde::{Deserialize, Serialize};
+use ts_rs::TS;
 
 use super::{menu::Menu, text::Text};
 
 /// What clients are told of.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
 #[serde(tag = "type", rename_all = "snake_case")]
+#[ts(optional_fields)]
 pub enum Event {
     Said {
         text: String,
@@ -167,17 +169,19 @@ pub enum Event {
     },
     /// Any that a script makes up.
     #[serde(untagged)]
+    #[ts(skip)]
     Script(serde_json::Value),
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
 pub struct Friend {
     pub name: String,
     pub online: bool,
 }
 
 /// A letter from the player `name`, and what came with it.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[ts(optional_fields)]
 pub struct Mail {
     pub name: String,
     pub text: String,
@@ -187,11 +191,12 @@ pub struct Mail {
     pub amount: Option<u32>,
     /// It is the player's own letter, which `name` could not take.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    #[ts(as = "Option<_>")]
     pub returned: bool,
 }
 
 /// An item without its data, which could make a list too long for one event.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
 pub struct Stack {
     pub id: EntityId,
     pub definition: u32,
@@ -205,7 +210,7 @@ impl From<&Item> for Stack {
 }
 
 /// An entry of the quest log.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
 pub struct Quest {
     pub id: String,
     pub title: Text,
@@ -214,14 +219,14 @@ pub struct Quest {
     pub goals: Vec<Goal>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
 pub struct Goal {
     pub text: Text,
     pub have: u32,
     pub need: u32,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "snake_case")]
 pub enum TradeResult {
     Done,
@@ -229,7 +234,7 @@ pub enum TradeResult {
     Failed,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
 pub struct Member {
     pub id: EntityId,
     pub name: String,

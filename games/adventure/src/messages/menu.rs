@@ -2,11 +2,13 @@
 
 use pampa_rules::EntityId;
 use serde::{Deserialize, Serialize};
+use ts_rs::TS;
 
 use super::text::Text;
 
 /// All that a client needs to draw it.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[ts(optional_fields)]
 pub struct Menu {
     pub id: u32,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -19,7 +21,8 @@ pub struct Menu {
     pub options: Vec<MenuOption>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[ts(optional_fields)]
 pub struct MenuOption {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub label: Option<Text>,
@@ -35,6 +38,7 @@ pub struct MenuOption {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub asks: Option<Asks>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    #[ts(as = "Option<_>")]
     pub disabled: bool,
 }
 
@@ -44,7 +48,7 @@ impl MenuOption {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "snake_case")]
 pub enum Asks {
     Amount,

@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 
 use pampa_rules::Definition;
 use serde::{Deserialize, Serialize};
+use ts_rs::TS;
 
 /// A client shows its own language, else `en`, else any.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
 #[serde(untagged)]
 pub enum Text {
     Plain(String),

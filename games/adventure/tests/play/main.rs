@@ -20,6 +20,7 @@ mod speech;
 mod spells;
 mod staff;
 mod trade;
+mod typescript;
 
 use std::time::Duration;
 

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import test from "node:test";
-import { EAST, subregionOf, subregionStart, WEST } from "../static/pampa/geometry.js";
-import { View, Violation } from "../static/pampa/view.js";
+import { EAST, subregionOf, subregionStart, WEST } from "../src/geometry.js";
+import { View, Violation } from "../src/view.js";
 
 const OWN = 1;
 const BIG = 2 ** 40 + 7;

@@ -1,10 +1,10 @@
 // A stand-in for a gateway, which says only what a test tells it to.
 
 import { setImmediate } from "node:timers/promises";
-import { Client } from "../static/pampa/client.js";
-import { decode, encode, Frames, frame } from "../static/pampa/codec.js";
-import { CLIENT_MESSAGE, SERVER_MESSAGE } from "../static/pampa/messages.js";
-import { Ground, REGION_FILE } from "../static/pampa/region.js";
+import { Client } from "../src/client.js";
+import { decode, encode, Frames, frame } from "../src/codec.js";
+import { CLIENT_MESSAGE, SERVER_MESSAGE } from "../src/messages.js";
+import { Ground, REGION_FILE } from "../src/region.js";
 
 const [WIDTH, HEIGHT] = [82, 86];
 export const WELCOME = {
@@ -32,6 +32,7 @@ class Socket {
   OPEN = 1;
   readyState = 1;
   sent = [];
+  bytes = [];
 
   get commands() {
     return this.sent.flatMap(({ command }) => command ?? []);
@@ -42,6 +43,7 @@ class Socket {
   }
 
   send(bytes) {
+    this.bytes.push(...bytes);
     this.sent.push(...new Frames().push(bytes).map((each) => decode(CLIENT_MESSAGE, each)));
   }
 

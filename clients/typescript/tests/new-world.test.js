@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import test from "node:test";
-import { encode } from "../static/pampa/codec.js";
-import { REGION_FILE, Terrain } from "../static/pampa/region.js";
+import { encode } from "../src/codec.js";
+import { REGION_FILE, Terrain } from "../src/region.js";
 import { ENTRY, welcomed } from "./gateway.js";
 
 test("a changed map costs only its changed files, and is whole when it is first used", async (context) => {

@@ -87,7 +87,8 @@ export class World {
     this.width = manifest.region_size[0];
     this.height = manifest.region_size[1];
     this.#entries = new Map(manifest.regions.map((r) => [cellKey(r.plane, r.column, r.row), r]));
-    this.atlas = atlas && new Atlas(base, atlas, () => this.revision++);
+    // Node has no images.
+    if (atlas && "Image" in globalThis) this.atlas = new Atlas(base, atlas, () => this.revision++);
   }
 
   /**

@@ -10,9 +10,13 @@ export class Emitter {
    * @template {keyof Events} Name
    * @param {Name} name
    * @param {(...values: Events[Name]) => void} listener
+   * @returns {() => void} removes the listener
    */
   on(name, listener) {
     this.#listeners.set(name, [...(this.#listeners.get(name) ?? []), listener]);
+    return () => {
+      this.#listeners.set(name, this.#listeners.get(name)?.filter((it) => it !== listener) ?? []);
+    };
   }
 
   /**

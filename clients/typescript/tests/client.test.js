@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import test from "node:test";
-import { EAST } from "../static/pampa/geometry.js";
+import { EAST } from "../src/geometry.js";
 import { ENTRY, newClient, WELCOME } from "./gateway.js";
 
 const CREDENTIALS = { name: "Ana", password: "correct horse" };

@@ -1,10 +1,10 @@
 import assert from "node:assert/strict";
 import test from "node:test";
-import { EAST, NORTH, SOUTH, toward } from "../static/pampa/geometry.js";
-import { Motion } from "../static/pampa/motion.js";
-import { Prediction } from "../static/pampa/prediction.js";
-import { firstMove } from "../static/pampa/route.js";
-import { Violation } from "../static/pampa/view.js";
+import { EAST, NORTH, SOUTH, toward } from "../src/geometry.js";
+import { Motion } from "../src/motion.js";
+import { Prediction } from "../src/prediction.js";
+import { firstMove } from "../src/route.js";
+import { Violation } from "../src/view.js";
 
 const position = (answered, x, refused = []) => ({
   answered,

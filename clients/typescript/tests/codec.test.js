@@ -1,10 +1,10 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import test from "node:test";
-import { decode, encode, Frames, frame, Malformed } from "../static/pampa/codec.js";
-import { NORTH_EAST, NORTH_WEST, SOUTH_EAST, SOUTH_WEST } from "../static/pampa/diagonals.js";
-import { CLIENT_MESSAGE, SERVER_MESSAGE } from "../static/pampa/messages.js";
-import { Feature, Ground, Level, REGION_FILE } from "../static/pampa/region.js";
+import { decode, encode, Frames, frame, Malformed } from "../src/codec.js";
+import { NORTH_EAST, NORTH_WEST, SOUTH_EAST, SOUTH_WEST } from "../src/diagonals.js";
+import { CLIENT_MESSAGE, SERVER_MESSAGE } from "../src/messages.js";
+import { Feature, Ground, Level, REGION_FILE } from "../src/region.js";
 
 const bytes = (hex) => Uint8Array.from(Buffer.from(hex.replaceAll(" ", ""), "hex"));
 const proto = (name) =>

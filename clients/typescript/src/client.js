@@ -56,7 +56,7 @@ export class Client extends Emitter {
 
   /**
    * @param {string | URL} base where the gateway's `ws` and `world/` are, such as `location.href`
-   * @param {(url: string) => WebSocket} [open]
+   * @param {(url: string) => WebSocket} [open] in place of the global `WebSocket`
    */
   constructor(base, open = (url) => new WebSocket(url)) {
     super();
@@ -66,6 +66,9 @@ export class Client extends Emitter {
       () => open(url),
       (message) => this.#handle(message),
     );
+    for (const change of /** @type {const} */ (["pose", "world"])) {
+      this.on(change, () => this.pose && this.world?.prefetch(this.pose));
+    }
     this.connection.on("lost", (failure) => this.#setStatus("lost", failure));
     this.connection.on("characters", (characters) => this.emit("characters", characters));
     this.connection.on("ended", (failure) => {
