@@ -9,6 +9,7 @@ mod cluster;
 mod collector;
 mod compose;
 mod game_folder;
+mod godot;
 mod http;
 mod machine;
 mod nats;
@@ -32,6 +33,7 @@ pub use cluster::{Cluster, FAILOVER, Gateway, Plan, Shard};
 pub use collector::{Collector, Span};
 pub use compose::Compose;
 pub use game_folder::GameFolder;
+pub use godot::Godot;
 pub use http::{get, get_response};
 pub use machine::{
     build_folder, free_address, pampa, pampa_binary, program, repository, skip, without_settings,
@@ -43,7 +45,7 @@ pub use players::{Border, assert_clean, walk, wander};
 pub use postgres::{Locks, Postgres};
 pub use probe::{Probe, credentials, frame, hello, loopback, socket_from};
 pub use process::{Process, fail, run};
-pub use python::{browse, python};
+pub use python::{browse, python, python_client};
 pub use relay::Relay;
 pub use signer::Signer;
 pub use solo::{Solo, pampa_on, sqlite_url, store_small_world};

@@ -1,8 +1,8 @@
 //! Python scripts, and through them a real browser.
 
-use std::{net::SocketAddr, process::Command};
+use std::{net::SocketAddr, path::Path, process::Command};
 
-use crate::{Process, repository};
+use crate::{Process, repository, run};
 
 /// A command for the Python that `scripts/install-tools` sets up, with the tests' libraries.
 pub fn python() -> Command {
@@ -11,6 +11,19 @@ pub fn python() -> Command {
     let mut command = Command::new(path);
     command.env("PYTHONUNBUFFERED", "1").env("PYTHONUTF8", "1");
     command
+}
+
+/// Generates the protocol's module in `folder`. Returns what makes commands that can import the client.
+pub async fn python_client(folder: &Path) -> impl Fn() -> Command + use<> {
+    let mut protoc = python();
+    protoc.args(["-m", "grpc_tools.protoc", "client.proto", "-I"]);
+    run(protoc.arg(repository().join("proto/pampa")).arg("--python_out").arg(folder)).await;
+    let path = format!("{}:{}", folder.display(), repository().join("clients/python").display());
+    move || {
+        let mut command = python();
+        command.env("PYTHONPATH", &path);
+        command
+    }
 }
 
 /// Starts a script of `tests/browser`, which opens the page at `address` in headless Chromium.

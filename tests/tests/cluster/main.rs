@@ -38,6 +38,7 @@ mod real_game;
 mod released;
 mod releases;
 mod schema;
+mod sdks;
 mod signed_logins;
 mod stuck_hooks;
 mod tampering;

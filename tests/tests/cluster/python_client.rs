@@ -1,7 +1,7 @@
 //! The example client in Python, run as its README says.
 
 use pampa_client::Event;
-use pampa_tests::{Cluster, Plan, Process, python, repository, run, within};
+use pampa_tests::{Cluster, Plan, Process, python_client, repository, within};
 
 #[tokio::test]
 async fn it_walks_and_greets() {
@@ -9,14 +9,12 @@ async fn it_walks_and_greets() {
     let (start, generated) = (cluster.world.start, cluster.folder.path());
     let mut friend = cluster.player("Bo", start.offset(0, 5)).await;
 
-    let mut protoc = python();
-    protoc.args(["-m", "grpc_tools.protoc", "client.proto", "-I"]);
-    run(protoc.arg(repository().join("proto/pampa")).arg("--python_out").arg(generated)).await;
+    let python = python_client(generated).await;
     let port = cluster.gateways[0].tcp.port().to_string();
     let stroll = |words: &[&str]| {
         let mut command = python();
         command.arg(repository().join("clients/python/stroll.py")).args(["--port", &port]);
-        command.env("PYTHONPATH", generated).env("PAMPA_PASSWORD", "correct horse");
+        command.env("PAMPA_PASSWORD", "correct horse");
         Process::spawn("stroll", command.args(words))
     };
 
