@@ -183,9 +183,13 @@ export type Sheet = { level: number, xp: number, next_level_xp: number, staff: b
 export type Shortcut = { "item": number } | { "spell": number };
 
 /**
- * An item without its data, which could make a list too long for one event.
+ * An item in a list.
  */
-export type Stack = { id: EntityId, definition: number, amount: number, };
+export type Stack = { id: EntityId, definition: number, amount: number,
+/**
+ * Only in a trade. Elsewhere it could make the list too long for one event.
+ */
+data?: unknown, };
 
 /**
  * A client shows its own language, else `en`, else any.

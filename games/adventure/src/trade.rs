@@ -142,7 +142,8 @@ pub fn end_for_both(ctx: &mut Ctx, id: u64, result: TradeResult) {
 pub fn show(ctx: &mut Ctx) {
     if let Some(trade) = ctx.private().trade.clone() {
         let Trade { name, revision, accepted, they_accepted, mine, theirs, .. } = *trade;
-        let [mine, theirs] = [mine, theirs].map(|offer| offer.iter().map(Stack::from).collect());
+        let [mine, theirs] =
+            [mine, theirs].map(|offer| offer.iter().map(Stack::with_data).collect());
         ctx.tell(Event::Trade { name, revision, mine, theirs, accepted, they_accepted });
     }
 }

@@ -6,6 +6,7 @@
 import { itemIcon, spellIcon } from "../art/figures.js";
 import { itemLook, spellLook } from "../art/looks.js";
 import { newCanvas } from "../art/pen.js";
+import { readJson } from "../pampa/json-game.js";
 import { button, element } from "./dom.js";
 import { numberOf } from "./rules.js";
 import { language, stackName, t, textOf } from "./text.js";
@@ -70,21 +71,17 @@ export function powersOf(definition) {
  */
 export function factsOf({ state, expiresMs }, now) {
   const expiry = expiresMs ? [t("expires", { time: duration(expiresMs - now) })] : [];
-  return [...dataOf(state), ...expiry];
+  return [...linesOf(readJson(state)), ...expiry];
 }
 
-/** @type {(state: Uint8Array) => string[]} None for what is not JSON, as another game's may not be. */
-function dataOf(state) {
+/** @type {(data: any) => string[]} An item's data, for people. */
+export function linesOf(data) {
   /** @param {unknown} value */
   const show = (value) => (typeof value === "string" ? value : JSON.stringify(value));
-  try {
-    const data = JSON.parse(new TextDecoder().decode(state)) ?? {};
-    if (typeof data !== "object" || Array.isArray(data)) return [show(data)];
-    if (data.label) return [textOf(data.label)];
-    return Object.entries(data).map(([key, value]) => `${key}: ${show(value)}`);
-  } catch {
-    return [];
-  }
+  if (data === undefined || data === null) return [];
+  if (typeof data !== "object" || Array.isArray(data)) return [show(data)];
+  if (data.label) return [textOf(data.label)];
+  return Object.entries(data).map(([key, value]) => `${key}: ${show(value)}`);
 }
 
 /** @type {(ms: number) => string} In its two largest units. */

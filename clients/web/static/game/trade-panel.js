@@ -4,7 +4,7 @@
 
 import { amountIn, button, byId, changeDetector, element, setText } from "./dom.js";
 import { bagOf, send } from "./rules.js";
-import { caption, iconOf, lookRevision, powersOf, stackButton } from "./stacks.js";
+import { caption, iconOf, linesOf, lookRevision, powersOf, stackButton } from "./stacks.js";
 import { stackName, t } from "./text.js";
 
 /** Accept waits this long after the other's offer changes, so that a late swap gains nothing. */
@@ -83,7 +83,8 @@ export class TradePanel {
   #describe(stack) {
     const { world } = this.#client;
     const object = world?.definitions.objects[stack.definition];
-    return [iconOf(stack, world), caption(stackName(object, stack.amount), powersOf(object))];
+    const facts = [powersOf(object), ...linesOf(stack.data)].filter(Boolean).join(" · ");
+    return [iconOf(stack, world), caption(stackName(object, stack.amount), facts)];
   }
 
   /** @type {(stack: Stack, amount: number | undefined) => void} */

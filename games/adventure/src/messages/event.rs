@@ -195,17 +195,27 @@ pub struct Mail {
     pub returned: bool,
 }
 
-/// An item without its data, which could make a list too long for one event.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
+/// An item in a list.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
 pub struct Stack {
     pub id: EntityId,
     pub definition: u32,
     pub amount: u32,
+    /// Only in a trade. Elsewhere it could make the list too long for one event.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[ts(type = "unknown", optional)]
+    pub data: Option<serde_json::Value>,
+}
+
+impl Stack {
+    pub(crate) fn with_data(item: &Item) -> Self {
+        Self { data: serde_json::from_str(&item.state).ok(), ..item.into() }
+    }
 }
 
 impl From<&Item> for Stack {
     fn from(&Item { id, definition, amount, .. }: &Item) -> Self {
-        Self { id, definition, amount }
+        Self { id, definition, amount, data: None }
     }
 }
 

@@ -54,6 +54,18 @@ fn items_move_when_both_have_accepted_in_either_order() {
 }
 
 #[test]
+fn the_partner_sees_an_items_data() {
+    let (mut world, [ana, bo]) = haggle(&stage());
+    let sword = world.inventory(bo)[0].clone();
+    let item = sword.id;
+    world.run(bo, move |ctx| ctx.set_item_data(&sword, Place::Held(bo), &json!({"wear": 9})));
+    world.command(bo, Command::Offer { item, amount: None }).unwrap();
+    let shown = last(&mut world, ana, "trade");
+    assert_eq!(shown["theirs"][0]["data"], json!({"wear": 9}));
+    assert_eq!(shown["mine"][0].get("data"), None);
+}
+
+#[test]
 fn two_full_inventories_can_swap() {
     let (mut world, pair @ [ana, bo]) = haggle(&stage());
     let item = world.inventory(ana)[0].id;
