@@ -9,11 +9,13 @@ use std::{
 
 use pampa_telemetry::Span;
 use tokio::{
-    io::{AsyncRead, AsyncWrite},
+    io::{AsyncRead, AsyncWrite, Empty},
+    net::TcpStream,
     time::Instant,
 };
+use tokio_rustls::server::TlsStream;
 
-use crate::login::End;
+use crate::{Closing, login::End};
 
 /// Bytes that may wait behind the write in progress. That write is not counted, so that the burst
 /// of a crowded view is not taken for slowness.
@@ -21,8 +23,14 @@ const BACKLOG_LIMIT: usize = 64 << 10;
 /// TLS and WebSocket keep a buffer as large as the largest write.
 const WRITE_SIZE: usize = 16 << 10;
 
-pub(crate) trait Stream: AsyncRead + AsyncWrite + Send + Unpin {}
-impl<T: AsyncRead + AsyncWrite + Send + Unpin> Stream for T {}
+pub(crate) trait Stream: AsyncRead + AsyncWrite + Send + Unpin {
+    /// For a transport that can give a reason when it closes.
+    fn explain_shutdown(&mut self, _why: &Closing) {}
+}
+
+impl Stream for TcpStream {}
+impl<T: AsyncRead + AsyncWrite + Send + Unpin> Stream for TlsStream<T> {}
+impl Stream for Empty {}
 
 /// The driver writes through it without waiting. What the stream does not take at once is left to the
 /// connection's task, which most writes therefore never wake.

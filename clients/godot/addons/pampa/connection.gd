@@ -98,7 +98,7 @@ func receive() -> Dictionary:
 		if reader == null and not _frames.failed:
 			# Only now, as the last message says why it was closed.
 			if _socket.state == PampaSocket.State.CLOSED:
-				lose(_socket.problem)
+				_fail({"code": _socket.code, "detail": _socket.problem})
 			break
 		var message := (
 			{} if reader == null else PampaCodec.decode(PampaMessages.SERVER_MESSAGE, reader)

@@ -5,7 +5,8 @@ extends RefCounted
 enum State { CONNECTING, OPEN, CLOSED }
 
 var state := State.CONNECTING
-## Why it is closed, for people.
+## Why it is closed, for programs and for people.
+var code := "lost"
 var problem := "The server cannot be reached."
 
 

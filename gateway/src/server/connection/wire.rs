@@ -180,6 +180,7 @@ impl Wire {
         let closing = async {
             poll_fn(|cx| self.outbox.lock().poll_drain(cx)).await?;
             let mut stream = self.take_stream();
+            stream.explain_shutdown(&why);
             stream.shutdown().await?;
             match copy(&mut stream.take(DRAIN_BYTES), &mut sink()).await {
                 Ok(dropped) if dropped < DRAIN_BYTES => io::Result::Ok(()),
