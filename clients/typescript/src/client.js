@@ -53,6 +53,7 @@ export class Client extends Emitter {
   sails = false;
   #base;
   #loading = false;
+  #retriesWorld = false;
 
   /**
    * @param {string | URL} base where the gateway's `ws` and `world/` are, such as `location.href`
@@ -72,6 +73,7 @@ export class Client extends Emitter {
     this.connection.on("lost", (failure) => this.#setStatus("lost", failure));
     this.connection.on("characters", (characters) => this.emit("characters", characters));
     this.connection.on("ended", (failure) => {
+      this.#retriesWorld = false;
       this.view.clear();
       this.prediction = this.#newPrediction();
       this.player = undefined;
@@ -90,14 +92,16 @@ export class Client extends Emitter {
     return this.details?.stepMs || (this.welcome?.stepMs ?? 0);
   }
 
-  /** Fetches the static world until it is the server's. A login does so by itself. */
+  /** Fetches the static world until it is the server's, or until a login ends. A login calls this. */
   async loadWorld() {
+    this.#retriesWorld = true;
     if (this.#loading) return;
     this.#loading = true;
     const isStale = () =>
       this.welcome && this.welcome.worldVersion !== this.world?.manifest.version;
     for (let tries = 0; !this.world || isStale(); tries++) {
       if (tries > 0) await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+      if (!this.#retriesWorld) break;
       try {
         const world = await World.load(new URL("world/", this.#base), this.world);
         if (world.manifest.version === this.world?.manifest.version) continue;
@@ -115,8 +119,8 @@ export class Client extends Emitter {
 
   /** @param {Login} login */
   logIn(login) {
-    this.#setStatus("connecting");
     this.connection.start(login);
+    this.#setStatus("connecting");
   }
 
   /**
@@ -218,6 +222,7 @@ export class Client extends Emitter {
       this.loadWorld();
     }
     if (loggedIn && this.welcome) {
+      if (loggedIn.entity !== this.player?.entity) this.details = undefined;
       this.player = loggedIn;
       this.prediction = this.#newPrediction();
       this.view.begin(loggedIn.entity, [this.welcome.regionWidth, this.welcome.regionHeight]);

@@ -87,6 +87,8 @@ export class Connection extends Emitter {
       if (this.#login) this.send(this.#login);
     };
     socket.onclose = () => this.#fail(LOST);
+    // Node 20 reports no close for a socket that never opened.
+    socket.onerror = () => this.#fail(LOST);
     socket.onmessage = ({ data }) => {
       this.#silence = 0;
       this.bytesReceived += data.byteLength;
@@ -155,7 +157,8 @@ export class Connection extends Emitter {
     clearInterval(this.#pinger);
     clearTimeout(this.#retry);
     if (this.#socket) {
-      Object.assign(this.#socket, { onopen: null, onclose: null, onmessage: null }).close();
+      const deaf = { onopen: null, onclose: null, onerror: null, onmessage: null };
+      Object.assign(this.#socket, deaf).close();
     }
     this.#socket = undefined;
     this.#silence = 0;

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import test from "node:test";
+import { setImmediate } from "node:timers/promises";
 import { EAST } from "../src/geometry.js";
 import { ENTRY, newClient, WELCOME } from "./gateway.js";
 
@@ -44,7 +45,27 @@ test("the place in the queue, and a wait for a shard, are told", (context) => {
   assert.equal(client.status, "playing");
 });
 
+test("a logout ends the tries to fetch the world", async (context) => {
+  context.mock.method(console, "warn", () => {});
+  const fetch = context.mock.method(globalThis, "fetch", async () => ({ ok: false, status: 404 }));
+  const { client, ring } = newClient(context);
+  const loading = client.loadWorld();
+  await setImmediate();
+  ring("Timeout");
+  client.logOut();
+  await loading;
+  assert.equal(fetch.mock.callCount(), 1);
+});
+
+test("a login can be ended as soon as it is told", (context) => {
+  const { client, sockets } = newClient(context);
+  client.on("status", (status) => status === "connecting" && client.logOut());
+  client.logIn(TOKEN);
+  assert.deepEqual([client.status, sockets[0].readyState], ["out", 3]);
+});
+
 const LOSSES = {
+  "a socket's error": ({ sockets }) => sockets[0].onerror(),
   "a closed socket": ({ sockets }) => sockets[0].onclose(),
   "a restarting gateway": ({ sockets }) => sockets[0].deliver({ closed: { code: "restarting" } }),
   "a breach of the protocol": ({ sockets }) => sockets[0].deliver({ update: { exited: [9] } }),
