@@ -18,10 +18,26 @@ const LINES := {
 	"sold": "You sell {object} ×{amount} for {price} gold.",
 	"killed": "You kill {name}, for {xp} experience.",
 	"levelled": "{name} reaches level {level}.",
+	"learned": "You learn a spell.",
 	"revived": "You wake up in town.",
+	"mail": "You have mail from {name}.",
+	"mailed": "Your letter to {name} is sent.",
+	"invite_sent": "You invite {name}.",
+	"party_chat": "[Party] {name}: {text}",
+	"trade_ended": "Trade {result}.",
+}
+## Each word's command, and the fields that the line fills. Any other word is a script's.
+const WORDS := {
+	"w": ["whisper", "name", "text"],
+	"mail": ["mail", "name", "text"],
+	"invite": ["invite", "name"],
+	"p": ["party_chat", "text"],
+	"leave": ["leave_party"],
 }
 
 @export var client: PampaClient
+
+var _is_away := false
 
 @onready var _log: RichTextLabel = $Column/Log
 @onready var _line: LineEdit = $Column/Line
@@ -30,6 +46,7 @@ const LINES := {
 func _ready() -> void:
 	hide()
 	_line.text_submitted.connect(_on_submitted)
+	_line.editing_toggled.connect(_on_editing_toggled)
 	client.event_received.connect(_show_event.bind(""))
 	client.view.event_received.connect(_on_entity_event)
 	client.answered.connect(_on_answered)
@@ -44,16 +61,24 @@ func _unhandled_key_input(event: InputEvent) -> void:
 
 
 func _on_submitted(text: String) -> void:
-	var words := text.split(" ", false, 2)
-	if words.size() == 3 and words[0] == "/w":
-		client.command({"type": "whisper", "name": words[1], "text": words[2]})
+	if text == "/help":
+		_add("/w NAME TEXT, /mail NAME TEXT, /invite NAME, /p TEXT, /leave")
 	elif text.begins_with("/"):
-		var word := words[0].substr(1)
-		client.command({"type": word, "text": text.substr(word.length() + 1).strip_edges()})
-	elif not words.is_empty():
+		var word := text.substr(1).get_slice(" ", 0)
+		var fields: Array = WORDS.get(word, [word, "text"])
+		var values := text.split(" ", false, maxi(fields.size() - 1, 1))
+		var command := {"type": fields[0]}
+		for index: int in range(1, fields.size()):
+			command[fields[index]] = values[index] if index < values.size() else ""
+		client.command(command)
+	elif not text.strip_edges().is_empty():
 		client.command({"type": "say", "text": text})
 	_line.clear()
-	_line.release_focus()
+
+
+func _on_editing_toggled(is_editing: bool) -> void:
+	if not is_editing:
+		_line.release_focus.call_deferred()
 
 
 func _on_entity_event(id: int, payload: PackedByteArray) -> void:
@@ -68,6 +93,9 @@ func _on_entity_event(id: int, payload: PackedByteArray) -> void:
 
 func _show_event(payload: PackedByteArray, speaker: String) -> void:
 	var event := PampaJson.read(payload)
+	var members: Array = event.members if event.get("type") == "party" else []
+	if not members.is_empty():
+		_add("Party: " + ", ".join(members.map(func(it: Dictionary) -> String: return it.name)))
 	var line: String = LINES.get(event.get("type"), "")
 	event.merge(
 		{"name": speaker, "object": client.world.name_of("objects", event.get("definition", -1))}
@@ -85,10 +113,12 @@ func _on_answered(command: Dictionary, refusal: String) -> void:
 
 func _on_status_changed(status: PampaClient.Status, failure: Dictionary) -> void:
 	visible = client.pose != null
-	if status == PampaClient.Status.LOST:
-		_add(failure.detail + " Trying again…")
-	elif status == PampaClient.Status.WAITING:
-		_add("Waiting for the world…")
+	var is_away := status in [PampaClient.Status.LOST, PampaClient.Status.WAITING]
+	if is_away and not _is_away:
+		_add(failure.get("detail", "") + " Waiting for the world…")
+	elif _is_away and status == PampaClient.Status.PLAYING:
+		_add("You are back.")
+	_is_away = is_away
 
 
 func _add(line: String) -> void:

@@ -30,6 +30,10 @@ func _draw() -> void:
 			)
 			var title := client.world.name_of("creatures", entity.definition)
 			_draw_person(Color.INDIAN_RED if is_hostile else Color.BURLYWOOD, title)
+			var marks: Dictionary = get_parent().get_meta("quest_marks", {})
+			for mark: String in marks:
+				if _speech.is_empty() and entity.definition in marks[mark]:
+					_write(mark, -16, Color.GOLD)
 		_:
 			_draw_person(Color.ROYAL_BLUE, entity.name)
 

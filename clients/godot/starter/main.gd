@@ -2,7 +2,6 @@ extends Node
 ## Plays the game that ships: joins the addon's nodes, and turns keys into commands.
 
 const Figure := preload("res://starter/figure.gd")
-const Tiles := preload("res://starter/tiles.gd")
 ## The `objtype` of a boat.
 const BOAT := "31"
 
@@ -11,17 +10,16 @@ const BOAT := "31"
 
 
 func _ready() -> void:
-	var tiles := Tiles.make()
-	for map: PampaMap in [$World/Ground, $World/Features]:
-		map.tile_set = tiles
 	var bodies: PampaBodies = $World/Bodies
 	bodies.player_entered.connect(_follow)
 	client.details_changed.connect(_look_for_a_boat)
 	client.world.loaded.connect(_look_for_a_boat)
+	client.event_received.connect(_on_event)
 
 
 func _process(_delta: float) -> void:
-	var is_typing := get_viewport().gui_get_focus_owner() is LineEdit
+	var line := get_viewport().gui_get_focus_owner() as LineEdit
+	var is_typing := line != null and line.is_editing()
 	var way := Input.get_vector("ui_left", "ui_right", "ui_up", "ui_down")
 	client.walk(Vector2i.ZERO if is_typing else Vector2i(way.sign()))
 
@@ -35,6 +33,14 @@ func _unhandled_key_input(event: InputEvent) -> void:
 			client.command({"type": "attack"})
 		KEY_E:
 			_interact()
+		KEY_B:
+			client.command({"type": "bank"})
+		KEY_M:
+			client.command({"type": "mailbox"})
+		KEY_T:
+			var is_character := func(it: PampaEntity) -> bool:
+				return it.kind == PampaEntity.Kind.CHARACTER
+			client.command({"type": "trade", "target": _nearest(is_character, 0)})
 		KEY_ESCAPE when _menu.visible:
 			_menu.close()
 		var digit when digit >= KEY_1 and digit <= KEY_9 and _menu.visible:
@@ -48,6 +54,13 @@ func _follow(body: PampaBody) -> void:
 	camera.zoom = Vector2.ONE * Figure.ZOOM
 	camera.offset.x = 40
 	body.add_child(camera)
+
+
+func _on_event(payload: PackedByteArray) -> void:
+	var event := PampaJson.read(payload)
+	if event.get("type") == "quest_marks":
+		$World/Bodies.set_meta("quest_marks", {"!": event.offers, "?": event.receivers})
+		$World/Bodies.propagate_call("queue_redraw")
 
 
 func _interact() -> void:
@@ -69,7 +82,11 @@ func _use_slot(slot: int) -> void:
 		{"spell": var spell}:
 			var heals: bool = client.world.definition("spells", spell).get("subehp") == "1"
 			client.command(
-				{"type": "cast", "spell": spell, "target": null if heals else _nearest_foe()}
+				{
+					"type": "cast",
+					"spell": spell,
+					"target": null if heals else _nearest(_is_foe, null)
+				}
 			)
 		{"item": var definition}:
 			for item: Dictionary in client.details.inventory:
@@ -78,21 +95,21 @@ func _use_slot(slot: int) -> void:
 					return
 
 
-## Its id, or null.
-func _nearest_foe() -> Variant:
-	var nearest: Variant = null
+## The id of the nearest entity that [param is_wanted], or else [param none].
+func _nearest(is_wanted: Callable, none: Variant) -> Variant:
+	var nearest: Variant = none
 	var least := INF
-	for entity: PampaEntity in client.view.entities.values():
-		var keys := client.world.definition("creatures", entity.definition)
+	for entity: PampaEntity in client.view.entities.values().filter(is_wanted):
 		var distance := entity.tile.distance_to(client.pose.tile)
-		if (
-			entity.kind == PampaEntity.Kind.CREATURE
-			and keys.get("hostile") == "1"
-			and distance < least
-		):
+		if distance < least:
 			nearest = entity.id
 			least = distance
 	return nearest
+
+
+func _is_foe(entity: PampaEntity) -> bool:
+	var keys := client.world.definition("creatures", entity.definition)
+	return entity.kind == PampaEntity.Kind.CREATURE and keys.get("hostile") == "1"
 
 
 func _look_for_a_boat() -> void:

@@ -7,6 +7,7 @@ const SLOTS := ["weapon", "armour", "shield", "helmet"]
 
 @onready var _vitals: Label = $Column/Vitals
 @onready var _bag: ItemList = $Column/Bag
+@onready var _hotbar: Label = $Column/Hotbar
 @onready var _quests: Label = $Column/Quests
 
 
@@ -30,12 +31,24 @@ func _show_details() -> void:
 		fields
 	)
 	var worn := SLOTS.map(func(slot: String) -> Variant: return state.get(slot))
+	_show_hotbar(fields.get("hotbar", []))
 	_bag.clear()
 	for item: Dictionary in client.details.inventory:
 		var line := "%s ×%d" % [client.world.name_of("objects", item.definition), item.amount]
 		_bag.set_item_metadata(
 			_bag.add_item(line + (" (on)" if item.definition in worn else "")), item.id
 		)
+
+
+func _show_hotbar(slots: Array) -> void:
+	var names := PackedStringArray()
+	for index: int in slots.size():
+		match slots[index]:
+			{"item": var item}:
+				names.append("%d %s" % [index + 1, client.world.name_of("objects", item)])
+			{"spell": var spell}:
+				names.append("%d %s" % [index + 1, client.world.name_of("spells", spell)])
+	_hotbar.text = " · ".join(names)
 
 
 func _use(row: int) -> void:

@@ -25,9 +25,8 @@ func _initialize() -> void:
 			letters += COLOURS.get(image.get_pixelv(at).to_html(), "?")
 		check("%s is %s" % [letters, FLIPPED[column]], letters == FLIPPED[column])
 
-	var corner := to_screen * ((Vector2(start + Vector2i(2, 2)) + Vector2(0.4, 0.25)) * 32)
-	var is_red := func() -> bool:
-		return root.get_texture().get_image().get_pixelv(corner) == Color.RED
+	var corner := Vector2(start + Vector2i(2, 2)) + Vector2(0.4, 0.25)
+	var is_red := func() -> bool: return _colour_at(corner) == Color.RED
 	await until("the animation's first frame", is_red)
 	await until("its second", func() -> bool: return not is_red.call())
 
@@ -40,12 +39,18 @@ func _initialize() -> void:
 				and PampaJson.read(_client.details.sheet).staff
 			)
 	)
-	var features: PampaMap = _main.get_node("World/Features")
-	var wall := start + Vector2i.RIGHT
+	var wall := start + Vector2i.LEFT
 	for on: bool in [true, false]:
 		_client.command({"type": "wall", "x": wall.x, "y": wall.y, "on": on})
 		await until(
-			"the wall", func() -> bool: return (features.get_cell_source_id(wall) >= 0) == on
+			"the wall",
+			func() -> bool:
+				return (_colour_at(Vector2(wall) + Vector2(0.5, 0.5)) != Color.WHITE) == on
 		)
-		check("it blocks", _client.can_step(_client.pose, Vector2i.RIGHT) != on)
+		check("it blocks", _client.can_step(_client.pose, Vector2i.LEFT) != on)
 	quit()
+
+
+## [param place] is in tiles.
+func _colour_at(place: Vector2) -> Color:
+	return root.get_texture().get_image().get_pixelv(root.get_canvas_transform() * (place * 32))

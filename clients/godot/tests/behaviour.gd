@@ -46,7 +46,9 @@ func _a_push_slides_and_a_teleport_jumps() -> void:
 
 func _an_id_goes_back_as_it_came() -> void:
 	var text := '{"items":[{"id":1099511627777}],"share":0.5}'
-	check("ints", JSON.stringify(PampaJson.read(text.to_utf8_buffer())) == text)
+	check("ints", PampaJson.write(PampaJson.read(text.to_utf8_buffer())) == text.to_utf8_buffer())
+	var written := PampaJson.write({"n": 200.0, "t": "\u0001\v\\v"}).get_string_from_utf8()
+	check(written, written == r'{"n":200,"t":"\u0001\u000b\u005cv"}')
 	check("not an object", PampaJson.read("[1".to_utf8_buffer()) == {})
 
 

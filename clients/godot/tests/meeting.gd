@@ -3,16 +3,13 @@ extends "res://tests/starter.gd"
 
 const ROSA := 100
 
-var _menu: PampaMenu = _main.get_node("Screen/Menu")
-
 
 func _initialize() -> void:
 	await enter("Gala")
 	await _walk_up_to(ROSA)
 	await press(KEY_E)
-	for label: String in ["New quest", "Accept"]:
-		await until(label, func() -> bool: return _option(label) >= 0)
-		await press((KEY_1 + _option(label)) as Key)
+	await choose("New quest")
+	await choose("Accept")
 	var quests: Label = _main.get_node("Screen/Sheet/Column/Quests")
 	await until("the quest", func() -> bool: return "0/5" in quests.text)
 	var bag: ItemList = _main.get_node("Screen/Sheet/Column/Bag")
@@ -33,11 +30,6 @@ func _initialize() -> void:
 	var middle := bodies.player.get_global_transform_with_canvas().origin
 	check("the player is drawn", image.get_pixelv(middle).to_html() == Color.ROYAL_BLUE.to_html())
 	quit()
-
-
-func _option(label: String) -> int:
-	var options: Array = _menu.menu.get("options", [])
-	return options.find_custom(func(it: Dictionary) -> bool: return label in str(it.get("label")))
 
 
 ## Holds the arrow keys, along a shortest way, until it faces the creature.

@@ -3,6 +3,7 @@ extends "res://tests/live.gd"
 
 var _main := preload("res://starter/main.tscn").instantiate()
 var _client: PampaClient = _main.get_node("Client")
+var _menu: PampaMenu = _main.get_node("Screen/Menu")
 
 
 func enter(character: String) -> void:
@@ -51,3 +52,16 @@ func say(line: String) -> void:
 func logged(line: String) -> void:
 	var log: RichTextLabel = _main.get_node("Screen/Chat/Column/Log")
 	await until(line, func() -> bool: return line in log.get_parsed_text())
+
+
+## The place in the open menu of the first open option whose label has this text, or -1.
+func option(label: String) -> int:
+	var options: Array = _menu.menu.get("options", [])
+	var is_it := func(it: Dictionary) -> bool:
+		return label in str(it.get("label")) and not it.get("disabled")
+	return options.find_custom(is_it)
+
+
+func choose(label: String) -> void:
+	await until(label, func() -> bool: return option(label) >= 0)
+	await press((KEY_1 + option(label)) as Key)

@@ -34,6 +34,8 @@ func _initialize() -> void:
 		await take_a_step(client)
 		check("the same character", client.player.entity == ids[index])
 		await until("the other", func() -> bool: return client.view.entities.has(ids[1 - index]))
+	for client: PampaClient in clients:
+		await _is_displaced_by_a_twin(client)
 	await _change_character(clients[1])
 	quit()
 
@@ -46,9 +48,34 @@ func _is_refused(client: PampaClient, code: String, character: String) -> void:
 	check("%s is %s" % [outcome[1], code], outcome[1].code == code)
 
 
+## It stands still meanwhile, so that the last message and the close arrive in one frame.
+func _is_displaced_by_a_twin(client: PampaClient) -> void:
+	var twin := PampaClient.new()
+	root.add_child(twin)
+	twin.url = client.url
+	twin.trusted_certificates = client.trusted_certificates
+	client.set_process(false)
+	twin.resume(client.player.token)
+	await playing(twin)
+	client.set_process(true)
+	var outcome: Array = await client.status_changed
+	check("%s is displaced" % outcome[1], outcome[1].code == "displaced")
+	await _nodes_catch_up(twin)
+	twin.log_out()
+	await until("the logout", func() -> bool: return twin.status == PampaClient.Status.OUT)
+
+
+func _nodes_catch_up(client: PampaClient) -> void:
+	await until("others", func() -> bool: return not client.view.entities.is_empty())
+	var bodies := PampaBodies.new()
+	bodies.client = client
+	root.add_child(bodies)
+	await bodies.player_entered
+	check("a body for each", bodies.bodies.size() == client.view.entities.size() + 1)
+	check("the player's state", bodies.player.entity.state == client.details.state)
+
+
 func _change_character(client: PampaClient) -> void:
-	client.log_out()
-	await until("the logout", func() -> bool: return client.status == PampaClient.Status.OUT)
 	client.list_characters("Teo", "correct horse")
 	var list: Array = await client.characters_listed
 	check("one character", list[0] == ["Teo"])

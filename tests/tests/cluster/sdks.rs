@@ -132,6 +132,16 @@ async fn godot_draws_a_tiled_map_and_live_tiles_in_a_window() {
 }
 
 #[tokio::test]
+async fn the_godot_guides_example_runs_and_the_starter_banks_trades_and_reads_mail() {
+    let game = Some(repository().join("games/adventure/content"));
+    let cluster = Cluster::start(Plan { game, ..one_shard() }).await;
+    let Some(mut godot) = Godot::copy_to(cluster.folder.path()).await else { return };
+    for script in ["guide", "affairs"] {
+        Godot::finish(godot.start(script, false, &[&url(cluster.gateways[0].http)]).await).await;
+    }
+}
+
+#[tokio::test]
 async fn godot_firefox_and_python_meet_and_talk_in_a_window() {
     if program("geckodriver").is_none() {
         return skip("geckodriver is not installed");

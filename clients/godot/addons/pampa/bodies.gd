@@ -5,8 +5,9 @@ extends Node2D
 ## The player's body has been made. A camera can be added to it.
 signal player_entered(body: PampaBody)
 
+## If it is not set, the first in the tree.
 @export var client: PampaClient
-## Its root must extend [PampaBody].
+## Its root must extend [PampaBody]. Without it, each body is a plain square.
 @export var scene: PackedScene
 ## A body stands at the centre of its tile.
 @export var tile_size := Vector2(32, 32)
@@ -22,6 +23,7 @@ var _place := Vector2i.ZERO
 
 
 func _ready() -> void:
+	client = PampaClient.for_node(self, client)
 	y_sort_enabled = true
 	client.view.entered.connect(_add)
 	client.view.exited.connect(_remove)
@@ -32,6 +34,9 @@ func _ready() -> void:
 	client.pose_changed.connect(_on_pose_changed)
 	client.details_changed.connect(_on_details_changed)
 	client.status_changed.connect(_on_status_changed.unbind(1))
+	client.view.entities.values().map(_add)
+	# Later, so that a parent can first connect to `player_entered`.
+	_catch_up.call_deferred()
 
 
 func _process(delta: float) -> void:
@@ -42,10 +47,16 @@ func _process(delta: float) -> void:
 			_moving.erase(body)
 
 
+func _catch_up() -> void:
+	if client.pose != null:
+		_on_pose_changed(client.pose, false, false)
+		_on_subregion_changed()
+
+
 func _add(entity: PampaEntity) -> void:
 	if not entity.live_tile.is_empty():
 		return
-	var body: PampaBody = scene.instantiate()
+	var body: PampaBody = Plain.new() if scene == null else scene.instantiate()
 	body.client = client
 	body.entity = entity
 	body.motion.jump(entity.tile)
@@ -91,6 +102,7 @@ func _on_pose_changed(pose: PampaPose, corrected: bool, pushed: bool) -> void:
 		entity.tile = pose.tile
 		_add(entity)
 		player = bodies[entity.id]
+		_on_details_changed()
 		player_entered.emit(player)
 	player.entity.tile = pose.tile
 	player.entity.heading = pose.heading
@@ -100,7 +112,7 @@ func _on_pose_changed(pose: PampaPose, corrected: bool, pushed: bool) -> void:
 
 
 func _on_details_changed() -> void:
-	if player != null:
+	if player != null and not client.details.is_empty():
 		for field: String in ["state", "step_ms", "hidden"]:
 			player.entity.set(field, client.details[field])
 		_on_changed(player.entity)
@@ -131,3 +143,11 @@ func _set_pace(body: PampaBody) -> void:
 
 func _place_body(body: PampaBody) -> void:
 	body.position = (body.motion.position + Vector2(0.5, 0.5)) * tile_size
+
+
+class Plain:
+	extends PampaBody
+
+	func _draw() -> void:
+		draw_rect(Rect2(-10, -10, 20, 20), Color.from_hsv(entity.kind / 4.0, 0.7, 0.9))
+		draw_string(ThemeDB.fallback_font, Vector2(-16, 26), entity.name)

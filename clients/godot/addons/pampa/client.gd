@@ -24,6 +24,7 @@ enum Status { OUT, CONNECTING, QUEUED, PLAYING, WAITING, LOST }
 const SLOW_FRAME_SHARE := 0.1
 ## A step that is later than this is not made up for.
 const LATEST_STEP_MS := 100.0
+const GROUP := &"pampa_clients"
 
 ## The gateway's HTTP port, where the world's files and the WebSocket are.
 @export var url := "http://127.0.0.1:8080"
@@ -62,6 +63,7 @@ var _step_due_at := 0.0
 
 func _init() -> void:
 	process_mode = PROCESS_MODE_ALWAYS
+	add_to_group(GROUP)
 	add_child(world)
 	connection.lost.connect(_on_lost)
 	connection.ended.connect(_on_ended)
@@ -86,6 +88,13 @@ func _notification(what: int) -> void:
 	if what == NOTIFICATION_PREDELETE:
 		connection.ended.disconnect(_on_ended)
 		connection.end({})
+
+
+## The client that a node should use: [param chosen], or else the first in its tree.
+static func for_node(node: Node, chosen: PampaClient) -> PampaClient:
+	var found := chosen if chosen != null else node.get_tree().get_first_node_in_group(GROUP)
+	assert(found != null, "%s needs a PampaClient in the scene, or as an autoload." % node.name)
+	return found
 
 
 ## Makes an account and its character, and logs in.
@@ -151,12 +160,15 @@ func walk(way: Vector2i) -> void:
 
 ## Sends a command of a game that speaks JSON, as [method act] does.
 func command(fields: Dictionary) -> int:
-	return act({"game": JSON.stringify(fields).to_utf8_buffer()})
+	return act({"game": PampaJson.write(fields)})
 
 
 ## Sends [code]{"step": direction}[/code], [code]turn[/code], [code]diagonal[/code] or
 ## [code]{"game": bytes}[/code], and predicts it. Returns its number, or 0 if it cannot be sent now.
 func act(action: Dictionary) -> int:
+	if action.size() != 1 or not (action.has("game") or action.values()[0] in range(4)):
+		push_error("An action is one direction from 0 to 3, or bytes, and not %s." % action)
+		return 0
 	if status != Status.PLAYING or prediction.pending.size() >= welcome.max_pending:
 		return 0
 	connection.send({"command": prediction.add(action)})
@@ -267,6 +279,7 @@ func _on_lost(failure: Dictionary) -> void:
 
 
 func _on_ended(failure: Dictionary) -> void:
+	world.give_up()
 	view.clear()
 	_forget_character()
 	_set_status(Status.OUT, failure)

@@ -11,6 +11,16 @@ static func read(bytes: PackedByteArray) -> Dictionary:
 	return _with_ints(json.data) if json.data is Dictionary else {}
 
 
+## Whole numbers lose their ".0", which the server would refuse.
+static func write(fields: Dictionary) -> PackedByteArray:
+	var json := JSON.stringify(_with_ints(fields))
+	# Godot leaves most control characters raw, and writes one as \v, which JSON does not have.
+	json = json.replace("\\\\", "\\u005c").replace("\\v", "\\u000b")
+	for control: int in range(1, 32):
+		json = json.replace(char(control), "\\u%04x" % control)
+	return json.to_utf8_buffer()
+
+
 ## A text of the game, in the player's language, or else in English, or else in any.
 static func text(value: Variant) -> String:
 	if value is not Dictionary:
@@ -32,6 +42,8 @@ static func _with_ints(value: Variant) -> Variant:
 		var list: Array = value
 		return list.map(_with_ints)
 	if value is Dictionary:
-		for key: String in value:
-			value[key] = _with_ints(value[key])
+		var copy := {}
+		for key: Variant in value:
+			copy[key] = _with_ints(value[key])
+		return copy
 	return value

@@ -2,8 +2,8 @@ class_name PampaMap
 extends TileMapLayer
 ## Streams the tiles round the player into a TileMapLayer, with live tiles and new releases.
 ##
-## Give it a tile set. In its first source, the tile at (N, 0) draws the
-## [enum PampaRegion.Ground] numbered N, and that at (N, 1) the [enum PampaRegion.Feature].
+## With no tile set it draws plain colours. In the first source of yours, the tile at (N, 0) draws
+## the [enum PampaRegion.Ground] numbered N, and that at (N, 1) the [enum PampaRegion.Feature].
 ## To choose tiles in another way, override [method _paint].
 
 enum Shows { GROUND, FEATURES }
@@ -12,7 +12,10 @@ enum Shows { GROUND, FEATURES }
 const CHUNK := 8
 ## What a frame may spend on painting, in microseconds, if it has painted a chunk.
 const BUDGET := 1000
+## Under the bodies, and under all that a [PampaArt] draws.
+const Z_INDEX := -2000
 
+## If it is not set, the first in the tree.
 @export var client: PampaClient
 @export var shows := Shows.GROUND
 ## How many tiles are painted on each side of the player.
@@ -26,7 +29,14 @@ var _painted: Dictionary[Vector2i, bool] = {}
 var _queue: Array[Vector2i] = []
 
 
+func _init() -> void:
+	z_index = Z_INDEX
+
+
 func _ready() -> void:
+	if tile_set == null:
+		tile_set = PampaPlainTiles.make()
+	client = PampaClient.for_node(self, client)
 	client.world.loaded.connect(repaint)
 	client.world.region_loaded.connect(repaint.unbind(1))
 	client.view.live_tile_changed.connect(_on_live_tile_changed)

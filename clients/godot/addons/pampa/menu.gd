@@ -6,7 +6,9 @@ extends PanelContainer
 
 ## The most that can be chosen, where the option sets no limit.
 const LARGEST_AMOUNT := 10000
+const SMALLEST_LIST := Vector2(280, 160)
 
+## If it is not set, the first in the tree.
 @export var client: PampaClient
 
 ## The open menu's event, or an empty Dictionary.
@@ -18,6 +20,7 @@ var _options := VBoxContainer.new()
 
 
 func _ready() -> void:
+	client = PampaClient.for_node(self, client)
 	var column := VBoxContainer.new()
 	var scroll := ScrollContainer.new()
 	var closer := Button.new()
@@ -31,6 +34,7 @@ func _ready() -> void:
 	_options.size_flags_horizontal = SIZE_EXPAND_FILL
 	scroll.size_flags_vertical = SIZE_EXPAND_FILL
 	scroll.horizontal_scroll_mode = ScrollContainer.SCROLL_MODE_DISABLED
+	scroll.custom_minimum_size = SMALLEST_LIST
 	scroll.add_child(_options)
 	column.add_child(scroll)
 	column.add_child(closer)
@@ -38,37 +42,26 @@ func _ready() -> void:
 	hide()
 	client.event_received.connect(_on_event)
 	client.status_changed.connect(_on_status_changed.unbind(1))
+	_on_status_changed(client.status)
 
 
 ## [param answer] has the [code]amount[/code] or [code]text[/code] that the option asks for.
 func choose(option: int, answer := {}) -> void:
-	if not menu.is_empty():
-		client.command(answer.merged({"type": "choose", "menu": menu.id, "option": option}))
+	var options: Array = menu.get("options", [])
+	var chosen: Dictionary = options[option] if option < options.size() else {"disabled": true}
+	if not chosen.get("disabled", false):
+		var usual := {"type": "choose", "menu": menu.get("id"), "option": option}
+		client.command(answer.merged(chosen.get("command", usual)))
 
 
 func close() -> void:
-	client.command({"type": "close_menu"})
-	_draw_menu({})
+	client.command(menu.get("on_close", {"type": "close_menu"}))
+	open({})
 
 
-func _on_event(payload: PackedByteArray) -> void:
-	var event := PampaJson.read(payload)
-	match event.get("type"):
-		"menu":
-			_draw_menu(event)
-		"menu_closed":
-			_draw_menu({})
-
-
-func _on_status_changed(status: PampaClient.Status) -> void:
-	if status == PampaClient.Status.PLAYING:
-		# The server then shows again what was open before a lost connection.
-		client.command({"type": "refresh"})
-	elif status != PampaClient.Status.WAITING:
-		_draw_menu({})
-
-
-func _draw_menu(next: Dictionary) -> void:
+## Draws a menu, or none. In a menu of your own, give each option the [code]command[/code] that it
+## sends. The menu may have a command [code]on_close[/code].
+func open(next: Dictionary) -> void:
 	menu = next
 	visible = not menu.is_empty()
 	var speaker := client.world.name_of("creatures", menu.get("creature", -1))
@@ -81,6 +74,23 @@ func _draw_menu(next: Dictionary) -> void:
 		_options.add_child(_row(option, _options.get_child_count()))
 
 
+func _on_event(payload: PackedByteArray) -> void:
+	var event := PampaJson.read(payload)
+	match event.get("type"):
+		"menu":
+			open(event)
+		"menu_closed" when menu.has("id"):
+			open({})
+
+
+func _on_status_changed(status: PampaClient.Status) -> void:
+	if status == PampaClient.Status.PLAYING:
+		# The server then shows again what was open before a lost connection.
+		client.command({"type": "refresh"})
+	elif status != PampaClient.Status.WAITING:
+		open({})
+
+
 func _row(option: Dictionary, number: int) -> Control:
 	var row := HBoxContainer.new()
 	var button := Button.new()
@@ -91,6 +101,8 @@ func _row(option: Dictionary, number: int) -> Control:
 	if option.has("price"):
 		button.text += " · " + tr("%d gold") % option.price
 	button.disabled = option.get("disabled", false)
+	# Or the arrow keys would move the focus, and Space would press it again.
+	button.focus_mode = FOCUS_NONE
 	button.alignment = HORIZONTAL_ALIGNMENT_LEFT
 	button.autowrap_mode = TextServer.AUTOWRAP_WORD_SMART
 	button.auto_translate_mode = AUTO_TRANSLATE_MODE_DISABLED
@@ -103,11 +115,13 @@ func _row(option: Dictionary, number: int) -> Control:
 			amount.max_value = option.get("amount", LARGEST_AMOUNT)
 			amount.update_on_text_changed = true
 			row.add_child(amount)
-			button.pressed.connect(func() -> void: choose(number, {"amount": int(amount.value)}))
+			amount.get_line_edit().text_submitted.connect(button.pressed.emit.unbind(1))
+			button.pressed.connect(func() -> void: choose(number, {"amount": amount.value}))
 		"text":
 			var line := LineEdit.new()
 			line.size_flags_horizontal = SIZE_EXPAND_FILL
 			row.add_child(line)
+			line.text_submitted.connect(button.pressed.emit.unbind(1))
 			button.pressed.connect(func() -> void: choose(number, {"text": line.text}))
 		_:
 			button.pressed.connect(choose.bind(number))

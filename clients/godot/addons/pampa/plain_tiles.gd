@@ -1,5 +1,6 @@
+class_name PampaPlainTiles
 extends RefCounted
-## A tile set of plain colours for [PampaMap]. Replace it with one of your own.
+## The tile set of plain colours that a [PampaMap] has until you give it another.
 
 const SIZE := 32
 ## By [enum PampaRegion.Ground].
@@ -55,8 +56,8 @@ static func make() -> TileSet:
 	source.texture = ImageTexture.create_from_image(image)
 	source.texture_region_size = Vector2i(SIZE, SIZE)
 	for number: int in FEATURES.size():
-		source.create_tile(Vector2i(number, PampaMap.Shows.GROUND))
-		source.create_tile(Vector2i(number, PampaMap.Shows.FEATURES))
+		source.create_tile(Vector2i(number, 0))
+		source.create_tile(Vector2i(number, 1))
 	var tiles := TileSet.new()
 	tiles.tile_size = source.texture_region_size
 	tiles.add_source(source)

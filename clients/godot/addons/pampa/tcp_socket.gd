@@ -20,6 +20,7 @@ func _init(host: String, port: int, tls: TLSOptions) -> void:
 	_host = host
 	_port = port
 	_options = tls
+	problem = "%s:%d cannot be reached." % [host, port]
 	if host.is_valid_ip_address():
 		_addresses = [host]
 	else:

@@ -40,11 +40,16 @@ func load_version(url: String, version: String, trusted_certificates: X509Certif
 	if _is_loading:
 		return
 	_is_loading = true
-	while manifest.get("version") != _wanted_version:
+	while _wanted_version not in ["", manifest.get("version")]:
 		await _load()
 		if manifest.get("version") != _wanted_version:
 			await files.pause()
 	_is_loading = false
+
+
+## Tries no more to fetch the version.
+func give_up() -> void:
+	_wanted_version = ""
 
 
 ## Fetches the region of a tile and the eight round it.
