@@ -2,8 +2,6 @@ class_name PampaTcpSocket
 extends PampaSocket
 ## The stream over TCP, with or without TLS. A web export has no TCP.
 
-const READ_BYTES := 1 << 16
-
 var _host: String
 var _port: int
 var _options: TLSOptions
@@ -34,12 +32,11 @@ func poll() -> PackedByteArray:
 		return PackedByteArray()
 	send(PackedByteArray())
 	var bytes := PackedByteArray()
-	while _is_connected():
-		var part: PackedByteArray = _stream().get_partial_data(READ_BYTES)[1]
-		if part.is_empty():
-			return bytes
-		bytes.append_array(part)
-	state = State.CLOSED
+	# No more than has come: a read that meets the close loses the last message with it.
+	while _available() > 0:
+		bytes.append_array(_stream().get_data(_stream().get_available_bytes())[1])
+	if not _is_connected():
+		state = State.CLOSED
 	return bytes
 
 
@@ -94,6 +91,12 @@ func _shake_hands() -> void:
 	else:
 		problem = "TLS failed: the server has none, or its certificate is not trusted."
 		state = State.CLOSED
+
+
+func _available() -> int:
+	if _is_connected():
+		_stream().call(&"poll")
+	return _stream().get_available_bytes() if _is_connected() else 0
 
 
 func _is_connected() -> bool:
