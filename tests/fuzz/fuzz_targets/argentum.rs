@@ -36,15 +36,18 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let [choice, extra, bytes @ ..] = input else { return };
     let folder = tempfile::tempdir().expect("a folder");
     let write = |name, bytes: &[u8]| fs::write(folder.path().join(name), bytes).expect("a file");
-    write("Mapa1.map", &classic(MAP, &[], 0));
-    write("Mapa1.inf", &classic(INF, &[], 0));
+    let name = FILES[usize::from(*choice) % FILES.len()];
+    if name != "Mapa1.csm" {
+        write("Mapa1.map", &classic(MAP, &[], 0));
+        write("Mapa1.inf", &classic(INF, &[], 0));
+    }
     write("obj.dat", b"[OBJ1]\nGrhIndex=1\nAnim=1");
     write("Graficos.ind", INDEX);
     write("1.bmp", b"");
-    match FILES[usize::from(*choice) % FILES.len()] {
-        name @ "Mapa1.map" => write(name, &classic(MAP, bytes, *extra)),
-        name @ "Mapa1.inf" => write(name, &classic(INF, bytes, *extra)),
-        name => write(name, bytes),
+    match name {
+        "Mapa1.map" => write(name, &classic(MAP, bytes, *extra)),
+        "Mapa1.inf" => write(name, &classic(INF, bytes, *extra)),
+        _ => write(name, bytes),
     }
     _ = import(folder.path(), &ImportSettings::default(), &mut |_, _, _| {});
 });
