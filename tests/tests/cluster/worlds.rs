@@ -162,7 +162,8 @@ async fn check_lists_the_same_faults_from_files_and_from_the_database() {
 
 /// `ao-013` is walked in `bots`.
 #[tokio::test]
-async fn bots_keep_true_views_on_the_other_worlds() {
+#[ignore = "long: scripts/soak"]
+async fn soak_bots_keep_true_views_on_the_other_worlds() {
     for (name, count) in [
         ("ao-libre", 200),
         ("imperium-clasico", 200),
