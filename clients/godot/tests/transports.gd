@@ -48,7 +48,7 @@ func _is_refused(client: PampaClient, code: String, character: String) -> void:
 	check("%s is %s" % [outcome[1], code], outcome[1].code == code)
 
 
-## It stands still meanwhile, so that the last message and the close arrive in one frame.
+## It stands still for one long frame, in which the last message and the close both arrive.
 func _is_displaced_by_a_twin(client: PampaClient) -> void:
 	var twin := PampaClient.new()
 	root.add_child(twin)
@@ -57,6 +57,7 @@ func _is_displaced_by_a_twin(client: PampaClient) -> void:
 	client.set_process(false)
 	twin.resume(client.player.token)
 	await playing(twin)
+	await create_timer(2.0).timeout
 	client.set_process(true)
 	var outcome: Array = await client.status_changed
 	check("%s is displaced" % outcome[1], outcome[1].code == "displaced")

@@ -1,7 +1,7 @@
 //! Reads and writes a client's stream at once, within the limits.
 
 use std::{
-    future::{pending, poll_fn},
+    future::poll_fn,
     io, mem,
     pin::Pin,
     sync::Arc,
@@ -26,6 +26,9 @@ use crate::{
 const READ_SIZE: usize = 1024;
 /// How long a client has to take its last message.
 const CLOSE_LIMIT: Duration = Duration::from_secs(1);
+/// The same for a player who must not resume. Godot loses that message over TLS if it finds the
+/// socket closed behind it, as after a slow frame, and would come back.
+const PUT_OUT_LIMIT: Duration = Duration::from_secs(30);
 /// How much is read and dropped meanwhile, to see the client close. Closing first, on unread bytes,
 /// could destroy that message.
 const DRAIN_BYTES: u64 = 64 << 10;
@@ -177,6 +180,10 @@ impl Wire {
         };
         DISCONNECTS.record(&[REASONS.label(why.code())], 1.0);
         tracing::debug!(code = why.code(), "closing a connection");
+        let limit = match why {
+            Closing::Displaced | Closing::Kicked(_) => PUT_OUT_LIMIT,
+            _ => CLOSE_LIMIT,
+        };
         let closing = async {
             poll_fn(|cx| self.outbox.lock().poll_drain(cx)).await?;
             let mut stream = self.take_stream();
@@ -184,10 +191,13 @@ impl Wire {
             stream.shutdown().await?;
             match copy(&mut stream.take(DRAIN_BYTES), &mut sink()).await {
                 Ok(dropped) if dropped < DRAIN_BYTES => io::Result::Ok(()),
-                _ => pending().await,
+                _ => {
+                    sleep(CLOSE_LIMIT).await;
+                    Ok(())
+                }
             }
         };
-        _ = timeout(CLOSE_LIMIT, closing).await;
+        _ = timeout(limit, closing).await;
     }
 
     fn take_stream(&self) -> Box<dyn Stream> {
