@@ -2,7 +2,7 @@
 
 mod world;
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
 use pampa_rules::host::Rules;
 use pampa_scripts::{
@@ -18,7 +18,7 @@ use self::world::{Methods, TestWorld};
 use crate::Error;
 
 /// Time has no limit, as it passes in the world that a test drives.
-const LIMITS: Limits = Limits { steps: 10_000_000, slices: u32::MAX };
+const LIMITS: Limits = Limits { steps: 10_000_000, cpu: Duration::MAX };
 /// Each takes real time, so an endless loop round one would take hours to use up the steps.
 const MOST_CALLS: u32 = 10_000;
 const DECLARATIONS: &str =
