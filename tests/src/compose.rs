@@ -20,6 +20,8 @@ use crate::{
 /// For a build from nothing, on a small machine.
 const BUILD_LIMIT: Duration = Duration::from_secs(30 * 60);
 
+const IMAGE: &str = "pampa-under-test";
+
 const FILES: [&str; 2] = ["docker-compose.yml", "tests/stand-ins/compose.yml"];
 
 /// One compose project. Dropping it removes its containers, networks and volumes.
@@ -33,8 +35,6 @@ pub struct Compose {
     pub prometheus: SocketAddr,
     /// Variables for compose. A change holds from the next command on.
     pub env: Vec<(String, String)>,
-    /// As the Dockerfile made it.
-    pub built_image: String,
     project: String,
     /// Whether compose is a program of its own, and not a plug-in of `docker`.
     standalone: bool,
@@ -66,9 +66,8 @@ impl Compose {
         let (map, prometheus) = (free_address(), free_address());
         let project = format!("pampa-test-{}", tcp.port());
         let ready_made = env::var("PAMPA_TEST_IMAGE").ok();
-        let built_image = ready_made.clone().unwrap_or("pampa-under-test".into());
         let env = [
-            ("PAMPA_IMAGE", built_image.as_str()),
+            ("PAMPA_IMAGE", ready_made.as_deref().unwrap_or(IMAGE)),
             ("PAMPA_PROFILE", "dev"),
             ("PAMPA_BUILDER_IMAGE", "pampa-stand-in/rust"),
             ("PAMPA_RUNTIME_IMAGE", "pampa-stand-in/runtime"),
@@ -87,21 +86,25 @@ impl Compose {
             ("DOCKER_BUILDKIT", "0"),
         ];
         let env = env.map(|(name, value)| (name.into(), value.into())).into();
-        let mut compose =
-            Self { tcp, http, map, prometheus, env, built_image, project, standalone };
+        let compose = Self { tcp, http, map, prometheus, env, project, standalone };
 
         // The second test that gets here finds the images in Docker's cache.
         let lock = fs::File::create(pampa_binary().with_file_name("images.lock"));
         let lock = lock.expect("a lock file");
         lock.lock().expect("the lock on building images");
-        let stand_ins = || without_settings(&repository().join("tests/stand-ins/build"));
         build(&mut stand_ins()).await;
         if ready_made.is_none() {
-            build(stand_ins().arg("rust")).await;
-            build(&mut compose.command("build")).await;
-            compose.env.push(("PAMPA_IMAGE".into(), with_optimised_binary().await.into()));
+            build_from_binary().await;
         }
         Some(compose)
+    }
+
+    /// Runs the whole Dockerfile, and returns the image's name.
+    pub async fn build_from_source(&self) -> &'static str {
+        const NAME: &str = "pampa-under-test:from-source";
+        build(stand_ins().arg("rust")).await;
+        build(self.command("build").env("PAMPA_IMAGE", NAME)).await;
+        NAME
     }
 
     /// `docker compose` with `words`, which are split at spaces.
@@ -167,18 +170,28 @@ impl Drop for Compose {
     }
 }
 
-/// Makes a copy of the built image with the workspace's own `pampa` in it, and returns its name.
-/// The Dockerfile's is unoptimised here, and six such shards would overload a small machine.
-async fn with_optimised_binary() -> &'static str {
-    const NAME: &str = "pampa-under-test:optimised";
+fn stand_ins() -> Command {
+    without_settings(&repository().join("tests/stand-ins/build"))
+}
+
+/// Runs the Dockerfile's last stage, with the workspace's own `pampa` in place of one that it compiles.
+async fn build_from_binary() {
     let folder = TempDir::new().expect("a build context");
     run(Command::new("strip").arg("-o").arg(folder.path().join("pampa")).arg(pampa_binary())).await;
-    let recipe = "FROM pampa-under-test\nCOPY pampa /usr/local/bin/pampa\n";
+    let dockerfile = fs::read_to_string(repository().join("deploy/Dockerfile"));
+    let dockerfile = dockerfile.expect("the Dockerfile");
+    let (_, last) = dockerfile.split_once("FROM ${RUNTIME_IMAGE}").expect("its last stage");
+    let recipe = format!(
+        "FROM pampa-stand-in/runtime AS builder
+         RUN mkdir -p /secrets/database /secrets/cluster /etc/ssl/certs
+         RUN touch /etc/ssl/certs/ca-certificates.crt
+         COPY pampa /pampa
+         FROM pampa-stand-in/runtime{last}"
+    );
     fs::write(folder.path().join("Dockerfile"), recipe).expect("writing a Dockerfile");
     let mut docker = Command::new("docker");
-    build(docker.env("DOCKER_BUILDKIT", "0").args(["build", "--tag", NAME]).arg(folder.path()))
+    build(docker.env("DOCKER_BUILDKIT", "0").args(["build", "--tag", IMAGE]).arg(folder.path()))
         .await;
-    NAME
 }
 
 async fn build(command: &mut Command) {

@@ -16,13 +16,13 @@ const PASSWORD: &str = "a long password";
 const BOTS: u64 = 12;
 
 #[tokio::test]
+#[ignore = "compiles Pampa again: scripts/test --run-ignored only builds_"]
 async fn the_dockerfile_builds_a_program_that_stores_a_world() {
     let Some(compose) = Compose::prepare().await else { return };
+    let image = compose.build_from_source().await;
     let generate = "world generate --database sqlite:///tmp/pampa.db";
     let mut run_image = Command::new("docker");
-    run_image
-        .args(["run", "--rm", "--network=none", &compose.built_image])
-        .args(generate.split(' '));
+    run_image.args(["run", "--rm", "--network=none", image]).args(generate.split(' '));
     let said = run(&mut run_image).await;
     assert!(said.contains("Stored pampa"), "{said}");
 }

@@ -14,8 +14,18 @@ use tempfile::TempDir;
 const NAME: &str = "studio-game";
 
 #[tokio::test]
-async fn builds_outside_the_workspace_and_trades_across_two_shards() {
-    let mut cluster = Cluster::start(Plan { binary: Some(build()), ..Plan::default() }).await;
+async fn trades_across_two_shards() {
+    trade(pampa_binary().with_file_name("prospectors")).await;
+}
+
+#[tokio::test]
+#[ignore = "compiles Pampa again: scripts/test --run-ignored only builds_"]
+async fn builds_outside_the_workspace() {
+    trade(build()).await;
+}
+
+async fn trade(game: PathBuf) {
+    let mut cluster = Cluster::start(Plan { binary: Some(game), ..Plan::default() }).await;
     let border = cluster.border().await;
     let mut ana = cluster.player("ana", border.from).await;
     let mut bo = cluster.player("bo", border.to).await;
