@@ -29,8 +29,11 @@ impl Godot {
 
     /// Starts a script of its `tests`, in a window if it is to draw.
     pub async fn start(&mut self, script: &str, draws: bool, arguments: &[&str]) -> Process {
-        run(Command::new("godot").args(["--headless", "--import", "--path"]).arg(&self.project))
-            .await;
+        if !self.project.join(".godot").exists() {
+            let mut import = Command::new("godot");
+            import.args(["--headless", "--import", "--path"]).arg(&self.project);
+            Self::work(&mut import).await;
+        }
         let mut command = Command::new("godot");
         if draws {
             let flags = ["-displayfd", "1", "-screen", "0", "1280x800x24"];
@@ -44,6 +47,14 @@ impl Godot {
         command.args(["--audio-driver", "Dummy", "--max-fps", "30", "--language", "en", "--path"]);
         command.arg(&self.project).args(["--script", &format!("tests/{script}.gd"), "--"]);
         Process::spawn("godot", command.args(arguments))
+    }
+
+    /// Runs a command that opens the project, which is much work, and returns its output.
+    pub async fn work(command: &mut Command) -> String {
+        let mut process = Process::spawn("godot", command);
+        let status = process.wait_at_most(4 * PATIENCE).await;
+        assert!(status.success(), "{}{}", process.output(), process.log());
+        process.output()
     }
 
     /// Godot goes on after an error in a script, and its exit code does not tell.

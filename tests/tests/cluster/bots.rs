@@ -60,6 +60,7 @@ async fn walk_the_real_world(seconds: u32) {
 }
 
 #[tokio::test]
+#[ignore = "long: scripts/soak"]
 async fn a_thousand_bots_see_the_real_world_truly() {
     walk_the_real_world(8).await;
 }

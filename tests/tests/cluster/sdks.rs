@@ -27,7 +27,7 @@ fn picture(name: &str) -> String {
 async fn check_stroll(cluster: &Cluster, stroll: impl Fn() -> Command) {
     let mut bo: Client = cluster.player("Bo", cluster.world.start.offset(0, 6)).await;
     let address = url(cluster.gateways[0].http);
-    assert_eq!(run(stroll().args([&address, "Ana"])).await, "Bo\n");
+    assert_eq!(Godot::work(stroll().args([&address, "Ana"])).await, "Bo\n");
 
     let heard = bo.wait_for(|event| match event {
         Event::Passing { entity, payload } if payload.ends_with(br#""hola"}"#) => Some(*entity),
